@@ -1,0 +1,58 @@
+# How a folder under src/ becomes a library.
+
+# Lowest first. A folder may use only those before it.
+set(TIDEGATE_FOLDERS core store registry-mirror verifier gate resolver imagebuild sandbox workflow cli)
+
+add_library(tidegate_options INTERFACE)
+target_include_directories(tidegate_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(tidegate_options INTERFACE _GLIBCXX_ASSERTIONS)
+target_compile_options(tidegate_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wconversion;-Wno-sign-conversion>"
+  # Designated initialisers leave members at their defaults on purpose.
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers;-fstack-protector-strong>"
+  # GCC 12 reports these inside std::string and std::optional for correct code.
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
+  "$<$<BOOL:${TIDEGATE_WARNINGS_AS_ERRORS}>:-Werror>")
+target_link_options(tidegate_options INTERFACE LINKER:-z,relro,-z,now LINKER:--as-needed)
+
+# Fails when a file includes a header from a higher folder.
+function(tidegate_check_direction folder files)
+  list(FIND TIDEGATE_FOLDERS ${folder} position)
+  list(SUBLIST TIDEGATE_FOLDERS ${position} -1 higher)
+  list(POP_FRONT higher)
+  list(JOIN higher "|" pattern)
+  foreach(file IN LISTS files)
+    file(STRINGS ${file} upward REGEX "^#include \"(${pattern})/")
+    if(upward)
+      message(FATAL_ERROR "${file} depends on a higher folder: ${upward}")
+    endif()
+  endforeach()
+endfunction()
+
+# Builds the current folder as tidegate_<folder>, over the folder below it and the given libraries.
+function(tidegate_library)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "EXCLUDE" "LINK")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS *.cc *.h)
+  tidegate_check_direction(${folder} "${files}")
+  if(arg_EXCLUDE)
+    list(FILTER files EXCLUDE REGEX ${arg_EXCLUDE})
+  endif()
+  add_library(tidegate_${folder} STATIC ${files})
+  target_link_libraries(tidegate_${folder} PUBLIC tidegate_options PRIVATE ${arg_LINK})
+
+  list(FIND TIDEGATE_FOLDERS ${folder} position)
+  if(position GREATER 0)
+    math(EXPR position "${position} - 1")
+    list(GET TIDEGATE_FOLDERS ${position} below)
+    target_link_libraries(tidegate_${folder} PUBLIC tidegate_${below})
+  endif()
+endfunction()
+
+# Compiles a file into a library. C++ reads it with EMBEDDED_FILE(symbol) from core/embedded.h.
+function(tidegate_embed target symbol file)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded_${symbol}.s)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.s.in ${source} @ONLY)
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file})
+  target_sources(${target} PRIVATE ${source})
+endfunction()

@@ -1,0 +1,56 @@
+#include "core/atomic_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace tidegate {
+
+Result<AtomicFile> AtomicFile::Create(const Path& staging) {
+  std::string name = staging / ".tidegate-XXXXXX";
+  UniqueFd file(mkostemp(name.data(), O_CLOEXEC));
+  if (!file) return Error::FromErrno("create a file in " + staging.string());
+  fchmod(file.get(), 0644);
+  return AtomicFile(std::move(file), name);
+}
+
+AtomicFile::~AtomicFile() {
+  if (file_) unlink(path_.c_str());
+}
+
+Status AtomicFile::Write(std::string_view bytes) {
+  Status written = WriteAll(file_.get(), bytes);
+  if (written) return written;
+  return std::move(written).While(path_.parent_path().string());
+}
+
+Status AtomicFile::Commit(const Path& destination, Durability durability) {
+  const bool durable = durability == Durability::kDurable;
+  // The content must reach the disk before the name does, and the name before anything cites it.
+  if ((durable && fsync(file_.get()) != 0) || rename(path_.c_str(), destination.c_str()) != 0) {
+    return Error::FromErrno("write " + destination.string());
+  }
+  file_.Close();
+  if (!durable) return Ok{};
+  const Path parent = destination.parent_path() / ".";
+  const UniqueFd folder(open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder || fsync(folder.get()) != 0) return Error::FromErrno("sync " + parent.string());
+  return Ok{};
+}
+
+Status ReplaceFile(const Path& path, std::string_view content) {
+  AtomicFile file = TRY(AtomicFile::Create(path.parent_path() / "."));
+  TRY(file.Write(content));
+  return file.Commit(path, Durability::kDurable);
+}
+
+Status WriteCacheFile(const Path& path, std::string_view content, const Path& staging) {
+  TRY(MakeDirectories(path.parent_path()));
+  AtomicFile file = TRY(AtomicFile::Create(staging));
+  TRY(file.Write(content));
+  return file.Commit(path, Durability::kCache);
+}
+
+}  // namespace tidegate

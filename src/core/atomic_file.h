@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/file.h"
+
+namespace tidegate {
+
+enum class Durability : std::uint8_t {
+  /// Survives a killed process but maybe not a power cut. For caches that are checked when read.
+  kCache,
+  /// On disk when Commit() returns.
+  kDurable,
+};
+
+/// A file that appears whole or not at all. Without Commit() it is removed.
+class AtomicFile {
+ public:
+  /// `staging` must be on the same filesystem as the destination.
+  static Result<AtomicFile> Create(const Path& staging);
+  AtomicFile(AtomicFile&&) = default;
+  AtomicFile& operator=(AtomicFile&&) = delete;
+  ~AtomicFile();
+
+  int fd() const { return file_.get(); }
+  Status Write(std::string_view bytes);
+  /// Replaces `destination` itself, never the target of a link there.
+  Status Commit(const Path& destination, Durability durability);
+
+ private:
+  AtomicFile(UniqueFd file, Path path) : file_(std::move(file)), path_(std::move(path)) {}
+
+  UniqueFd file_;
+  Path path_;
+};
+
+/// Writes a durable file, staged beside its destination.
+Status ReplaceFile(const Path& path, std::string_view content);
+/// Writes a cache file, creating its folder if need be.
+Status WriteCacheFile(const Path& path, std::string_view content, const Path& staging);
+
+}  // namespace tidegate

@@ -1,0 +1,67 @@
+#include "core/content.h"
+
+#include <algorithm>
+#include <cassert>
+
+#include "core/limits.h"
+
+namespace tidegate {
+
+Content::Content(std::string bytes) : size_(bytes.size()) {
+  source_ = std::make_shared<const std::string>(std::move(bytes));
+}
+
+Content::Content(std::shared_ptr<const UniqueFd> file, std::uint64_t offset,
+                 std::uint64_t size_bytes)
+    : source_(std::move(file)), offset_(offset), size_(size_bytes) {}
+
+Result<Content> Content::OfWholeFile(UniqueFd file) {
+  const std::uint64_t size_bytes = TRY(FileSize(file.get()));
+  return Content(std::make_shared<const UniqueFd>(std::move(file)), 0, size_bytes);
+}
+
+Content Content::Slice(std::uint64_t offset, std::uint64_t size_bytes) const {
+  assert(offset <= size_ && size_bytes <= size_ - offset);
+  Content slice = *this;
+  slice.offset_ += offset;
+  slice.size_ = size_bytes;
+  return slice;
+}
+
+Status Content::ReadAt(std::uint64_t offset, std::span<char> buffer) const {
+  assert(offset <= size_ && buffer.size() <= size_ - offset);
+  if (buffer.empty()) return Ok{};
+  offset += offset_;
+  if (const auto* memory = std::get_if<0>(&source_)) {
+    (*memory)->copy(buffer.data(), buffer.size(), offset);
+    return Ok{};
+  }
+  const int fd = std::get<1>(source_)->get();
+  while (!buffer.empty()) {
+    const ssize_t size =
+        TEMP_FAILURE_RETRY(pread(fd, buffer.data(), buffer.size(), static_cast<off_t>(offset)));
+    if (size < 0) return Error::FromErrno("read from the store");
+    if (size == 0) return Error(Code::kSystem, "a file in the store shrank while it was in use");
+    buffer = buffer.subspan(size);
+    offset += size;
+  }
+  return Ok{};
+}
+
+Result<std::string> Content::ReadAll() const {
+  std::string bytes(size_, '\0');
+  TRY(ReadAt(0, bytes));
+  return bytes;
+}
+
+Status Content::CopyTo(const Sink& sink) const {
+  std::string buffer;
+  for (std::uint64_t offset = 0; offset < size_; offset += buffer.size()) {
+    buffer.resize(std::min(size_ - offset, limits::kMiB / 4));
+    TRY(ReadAt(offset, buffer));
+    TRY(sink(buffer));
+  }
+  return Ok{};
+}
+
+}  // namespace tidegate

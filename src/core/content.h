@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+
+#include "core/file.h"
+
+namespace tidegate {
+
+/// A run of bytes in memory or in an open file, which it keeps alive. Cheap to copy and slice, so
+/// that a tree of files can point into archives without holding them in memory.
+class Content {
+ public:
+  Content() = default;
+  explicit Content(std::string bytes);
+  Content(std::shared_ptr<const UniqueFd> file, std::uint64_t offset, std::uint64_t size_bytes);
+  static Result<Content> OfWholeFile(UniqueFd file);
+
+  std::uint64_t size() const { return size_; }
+  /// The range must lie within this content, here and in ReadAt().
+  Content Slice(std::uint64_t offset, std::uint64_t size_bytes) const;
+  Status ReadAt(std::uint64_t offset, std::span<char> buffer) const;
+  Result<std::string> ReadAll() const;
+  Status CopyTo(const Sink& sink) const;
+
+ private:
+  std::variant<std::shared_ptr<const std::string>, std::shared_ptr<const UniqueFd>> source_;
+  std::uint64_t offset_ = 0;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace tidegate

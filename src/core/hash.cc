@@ -1,0 +1,116 @@
+#include "core/hash.h"
+
+#include <openssl/evp.h>
+
+#include <array>
+#include <stdexcept>
+
+#include "core/text.h"
+
+namespace tidegate {
+namespace {
+
+struct AlgorithmTraits {
+  std::string_view name;
+  std::size_t size_bytes;
+  const EVP_MD* (*implementation)();
+};
+
+constexpr std::array<AlgorithmTraits, 4> kAlgorithms = {{
+    {"sha1", 20, EVP_sha1},
+    {"sha256", 32, EVP_sha256},
+    {"sha384", 48, EVP_sha384},
+    {"sha512", 64, EVP_sha512},
+}};
+
+const AlgorithmTraits& TraitsOf(HashAlgorithm algorithm) {
+  return kAlgorithms[static_cast<std::size_t>(algorithm)];
+}
+
+unsigned char* Bytes(std::string& text) {
+  return reinterpret_cast<unsigned char*>(text.data());
+}
+
+const unsigned char* Bytes(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+
+/// A hash that silently came out as zeros would be worse than a crash.
+void Require(int openssl_status) {
+  if (openssl_status != 1) throw std::runtime_error("OpenSSL cannot compute hashes");
+}
+
+}  // namespace
+
+std::string_view NameOf(HashAlgorithm algorithm) {
+  return TraitsOf(algorithm).name;
+}
+
+std::optional<HashAlgorithm> HashAlgorithmNamed(std::string_view name) {
+  for (std::size_t i = 0; i < kAlgorithms.size(); ++i) {
+    if (kAlgorithms[i].name == name) return static_cast<HashAlgorithm>(i);
+  }
+  return std::nullopt;
+}
+
+Hash Hash::Of(HashAlgorithm algorithm, std::string_view content) {
+  Hasher hasher(algorithm);
+  hasher.Update(content);
+  return hasher.Finish();
+}
+
+std::optional<Hash> Hash::FromHex(HashAlgorithm algorithm, std::string_view hex) {
+  if (hex.size() != 2 * TraitsOf(algorithm).size_bytes) return std::nullopt;
+  std::string bytes;
+  for (; !hex.empty(); hex.remove_prefix(2)) {
+    const auto byte = ParseUnsigned(hex.substr(0, 2), 16);
+    if (!byte) return std::nullopt;
+    bytes += static_cast<char>(*byte);
+  }
+  return Hash(algorithm, std::move(bytes));
+}
+
+std::optional<Hash> Hash::FromBase64(HashAlgorithm algorithm, std::string_view base64) {
+  const std::size_t size_bytes = TraitsOf(algorithm).size_bytes;
+  if (base64.size() != (size_bytes + 2) / 3 * 4) return std::nullopt;
+  std::string bytes(base64.size(), '\0');
+  EVP_DecodeBlock(Bytes(bytes), Bytes(base64), static_cast<int>(base64.size()));
+  bytes.resize(size_bytes);
+  Hash hash(algorithm, std::move(bytes));
+  // OpenSSL ignores padding and spare bits; the round trip leaves each hash one spelling.
+  if (hash.Base64() != base64) return std::nullopt;
+  return hash;
+}
+
+std::string Hash::Hex() const {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string hex;
+  for (const unsigned char byte : bytes_) {
+    hex += kDigits[byte >> 4];
+    hex += kDigits[byte & 15];
+  }
+  return hex;
+}
+
+std::string Hash::Base64() const {
+  std::string text(2 * bytes_.size(), '\0');
+  text.resize(EVP_EncodeBlock(Bytes(text), Bytes(bytes_), static_cast<int>(bytes_.size())));
+  return text;
+}
+
+Hasher::Hasher(HashAlgorithm algorithm)
+    : algorithm_(algorithm), context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  Require(EVP_DigestInit_ex(context_.get(), TraitsOf(algorithm).implementation(), nullptr));
+}
+
+void Hasher::Update(std::string_view content) {
+  Require(EVP_DigestUpdate(context_.get(), content.data(), content.size()));
+}
+
+Hash Hasher::Finish() {
+  std::string bytes(TraitsOf(algorithm_).size_bytes, '\0');
+  Require(EVP_DigestFinal_ex(context_.get(), Bytes(bytes), nullptr));
+  return {algorithm_, std::move(bytes)};
+}
+
+}  // namespace tidegate

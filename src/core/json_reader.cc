@@ -1,0 +1,120 @@
+#include "core/json_reader.h"
+
+#include <simdjson.h>
+
+#include <bit>
+
+#include "core/json_syntax.h"
+#include "core/text.h"
+
+namespace tidegate {
+
+struct JsonViewAccess {
+  using Element = simdjson::dom::element;
+
+  static JsonView Wrap(Element element) {
+    JsonView view;
+    view.element_ = std::bit_cast<std::array<std::uint64_t, 2>>(element);
+    return view;
+  }
+
+  template <typename T>
+  static std::optional<T> Get(const JsonView& view) {
+    T value{};
+    if (!view.element_ || std::bit_cast<Element>(*view.element_).get(value) != simdjson::SUCCESS) {
+      return std::nullopt;
+    }
+    return value;
+  }
+
+  static std::optional<Element> Unwrap(const JsonView& view) {
+    if (!view.element_) return std::nullopt;
+    return std::bit_cast<Element>(*view.element_);
+  }
+};
+
+JsonView::operator bool() const {
+  const auto element = JsonViewAccess::Unwrap(*this);
+  return element && !element->is_null();
+}
+
+bool JsonView::IsObject() const {
+  return JsonViewAccess::Get<simdjson::dom::object>(*this).has_value();
+}
+
+bool JsonView::IsArray() const {
+  return JsonViewAccess::Get<simdjson::dom::array>(*this).has_value();
+}
+
+std::optional<std::string_view> JsonView::String() const {
+  return JsonViewAccess::Get<std::string_view>(*this);
+}
+
+std::optional<std::int64_t> JsonView::Integer() const {
+  return JsonViewAccess::Get<std::int64_t>(*this);
+}
+
+std::optional<bool> JsonView::Bool() const {
+  return JsonViewAccess::Get<bool>(*this);
+}
+
+std::vector<std::string> JsonView::Strings() const {
+  if (String()) return {Text()};
+  std::vector<std::string> strings;
+  for (const JsonView item : Items()) {
+    if (item.String()) strings.push_back(item.Text());
+  }
+  return strings;
+}
+
+JsonView JsonView::operator[](std::string_view key) const {
+  JsonView found;
+  if (const auto object = JsonViewAccess::Get<simdjson::dom::object>(*this)) {
+    for (const auto member : *object) {
+      if (member.key == key) found = JsonViewAccess::Wrap(member.value);
+    }
+  }
+  return found;
+}
+
+std::vector<std::pair<std::string_view, JsonView>> JsonView::Members() const {
+  std::vector<std::pair<std::string_view, JsonView>> members;
+  if (const auto object = JsonViewAccess::Get<simdjson::dom::object>(*this)) {
+    members.reserve(object->size());
+    for (const auto member : *object) {
+      members.emplace_back(member.key, JsonViewAccess::Wrap(member.value));
+    }
+  }
+  return members;
+}
+
+std::vector<JsonView> JsonView::Items() const {
+  std::vector<JsonView> items;
+  if (const auto array = JsonViewAccess::Get<simdjson::dom::array>(*this)) {
+    items.reserve(array->size());
+    for (const auto item : *array) items.push_back(JsonViewAccess::Wrap(item));
+  }
+  return items;
+}
+
+std::string JsonView::Dump() const {
+  const auto element = JsonViewAccess::Unwrap(*this);
+  return element ? simdjson::minify(*element) : "null";
+}
+
+Result<JsonDocument> JsonDocument::Parse(std::string_view text) {
+  text = WithoutBom(text);
+  JsonDocument parsed;
+  parsed.document_ = std::make_shared<simdjson::dom::document>();
+  simdjson::dom::parser parser;
+  const auto error =
+      parser.parse_into_document(*parsed.document_, text.data(), text.size()).error();
+  if (error == simdjson::SUCCESS) return parsed;
+  return ExplainJsonSyntax(text, simdjson::error_message(error));
+}
+
+JsonView JsonDocument::root() const {
+  return JsonViewAccess::Wrap(document_->root());
+}
+
+}  // namespace tidegate

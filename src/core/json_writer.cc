@@ -1,0 +1,75 @@
+#include "core/json_writer.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/json_reader.h"
+
+namespace tidegate {
+
+using nlohmann::ordered_json;
+
+struct Json::Value {
+  ordered_json json;
+};
+
+Json::Json() : value_(std::make_unique<Value>()) {}
+
+Json::Json(std::string_view text) : Json() {
+  value_->json = text;
+}
+
+Json::Json(bool flag) : Json() {
+  value_->json = flag;
+}
+
+Json::Json(std::int64_t number) : Json() {
+  value_->json = number;
+}
+
+Json::Json(const JsonView& view) : Json() {
+  value_->json = ordered_json::parse(view.Dump());
+}
+
+Json::Json(const Json& other) : value_(std::make_unique<Value>(*other.value_)) {}
+Json::Json(Json&& other) noexcept = default;
+Json::~Json() = default;
+
+Json& Json::operator=(Json other) noexcept {
+  value_.swap(other.value_);
+  return *this;
+}
+
+Json Json::Object(std::initializer_list<std::pair<std::string_view, Json>> members) {
+  Json object;
+  object.value_->json = ordered_json::object();
+  for (const auto& [key, value] : members) object.Add(key, value);
+  return object;
+}
+
+Json Json::Array(std::initializer_list<Json> items) {
+  Json array;
+  array.value_->json = ordered_json::array();
+  for (const Json& item : items) array.Push(item);
+  return array;
+}
+
+Json& Json::Add(std::string_view key, Json value) {
+  // Appending to the underlying vector skips a search that is quadratic over a large lockfile.
+  value_->json.get_ref<ordered_json::object_t&>().emplace_back(key, std::move(value.value_->json));
+  return *this;
+}
+
+Json& Json::Push(Json item) {
+  value_->json.push_back(std::move(item.value_->json));
+  return *this;
+}
+
+std::string Json::Compact() const {
+  return value_->json.dump(-1, ' ', false, ordered_json::error_handler_t::replace);
+}
+
+std::string Json::Pretty() const {
+  return value_->json.dump(2, ' ', false, ordered_json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace tidegate

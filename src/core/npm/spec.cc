@@ -1,0 +1,111 @@
+#include "core/npm/spec.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/npm/range.h"
+#include "core/package_id.h"
+#include "core/text.h"
+
+namespace tidegate::npm {
+namespace {
+
+using Kind = Spec::Kind;
+
+/// In lower case, without the colon; empty if there is none.
+std::string SchemeOf(std::string_view text) {
+  const std::string_view scheme = Cut(text, ":").first;
+  const bool valid = scheme.size() < text.size() && IsAlphanumericOr(scheme, "+");
+  return valid ? ToLower(scheme) : "";
+}
+
+bool NamesTarball(std::string_view text) {
+  const std::string lower = ToLower(text);
+  return lower.ends_with(".tgz") || lower.ends_with(".tar.gz") || lower.ends_with(".tar");
+}
+
+bool IsExplicitPath(std::string_view text) {
+  return text.starts_with('.') || text.starts_with('/') || text.starts_with("~/");
+}
+
+/// "user@host.example:path".
+bool IsScpAddress(std::string_view text) {
+  const auto [user, rest] = Cut(text, "@");
+  const auto [host, path] = Cut(rest, ":");
+  return !user.empty() && !path.empty() && Contains(host, ".") && IsAlphanumericOr(host, ".-");
+}
+
+/// "user/repository#commit".
+bool IsForgeShorthand(std::string_view text) {
+  const auto [user, repository] = Cut(Cut(text, "#").first, "/");
+  return !user.empty() && !repository.empty() && IsAlphanumericOr(user, "-_.") &&
+         IsAlphanumericOr(repository, "-_.");
+}
+
+bool IsForgeUrl(std::string_view text) {
+  constexpr std::array<std::string_view, 3> kForges = {"github.com", "gitlab.com", "bitbucket.org"};
+  const std::vector<std::string_view> parts = Words(Cut(text, "#").first, "/");
+  return parts.size() == 4 && std::ranges::count(kForges, parts[1]) > 0;
+}
+
+Spec PathSpec(std::string_view path) {
+  return {.kind = NamesTarball(path) ? Kind::kTarball : Kind::kFolder,
+          .selector = std::string(path)};
+}
+
+Result<Spec> ParseAlias(std::string_view target) {
+  const NamedSpec named = NamedSpec::Split(target);
+  TRY(PackageId::Parse(Ecosystem::kNpm, named.name));
+  if (SchemeOf(named.spec).empty()) {
+    Spec spec = TRY(Spec::Parse(named.spec));
+    spec.alias_of = named.name;
+    if (spec.IsFromRegistry()) return spec;
+  }
+  return Error(Code::kBadInput, "the alias 'npm:{}' does not name a registry release", target);
+}
+
+Result<Spec> ParseWithScheme(std::string_view text, const std::string& scheme) {
+  const std::string_view rest = text.substr(scheme.size() + 1);
+  if (scheme == "npm") return ParseAlias(rest);
+  if (scheme == "file") return PathSpec(rest);
+  constexpr std::array<std::string_view, 6> kGitSchemes = {"git",  "github",    "gitlab",
+                                                           "gist", "bitbucket", "ssh"};
+  const bool is_web = scheme == "http" || scheme == "https";
+  if (scheme.starts_with("git+") || std::ranges::count(kGitSchemes, scheme) > 0 ||
+      (is_web && IsForgeUrl(text))) {
+    return Spec{.kind = Kind::kGit, .selector = std::string(text)};
+  }
+  if (is_web) return Spec{.kind = Kind::kUrl, .selector = std::string(text)};
+  return Error(Code::kBadInput, "'{}:' is not a kind of dependency that npm knows", scheme);
+}
+
+}  // namespace
+
+Result<Spec> Spec::Parse(std::string_view text) {
+  text = Trim(text);
+  if (const std::string scheme = SchemeOf(text); !scheme.empty()) {
+    return ParseWithScheme(text, scheme);
+  }
+  if (IsExplicitPath(text)) return PathSpec(text);
+  const std::string selector(text);
+  if (IsScpAddress(text) || IsForgeShorthand(text)) {
+    return Spec{.kind = Kind::kGit, .selector = selector};
+  }
+  if (Contains(text, "/") || NamesTarball(text)) return PathSpec(text);
+  if (Version::Parse(text)) return Spec{.kind = Kind::kVersion, .selector = selector};
+  if (Range::Parse(text)) return Spec{.kind = Kind::kRange, .selector = selector};
+  if (IsAlphanumericOr(text, "-_.!~*'()")) return Spec{.kind = Kind::kTag, .selector = selector};
+  return Error(Code::kBadInput, "'{:.200}' is not a version, a range or a tag", text);
+}
+
+NamedSpec NamedSpec::Split(std::string_view text) {
+  const std::size_t at = text.find('@', 1);
+  const std::string_view name = text.substr(0, at);
+  const bool is_location = !SchemeOf(text).empty() || IsScpAddress(text) ||
+                           (!name.starts_with('@') && (Contains(name, "/") || NamesTarball(name)));
+  if (is_location) return {.spec = std::string(text)};
+  const std::string_view spec = at == std::string_view::npos ? "" : text.substr(at + 1);
+  return {.name = std::string(name), .spec = spec.empty() ? "*" : std::string(spec)};
+}
+
+}  // namespace tidegate::npm

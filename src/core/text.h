@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace tidegate {
+
+constexpr bool IsDigit(char c) {
+  return c >= '0' && c <= '9';
+}
+constexpr bool IsLetter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+constexpr bool IsAlphanumeric(char c) {
+  return IsDigit(c) || IsLetter(c);
+}
+constexpr bool Contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// Whether every byte is an ASCII letter, a digit or one of `punctuation`.
+bool IsAlphanumericOr(std::string_view text, std::string_view punctuation);
+
+/// Every piece between separators, empty ones too.
+std::vector<std::string_view> Split(std::string_view text, std::string_view separator);
+/// The non-empty runs between any of `separators`.
+std::vector<std::string_view> Words(std::string_view text, std::string_view separators = " \t\r\n");
+/// The text before and after the first separator; all of it and nothing if there is none.
+std::pair<std::string_view, std::string_view> Cut(std::string_view text,
+                                                  std::string_view separator);
+/// Removes `prefix` from `text` if it is there.
+bool Consume(std::string_view& text, std::string_view prefix);
+std::string_view Trim(std::string_view text);
+std::string_view WithoutBom(std::string_view text);
+std::string ToLower(std::string_view text);
+std::string ReplaceAll(std::string_view text, std::string_view from, std::string_view to);
+
+template <typename Range>
+std::string Join(const Range& pieces, std::string_view separator) {
+  std::string joined;
+  bool first = true;
+  for (const auto& piece : pieces) {
+    if (!std::exchange(first, false)) joined += separator;
+    joined += piece;
+  }
+  return joined;
+}
+
+/// Accepts digits alone: no sign, space or trailing text.
+std::optional<std::uint64_t> ParseUnsigned(std::string_view text, int base = 10);
+
+/// "1 package", "2 packages".
+std::string Count(std::size_t number, std::string_view noun);
+/// "1.5 MB".
+std::string HumanSize(std::uint64_t size_bytes);
+
+}  // namespace tidegate

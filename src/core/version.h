@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string_view>
+
+namespace tidegate {
+
+std::string_view ProductVersion();
+
+}  // namespace tidegate
