@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <clocale>
@@ -64,6 +65,15 @@ std::string EncodeUtf8(std::u32string_view text) {
     if (length <= bytes.size()) encoded.append(bytes.data(), length);
   }
   return encoded;
+}
+
+bool IsAscii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+}
+
+std::string WithValidUtf8(std::string text) {
+  if (IsAscii(text)) return text;
+  return EncodeUtf8(DecodeUtf8(text));
 }
 
 std::string Printable(std::string_view text) {

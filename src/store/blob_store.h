@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/content.h"
+#include "core/digest.h"
+
+namespace tidegate {
+
+struct Blob {
+  Digest digest;
+  std::uint64_t size_bytes = 0;
+  bool operator==(const Blob&) const = default;
+};
+
+/// Files named by their SHA-256. Writes are atomic and durable. Every read is checked, and fails
+/// with Code::kIntegrity if the bytes have changed, or Code::kNotFound if they are gone.
+class BlobStore {
+ public:
+  BlobStore(Path directory, Path staging)
+      : directory_(std::move(directory)), staging_(std::move(staging)) {}
+
+  /// Stores all that `produce` passes to its sink, replacing a damaged copy if there is one.
+  Result<Blob> Write(const std::function<Status(const Sink&)>& produce) const;
+  Result<Blob> Put(std::string_view content) const;
+
+  /// Hashes the file that it opened, so that swapping the path afterwards changes nothing.
+  Result<UniqueFd> Open(const Digest& digest) const;
+  Result<Content> OpenContent(const Digest& digest) const;
+  Result<std::string> Read(const Digest& digest) const;
+  /// Finds a blob without reading it.
+  Result<Blob> Stat(const Digest& digest) const;
+
+  Path PathOf(const Digest& digest) const { return directory_ / digest.Hex(); }
+  const Path& directory() const { return directory_; }
+
+ private:
+  Path directory_;
+  Path staging_;
+};
+
+}  // namespace tidegate

@@ -1,0 +1,52 @@
+#include "store/collector.h"
+
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <set>
+
+namespace tidegate {
+namespace {
+
+Status RemoveAll(const Path& path, Collected& collected) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0) return Ok{};
+  if (S_ISDIR(status.st_mode)) {
+    for (const Path& entry : TRY(ListDirectory(path))) TRY(RemoveAll(entry, collected));
+  } else {
+    ++collected.files;
+    collected.size_bytes += status.st_size;
+  }
+  if (std::remove(path.c_str()) != 0) return Error::FromErrno("remove " + path.string());
+  return Ok{};
+}
+
+}  // namespace
+
+Result<Collected> CollectGarbage(const Store& store, Collect what) {
+  const UniqueFd lock = TRY(LockPath(store.staging(), LockMode::kExclusive));
+  std::set<std::string> kept;
+  const auto keep = [&](const std::vector<std::string>& blobs) {
+    kept.insert(blobs.begin(), blobs.end());
+  };
+  keep(TRY(store.images().Blobs()));
+
+  // The ledger is only read, so that this works on a full disk. A memo of a missing blob is a miss.
+  std::vector<Path> doomed = TRY(ListDirectory(store.staging()));
+  if (what == Collect::kCachesToo) {
+    doomed.push_back(store.archives().directory());
+    doomed.push_back(store.metadata_cache());
+  } else {
+    keep(TRY(store.memos().BlobsOf(MemoKind::kGuestKernel)));
+    keep(TRY(store.memos().BlobsOf(MemoKind::kScriptResult)));
+  }
+  for (Path& blob : TRY(ListDirectory(store.blobs().directory()))) {
+    if (!kept.contains(blob.filename())) doomed.push_back(std::move(blob));
+  }
+
+  Collected collected;
+  for (const Path& path : doomed) TRY(RemoveAll(path, collected));
+  return collected;
+}
+
+}  // namespace tidegate

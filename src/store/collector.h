@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+#include "store/store.h"
+
+namespace tidegate {
+
+enum class Collect : std::uint8_t {
+  /// Layers that no image uses, and files left by killed processes.
+  kUnused,
+  /// Also archives, metadata, script results and the guest kernel.
+  kCachesToo,
+};
+
+struct Collected {
+  std::size_t files = 0;
+  std::uint64_t size_bytes = 0;
+};
+
+/// Waits for running builds first. A running sandbox or a mount keeps its open files.
+Result<Collected> CollectGarbage(const Store& store, Collect what);
+
+}  // namespace tidegate

@@ -1,0 +1,48 @@
+#include "store/memos.h"
+
+#include <array>
+
+namespace tidegate {
+namespace {
+
+/// As stored in the ledger.
+std::string_view NameOf(MemoKind kind) {
+  constexpr std::array<std::string_view, 6> kNames = {"accelerator",   "debian-package",
+                                                      "debian-choice", "guest-kernel",
+                                                      "runtime-layer", "script-result"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+}  // namespace
+
+Result<std::optional<Memo>> Memos::Find(MemoKind kind, std::string_view key) const {
+  const std::vector<Row> rows = TRY(ledger_.Query(
+      "SELECT value, blob, saved_at FROM memos WHERE kind = ? AND key = ?", {NameOf(kind), key}));
+  if (rows.empty()) return std::nullopt;
+  Memo memo{.value = rows[0].Text(0), .saved_at = rows[0].Integer(2)};
+  if (!rows[0].Text(1).empty()) memo.blob = TRY(Digest::Parse(rows[0].Text(1)));
+  return memo;
+}
+
+Status Memos::Save(MemoKind kind, std::string_view key, const Memo& memo) const {
+  const std::string blob = memo.blob ? memo.blob->ToString() : "";
+  return ledger_.Execute(
+      "INSERT INTO memos VALUES (?, ?, ?, NULLIF(?, ''), ?) ON CONFLICT (kind, key) DO UPDATE "
+      "SET value = excluded.value, blob = excluded.blob, saved_at = excluded.saved_at",
+      {NameOf(kind), key, memo.value, blob, memo.saved_at});
+}
+
+Status Memos::ForgetBlob(const Digest& blob) const {
+  return ledger_.Execute("DELETE FROM memos WHERE blob = ?", {blob.ToString()});
+}
+
+Result<std::vector<std::string>> Memos::BlobsOf(MemoKind kind) const {
+  std::vector<std::string> blobs;
+  for (const Row& row : TRY(ledger_.Query(
+           "SELECT blob FROM memos WHERE kind = ? AND blob IS NOT NULL", {NameOf(kind)}))) {
+    blobs.push_back(TRY(Digest::Parse(row.Text(0))).Hex());
+  }
+  return blobs;
+}
+
+}  // namespace tidegate

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/digest.h"
+#include "core/timestamp.h"
+#include "store/database.h"
+
+namespace tidegate {
+
+enum class MemoKind : std::uint8_t {
+  kAccelerator,    ///< Whether KVM boots a guest here.
+  kDebianPackage,  ///< A .deb that a signed index listed.
+  kDebianChoice,   ///< The packages that the signed indexes last gave for a request.
+  kGuestKernel,
+  kRuntimeLayer,
+  kScriptResult,
+};
+
+struct Memo {
+  std::string value;
+  std::optional<Digest> blob;
+  Timestamp saved_at = 0;
+};
+
+/// Results that were costly to get, by kind and by a key that covers their inputs.
+class Memos {
+ public:
+  explicit Memos(Database& ledger) : ledger_(ledger) {}
+
+  Result<std::optional<Memo>> Find(MemoKind kind, std::string_view key) const;
+  Status Save(MemoKind kind, std::string_view key, const Memo& memo) const;
+  /// Forgets whatever led to a blob, so that the next build makes it afresh.
+  Status ForgetBlob(const Digest& blob) const;
+  /// In hex.
+  Result<std::vector<std::string>> BlobsOf(MemoKind kind) const;
+
+ private:
+  Database& ledger_;
+};
+
+}  // namespace tidegate

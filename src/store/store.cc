@@ -1,0 +1,33 @@
+#include "store/store.h"
+
+#include <sys/stat.h>
+
+#include "core/process.h"
+#include "store/schema.h"
+
+namespace tidegate {
+
+Result<Path> DefaultHome() {
+  if (const auto home = GetEnv("TIDEGATE_HOME")) return std::filesystem::absolute(*home);
+  if (const auto data = GetEnv("XDG_DATA_HOME"); data && data->starts_with('/')) {
+    return Path(*data) / "tidegate";
+  }
+  if (const auto user_home = GetEnv("HOME")) return Path(*user_home) / ".local/share/tidegate";
+  return Error(Code::kBadInput, "there is nowhere to keep tidegate's files")
+      .Hint("set TIDEGATE_HOME to a folder");
+}
+
+Result<Store> Store::Open(const Path& home) {
+  Store store(home);
+  if (!Exists(home)) {
+    TRY(MakeDirectories(home));
+    // Private packages and policy lie here.
+    chmod(home.c_str(), 0700);
+  }
+  TRY(MakeDirectories(store.staging()));
+  TRY(MakeDirectories(store.blobs().directory()));
+  store.ledger_ = TRY(OpenLedger(home / "ledger.sqlite"));
+  return store;
+}
+
+}  // namespace tidegate

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "store/archive_cache.h"
+#include "store/blob_store.h"
+#include "store/image_index.h"
+#include "store/memos.h"
+
+namespace tidegate {
+
+/// $TIDEGATE_HOME, else tidegate in the XDG data folder.
+Result<Path> DefaultHome();
+
+/// All that tidegate keeps in its home. Any number of threads and processes may use one at once.
+///
+/// A kill at any moment leaves it sound, because files are staged and then renamed, and the ledger
+/// names a blob only after it is durable. At worst something unused is left for the collector.
+class Store {
+ public:
+  static Result<Store> Open(const Path& home);
+
+  const Path& home() const { return home_; }
+  /// For files being written. On the same filesystem as the rest.
+  Path staging() const { return home_ / "tmp"; }
+  /// For upstream documents, which can always be fetched again.
+  Path metadata_cache() const { return home_ / "metadata"; }
+
+  BlobStore blobs() const { return {home_ / "blobs/sha256", staging()}; }
+  ArchiveCache archives() const { return {home_ / "archives", staging()}; }
+  ImageIndex images() const { return ImageIndex(*ledger_); }
+  Memos memos() const { return Memos(*ledger_); }
+  Database& ledger() const { return *ledger_; }
+
+  /// Keeps the collector away while the descriptor is open. Hold it from before writing or finding
+  /// a file until the ledger names it, or until it is open.
+  Result<UniqueFd> HoldOffCollector() const { return LockPath(staging(), LockMode::kShared); }
+
+ private:
+  explicit Store(Path home) : home_(std::move(home)) {}
+  Path home_;
+  std::unique_ptr<Database> ledger_;
+};
+
+}  // namespace tidegate
