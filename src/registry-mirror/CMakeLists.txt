@@ -1,0 +1,1 @@
+tidegate_library(LINK CURL::libcurl simdjson::simdjson)

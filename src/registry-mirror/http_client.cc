@@ -1,0 +1,126 @@
+#include "registry-mirror/http_client.h"
+
+#include <chrono>
+#include <random>
+#include <thread>
+
+#include "core/process.h"
+#include "core/text.h"
+#include "core/timestamp.h"
+#include "registry-mirror/transfer_loop.h"
+
+namespace tidegate {
+namespace {
+
+constexpr int kMaxRedirects = 5;
+constexpr std::int64_t kLongestRetryAfterSeconds = 60;
+/// After this many requests in a row have used up their retries, the origin is left alone for a
+/// while. Otherwise a dead registry would cost the full timeout for each of a thousand packages.
+constexpr int kFailuresThatMakeAnOutage = 8;
+constexpr std::int64_t kOutageSeconds = 10;
+constexpr std::string_view kRetryHint =
+    "check the upstream and the [network] settings, then retry; --offline builds from the cache";
+
+bool IsRedirect(int status) {
+  return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
+}
+
+bool IsTransient(int status) {
+  return status == 408 || status == 429 || status >= 500;
+}
+
+/// Doubles each time, with jitter so that parallel requests do not return in step.
+std::chrono::milliseconds Backoff(std::int64_t attempt) {
+  const std::int64_t base_ms = std::int64_t{200} << std::min<std::int64_t>(attempt, 6);
+  return std::chrono::milliseconds(base_ms + (std::random_device()() % base_ms));
+}
+
+Result<std::string> TokenOf(const Upstream& upstream) {
+  if (upstream.token_env.empty()) return "";
+  if (const auto token = GetEnv(upstream.token_env)) return std::string(Trim(*token));
+  return Error(Code::kUnavailable, "the variable that token_env names is not set")
+      .Hint("export the token under that name; token_env holds the name, not the token");
+}
+
+Error Refusal(int status) {
+  Error error(status == 404 || status == 410 ? Code::kNotFound : Code::kUnavailable, "HTTP {}",
+              status);
+  if (status != 401 && status != 403) return error;
+  return std::move(error).Hint("check the token in the variable that the policy's token_env names");
+}
+
+}  // namespace
+
+HttpClient::HttpClient(NetworkSettings network) : network_(std::move(network)) {}
+HttpClient::~HttpClient() = default;
+
+TransferLoop& HttpClient::Loop() {
+  const std::scoped_lock lock(mutex_);
+  if (!loop_) loop_ = std::make_unique<TransferLoop>();
+  return *loop_;
+}
+
+Status HttpClient::CheckStillAnswering(const std::string& origin) {
+  const std::scoped_lock lock(mutex_);
+  const Outage& outage = outages_[origin];
+  if (outage.failures_in_a_row < kFailuresThatMakeAnOutage ||
+      Now() - outage.last_failure_at > kOutageSeconds) {
+    return Ok{};
+  }
+  return Error(Code::kUnavailable, "not tried, as the upstream keeps failing: {}",
+               outage.last_reason);
+}
+
+void HttpClient::RecordOutcome(const std::string& origin, const Result<HttpResponse>& outcome) {
+  const std::scoped_lock lock(mutex_);
+  Outage& outage = outages_[origin];
+  outage =
+      outcome ? Outage{} : Outage{outage.failures_in_a_row + 1, Now(), outcome.error().message()};
+}
+
+Result<HttpResponse> HttpClient::SendWithRetries(const Upstream& upstream,
+                                                 const HttpRequest& request) {
+  const Destination destination = TRY(CheckDestination(upstream, network_, request.url));
+  const std::string token = TRY(TokenOf(upstream));
+  TRY(CheckStillAnswering(request.url.origin()).Hint(kRetryHint));
+  for (std::int64_t attempt = 0;; ++attempt) {
+    Exchange exchange = Send(Loop(), network_, request, destination, token);
+    std::chrono::milliseconds pause = Backoff(attempt);
+    if (exchange.response && IsTransient(exchange.response->status)) {
+      const std::int64_t asked_seconds = exchange.response->retry_after_seconds.value_or(0);
+      Error error = Refusal(exchange.response->status);
+      if (asked_seconds > kLongestRetryAfterSeconds) {
+        return std::move(error).Hint(fmt::format("retry in {} s, as it asks", asked_seconds));
+      }
+      pause = std::max(pause, std::chrono::milliseconds(1000 * asked_seconds));
+      exchange = {std::move(error), true};
+    }
+    if (!exchange.is_transient || attempt == network_.retries) {
+      if (exchange.response || exchange.is_transient) {
+        RecordOutcome(request.url.origin(), exchange.response);
+      }
+      return std::move(exchange.response).Hint(kRetryHint);
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+Result<HttpResponse> HttpClient::Get(const Upstream& upstream, HttpRequest request) {
+  const std::string context = "fetching " + request.url.Redacted();
+  if (network_.offline) {
+    return Error(Code::kUnavailable, "{} is not in the cache", request.url.Redacted())
+        .Hint("run once without --offline");
+  }
+  for (int redirects = 0; redirects <= kMaxRedirects; ++redirects) {
+    HttpResponse response = TRY(SendWithRetries(upstream, request).While(context));
+    if (response.status == 200 || (response.IsUnchanged() && !request.etag.empty())) {
+      return response;
+    }
+    if (!IsRedirect(response.status)) return Refusal(response.status).While(context);
+    request.url = TRY(request.url.Resolve(response.location).As(Code::kUnavailable).While(context));
+  }
+  return Error(Code::kUnavailable, "{}: more than {} redirects", context, kMaxRedirects)
+      .Hint("check the upstream's URL in the policy");
+}
+
+}  // namespace tidegate

@@ -1,0 +1,166 @@
+#include "registry-mirror/http_exchange.h"
+
+#include <arpa/inet.h>
+#include <curl/curl.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "core/process.h"
+#include "core/text.h"
+#include "core/version.h"
+#include "registry-mirror/transfer_loop.h"
+
+namespace tidegate {
+namespace {
+
+constexpr std::size_t kSpareCapacityBytes = 64;
+/// A transfer slower than this for the whole timeout counts as stalled.
+constexpr long kSlowestBytesPerSecond = 256;
+
+/// What libcurl's callbacks see.
+struct Transfer {
+  CURL* handle = nullptr;
+  std::uint64_t max_bytes = 0;
+  bool may_be_private = false;
+  /// A proxy may be at a private address; what lies behind it is then the proxy's to filter.
+  std::optional<std::uint64_t> proxy_port;
+  std::string body;
+  bool too_large = false;
+  bool met_private_address = false;
+};
+
+std::size_t OnBody(const char* data, std::size_t /*one*/, std::size_t size, void* context) {
+  auto& transfer = *static_cast<Transfer*>(context);
+  curl_off_t announced_bytes = 0;
+  curl_easy_getinfo(transfer.handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced_bytes);
+  const std::uint64_t needed_bytes = std::max<std::uint64_t>(
+      std::max<curl_off_t>(announced_bytes, 0), transfer.body.size() + size);
+  transfer.too_large = needed_bytes > transfer.max_bytes;
+  if (transfer.too_large) return 0;
+  transfer.body.reserve(needed_bytes + kSpareCapacityBytes);
+  transfer.body.append(data, size);
+  return size;
+}
+
+/// Judges the address that is really dialled, so that DNS cannot answer one way and then another.
+curl_socket_t OnSocket(void* context, curlsocktype /*purpose*/, curl_sockaddr* address) {
+  auto& transfer = *static_cast<Transfer*>(context);
+  // The port lies at the same place in IPv4 and IPv6 addresses.
+  const std::uint64_t port = ntohs(reinterpret_cast<sockaddr_in&>(address->addr).sin_port);
+  if (!transfer.may_be_private && port != transfer.proxy_port && !IsPublicAddress(address->addr)) {
+    transfer.met_private_address = true;
+    return CURL_SOCKET_BAD;
+  }
+  return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+}
+
+std::optional<std::uint64_t> HttpsProxyPort(const NetworkSettings& network) {
+  std::string proxy = network.proxy;
+  for (const char* name : {"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}) {
+    if (proxy.empty()) proxy = GetEnv(name).value_or("");
+  }
+  if (proxy.empty()) return std::nullopt;
+  constexpr std::uint64_t kLibcurlDefault = 1080;
+  return ParseUnsigned(Cut(proxy.substr(proxy.rfind(':') + 1), "/").first)
+      .value_or(kLibcurlDefault);
+}
+
+void Configure(CURL* handle, const NetworkSettings& network, const HttpRequest& request) {
+  const long timeout_seconds = network.timeout_seconds;
+  curl_easy_setopt(handle, CURLOPT_URL, request.url.ToString().c_str());
+  curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(handle, CURLOPT_USERAGENT, fmt::format("tidegate/{}", ProductVersion()).c_str());
+  curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 256L << 10);
+  curl_easy_setopt(handle, CURLOPT_PIPEWAIT, request.url.is_https() ? 1L : 0L);
+  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, timeout_seconds);
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, kSlowestBytesPerSecond);
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, timeout_seconds);
+  curl_easy_setopt(handle, CURLOPT_TIMEOUT, 60 * timeout_seconds);
+  if (!request.accept.empty()) curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
+  if (!network.proxy.empty()) {
+    curl_easy_setopt(handle, CURLOPT_PROXY, network.proxy.c_str());
+  } else if (IsLoopbackHost(request.url.host())) {
+    curl_easy_setopt(handle, CURLOPT_PROXY, "");
+  }
+  const auto ca_file = network.ca_file.empty() ? GetEnv("SSL_CERT_FILE") : network.ca_file;
+  if (ca_file) {
+    curl_easy_setopt(handle, CURLOPT_CAINFO, ca_file->c_str());
+    curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
+  }
+}
+
+std::string HeaderOf(CURL* handle, const char* name) {
+  curl_header* header = nullptr;
+  return curl_easy_header(handle, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value
+                                                                                   : "";
+}
+
+HttpResponse ResponseOf(Transfer transfer) {
+  long status = 0;
+  curl_easy_getinfo(transfer.handle, CURLINFO_RESPONSE_CODE, &status);
+  curl_off_t retry_after_seconds = 0;
+  curl_easy_getinfo(transfer.handle, CURLINFO_RETRY_AFTER, &retry_after_seconds);
+  return {
+      .status = static_cast<int>(status),
+      .body = std::move(transfer.body),
+      .etag = HeaderOf(transfer.handle, "ETag"),
+      .location = HeaderOf(transfer.handle, "Location"),
+      .retry_after_seconds =
+          retry_after_seconds > 0 ? std::optional(retry_after_seconds) : std::nullopt,
+  };
+}
+
+Exchange FailureOf(const Transfer& transfer, CURLcode code, std::string_view detail) {
+  if (transfer.too_large) {
+    return {Error(Code::kUnavailable, "the answer is larger than the limit of {}",
+                  HumanSize(transfer.max_bytes))};
+  }
+  if (transfer.met_private_address) {
+    return {Error(Code::kUnavailable, "refused to contact a private address")
+                .Hint("if it is yours, list it under [network] private_origins in the policy")};
+  }
+  Error error(Code::kUnavailable, "{}{}",
+              code == CURLE_PARTIAL_FILE ? "the download was cut off: " : "",
+              detail.empty() ? curl_easy_strerror(code) : detail);
+  if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) {
+    return {std::move(error).Hint("name your certificate authority in [network] ca_file")};
+  }
+  return {std::move(error), true};
+}
+
+}  // namespace
+
+Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequest& request,
+              const Destination& destination, const std::string& token) {
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, curl_slist_free_all);
+  const auto add_header = [&](std::string_view start, const std::string& value) {
+    if (value.empty() || value.find_first_of("\r\n") != std::string::npos) return;
+    headers.reset(curl_slist_append(headers.release(), (std::string(start) + value).c_str()));
+  };
+  add_header("Accept: ", request.accept);
+  add_header("If-None-Match: ", request.etag);
+  if (destination.send_token) add_header("Authorization: Bearer ", token);
+
+  const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
+  Transfer transfer{.handle = handle.get(),
+                    .max_bytes = request.max_bytes,
+                    .may_be_private = destination.may_be_private,
+                    .proxy_port = HttpsProxyPort(network)};
+  std::array<char, CURL_ERROR_SIZE> detail{};
+  Configure(handle.get(), network, request);
+  curl_easy_setopt(handle.get(), CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(handle.get(), CURLOPT_ERRORBUFFER, detail.data());
+  curl_easy_setopt(handle.get(), CURLOPT_WRITEFUNCTION, OnBody);
+  curl_easy_setopt(handle.get(), CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(handle.get(), CURLOPT_OPENSOCKETFUNCTION, OnSocket);
+  curl_easy_setopt(handle.get(), CURLOPT_OPENSOCKETDATA, &transfer);
+
+  const auto code = static_cast<CURLcode>(loop.Perform(handle.get()));
+  if (code != CURLE_OK) return FailureOf(transfer, code, detail.data());
+  return {ResponseOf(std::move(transfer))};
+}
+
+}  // namespace tidegate

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "registry-mirror/destination.h"
+
+namespace tidegate {
+
+class TransferLoop;
+
+struct HttpRequest {
+  Url url;
+  std::uint64_t max_bytes = 0;
+  /// Set for documents, which may then travel compressed. Archives must arrive byte for byte.
+  std::string accept;
+  /// Of the copy that we hold.
+  std::string etag;
+};
+
+struct HttpResponse {
+  bool IsUnchanged() const { return status == 304; }
+
+  int status = 0;
+  /// Has spare capacity, so that simdjson can read it in place.
+  std::string body;
+  std::string etag;
+  std::string location;
+  std::optional<std::int64_t> retry_after_seconds;
+};
+
+/// One request and its answer, with no redirect or retry.
+struct Exchange {
+  Result<HttpResponse> response;
+  /// Whether a failure may pass if tried again.
+  bool is_transient = false;
+};
+
+Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequest& request,
+              const Destination& destination, const std::string& token);
+
+}  // namespace tidegate

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/package_id.h"
+#include "registry-mirror/http_client.h"
+#include "registry-mirror/npm/packument.h"
+
+namespace tidegate::npm {
+
+struct MetadataCache {
+  Path directory;
+  Path staging;
+};
+
+/// Speaks the npm registry protocol, and caches what it learns. Thread-safe.
+/// It sends whatever name it is given: callers ask the gate first.
+class RegistryClient {
+ public:
+  RegistryClient(HttpClient& http, MetadataCache cache) : http_(http), cache_(std::move(cache)) {}
+
+  /// The cached copy if it was confirmed within `max_age_seconds`, or if offline; otherwise the
+  /// registry's. Code::kNotFound if the registry has no such package.
+  Result<Packument> GetPackument(const Upstream& registry, const PackageId& package,
+                                 std::int64_t max_age_seconds) const;
+
+  /// Asks again before it says that a version does not exist, since it may be newer than the cache.
+  Result<ReleaseFacts> GetRelease(const Upstream& registry, const Release& release,
+                                  std::int64_t max_age_seconds) const;
+
+  /// The bytes are not verified.
+  Result<std::string> DownloadArchive(const Upstream& registry, const Release& release,
+                                      const ReleaseFacts& facts) const;
+
+ private:
+  Path CachePath(const Upstream& registry, const PackageId& package) const;
+  std::optional<Packument> LoadCached(const Path& path, std::int64_t max_age_seconds) const;
+  Result<Packument> Refresh(const Upstream& registry, const PackageId& package) const;
+
+  HttpClient& http_;
+  MetadataCache cache_;
+};
+
+/// "@scope/name/-/name-1.0.0.tgz", where registries keep a release's archive.
+std::string ArchivePath(const Release& release);
+
+}  // namespace tidegate::npm
