@@ -1,0 +1,1 @@
+tidegate_library(LINK PkgConfig::libdeflate ZLIB::ZLIB)

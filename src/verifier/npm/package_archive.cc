@@ -1,0 +1,103 @@
+#include "verifier/npm/package_archive.h"
+
+#include <set>
+
+#include "core/npm/install_path.h"
+#include "core/npm/semver.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "verifier/gunzip.h"
+#include "verifier/npm/package_description.h"
+#include "verifier/tar.h"
+
+namespace tidegate::npm {
+namespace {
+
+constexpr std::string_view kUnsafeHint =
+    "pin another release, and tell the publisher about this one";
+
+Result<PackageFiles> FilesOf(const TarListing& listing) {
+  PackageFiles files;
+  std::set<std::string> own_npmignores;
+  for (const TarEntry& entry : listing.entries) {
+    // The whole path is judged, so that ".." cannot hide in the part that is dropped.
+    TRY(CleanPath(entry.path).As(Code::kUnsafeArchive));
+    if (entry.kind != TarEntry::Kind::kFile) continue;
+    // The first component is dropped whatever it is, even "." or nothing.
+    std::string path = TRY(CleanPath(Cut(entry.path, "/").second));
+    if (path.empty()) continue;
+    if (BaseName(path) == ".npmignore") own_npmignores.insert(path);
+    if (BaseName(path) == ".gitignore") {
+      path = JoinPath(ParentOf(path), ".npmignore");
+      if (own_npmignores.contains(path)) continue;
+    }
+    const auto mode = static_cast<std::uint16_t>(0644 | (entry.mode & 0111));
+    files.insert_or_assign(std::move(path), PackageFile{entry.content, mode});
+  }
+  for (auto file = files.begin(); file != files.end(); ++file) {
+    // Whatever lies below a path sorts soon after it, and begins with it.
+    const auto next = std::next(file);
+    if (next == files.end() || !next->first.starts_with(file->first)) continue;
+    const auto below = files.lower_bound(file->first + "/");
+    if (below != files.end() && IsWithin(below->first, file->first)) {
+      return Error(Code::kUnsafeArchive, "'{}' is both a file and a folder", file->first);
+    }
+  }
+  return files;
+}
+
+std::vector<std::string> WarningsOf(const TarListing& listing) {
+  std::vector<std::string_view> links;
+  for (const TarEntry& entry : listing.entries) {
+    if (!entry.link_target.empty()) links.push_back(entry.path);
+  }
+  std::vector<std::string> warnings;
+  if (!links.empty()) {
+    warnings.push_back(fmt::format("dropped {} from the archive, as npm does: '{}'{}",
+                                   Count(links.size(), "link"), links.front(),
+                                   links.size() > 1 ? " and more" : ""));
+  }
+  if (listing.bad_headers > 0) {
+    warnings.push_back(fmt::format("skipped {} in the archive, as npm does",
+                                   Count(listing.bad_headers, "damaged block")));
+  }
+  return warnings;
+}
+
+Status CheckIdentity(const Manifest& manifest, const Release& expected) {
+  // The registry tidies versions such as "v1.0.0" on publishing, but not the archive's copy.
+  const auto version = Version::Parse(manifest.version);
+  if (manifest.name == expected.package.name() && version &&
+      version == Version::Parse(expected.version)) {
+    return Ok{};
+  }
+  return Error(Code::kIntegrity, "the archive's package.json says that it is '{:.250}@{:.250}'",
+               manifest.name, manifest.version)
+      .Hint("the registry serves one package under another's name; tell its operator");
+}
+
+}  // namespace
+
+Result<PackageArchive> PackageArchive::Inspect(const VerifiedArchive& archive,
+                                               const Release& expected, Spool& spool) {
+  const Content tar = TRY(
+      spool.Add([&](const Sink& sink) { return Gunzip(archive.bytes(), sink); }).Hint(kUnsafeHint));
+  const TarListing listing = TRY(ListTar(tar).Hint(kUnsafeHint));
+
+  PackageArchive package(archive.hash());
+  package.files_ = TRY(FilesOf(listing).Hint(kUnsafeHint));
+  package.warnings_ = WarningsOf(listing);
+  package.packages_[""] = TRY(DescribePackage(package.files_, "").Hint(kUnsafeHint));
+  TRY(CheckIdentity(package.packages_[""].manifest, expected));
+
+  for (auto file = package.files_.lower_bound("node_modules/");
+       file != package.files_.end() && file->first.starts_with("node_modules/"); ++file) {
+    const std::string folder(ParentOf(file->first));
+    if (BaseName(file->first) == "package.json" && IsNestedInstallPath(folder)) {
+      package.packages_[folder] = TRY(DescribePackage(package.files_, folder).Hint(kUnsafeHint));
+    }
+  }
+  return package;
+}
+
+}  // namespace tidegate::npm

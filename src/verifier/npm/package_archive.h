@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/npm/manifest.h"
+#include "core/package_id.h"
+#include "core/spool.h"
+#include "verifier/verified_archive.h"
+
+namespace tidegate::npm {
+
+struct PackageFile {
+  Content content;
+  /// 0644, and whichever execute bits the archive gave.
+  std::uint16_t mode = 0644;
+};
+
+/// By clean path. No path is both a file and a folder.
+using PackageFiles = std::map<std::string, PackageFile>;
+
+struct InstallScript {
+  /// "preinstall", "install" or "postinstall".
+  std::string event;
+  std::string command;
+};
+
+/// A package as its own package.json and files describe it, whatever a registry or lockfile says.
+struct PackageDescription {
+  Manifest manifest;
+  /// In the order in which they run, with the one that binding.gyp implies.
+  std::vector<InstallScript> scripts;
+  /// package.json itself; kept only if there are scripts, whose environment quotes it.
+  std::string manifest_json;
+};
+
+/// The files that npm would unpack from a verified archive.
+class PackageArchive {
+ public:
+  /// Fails with Code::kIntegrity if the archive is another release's, and Code::kUnsafeArchive if
+  /// it is malformed, escapes its folder or passes a limit.
+  static Result<PackageArchive> Inspect(const VerifiedArchive& archive, const Release& expected,
+                                        Spool& spool);
+
+  const Hash& hash() const { return hash_; }
+  const PackageFiles& files() const { return files_; }
+  /// The package itself under "", and each that it carries under a path such as "node_modules/a",
+  /// whether or not it declares them as bundled.
+  const std::map<std::string, PackageDescription>& packages() const { return packages_; }
+  /// What was left out, as npm leaves it out.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  explicit PackageArchive(Hash hash) : hash_(std::move(hash)) {}
+
+  Hash hash_;
+  PackageFiles files_;
+  std::map<std::string, PackageDescription> packages_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace tidegate::npm

@@ -1,0 +1,37 @@
+#pragma once
+
+// Lists a tar stream without copying any file out of it.
+//
+// This is not libarchive's reader, because an image must hold what npm would have unpacked, and the
+// two disagree on damaged archives: npm reads past a bad header or a lone zero block, where
+// libarchive stops. Files behind such a block would reach users of npm, unseen by us.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/content.h"
+
+namespace tidegate {
+
+struct TarEntry {
+  enum class Kind : std::uint8_t { kFile, kDirectory, kSymlink, kHardLink, kOther };
+
+  Kind kind = Kind::kOther;
+  /// As the archive spells it: not yet safe to use.
+  std::string path;
+  std::string link_target;
+  std::uint32_t mode = 0;
+  Content content;
+};
+
+struct TarListing {
+  std::vector<TarEntry> entries;
+  /// Blocks that should have been headers and were skipped.
+  std::size_t bad_headers = 0;
+};
+
+/// Reads ustar, GNU long names and pax. Fails with Code::kUnsafeArchive.
+Result<TarListing> ListTar(const Content& tar);
+
+}  // namespace tidegate
