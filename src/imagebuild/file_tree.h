@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "core/content.h"
+
+namespace tidegate {
+
+/// A file, symbolic link or directory, and so also a whole tree: what every image writer reads.
+///
+/// It cannot hold a device, a setuid bit, an owner or a time. Paths given to it must be clean (see
+/// core/tree_path.h), and it never follows a link.
+class FileTree {
+ public:
+  enum class Kind : std::uint8_t { kDirectory, kFile, kSymlink };
+  /// Sorted by unsigned bytes.
+  using Children = std::map<std::string, FileTree, std::less<>>;
+
+  /// An empty directory.
+  FileTree() = default;
+  static FileTree Directory(std::uint32_t mode);
+  static FileTree File(Content content, std::uint32_t mode = 0644);
+  static FileTree Symlink(std::string target);
+
+  Kind kind() const { return kind_; }
+  bool is_directory() const { return kind_ == Kind::kDirectory; }
+  bool is_file() const { return kind_ == Kind::kFile; }
+  /// Permissions, and for a directory the sticky bit.
+  std::uint16_t mode() const { return mode_; }
+  /// A file's bytes, or a link's target.
+  const Content& content() const { return content_; }
+  const Children& children() const { return children_; }
+
+  const FileTree* Find(std::string_view path) const;
+  /// Replaces whatever is at `path`. Whatever is in the way of its parents becomes a directory.
+  void Put(std::string_view path, FileTree node);
+  /// Like Put(), but keeps a directory that is already there.
+  FileTree& MakeDirectory(std::string_view path);
+  void Remove(std::string_view path);
+
+ private:
+  Kind kind_ = Kind::kDirectory;
+  std::uint16_t mode_ = 0755;
+  Content content_;
+  Children children_;
+};
+
+}  // namespace tidegate
