@@ -1,0 +1,63 @@
+#include "gate/finding.h"
+
+#include <algorithm>
+#include <array>
+
+namespace tidegate {
+namespace {
+
+constexpr auto kVerdictNames =
+    std::to_array<std::string_view>({"allow", "warn", "review", "error", "deny"});
+
+struct RuleTraits {
+  Rule rule;
+  std::string_view name;
+  std::optional<Verdict> fixed_verdict;
+};
+
+constexpr auto kRules = std::to_array<RuleTraits>({
+    {Rule::kIntegrity, "integrity", Verdict::kDeny},
+    {Rule::kUnsafeArchive, "unsafe-archive", Verdict::kDeny},
+    {Rule::kInvalidName, "invalid-name", Verdict::kDeny},
+    {Rule::kCouldNotCheck, "could-not-check", Verdict::kError},
+    {Rule::kScriptFailed, "script-failed", Verdict::kError},
+    {Rule::kOptionalSkipped, "optional-skipped", Verdict::kWarn},
+    {Rule::kSource, "source"},
+    {Rule::kMalware, "malware"},
+    {Rule::kDenylist, "denylist"},
+    {Rule::kNotFound, "not-found"},
+    {Rule::kDroppedEntry, "dropped-entry"},
+});
+
+const RuleTraits& TraitsOf(Rule rule) {
+  return *std::ranges::find(kRules, rule, &RuleTraits::rule);
+}
+
+}  // namespace
+
+std::string_view NameOf(Verdict verdict) {
+  return kVerdictNames[static_cast<std::size_t>(verdict)];
+}
+
+std::optional<Verdict> SettableVerdictNamed(std::string_view name) {
+  for (const Verdict verdict :
+       {Verdict::kAllow, Verdict::kWarn, Verdict::kReview, Verdict::kDeny}) {
+    if (NameOf(verdict) == name) return verdict;
+  }
+  return std::nullopt;
+}
+
+std::string_view NameOf(Rule rule) {
+  return TraitsOf(rule).name;
+}
+
+std::optional<Rule> RuleNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kRules, name, &RuleTraits::name);
+  return found == kRules.end() ? std::nullopt : std::optional(found->rule);
+}
+
+std::optional<Verdict> FixedVerdictOf(Rule rule) {
+  return TraitsOf(rule).fixed_verdict;
+}
+
+}  // namespace tidegate

@@ -1,0 +1,158 @@
+#include "gate/policy.h"
+
+#include <algorithm>
+
+#include "core/embedded.h"
+#include "core/limits.h"
+#include "core/settings_reader.h"
+#include "core/text.h"
+#include "core/toml.h"
+
+namespace tidegate {
+namespace {
+
+void ReadUrl(SettingsReader& table, std::string_view key, std::optional<Url>& url) {
+  std::string text;
+  table.Read(key, text);
+  if (text.empty()) return;
+  Result<Url> parsed = Url::Parse(text);
+  if (!parsed) return table.Reject(key, parsed.error().message());
+  url = *std::move(parsed);
+}
+
+void ReadOrigins(SettingsReader& table, std::string_view key, std::vector<std::string>& origins) {
+  table.Read(key, origins);
+  for (std::string& origin : origins) {
+    const Result<Url> url = Url::Parse(origin);
+    if (!url) return table.Reject(key, url.error().message());
+    origin = url->origin();
+  }
+}
+
+void ReadPatterns(SettingsReader& table, std::string_view key,
+                  std::vector<ReleasePattern>& patterns) {
+  std::vector<std::string> entries;
+  table.Read(key, entries);
+  for (const std::string& entry : entries) {
+    Result<ReleasePattern> pattern = ReleasePattern::Parse(entry);
+    if (!pattern) {
+      return table.Reject(key, pattern.error().message() + "; " + pattern.error().hint());
+    }
+    patterns.push_back(*std::move(pattern));
+  }
+}
+
+void ReadRegistry(SettingsReader& table, std::string_view url_key, RegistryPolicy& registry) {
+  ReadUrl(table, url_key, registry.url);
+  table.Read("token_env", registry.token_env);
+  table.Read("allow_http", registry.allow_http);
+  ReadOrigins(table, "file_origins", registry.file_origins);
+}
+
+void ReadEcosystem(SettingsReader table, std::string_view url_key, EcosystemPolicy& ecosystem) {
+  ReadRegistry(table, url_key, ecosystem.main);
+  for (SettingsReader& entry : table.Tables("bind")) {
+    EcosystemPolicy::Binding& binding = ecosystem.bindings.emplace_back();
+    entry.Read("names", binding.names);
+    ReadRegistry(entry, url_key, binding.registry);
+    if (binding.names.empty()) entry.Reject("names", "must list the names to bind");
+    if (!binding.registry.url) entry.Reject(url_key, "must be given");
+  }
+}
+
+void ReadDebian(SettingsReader table, DebianPolicy& debian) {
+  ReadUrl(table, "mirror", debian.mirror);
+  ReadUrl(table, "security_mirror", debian.security_mirror);
+  ReadUrl(table, "snapshot_mirror", debian.snapshot_mirror);
+  table.Read("keyring", debian.keyring);
+}
+
+void ReadNetwork(SettingsReader table, Policy& policy) {
+  table.Read("proxy", policy.network.proxy);
+  table.Read("ca_file", policy.network.ca_file);
+  table.Read("timeout_seconds", policy.network.timeout_seconds, 1, 3600);
+  table.Read("retries", policy.network.retries, 0, 10);
+  ReadOrigins(table, "private_origins", policy.network.private_origins);
+  table.Read("metadata_max_age_hours", policy.metadata_max_age_hours, 0, 1'000'000);
+}
+
+void ReadSandbox(SettingsReader table, SandboxPolicy& sandbox) {
+  table.Read("accelerator", sandbox.accelerator);
+  if (sandbox.accelerator != "auto" && sandbox.accelerator != "kvm" &&
+      sandbox.accelerator != "tcg") {
+    table.Reject("accelerator", R"(must be "auto", "kvm" or "tcg")");
+  }
+  table.Read("memory_mib", sandbox.memory_mib, 256, 1 << 20);
+  table.Read("script_timeout_seconds", sandbox.script_timeout_seconds, 1, 86'400);
+}
+
+void ReadRules(SettingsReader table, std::map<Rule, Verdict>& rules) {
+  for (const std::string& key : table.Keys()) {
+    if (const std::optional<Rule> rule = RuleNamed(key)) rules.try_emplace(*rule, Verdict::kDeny);
+  }
+  for (auto& [rule, verdict] : rules) {
+    std::string name(NameOf(verdict));
+    table.Read(NameOf(rule), name);
+    const std::optional<Verdict> given = SettableVerdictNamed(ToLower(name));
+    if (!given) {
+      table.Reject(NameOf(rule), R"(must be "allow", "warn", "review" or "deny")");
+    } else if (*given != FixedVerdictOf(rule).value_or(*given)) {
+      table.Reject(NameOf(rule), "is fixed, and cannot be changed");
+    } else {
+      verdict = *given;
+    }
+  }
+}
+
+Status Override(std::string_view text, Policy& policy) {
+  const JsonDocument document = TRY(ParseToml(text));
+  SettingsReader root(document.root());
+  std::int64_t version = 1;
+  root.Read("version", version, 1, 1);
+  ReadEcosystem(root.Table("npm"), "registry", policy.npm);
+  ReadEcosystem(root.Table("pypi"), "index", policy.pypi);
+  ReadDebian(root.Table("debian"), policy.debian);
+  ReadNetwork(root.Table("network"), policy);
+  ReadSandbox(root.Table("sandbox"), policy.sandbox);
+  SettingsReader lists = root.Table("lists");
+  ReadPatterns(lists, "deny", policy.denylist);
+  ReadRules(root.Table("rules"), policy.rules);
+  return root.Finish();
+}
+
+}  // namespace
+
+const RegistryPolicy& EcosystemPolicy::RegistryFor(const PackageId& package) const {
+  for (const Binding& binding : bindings) {
+    if (std::ranges::any_of(binding.names,
+                            [&](auto& name) { return NameMatches(name, package); })) {
+      return binding.registry;
+    }
+  }
+  return main;
+}
+
+Result<Policy> Policy::Parse(std::string_view text) {
+  Policy policy;
+  TRY(Override(EMBEDDED_FILE(default_policy), policy));
+  TRY(Override(text, policy));
+  return policy;
+}
+
+Result<Policy> Policy::Load(const Path& file) {
+  const std::string text = TRY(ReadFile(file, limits::kProjectFileBytes).As(Code::kBadInput));
+  return Parse(text).While(file.string()).Hint("mend that line; docs/policy.md lists the keys");
+}
+
+Verdict Policy::VerdictOf(Rule rule) const {
+  if (const std::optional<Verdict> fixed = FixedVerdictOf(rule)) return *fixed;
+  return rules.at(rule);
+}
+
+bool Policy::Tighten(Rule rule, Verdict verdict) {
+  if (verdict < VerdictOf(rule)) return false;
+  rules[rule] = verdict;
+  return true;
+}
+
+}  // namespace tidegate

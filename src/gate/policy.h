@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/file.h"
+#include "gate/finding.h"
+#include "gate/release_pattern.h"
+#include "registry-mirror/upstream.h"
+
+namespace tidegate {
+
+struct RegistryPolicy {
+  /// Nothing if the machine's own package manager is to be asked.
+  std::optional<Url> url;
+  std::string token_env;
+  bool allow_http = false;
+  std::vector<std::string> file_origins;
+};
+
+struct EcosystemPolicy {
+  struct Binding {
+    std::vector<std::string> names;
+    RegistryPolicy registry;
+  };
+  /// The one registry that may serve this name: the first that it is bound to, or the main one.
+  const RegistryPolicy& RegistryFor(const PackageId& package) const;
+
+  RegistryPolicy main;
+  std::vector<Binding> bindings;
+};
+
+struct DebianPolicy {
+  std::optional<Url> mirror;
+  std::optional<Url> security_mirror;
+  /// Holds debian/<time>/ and debian-security/<time>/, the archives as they were at any time.
+  std::optional<Url> snapshot_mirror;
+  std::string keyring;
+};
+
+struct SandboxPolicy {
+  /// "auto", "kvm" or "tcg".
+  std::string accelerator;
+  std::int64_t memory_mib = 0;
+  std::int64_t script_timeout_seconds = 0;
+};
+
+/// What the operator allows. Nothing in a project or a request can widen it.
+struct Policy {
+  /// The defaults, overridden by `text`. An unknown key is an error.
+  static Result<Policy> Parse(std::string_view text);
+  static Result<Policy> Load(const Path& file);
+
+  Verdict VerdictOf(Rule rule) const;
+  /// Raises a rule's verdict, as a project may. Returns false if that would lower it.
+  bool Tighten(Rule rule, Verdict verdict);
+
+  EcosystemPolicy npm;
+  EcosystemPolicy pypi;
+  DebianPolicy debian;
+  NetworkSettings network;
+  std::int64_t metadata_max_age_hours = 0;
+  SandboxPolicy sandbox;
+  std::vector<ReleasePattern> denylist;
+  std::map<Rule, Verdict> rules;
+};
+
+}  // namespace tidegate

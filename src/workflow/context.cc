@@ -1,0 +1,35 @@
+#include "workflow/context.h"
+
+namespace tidegate {
+
+Result<std::unique_ptr<Context>> Context::Open(const ContextOptions& options, Progress& progress) {
+  const Path home = options.home.empty() ? TRY(DefaultHome()) : options.home;
+  const Path file = options.policy_file.empty() ? home / "policy.toml" : options.policy_file;
+  // A broken link or an unreadable folder must not pass for "no policy".
+  std::error_code ignored;
+  const bool is_absent = std::filesystem::symlink_status(file, ignored).type() ==
+                         std::filesystem::file_type::not_found;
+  Policy policy =
+      TRY(is_absent && options.policy_file.empty() ? Policy::Parse("") : Policy::Load(file));
+  policy.network.offline = options.offline;
+  Store store = TRY(Store::Open(home));
+  return std::make_unique<Context>(std::move(store), std::move(policy), progress);
+}
+
+Context::Context(Store its_store, Policy its_policy, Progress& its_progress)
+    : store(std::move(its_store)),
+      policy(std::move(its_policy)),
+      progress(its_progress),
+      gate(policy),
+      http(policy.network),
+      discovery(store.home() / "upstreams.toml", progress) {}
+
+Result<Upstream> Context::UpstreamFor(const PackageId& package) {
+  const bool is_npm = package.ecosystem() == Ecosystem::kNpm;
+  const RegistryPolicy& registry = (is_npm ? policy.npm : policy.pypi).RegistryFor(package);
+  Url url = registry.url ? *registry.url
+                         : TRY(discovery.Find(is_npm ? UpstreamKind::kNpm : UpstreamKind::kPypi));
+  return Upstream{std::move(url), registry.token_env, registry.allow_http, registry.file_origins};
+}
+
+}  // namespace tidegate

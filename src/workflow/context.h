@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/progress.h"
+#include "gate/gate.h"
+#include "registry-mirror/discovery.h"
+#include "registry-mirror/http_client.h"
+#include "store/store.h"
+
+namespace tidegate {
+
+/// How many threads to give to work that mostly waits for the network.
+inline constexpr std::size_t kFetchThreads = 24;
+
+struct ContextOptions {
+  /// Empty for the default of each.
+  Path home;
+  Path policy_file;
+  bool offline = false;
+};
+
+/// What every workflow needs: the home, the policy in force, and the way upstream.
+class Context {
+ public:
+  static Result<std::unique_ptr<Context>> Open(const ContextOptions& options, Progress& progress);
+  Context(Store its_store, Policy its_policy, Progress& its_progress);
+
+  /// The one approved registry for an npm or PyPI name.
+  Result<Upstream> UpstreamFor(const PackageId& package);
+
+  Store store;
+  Policy policy;
+  Progress& progress;
+  Gate gate;
+  HttpClient http;
+  UpstreamDiscovery discovery;
+};
+
+}  // namespace tidegate
