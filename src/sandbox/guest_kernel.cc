@@ -1,0 +1,92 @@
+#include "sandbox/guest_kernel.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "core/decompress.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "sandbox/cpio.h"
+#include "sandbox/wire.h"
+
+namespace tidegate {
+namespace {
+
+using Files = std::map<std::string, Content>;
+
+constexpr std::uint64_t kImageBytes = 256 * limits::kMiB;
+constexpr std::uint64_t kModuleBytes = 32 * limits::kMiB;
+
+/// Each after those that it needs. One that a package lacks is taken to be built in.
+constexpr std::array<std::string_view, 8> kModules = {"virtio",     "virtio_ring",    "virtio_mmio",
+                                                      "virtio_blk", "virtio_console", "libcrc32c",
+                                                      "erofs",      "overlay"};
+
+/// Finds the compressed vmlinux by the setup header of Linux's x86 boot protocol.
+Result<std::string_view> PayloadOf(std::string_view bz_image) {
+  constexpr std::size_t kSetupSectorsOffset = 0x1f1;
+  constexpr std::size_t kMagicOffset = 0x202;
+  constexpr std::size_t kPayloadFieldsOffset = 0x248;
+  constexpr std::size_t kSectorBytes = 512;
+  // The kernel's build appends the unpacked size, which is no part of the compressed stream.
+  constexpr std::size_t kTrailerBytes = 4;
+
+  if (bz_image.size() < 2 * kSectorBytes || bz_image.substr(kMagicOffset, 4) != "HdrS") {
+    return Error(Code::kUnsafeArchive, "not an x86 bzImage");
+  }
+  const std::size_t setup_sectors = static_cast<unsigned char>(bz_image[kSetupSectorsOffset]);
+  std::string_view fields = bz_image.substr(kPayloadFieldsOffset);
+  const std::size_t start = (1 + setup_sectors) * kSectorBytes + *wire::Take<std::uint32_t>(fields);
+  const std::size_t size = *wire::Take<std::uint32_t>(fields);
+  if (size < kTrailerBytes || start + size > bz_image.size()) {
+    return Error(Code::kUnsafeArchive, "its payload lies outside the file");
+  }
+  return bz_image.substr(start, size - kTrailerBytes);
+}
+
+Result<std::string> UnpackElf(std::string_view compressed, std::uint64_t max_bytes) {
+  std::string elf = TRY(DecompressToString(compressed, max_bytes));
+  if (!elf.starts_with("\177ELF")) {
+    return Error(Code::kUnsafeArchive, "holds no ELF file in a known compression");
+  }
+  return elf;
+}
+
+Result<std::string> ExtractImage(const Files& files) {
+  const auto found = std::ranges::find_if(
+      files, [](const auto& file) { return file.first.starts_with("boot/vmlinuz-"); });
+  if (found == files.end()) {
+    return Error(Code::kUnsafeArchive, "the kernel package has no boot/vmlinuz-*");
+  }
+  const std::string bz_image = TRY(found->second.ReadAll());
+  const std::string_view payload = TRY(PayloadOf(bz_image).While(found->first));
+  return UnpackElf(payload, kImageBytes).While(found->first);
+}
+
+Result<std::string> ExtractModules(const Files& files) {
+  std::vector<CpioFile> modules;
+  for (const std::string_view name : kModules) {
+    const std::string file_name = fmt::format("{}.ko", name);
+    const auto found = std::ranges::find_if(files, [&](const auto& file) {
+      return Contains(file.first, "lib/modules/") && BaseName(file.first).starts_with(file_name);
+    });
+    if (found == files.end()) continue;
+    const std::string compressed = TRY(found->second.ReadAll());
+    std::string module = TRY(UnpackElf(compressed, kModuleBytes).While(found->first));
+    modules.push_back({fmt::format("{:02}-{}", modules.size(), file_name), std::move(module)});
+  }
+  return WriteCpio(modules);
+}
+
+}  // namespace
+
+Result<GuestKernel> ExtractGuestKernel(const Files& files) {
+  GuestKernel kernel;
+  kernel.image = Content(TRY(ExtractImage(files)));
+  kernel.modules = Content(TRY(ExtractModules(files)));
+  return kernel;
+}
+
+}  // namespace tidegate

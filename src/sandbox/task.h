@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/file.h"
+
+namespace tidegate {
+
+struct TaskStep {
+  /// Looked up in the PATH of `environment`.
+  std::vector<std::string> command;
+  /// The whole environment, as "NAME=value".
+  std::vector<std::string> environment;
+};
+
+struct TaskLimits {
+  /// For processes and written files together. Files may take half of it.
+  std::int64_t memory_mib = 2048;
+  std::int64_t cpus = 1;
+  /// Counts from the task's start, not the boot. 0 is no limit.
+  std::int64_t timeout_seconds = 0;
+};
+
+/// What one sandbox is to do.
+struct Task {
+  /// Open EROFS files, lowest first, from 1 to 6. Borrowed; the sandbox gets read access alone.
+  std::vector<int> layers;
+  /// Run in order, up to the first that fails. No process of one step lives into the next.
+  std::vector<TaskStep> steps;
+  /// Absolute.
+  std::string workdir;
+  /// Absolute, or empty. If all steps succeed, what changed below it goes to `on_changes`.
+  std::string watched_folder;
+  /// Clean paths, relative to `watched_folder`, that are left out with all below them.
+  std::vector<std::string> unwatched;
+  TaskLimits limits;
+  /// A pipe, file or terminal, which is read ahead of the steps; -1 for no input. Borrowed.
+  int stdin_fd = -1;
+
+  // Sinks get untrusted bytes on the calling thread. One that fails ends the task with its error,
+  // one that blocks delays the timeout, and one that is not set discards.
+  Sink on_stdout;
+  Sink on_stderr;
+  /// Gets at most limits::kScriptChangesBytes, for ParseChanges().
+  Sink on_changes;
+};
+
+struct TaskOutcome {
+  enum class Ending : std::uint8_t { kExited, kTimedOut, kOutOfMemory };
+
+  Ending ending = Ending::kExited;
+  /// As a shell has it: 128 plus the signal if killed, 127 if not found, 126 if not executable.
+  /// Never 0 unless every step ran and succeeded.
+  int exit_status = 0;
+  /// The index of the last step that ran.
+  std::size_t step = 0;
+};
+
+/// Refuses a task that no sandbox could run.
+Status CheckTask(const Task& task);
+
+}  // namespace tidegate

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sandbox/guest_link.h"
+#include "sandbox/task.h"
+
+namespace tidegate {
+
+/// Gives a checked task to a guest that has said it is ready, and feeds the task's sinks until it
+/// ends. A guest that departs from the order in wire.h is an error.
+Result<TaskOutcome> RunTaskSession(GuestLink& link, const Task& task);
+
+}  // namespace tidegate
