@@ -1,5 +1,17 @@
-add_subdirectory(guest)
+tidegate_library(EXCLUDE "/src/sandbox/(guest|warden)/" LINK LibArchive::LibArchive)
 
-tidegate_library(EXCLUDE "/src/sandbox/guest/" LINK LibArchive::LibArchive)
-add_dependencies(tidegate_sandbox tidegate_guest_init)
-tidegate_embed(tidegate_sandbox guest_init ${CMAKE_CURRENT_BINARY_DIR}/guest/init)
+# Builds a subfolder as a program, and compiles that into the library as `symbol`. It is static,
+# because it runs where our libraries are not, and so may use only the header-only parts of core.
+function(tidegate_embed_program symbol subfolder)
+  file(GLOB files CONFIGURE_DEPENDS ${subfolder}/*.cc ${subfolder}/*.h)
+  set(program tidegate_${symbol})
+  add_executable(${program} ${files})
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${program} PRIVATE tidegate_options)
+  target_link_options(${program} PRIVATE -static -s LINKER:--gc-sections)
+  add_dependencies(tidegate_sandbox ${program})
+  tidegate_embed(tidegate_sandbox ${symbol} ${CMAKE_CURRENT_BINARY_DIR}/${program})
+endfunction()
+
+tidegate_embed_program(guest_init guest)
+tidegate_embed_program(jail_warden warden)

@@ -1,12 +1,8 @@
 #include "sandbox/jail.h"
 
-#include <poll.h>
-#include <sys/syscall.h>
-
 #include <cerrno>
-#include <csignal>
 
-#include "core/json_reader.h"
+#include "core/embedded.h"
 #include "core/text.h"
 #include "sandbox/socket_pair.h"
 
@@ -23,7 +19,7 @@ Arguments IsolationArguments() {
   // By itself, --unshare-all goes on without a user namespace if it cannot have one.
   Arguments arguments = {"--unshare-all", "--unshare-user", "--hostname", "jail"};
   Append(arguments, {"--uid", "65534", "--gid", "65534", "--cap-drop", "ALL"});
-  Append(arguments, {"--die-with-parent", "--new-session", "--clearenv"});
+  Append(arguments, {"--die-with-parent", "--new-session", "--clearenv", "--as-pid-1"});
   return arguments;
 }
 
@@ -48,20 +44,7 @@ std::string HowToAllowNamespaces() {
   return "allow user namespaces; in a container, that is up to its seccomp and AppArmor profiles";
 }
 
-/// Reads what bubblewrap writes to its --info-fd.
-UniqueFd OpenFirstProcess(int info_fd) {
-  std::string text;
-  const Status read = ReadToEnd(info_fd, [&](std::string_view piece) {
-    text += piece;
-    return Ok{};
-  });
-  const Result<JsonDocument> info = JsonDocument::Parse(text);
-  const std::optional<std::int64_t> pid =
-      read && info ? (*info)["child-pid"].Integer() : std::nullopt;
-  return pid ? UniqueFd(static_cast<int>(syscall(SYS_pidfd_open, *pid, 0))) : UniqueFd();
-}
-
-/// A bubblewrap that hangs up is no failure here, since it explains itself on descriptor 2.
+/// A bubblewrap that hangs up is no failure here, since it explains itself in the log.
 Status Feed(int socket, const std::vector<Content>& parts) {
   bool hung_up = false;
   const Sink send_all = [&](std::string_view bytes) -> Status {
@@ -103,49 +86,43 @@ Status TryNamespaces(const Path& bubblewrap) {
 
 Result<Jail> Jail::Start(const JailPlan& plan) {
   const Path program = TRY(FindBubblewrap());
-  std::vector<int> fds = plan.fds;
-  const auto pass = [&](const SocketPair& pair) {
-    fds.push_back(pair.theirs.get());
-    return std::to_string(fds.size() - 1);
-  };
+  SocketPair lifeline = TRY(SocketPair::Create());
+  std::vector<int> fds = {lifeline.theirs.get(), plan.log_fd, plan.log_fd};
+  fds.insert(fds.end(), plan.fds.begin(), plan.fds.end());
 
-  SocketPair info = TRY(SocketPair::Create());
   Arguments arguments = IsolationArguments();
-  Append(arguments, {"--info-fd", pass(info), "--ro-bind", plan.program, plan.program});
+  Append(arguments, {"--ro-bind", plan.program, plan.program});
   for (const Path& file : plan.host_files) Append(arguments, {"--ro-bind", file, file});
   for (const Path& device : plan.devices) Append(arguments, {"--dev-bind", device, device});
-  // Bubblewrap arms --die-with-parent only after its set-up. So files come last, and through
-  // sockets: if we are killed before then, they are cut off and the program has nothing to run.
+  const Path warden = "/warden";
+  std::vector<JailPlan::CopiedFile> files = plan.copied_files;
+  files.push_back({warden, {Content(std::string(EMBEDDED_FILE(jail_warden)))}, true});
+  // Through sockets, so that a large file needs no further copy on the way.
   std::vector<SocketPair> feeds;
-  for (const JailPlan::CopiedFile& file : plan.copied_files) {
+  for (const JailPlan::CopiedFile& file : files) {
     feeds.push_back(TRY(SocketPair::Create()));
-    Append(arguments, {"--file", pass(feeds.back()), file.path});
+    Append(arguments, {"--perms", file.executable ? "0500" : "0400", "--file",
+                       std::to_string(fds.size()), file.path});
+    fds.push_back(feeds.back().theirs.get());
   }
   // There is no /proc, through which a read-only descriptor could be reopened for writing.
-  Append(arguments, {"--remount-ro", "/", "--", plan.program});
+  Append(arguments, {"--remount-ro", "/", "--", warden, plan.program});
   Append(arguments, plan.arguments);
 
   ChildProcess bubblewrap =
       TRY(ChildProcess::Start({.program = program, .arguments = arguments}, fds));
-  info.theirs.Close();
   for (SocketPair& feed : feeds) feed.theirs.Close();
-  Jail jail(std::move(bubblewrap), OpenFirstProcess(info.ours.get()));
-  for (std::size_t i = 0; i < feeds.size(); ++i) {
-    TRY(Feed(feeds[i].ours.get(), plan.copied_files[i].parts));
-  }
-  return jail;
+  for (std::size_t i = 0; i < files.size(); ++i) TRY(Feed(feeds[i].ours.get(), files[i].parts));
+  return Jail(std::move(bubblewrap), std::move(lifeline.ours));
 }
 
 Jail::~Jail() {
-  if (!first_process_) return;
-  // Killing bubblewrap would end the jail too, but only some time later. Process 1 of a namespace
-  // ends after all others in it, so it is the one to wait for.
-  syscall(SYS_pidfd_send_signal, first_process_.get(), SIGKILL, nullptr, 0);
-  pollfd ended{.fd = first_process_.get(), .events = POLLIN};
-  TEMP_FAILURE_RETRY(poll(&ended, 1, -1));
-  // Let bubblewrap collect that process, or it would be left to the host's init as a zombie.
-  constexpr std::int64_t kExitMilliseconds = 5000;
-  bubblewrap_.WaitFor(kExitMilliseconds);
+  if (!lifeline_) return;
+  // Killing bubblewrap would end the jail only some time later. Left alone, it waits for the
+  // warden, which as process 1 ends after all others.
+  shutdown(lifeline_.get(), SHUT_RDWR);
+  constexpr std::int64_t kPatienceMilliseconds = 60'000;
+  bubblewrap_.WaitFor(kPatienceMilliseconds);
 }
 
 }  // namespace tidegate

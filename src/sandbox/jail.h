@@ -19,6 +19,7 @@ struct JailPlan {
     Path path;
     /// One after another.
     std::vector<Content> parts;
+    bool executable = false;
   };
 
   Path program;
@@ -27,27 +28,30 @@ struct JailPlan {
   std::vector<Path> host_files;
   std::vector<Path> devices;
   std::vector<CopiedFile> copied_files;
-  /// The program gets `fds[n]` as its descriptor n. Bubblewrap reports its own failures on 2.
+  /// Gets the output and errors of the program, and of bubblewrap.
+  int log_fd = -1;
+  /// The program gets these as its descriptors kFirstFd and up.
   std::vector<int> fds;
+  static constexpr std::size_t kFirstFd = 3;
 };
 
 /// A program under bubblewrap: in namespaces of its own, with no capability, network, environment
 /// or writable path. It dies with the thread that started it, and is gone when this is destroyed.
 class Jail {
  public:
-  /// A failure to set the jail up looks like a program that wrote to descriptor 2 and ended.
+  /// A failure to set the jail up looks like a program that wrote to its log and ended.
   static Result<Jail> Start(const JailPlan& plan);
   Jail(Jail&&) = default;
   Jail& operator=(Jail&&) = delete;
   ~Jail();
 
  private:
-  Jail(ChildProcess bubblewrap, UniqueFd first_process)
-      : bubblewrap_(std::move(bubblewrap)), first_process_(std::move(first_process)) {}
+  Jail(ChildProcess bubblewrap, UniqueFd lifeline)
+      : bubblewrap_(std::move(bubblewrap)), lifeline_(std::move(lifeline)) {}
 
   ChildProcess bubblewrap_;
-  /// A pidfd for process 1 of the jail, unless it never started or ended at once.
-  UniqueFd first_process_;
+  /// The jail's warden ends it when this closes, as it does however this process ends.
+  UniqueFd lifeline_;
 };
 
 }  // namespace tidegate

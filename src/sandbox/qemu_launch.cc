@@ -21,7 +21,7 @@ void AddOption(JailPlan& plan, std::string name, std::string value) {
 /// Returns the number that QEMU will know the descriptor by.
 std::size_t PassDescriptor(JailPlan& plan, int fd) {
   plan.fds.push_back(fd);
-  return plan.fds.size() - 1;
+  return JailPlan::kFirstFd + plan.fds.size() - 1;
 }
 
 void AddBoard(JailPlan& plan, const QemuInstallation& qemu, const Machine& machine) {
@@ -95,7 +95,7 @@ Result<Jail> LaunchQemu(const GuestKernel& kernel, const Machine& machine, int p
   JailPlan plan{.program = qemu.program,
                 .arguments = {"-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"},
                 .host_files = qemu.support_files,
-                .fds = {log_fd, log_fd, log_fd}};
+                .log_fd = log_fd};
   AddOption(plan, "-sandbox",
             "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny");
   AddBoard(plan, qemu, machine);

@@ -20,8 +20,8 @@
 namespace tidegate::wire {
 
 enum class Message : std::uint8_t {
-  kTask = 1,  ///< See wire_task.h.
-  kStdin,     ///< Bytes; none at the end of the input.
+  kTask,   ///< See wire_task.h.
+  kStdin,  ///< Bytes; none at the end of the input.
   kReady,
   kStepStarted,
   kStdout,
@@ -62,7 +62,7 @@ template <Plain T>
 std::optional<T> Take(std::string_view& bytes) {
   if (bytes.size() < sizeof(T)) return std::nullopt;
   T value{};
-  std::memcpy(&value, bytes.data(), sizeof value);
+  std::memcpy(&value, &bytes.front(), sizeof value);
   bytes.remove_prefix(sizeof value);
   return value;
 }

@@ -22,8 +22,7 @@ UniqueFd OpenConnectedPort() {
 }  // namespace
 
 HostPort HostPort::Connect() {
-  // Giving up also ends a VM whose host was killed just as it started QEMU.
-  constexpr int kAttempts = 1000;
+  constexpr int kAttempts = 6000;
   constexpr int kPauseMicroseconds = 5000;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     if (UniqueFd device = OpenConnectedPort()) return HostPort(std::move(device));
