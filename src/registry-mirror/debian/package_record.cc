@@ -1,0 +1,68 @@
+#include "registry-mirror/debian/package_record.h"
+
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "registry-mirror/debian/stanza.h"
+
+namespace tidegate::debian {
+namespace {
+
+bool IsValidFilename(std::string_view filename) {
+  const Result<std::string> clean = CleanPath(filename);
+  return clean && *clean == filename && !filename.empty() && IsAlphanumericOr(filename, "+-./_~");
+}
+
+std::optional<PackageRecord> RecordOf(const Stanza& stanza, Listing listing) {
+  Result<PackageId> package = PackageId::Parse(Ecosystem::kDebian, stanza["Package"]);
+  std::optional<Hash> sha256 = Hash::FromHex(HashAlgorithm::kSha256, stanza["SHA256"]);
+  const std::optional<std::uint64_t> size_bytes = ParseUnsigned(stanza["Size"]);
+  if (!package || !sha256 || !size_bytes || !IsValidVersion(stanza["Version"]) ||
+      !IsValidFilename(stanza["Filename"])) {
+    return std::nullopt;
+  }
+  std::string depends(stanza["Pre-Depends"]);
+  if (!depends.empty()) depends += ", ";
+  depends += stanza["Depends"];
+  return PackageRecord{.release = {*std::move(package), std::string(stanza["Version"])},
+                       .sha256 = *std::move(sha256),
+                       .size_bytes = *size_bytes,
+                       .filename = std::string(stanza["Filename"]),
+                       .depends = std::move(depends),
+                       .provides = std::string(stanza["Provides"]),
+                       .listing = listing};
+}
+
+}  // namespace
+
+std::string_view CodenameOf(Suite suite) {
+  return suite == Suite::kMain ? "trixie" : "trixie-security";
+}
+
+bool IsValidVersion(std::string_view version) {
+  constexpr std::size_t kMaxVersionBytes = 200;
+  return !version.empty() && version.size() <= kMaxVersionBytes &&
+         IsAlphanumericOr(version, "+-.:~");
+}
+
+std::optional<PackageRecord> PackageRecord::FromIndex(std::string_view stanza, Listing listing) {
+  return RecordOf(Stanza(stanza), listing);
+}
+
+std::string PackageRecord::Serialize() const {
+  return fmt::format(
+      "Package: {}\nVersion: {}\nSHA256: {}\nSize: {}\nFilename: {}\nDepends: {}\nProvides: {}\n"
+      "Codename: {}\nIndex-Date: {}",
+      name(), release.version, sha256.Hex(), size_bytes, filename, depends, provides,
+      CodenameOf(listing.suite), listing.index_date);
+}
+
+std::optional<PackageRecord> PackageRecord::Deserialize(std::string_view text) {
+  const Stanza stanza(text);
+  const std::optional<std::uint64_t> date = ParseUnsigned(stanza["Index-Date"]);
+  if (!date) return std::nullopt;
+  const bool is_main = stanza["Codename"] == CodenameOf(Suite::kMain);
+  return RecordOf(stanza,
+                  {is_main ? Suite::kMain : Suite::kSecurity, static_cast<Timestamp>(*date)});
+}
+
+}  // namespace tidegate::debian
