@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace tidegate::debian {
+
+/// One term of a Depends or Provides field, such as "libc6 (>= 2.38)". It views the field's text.
+struct Relation {
+  /// An empty `candidate` stands for a Provides with no version, which meets no constraint.
+  bool Accepts(std::string_view candidate) const;
+
+  /// Without a qualifier such as ":any": an image has one architecture.
+  std::string_view name;
+  /// "<<", "<=", "=", ">=" or ">>"; empty if any version will do.
+  std::string_view comparison;
+  std::string_view version;
+};
+
+/// Terms of which any one will do, the preferred one first. Never empty.
+using Alternatives = std::vector<Relation>;
+
+std::vector<Alternatives> ParseRelations(std::string_view field);
+
+}  // namespace tidegate::debian

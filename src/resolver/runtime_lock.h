@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/hash.h"
+#include "core/package_id.h"
+#include "core/timestamp.h"
+
+namespace tidegate {
+
+struct RuntimePin {
+  Release release;
+  Hash sha256;
+
+  bool operator==(const RuntimePin&) const = default;
+};
+
+/// The content of tidegate.lock. It comes from a project, so being well formed is all that can be
+/// said for it. It holds no URL or file name, and one line a package, so that it merges well.
+struct RuntimeLock {
+  /// Fails with Code::kBadInput. An unknown key is an error, so that a rewrite never drops one.
+  static Result<RuntimeLock> Parse(std::string_view text);
+  /// Refuses only a file that declares another version of the format, which must not be replaced.
+  static Status CheckVersion(std::string_view text);
+  std::string ToString() const;
+
+  std::string base;
+  /// Sorted, with no repeats.
+  std::vector<std::string> extra_packages;
+  /// The dates of the indexes that listed the pins, by which a snapshot mirror finds them again.
+  Timestamp index_date = 0;
+  std::optional<Timestamp> security_index_date;
+  /// Sorted, one for each name.
+  std::vector<RuntimePin> packages;
+};
+
+}  // namespace tidegate
