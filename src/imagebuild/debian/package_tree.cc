@@ -1,0 +1,93 @@
+#include "imagebuild/debian/package_tree.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
+#include "core/tree_path.h"
+
+namespace tidegate::debian {
+namespace {
+
+using Kind = TarEntry::Kind;
+
+/// As many as Linux follows in one path.
+constexpr int kMaxLinks = 40;
+
+/// Where `path` leads from `folder`, which holds no link, with `root` as "/".
+Result<std::string> FollowLinks(const FileTree& root, std::string folder, std::string_view path,
+                                int& links_followed) {
+  if (path.starts_with('/')) folder.clear();
+  for (const std::string_view name : Words(path, "/")) {
+    if (name == ".") continue;
+    std::string next = name == ".." ? std::string(ParentOf(folder)) : JoinPath(folder, name);
+    const FileTree* node = root.Find(next);
+    if (node != nullptr && node->kind() == FileTree::Kind::kSymlink) {
+      if (++links_followed > kMaxLinks) {
+        return Error(Code::kUnsafeArchive, "the link /{} leads in a circle", next);
+      }
+      next = TRY(FollowLinks(root, folder, TRY(node->content().ReadAll()), links_followed));
+    }
+    folder = std::move(next);
+  }
+  return folder;
+}
+
+Result<std::string> PlaceOf(const FileTree& root, const TarEntry& entry) {
+  // As in dpkg, a link to a directory stands in for the directory.
+  const bool follows_last = entry.kind == Kind::kDirectory;
+  int links_followed = 0;
+  const std::string place =
+      TRY(FollowLinks(root, "", follows_last ? entry.path : ParentOf(entry.path), links_followed));
+  return CleanPath(follows_last ? place : JoinPath(place, BaseName(entry.path)))
+      .As(Code::kUnsafeArchive);
+}
+
+bool IsDocumentation(std::string_view path, Kind kind) {
+  constexpr std::string_view kDocs = "usr/share/doc";
+  if (IsWithin(path, kDocs)) {
+    // Packages from one source share a copyright file through a link to its folder.
+    return BaseName(path) != "copyright" && (kind != Kind::kSymlink || ParentOf(path) != kDocs);
+  }
+  constexpr std::array kDropped = {"usr/share/info", "usr/share/locale", "usr/share/man"};
+  return std::ranges::any_of(kDropped, [&](const char* folder) { return IsWithin(path, folder); });
+}
+
+/// Links come first, shallowest first, so that where a path leads does not depend on which package
+/// brought the link.
+std::vector<const TarEntry*> InPlacingOrder(const std::vector<DebArchive>& packages) {
+  std::vector<const TarEntry*> entries;
+  for (const DebArchive& package : packages) {
+    for (const TarEntry& entry : package.entries()) entries.push_back(&entry);
+  }
+  const auto others = std::ranges::stable_partition(
+      entries, [](const TarEntry* entry) { return entry->kind == Kind::kSymlink; });
+  std::ranges::stable_sort(entries.begin(), others.begin(), {}, [](const TarEntry* link) {
+    return std::ranges::count(link->path, '/');
+  });
+  return entries;
+}
+
+}  // namespace
+
+Result<FileTree> MergePackages(const std::vector<DebArchive>& packages) {
+  FileTree root;
+  for (const std::string_view name : {"bin", "lib", "lib64", "sbin"}) {
+    root.MakeDirectory(JoinPath("usr", name));
+    root.Put(name, FileTree::Symlink(JoinPath("usr", name)));
+  }
+  for (const TarEntry* entry : InPlacingOrder(packages)) {
+    const std::string path = TRY(PlaceOf(root, *entry));
+    if (IsDocumentation(path, entry->kind)) continue;
+    if (entry->kind == Kind::kFile) {
+      root.Put(path, FileTree::File(entry->content, entry->mode));
+    } else if (entry->kind == Kind::kSymlink) {
+      root.Put(path, FileTree::Symlink(entry->link_target));
+    } else if (root.Find(path) == nullptr) {
+      root.Put(path, FileTree::Directory(entry->mode));
+    }
+  }
+  return root;
+}
+
+}  // namespace tidegate::debian

@@ -1,0 +1,187 @@
+#include "workflow/debian/catalog.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/limits.h"
+#include "core/target.h"
+#include "core/text.h"
+#include "verifier/cached_archive.h"
+#include "verifier/debian/signed_index.h"
+#include "workflow/debian/mirrors.h"
+
+namespace tidegate::debian {
+namespace {
+
+constexpr std::string_view kMirrorHint =
+    "check that the [debian] mirrors in the policy carry Debian 13";
+
+/// For an index, which every mirror must have: its absence says nothing about any package.
+Result<std::vector<PackageRecord>> Required(Result<std::vector<PackageRecord>> index) {
+  if (!index.FailedWith(Code::kNotFound)) return index;
+  return std::move(index).As(Code::kUnavailable).Hint(kMirrorHint);
+}
+
+/// Checks an index against the newest that the mirror has served, and raises that mark.
+Status CheckAndRecordDate(Context& context, const std::string& key, const SignedIndex& index) {
+  return context.store.ledger().Transaction(Durability::kCache, [&]() -> Status {
+    const Memos memos = context.store.memos();
+    const std::optional<Memo> seen = TRY(memos.Find(MemoKind::kDebianChoice, key));
+    TRY(index.CheckCurrent(Now(), seen ? ParseTimestamp(seen->value).value_or(0) : 0));
+    return memos.Save(MemoKind::kDebianChoice, key,
+                      {.value = FormatTimestamp(index.date()), .saved_at = Now()});
+  });
+}
+
+Result<PackageRecord> Matching(const RuntimePin& pin, const PackageRecord& record) {
+  if (record.sha256 == pin.sha256) return record;
+  return Error(Code::kIntegrity,
+               "tidegate.lock pins sha256:{}, but the signed index gives sha256:{}",
+               pin.sha256.Hex(), record.sha256.Hex())
+      .Hint("find out who changed that line; `tidegate build --update-runtime` writes it afresh");
+}
+
+}  // namespace
+
+Result<Catalog> Catalog::Open(Context& context) {
+  const std::string keyring =
+      TRY(ReadFile(context.policy.debian.keyring, limits::kProjectFileBytes)
+              .As(Code::kUnavailable)
+              .While("reading Debian's keyring")
+              .Hint("install debian-archive-keyring, or set [debian] keyring in the policy"));
+  return Catalog(context,
+                 fmt::format("{} {}", Digest::Of(keyring).Hex(), Target().debian_architecture));
+}
+
+Result<std::vector<PackageRecord>> Catalog::ReadIndex(const Repository& repository) {
+  const std::string name = fmt::format("the index of {} at {}", CodenameOf(repository.suite()),
+                                       repository.url().Redacted());
+  const std::string in_release = TRY(repository.FetchInRelease());
+  context_.progress.Note("Reading " + name);
+  const SignedIndex index =
+      TRY(SignedIndex::Verify(in_release, context_.policy.debian.keyring, repository.suite())
+              .While(name));
+  if (!repository.is_snapshot()) TRY(CheckAndRecordDate(context_, KeyOf(name), index).While(name));
+
+  const std::string path = fmt::format("main/binary-{}/Packages.xz", Target().debian_architecture);
+  const Hash hash = TRY(index.HashOf(path).While(name));
+  const auto download = [&] {
+    return repository.FetchIndex(path, index.offers_by_hash() ? std::optional(hash) : std::nullopt);
+  };
+  const VerifiedArchive list =
+      TRY(ObtainArchive(context_.store.archives(), {{"InRelease", Integrity(hash)}}, download,
+                        context_.progress)
+              .While(name));
+  return index.ReadPackages(path, list).While(name);
+}
+
+Result<std::vector<Repository>> Catalog::Mirrors() {
+  std::vector<Repository> mirrors;
+  for (const Suite suite : {Suite::kMain, Suite::kSecurity}) {
+    if (auto mirror = TRY(MirrorOf(context_, suite))) mirrors.push_back(*std::move(mirror));
+  }
+  return mirrors;
+}
+
+Result<std::vector<Repository>> Catalog::SourcesFor(const RuntimeLock& lock) {
+  std::vector<Repository> sources = TRY(Mirrors());
+  // Security updates are the first to be superseded, and their index is the small one.
+  if (lock.security_index_date) {
+    std::ranges::move(SnapshotsOf(context_, {Suite::kSecurity, *lock.security_index_date}),
+                      std::back_inserter(sources));
+  }
+  std::ranges::move(SnapshotsOf(context_, {Suite::kMain, lock.index_date}),
+                    std::back_inserter(sources));
+  return sources;
+}
+
+std::string Catalog::KeyOf(std::string_view subject) const {
+  return fmt::format("{} {}", scope_, subject);
+}
+
+Result<std::optional<PackageRecord>> Catalog::Recall(const Release& release) const {
+  const std::optional<Memo> memo =
+      TRY(context_.store.memos().Find(MemoKind::kDebianPackage, KeyOf(release.ToString())));
+  return memo ? PackageRecord::Deserialize(memo->value) : std::nullopt;
+}
+
+Result<std::vector<PackageRecord>> Catalog::RecallChoice(const std::string& key) const {
+  std::vector<PackageRecord> packages;
+  const std::optional<Memo> memo = TRY(context_.store.memos().Find(MemoKind::kDebianChoice, key));
+  if (!memo) return packages;
+  const std::int64_t age_seconds = Now() - memo->saved_at;
+  const bool is_recent =
+      age_seconds >= 0 && age_seconds < context_.policy.metadata_max_age_hours * kSecondsPerHour;
+  if (!is_recent && !context_.http.offline()) return packages;
+  for (const std::string_view text : Split(memo->value, "\n\n")) {
+    std::optional<PackageRecord> package = PackageRecord::Deserialize(text);
+    if (!package) return std::vector<PackageRecord>();
+    packages.push_back(*std::move(package));
+  }
+  return packages;
+}
+
+Status Catalog::Remember(const std::vector<PackageRecord>& packages) const {
+  if (packages.empty()) return Ok{};
+  return context_.store.ledger().Transaction(Durability::kCache, [&]() -> Status {
+    for (const PackageRecord& package : packages) {
+      TRY(context_.store.memos().Save(MemoKind::kDebianPackage, KeyOf(package.release.ToString()),
+                                      {.value = package.Serialize(), .saved_at = Now()}));
+    }
+    return Ok{};
+  });
+}
+
+Result<std::vector<PackageRecord>> Catalog::Choose(std::string_view request, Age age,
+                                                   const Chooser& choose) {
+  const DebianPolicy& policy = context_.policy.debian;
+  const bool seeks_security = policy.security_mirror || !policy.mirror;
+  const std::string key = KeyOf(fmt::format("security={} {}", seeks_security, request));
+  if (age == Age::kRecent) {
+    std::vector<PackageRecord> recalled = TRY(RecallChoice(key));
+    if (!recalled.empty()) return recalled;
+  }
+
+  std::vector<PackageRecord> listed;
+  for (const Repository& mirror : TRY(Mirrors())) {
+    std::vector<PackageRecord> records = TRY(Required(ReadIndex(mirror)));
+    if (records.size() > listed.size()) std::swap(records, listed);
+    std::ranges::move(records, std::back_inserter(listed));
+  }
+  std::vector<PackageRecord> chosen = TRY(choose(PackageIndex(listed)).Hint(kMirrorHint));
+
+  std::vector<std::string> texts;
+  std::ranges::transform(chosen, std::back_inserter(texts), &PackageRecord::Serialize);
+  TRY(Remember(chosen));
+  TRY(context_.store.memos().Save(MemoKind::kDebianChoice, key,
+                                  {.value = Join(texts, "\n\n"), .saved_at = Now()}));
+  return chosen;
+}
+
+Result<std::vector<Result<PackageRecord>>> Catalog::Confirm(const RuntimeLock& lock) {
+  std::vector<Result<PackageRecord>> answers;
+  std::map<Release, std::size_t> unlisted;
+  for (const RuntimePin& pin : lock.packages) {
+    const std::optional<PackageRecord> record = TRY(Recall(pin.release));
+    if (!record) unlisted.emplace(pin.release, answers.size());
+    answers.push_back(record ? Matching(pin, *record) : GoneFromMirror(context_, pin.release));
+  }
+  if (unlisted.empty()) return answers;
+
+  std::vector<PackageRecord> found;
+  for (const Repository& source : TRY(SourcesFor(lock))) {
+    if (unlisted.empty()) break;
+    Result<std::vector<PackageRecord>> index = ReadIndex(source);
+    if (source.is_snapshot() && index.FailedWith(Code::kNotFound)) continue;
+    for (PackageRecord& record : TRY(Required(std::move(index)))) {
+      const auto pin = unlisted.extract(record.release);
+      if (!pin) continue;
+      answers[pin.mapped()] = Matching(lock.packages[pin.mapped()], record);
+      found.push_back(std::move(record));
+    }
+  }
+  TRY(Remember(found));
+  return answers;
+}
+
+}  // namespace tidegate::debian

@@ -1,0 +1,153 @@
+#include "workflow/debian/runtime.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/atomic_file.h"
+#include "core/debian/version.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "resolver/debian/runtime_selection.h"
+#include "workflow/debian/catalog.h"
+
+namespace tidegate {
+namespace {
+
+using debian::Catalog;
+using debian::PackageIndex;
+using debian::PackageRecord;
+
+constexpr const char* kExtrasHint = "correct the list of system packages in tidegate.toml";
+
+Result<std::vector<std::string>> ValidExtras(const std::vector<std::string>& names) {
+  const std::set<std::string> sorted(names.begin(), names.end());
+  for (const std::string& name : sorted) {
+    TRY(PackageId::Parse(Ecosystem::kDebian, name).Hint(kExtrasHint));
+  }
+  return std::vector(sorted.begin(), sorted.end());
+}
+
+/// The lock file, if its pins are to be used.
+Result<std::optional<RuntimeLock>> LockFor(const RuntimeRequest& request,
+                                           const std::vector<std::string>& extras) {
+  if (request.lock_file.empty() || !Exists(request.lock_file)) return std::nullopt;
+  const std::string text =
+      TRY(ReadFile(request.lock_file, limits::kManifestBytes).As(Code::kBadInput));
+  if (request.update) {
+    TRY(RuntimeLock::CheckVersion(text).While(request.lock_file.string()));
+    return std::nullopt;
+  }
+  RuntimeLock lock = TRY(RuntimeLock::Parse(text).While(request.lock_file.string()));
+  if (lock.base != debian::kRuntimeBase || lock.extra_packages != extras) return std::nullopt;
+  return lock;
+}
+
+Result<PinnedRuntime> PinNewest(Catalog& catalog, const std::vector<std::string>& extras,
+                                Catalog::Age age) {
+  const debian::Selection selection = debian::RuntimeSelection(extras);
+  const auto choose = [&](const PackageIndex& index) -> Result<std::vector<PackageRecord>> {
+    for (const std::string& name : extras) {
+      if (!index.Matching({.name = name}).empty()) continue;
+      return Error(Code::kNotFound, "Debian 13 has no package '{}'", name).Hint(kExtrasHint);
+    }
+    return debian::ResolveClosure(index, selection);
+  };
+  const std::string request =
+      fmt::format("{} with {} without {}", debian::kRuntimeBase, Join(selection.wanted, ","),
+                  Join(selection.left_out, ","));
+  PinnedRuntime runtime{
+      .lock = {.base = std::string(debian::kRuntimeBase), .extra_packages = extras},
+      .records = TRY(catalog.Choose(request, age, choose))};
+  for (const PackageRecord& record : runtime.records) {
+    runtime.lock.packages.push_back({record.release, record.sha256});
+    if (record.listing.suite == debian::Suite::kMain) {
+      runtime.lock.index_date = record.listing.index_date;
+    } else {
+      runtime.lock.security_index_date = record.listing.index_date;
+    }
+  }
+  return runtime;
+}
+
+/// A lock file chooses versions only. Which packages belong is for the signed indexes to say.
+Status CheckIsClosure(const PinnedRuntime& runtime) {
+  const std::vector<PackageRecord> needed = TRY(debian::ResolveClosure(
+      PackageIndex(runtime.records), debian::RuntimeSelection(runtime.lock.extra_packages)));
+  const auto stray =
+      std::ranges::mismatch(runtime.records, needed, {}, &PackageRecord::name, &PackageRecord::name)
+          .in1;
+  if (stray == runtime.records.end()) return Ok{};
+  return Error(Code::kBadInput, "it pins {}, which nothing in the runtime needs", stray->name());
+}
+
+Result<PinnedRuntime> PinFromLock(Context& context, Catalog& catalog, RuntimeLock lock,
+                                  const Path& lock_file, Report& report) {
+  std::vector<Result<PackageRecord>> answers = TRY(catalog.Confirm(lock));
+  PinnedRuntime runtime{.lock = std::move(lock)};
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    if (answers[i]) {
+      runtime.records.push_back(*std::move(answers[i]));
+      continue;
+    }
+    report.Add(runtime.lock.packages[i].release, {context.gate.Explain(answers[i].error())});
+    if (!runtime.refusal) runtime.refusal = answers[i].error();
+  }
+  if (runtime.refusal) return runtime;
+  TRY(CheckIsClosure(runtime)
+          .As(Code::kBadInput)
+          .While(lock_file.string())
+          .Hint("restore the file, or write it afresh with `tidegate build --update-runtime`"));
+  return runtime;
+}
+
+}  // namespace
+
+std::vector<std::pair<Release, Integrity>> PinnedRuntime::Packages() const {
+  std::vector<std::pair<Release, Integrity>> packages;
+  packages.reserve(lock.packages.size());
+  for (const RuntimePin& pin : lock.packages) packages.emplace_back(pin.release, pin.sha256);
+  return packages;
+}
+
+Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request, Report& report) {
+  const std::vector<std::string> extras = TRY(ValidExtras(request.extra_packages));
+  std::optional<RuntimeLock> lock = TRY(LockFor(request, extras));
+  Catalog catalog = TRY(Catalog::Open(context));
+  const Catalog::Age age = request.update ? Catalog::Age::kCurrent : Catalog::Age::kRecent;
+  PinnedRuntime runtime =
+      TRY(lock ? PinFromLock(context, catalog, *std::move(lock), request.lock_file, report)
+               : PinNewest(catalog, extras, age));
+
+  for (const auto& [release, sha256] : runtime.lock.packages) {
+    const ReportRow& row = report.Add(release, context.gate.JudgeListed(release));
+    if (Blocks(row.verdict()) && !runtime.refusal) {
+      runtime.refusal =
+          Error(Code::kUnavailable, "the policy does not allow {}", release.ToString());
+    }
+    const std::string& name = release.package.name();
+    if (name == "nodejs") runtime.target.node_version = debian::UpstreamNumbers(release.version);
+    if (name == "npm") runtime.target.npm_version = debian::UpstreamNumbers(release.version);
+  }
+  return runtime;
+}
+
+Status SaveRuntimeLock(Context& context, const PinnedRuntime& runtime, const Path& lock_file) {
+  if (runtime.refusal) return *runtime.refusal;
+  const RuntimeLock& lock = runtime.lock;
+  std::string text = lock.ToString();
+  if (const Result<std::string> old_text = ReadFile(lock_file, limits::kManifestBytes)) {
+    if (*old_text == text) return Ok{};
+    // Index dates move daily, and the old ones still find the same pins.
+    const Result<RuntimeLock> old = RuntimeLock::Parse(*old_text);
+    if (old && old->base == lock.base && old->extra_packages == lock.extra_packages &&
+        old->packages == lock.packages) {
+      return Ok{};
+    }
+  }
+  TRY(ReplaceFile(lock_file, text));
+  context.progress.Note(fmt::format(
+      "Pinned {} in {}", Count(lock.packages.size(), "Debian package"), lock_file.string()));
+  return Ok{};
+}
+
+}  // namespace tidegate

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/integrity.h"
+#include "core/target.h"
+#include "gate/report.h"
+#include "registry-mirror/debian/package_record.h"
+#include "resolver/runtime_lock.h"
+#include "workflow/context.h"
+
+namespace tidegate {
+
+struct RuntimeRequest {
+  /// The project's tidegate.lock, which may not exist. Empty for none.
+  Path lock_file;
+  /// From tidegate.toml, not yet validated.
+  std::vector<std::string> extra_packages;
+  /// Whether to pass over the lock file's pins and ask the mirrors now.
+  bool update = false;
+};
+
+struct PinnedRuntime {
+  /// Sorted, for the image's config.
+  std::vector<std::pair<Release, Integrity>> Packages() const;
+
+  RuntimeLock lock;
+  /// What the signed indexes say about the pins, in the same order.
+  std::vector<debian::PackageRecord> records;
+  /// Why the report blocks, if it does. Such a runtime is neither built nor saved.
+  std::optional<Error> refusal;
+  /// With node_version and npm_version.
+  Target target;
+};
+
+/// Pins from the lock file if it has them for this request, else the newest that the signed indexes
+/// give. No package is fetched.
+///
+/// Every package gets a row in `report`. A pin that is denied, altered or gone blocks there, and
+/// the call still succeeds, so that the caller can go on to find more. An extra package that Debian
+/// does not have fails it with Code::kNotFound.
+Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request, Report& report);
+
+/// The runtime as an EROFS layer that root owns. A cached layer is found without being read. Call
+/// only if the report does not block, and hold off the collector until an image names the blob.
+Result<Blob> BuildRuntimeLayer(Context& context, const PinnedRuntime& runtime);
+
+/// Writes tidegate.lock, unless it already holds this request and these pins.
+Status SaveRuntimeLock(Context& context, const PinnedRuntime& runtime, const Path& lock_file);
+
+}  // namespace tidegate
