@@ -8,7 +8,7 @@
 namespace tidegate::debian {
 
 /// Raise it whenever the same packages would give another layer, so that cached ones are rebuilt.
-inline constexpr int kRuntimeLayoutRevision = 1;
+inline constexpr int kRuntimeLayoutRevision = 2;
 
 /// The root filesystem of a runtime: `packages`, what their maintainer scripts would have made of
 /// them, and the places that a sandbox mounts over.

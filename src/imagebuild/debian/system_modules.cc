@@ -69,7 +69,9 @@ Result<std::set<std::string>> ModulePathsIn(const Content& library) {
 
 Status HideSystemModules(FileTree& root) {
   const FileTree* modules = root.Find(kSearched);
-  if (modules == nullptr) return Ok{};
+  if (modules == nullptr || !modules->is_directory()) return Ok{};
+  // Debian has a link here that leads to the modules.
+  root.Remove(kHidden);
   Nodes nodes;
   CollectFilesAndLinks(root, "", nodes);
   root.Put(kHidden, *modules);
