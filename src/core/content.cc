@@ -40,8 +40,8 @@ Status Content::ReadAt(std::uint64_t offset, std::span<char> buffer) const {
   while (!buffer.empty()) {
     const ssize_t size =
         TEMP_FAILURE_RETRY(pread(fd, buffer.data(), buffer.size(), static_cast<off_t>(offset)));
-    if (size < 0) return Error::FromErrno("read from the store");
-    if (size == 0) return Error(Code::kSystem, "a file in the store shrank while it was in use");
+    if (size < 0) return Error::FromErrno("read a file");
+    if (size == 0) return Error(Code::kSystem, "a file shrank while it was being read");
     buffer = buffer.subspan(size);
     offset += size;
   }

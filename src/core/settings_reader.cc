@@ -16,6 +16,10 @@ JsonView SettingsReader::Take(std::string_view key) {
   return table_[key];
 }
 
+void SettingsReader::Skip(std::string_view key) {
+  progress_->skipped.insert(prefix_ + std::string(key));
+}
+
 void SettingsReader::Reject(std::string_view key, std::string_view reason) {
   if (!progress_->first_error) {
     progress_->first_error = Error(Code::kBadInput, "{}{}: {}", prefix_, key, reason);
@@ -83,6 +87,7 @@ void SettingsReader::Read(std::string_view key, std::int64_t& value, std::int64_
 Status SettingsReader::CheckAllAsked(JsonView table, const std::string& prefix) const {
   for (const auto& [key, value] : table.Members()) {
     const std::string path = prefix + std::string(key);
+    if (progress_->skipped.contains(path)) continue;
     // A quoted key with a dot in it must not pass for the nested key that it spells.
     if (Contains(key, ".") || !progress_->asked.contains(path)) {
       std::vector<std::string_view> known;

@@ -27,6 +27,8 @@ class SettingsReader {
   void Read(std::string_view key, bool& value);
   void Read(std::string_view key, std::vector<std::string>& value);
   void Read(std::string_view key, std::int64_t& value, std::int64_t min, std::int64_t max);
+  /// Accepts `key` and all below it, unread.
+  void Skip(std::string_view key);
   /// Records that the value of `key` is wrong.
   void Reject(std::string_view key, std::string_view reason);
 
@@ -37,6 +39,7 @@ class SettingsReader {
   struct Progress {
     JsonView root;
     std::set<std::string, std::less<>> asked;
+    std::set<std::string, std::less<>> skipped;
     std::optional<Error> first_error;
   };
   SettingsReader(std::shared_ptr<Progress> progress, JsonView table, std::string prefix);

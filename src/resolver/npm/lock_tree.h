@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/digest.h"
+#include "core/npm/manifest.h"
+
+namespace tidegate::npm {
+
+/// One folder of a node_modules tree, as a lockfile states it. None of it is trusted yet.
+struct LockEntry {
+  enum class Kind : std::uint8_t {
+    kProject,   ///< The root, or a workspace member or other folder of the project.
+    kLink,      ///< A symbolic link to another entry.
+    kRegistry,  ///< A release from the approved registry.
+    kBundled,   ///< Arrives inside another package's archive.
+    kForeign,   ///< From git, a URL, a local archive or outside the project.
+  };
+
+  Kind kind = Kind::kRegistry;
+  /// The name is the real one, which for an alias is not the folder's.
+  Manifest manifest;
+  /// A link's target, or where the lockfile says the package came from. Never fetched.
+  std::string resolved;
+  std::string integrity;
+  /// For Kind::kForeign, such as "a git dependency".
+  std::string origin;
+
+  bool dev = false;
+  bool optional = false;
+  /// Needed unless both of those are left out.
+  bool dev_optional = false;
+  bool peer = false;
+};
+
+using PathSet = std::set<std::string, std::less<>>;
+
+struct Edge {
+  /// As the dependant spells it.
+  std::string_view name;
+  const Dependency* dependency;
+  /// The entry that Node finds for it; empty if there is none.
+  std::string_view to;
+};
+
+/// A pinned node_modules tree, whichever lockfile it came from.
+struct LockTree {
+  /// The path at which Node, starting at `from`, finds `name`; empty if nowhere.
+  std::string_view Resolve(std::string_view from, std::string_view name) const;
+  std::vector<Edge> EdgesFrom(std::string_view path) const;
+
+  /// For each entry that the project can reach without passing through `avoided`, the entry before
+  /// it on a shortest way there. The project's own folders have themselves.
+  std::map<std::string_view, std::string_view> Predecessors(const PathSet& avoided = {}) const;
+  /// Names what would be installed where, whatever the lockfile's spacing or mirror.
+  Digest Fingerprint() const;
+
+  /// By clean path from the project's folder; the root's is empty.
+  std::map<std::string, LockEntry, std::less<>> entries;
+  /// The packages that the project's "overrides" may bring in under another name.
+  std::set<std::string> override_aliases;
+};
+
+}  // namespace tidegate::npm

@@ -1,0 +1,141 @@
+#include "resolver/npm/package_lock.h"
+
+#include "core/conflict_markers.h"
+#include "core/limits.h"
+#include "core/npm/install_path.h"
+#include "core/npm/spec.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+
+namespace tidegate::npm {
+namespace {
+
+using Kind = LockEntry::Kind;
+
+constexpr std::string_view kOutside = "a folder outside the project";
+
+void MarkForeign(LockEntry& entry, std::string_view origin) {
+  entry.kind = Kind::kForeign;
+  entry.origin = origin;
+}
+
+void ClassifyLink(LockEntry& entry) {
+  const auto target = ResolvePath("", entry.resolved);
+  if (!target || !CleanPath(*target)) return MarkForeign(entry, kOutside);
+  entry.kind = Kind::kLink;
+  entry.resolved = *target;
+}
+
+/// Whether a web address is a registry's or a URL dependency is decided later, from its dependants.
+void ClassifyByResolved(LockEntry& entry) {
+  if (entry.resolved.empty()) return;
+  const Result<Spec> spec = Spec::Parse(entry.resolved);
+  if (spec && spec->kind == Spec::Kind::kUrl) return;
+  if (spec && spec->kind == Spec::Kind::kGit) return MarkForeign(entry, "a git dependency");
+  const bool is_archive = spec && spec->kind == Spec::Kind::kTarball;
+  MarkForeign(entry, is_archive ? "a local archive" : "not from a registry");
+}
+
+/// The project's own "bundleDependencies" are marked as bundled too, but come from the registry.
+bool ArrivesInsideAnother(const InstallPath& place, JsonView json) {
+  return json["inBundle"].IsTrue() && InstallPath::Parse(place.owner).has_value();
+}
+
+LockEntry ReadEntry(std::string_view path, JsonView json) {
+  const std::optional<InstallPath> place = InstallPath::Parse(path);
+  LockEntry entry{
+      .manifest =
+          Manifest::FromJson(json, place ? ManifestOwner::kPackage : ManifestOwner::kProject),
+      .resolved = json["resolved"].Text(),
+      .integrity = json["integrity"].Text(),
+      .dev = json["dev"].IsTrue(),
+      .optional = json["optional"].IsTrue(),
+      .dev_optional = json["devOptional"].IsTrue(),
+      .peer = json["peer"].IsTrue(),
+  };
+  if (entry.manifest.name.empty()) entry.manifest.name = place ? place->name : BaseName(path);
+  if (!place) {
+    entry.kind = Kind::kProject;
+  } else if (json["link"].IsTrue()) {
+    ClassifyLink(entry);
+  } else if (ArrivesInsideAnother(*place, json)) {
+    entry.kind = Kind::kBundled;
+  } else {
+    ClassifyByResolved(entry);
+  }
+  return entry;
+}
+
+/// A dependency nested in one that the project itself bundles is in no archive but its own.
+void UnbundleUnderProject(LockTree& tree) {
+  for (auto& [path, entry] : tree.entries) {
+    if (entry.kind != Kind::kBundled) continue;
+    bool has_bundler = false;
+    for (const std::string_view folder : LookupFolders(InstallPath::Parse(path)->owner)) {
+      const auto above = tree.entries.find(folder);
+      has_bundler =
+          has_bundler || (above != tree.entries.end() && above->second.kind != Kind::kProject &&
+                          !above->second.manifest.bundled.empty());
+    }
+    if (has_bundler || entry.integrity.empty()) continue;
+    entry.kind = Kind::kRegistry;
+    ClassifyByResolved(entry);
+  }
+}
+
+/// Every package must lie in the project or in another package. Anywhere else it could overwrite
+/// part of a package's own folder.
+Status CheckPlace(const LockTree& tree, const std::string& path) {
+  const std::optional<InstallPath> place = InstallPath::Parse(path);
+  if (!place && !Contains("/" + path + "/", "/node_modules/")) return Ok{};
+  if (place) {
+    const auto owner = tree.entries.find(place->owner);
+    if (owner != tree.entries.end() ? owner->second.kind != Kind::kLink
+                                    : !Contains(place->owner, "node_modules")) {
+      return Ok{};
+    }
+  }
+  return Error(Code::kBadInput, "the entry '{:.300}' is not at a place where npm puts packages",
+               path);
+}
+
+}  // namespace
+
+Result<LockTree> ParsePackageLock(std::string_view text) {
+  TRY(CheckNoConflictMarkers(text).Hint(
+      "finish the merge; `npm install --package-lock-only` resolves such conflicts"));
+  const JsonDocument lock = TRY(JsonDocument::Parse(text));
+  const std::int64_t version = lock["lockfileVersion"].Integer().value_or(0);
+  if ((version != 2 && version != 3) || !lock["packages"].IsObject()) {
+    return Error(Code::kBadInput, "it is not a package-lock of version 2 or 3");
+  }
+  const auto members = lock["packages"].Members();
+  if (members.size() > limits::kPackagesInTree) {
+    return Error(Code::kBadInput, "it has more than {} packages", limits::kPackagesInTree);
+  }
+
+  LockTree tree;
+  tree.entries[""].kind = Kind::kProject;
+  for (const auto& [key, json] : members) {
+    // A folder outside the project is refused at the link that leads to it.
+    if (json["extraneous"].IsTrue() || (key.starts_with("../") && !Contains(key, "node_modules"))) {
+      continue;
+    }
+    if (key.starts_with("../")) {
+      LockEntry outside = ReadEntry(key, json);
+      MarkForeign(outside, kOutside);
+      tree.entries[std::string(key)] = std::move(outside);
+    } else if (TRY(CleanPath(key)) != key || !json.IsObject()) {
+      return Error(Code::kBadInput, "the entry '{:.300}' is malformed", key);
+    } else {
+      tree.entries[std::string(key)] = ReadEntry(key, json);
+    }
+  }
+  for (const auto& [path, entry] : tree.entries) {
+    if (entry.kind != Kind::kForeign) TRY(CheckPlace(tree, path));
+  }
+  UnbundleUnderProject(tree);
+  return tree;
+}
+
+}  // namespace tidegate::npm

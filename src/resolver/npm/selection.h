@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/target.h"
+#include "resolver/npm/lock_tree.h"
+
+namespace tidegate::npm {
+
+/// The groups that `--omit` leaves out.
+struct Omit {
+  bool dev = false;
+  bool optional = false;
+  bool peer = false;
+};
+
+/// The entries that `npm ci` would install on `target`. An optional package that does not fit the
+/// target, or that is among `failed`, goes; so do its dependants up to the optional edge, and all
+/// that only they needed. A required package stays even if it does not fit.
+PathSet SelectEntries(const LockTree& tree, const Target& target, Omit omit,
+                      const PathSet& failed = {});
+
+}  // namespace tidegate::npm

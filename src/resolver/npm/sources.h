@@ -1,0 +1,22 @@
+#pragma once
+
+// Finds entries that claim to be ordinary registry releases and are not.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "resolver/npm/lock_tree.h"
+
+namespace tidegate::npm {
+
+/// Turns entries that were asked for by URL or from git into LockEntry::Kind::kForeign.
+void MarkUrlDependencies(LockTree& tree);
+
+/// Whether `url` is where some registry would keep this release. Its host does not matter.
+bool UrlNamesRelease(std::string_view url, std::string_view name, std::string_view version);
+
+/// Those of `paths` that hold another package than their dependants ask for under that name.
+std::vector<std::string> FindSwappedPackages(const LockTree& tree, const PathSet& paths);
+
+}  // namespace tidegate::npm

@@ -1,0 +1,72 @@
+#include "resolver/project_settings.h"
+
+#include "core/conflict_markers.h"
+#include "core/limits.h"
+#include "core/settings_reader.h"
+#include "core/text.h"
+#include "core/toml.h"
+
+namespace tidegate {
+namespace {
+
+constexpr std::string_view kDefaultBase = "debian:13";
+
+Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
+  TRY(CheckNoConflictMarkers(text));
+  const JsonDocument document = TRY(ParseToml(text));
+  SettingsReader root(document.root());
+  std::int64_t version = 1;
+  root.Read("version", version, 1, 1);
+
+  SettingsReader runtime = root.Table("runtime");
+  std::string base(kDefaultBase);
+  runtime.Read("base", base);
+  if (base != kDefaultBase) runtime.Reject("base", fmt::format("must be \"{}\"", kDefaultBase));
+  runtime.Read("packages", settings.system_packages);
+
+  SettingsReader rules = root.Table("rules");
+  for (const std::string& key : rules.Keys()) {
+    std::string name;
+    rules.Read(key, name);
+    const std::optional<Rule> rule = RuleNamed(key);
+    const std::optional<Verdict> verdict = SettableVerdictNamed(ToLower(name));
+    if (rule && verdict) {
+      settings.rules[*rule] = *verdict;
+    } else {
+      rules.Reject(key, R"(must be a rule, set to "warn", "review" or "deny")");
+    }
+  }
+
+  for (const std::string& key : root.Keys()) {
+    if (key == "version" || key == "runtime" || key == "rules") continue;
+    root.Skip(key);
+    settings.ignored.push_back("tidegate.toml: " + key);
+  }
+  return root.Finish();
+}
+
+void ReadNpmrc(std::string_view text, ProjectSettings& settings) {
+  for (const std::string_view line : Words(WithoutBom(text), "\r\n")) {
+    // Only the key is kept: the value may be a token.
+    const std::string_view key = Trim(Cut(line, "=").first);
+    if (key.empty() || key.starts_with('#') || key.starts_with(';')) continue;
+    settings.ignored.push_back(fmt::format(".npmrc: {:.100}", key));
+  }
+}
+
+}  // namespace
+
+Result<ProjectSettings> ProjectSettings::Load(const Path& folder) {
+  ProjectSettings settings;
+  if (const Path file = folder / "tidegate.toml"; Exists(file)) {
+    TRY(ReadTidegateToml(TRY(ReadFile(file, limits::kMiB)), settings)
+            .While(file.string())
+            .Hint("mend that line; docs/images.md describes the file"));
+  }
+  if (const Path file = folder / ".npmrc"; Exists(file)) {
+    ReadNpmrc(TRY(ReadFile(file, limits::kMiB)), settings);
+  }
+  return settings;
+}
+
+}  // namespace tidegate
