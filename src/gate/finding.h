@@ -46,6 +46,8 @@ struct Finding {
   std::string next_step;
   /// The package that was probably meant.
   std::string suggestion;
+  /// Untrusted lines that bear on it, such as the end of a script's output.
+  std::string output;
 
   bool operator==(const Finding&) const = default;
 };

@@ -1,0 +1,55 @@
+#include "gate/report_json.h"
+
+namespace tidegate {
+namespace {
+
+/// Only a finding says "warn"; for a package or a command, a warning is an allow.
+std::string_view OutcomeOf(Verdict verdict) {
+  return NameOf(Blocks(verdict) ? verdict : Verdict::kAllow);
+}
+
+Json OrNull(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+Json ToJson(const Finding& finding) {
+  Json json = Json::Object({{"rule", NameOf(finding.rule)},
+                            {"verdict", NameOf(finding.verdict)},
+                            {"message", finding.message},
+                            {"suggestion", OrNull(finding.suggestion)},
+                            {"next_step", OrNull(finding.next_step)}});
+  if (!finding.output.empty()) json.Add("output", finding.output);
+  return json;
+}
+
+Json ToJson(const Subject& subject, const ReportRow& row) {
+  Json findings = Json::Array();
+  for (const Finding& finding : row.findings) findings.Push(ToJson(finding));
+  Json json = Json::Object({{"ecosystem", NameOf(subject.ecosystem)},
+                            {"name", subject.name},
+                            {"version", OrNull(subject.version)},
+                            {"verdict", OutcomeOf(row.verdict())}});
+  json.Add("findings", std::move(findings));
+  if (!row.via.empty()) json.Add("via", row.via);
+  return json;
+}
+
+}  // namespace
+
+Json ToJson(const Report& report) {
+  Json packages = Json::Array();
+  for (const auto& [subject, row] : report.rows()) {
+    // The runtime's packages are the same in every image; they are listed when they matter.
+    if (subject.ecosystem == Ecosystem::kDebian && row.findings.empty()) continue;
+    packages.Push(ToJson(subject, row));
+  }
+  Json json = Json::Object({{"verdict", OutcomeOf(report.verdict())}});
+  json.Add("packages", std::move(packages));
+  if (const std::optional<Error>& error = report.error()) {
+    json.Add("error",
+             Json::Object({{"message", error->message()}, {"next_step", OrNull(error->hint())}}));
+  }
+  return json;
+}
+
+}  // namespace tidegate

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/json_writer.h"
+#include "gate/report.h"
+
+namespace tidegate {
+
+/// The form that `--json` prints, which docs/cli.md describes.
+Json ToJson(const Report& report);
+
+}  // namespace tidegate

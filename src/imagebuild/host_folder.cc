@@ -1,0 +1,100 @@
+#include "imagebuild/host_folder.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <climits>
+#include <memory>
+#include <optional>
+
+#include "core/limits.h"
+#include "core/text.h"
+
+namespace tidegate {
+namespace {
+
+constexpr std::string_view kSmallerHint = "pass a smaller folder to --input";
+
+bool IsLeftOut(std::string_view name) {
+  return name == "." || name == ".." || name == "node_modules" || name == ".git";
+}
+
+bool IsVirtualEnvironment(int folder) {
+  return faccessat(folder, "pyvenv.cfg", F_OK, AT_SYMLINK_NOFOLLOW) == 0 ||
+         faccessat(folder, "conda-meta/history", F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/// Works from open descriptors, so that no path is resolved twice. Paths are for messages only.
+class FolderReader {
+ public:
+  explicit FolderReader(Spool& spool) : spool_(spool) {}
+
+  Result<FileTree> ReadFolder(UniqueFd folder, const Path& path, std::size_t depth) {
+    if (depth > limits::kPathDepth) {
+      return Error(Code::kBadInput, "{} is nested too deeply", path.string());
+    }
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(fdopendir(folder.Release()), closedir);
+    if (!listing) return Error::FromErrno("list " + path.string());
+    FileTree tree;
+    while (const dirent* entry = readdir(listing.get())) {
+      if (IsLeftOut(entry->d_name)) continue;
+      if (++entries_ > limits::kInputEntries) {
+        return Error(Code::kBadInput, "the input has more than {} files", limits::kInputEntries)
+            .Hint(std::string(kSmallerHint));
+      }
+      auto node = TRY(ReadEntry(dirfd(listing.get()), entry->d_name, path / entry->d_name, depth));
+      if (node) tree.Put(entry->d_name, *std::move(node));
+    }
+    return tree;
+  }
+
+ private:
+  Result<std::optional<FileTree>> ReadEntry(int folder, const char* name, const Path& path,
+                                            std::size_t depth) {
+    struct stat status{};
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+      return Error::FromErrno("read " + path.string());
+    }
+    if (S_ISLNK(status.st_mode)) {
+      std::array<char, PATH_MAX> target{};
+      const ssize_t size = readlinkat(folder, name, target.data(), target.size());
+      if (size < 0) return Error::FromErrno("read " + path.string());
+      return FileTree::Symlink(std::string(target.data(), size));
+    }
+    if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)) return std::nullopt;
+
+    UniqueFd file(openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+    if (!file) return Error::FromErrno("open " + path.string());
+    if (S_ISDIR(status.st_mode)) {
+      if (IsVirtualEnvironment(file.get())) return std::nullopt;
+      return TRY(ReadFolder(std::move(file), path, depth + 1));
+    }
+    size_bytes_ += status.st_size;
+    if (size_bytes_ > limits::kInputBytes) {
+      return Error(Code::kBadInput, "the input is larger than {}", HumanSize(limits::kInputBytes))
+          .Hint(std::string(kSmallerHint));
+    }
+    const Content source(std::make_shared<const UniqueFd>(std::move(file)), 0, status.st_size);
+    Content copy =
+        TRY(spool_.Add([&](const Sink& sink) { return source.CopyTo(sink); }).While(path.string()));
+    return FileTree::File(std::move(copy), (status.st_mode & S_IXUSR) != 0 ? 0755 : 0644);
+  }
+
+  Spool& spool_;
+  std::size_t entries_ = 0;
+  std::uint64_t size_bytes_ = 0;
+};
+
+}  // namespace
+
+Result<FileTree> ReadHostFolder(const Path& folder, Spool& spool) {
+  UniqueFd root(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!root) {
+    return Error::FromErrno("open " + folder.string()).As(Code::kBadInput).Hint("name a folder");
+  }
+  return FolderReader(spool).ReadFolder(std::move(root), folder, 0);
+}
+
+}  // namespace tidegate
