@@ -1,0 +1,69 @@
+#include "cli/commands.h"
+#include "cli/invocation.h"
+#include "cli/output.h"
+#include "core/text.h"
+#include "gate/report_json.h"
+#include "workflow/build.h"
+
+namespace tidegate::cli {
+namespace {
+
+struct BuildOptions {
+  std::string project = ".";
+  std::string scripts = "run";
+  std::vector<std::string> omit;
+  std::vector<std::string> tags;
+  bool update_runtime = false;
+};
+
+Result<npm::Omit> ParseOmit(const std::vector<std::string>& values) {
+  npm::Omit omit;
+  const std::string all = Join(values, ",");
+  for (const std::string_view group : Words(all, ",")) {
+    if (group == "dev") {
+      omit.dev = true;
+    } else if (group == "optional") {
+      omit.optional = true;
+    } else if (group == "peer") {
+      omit.peer = true;
+    } else {
+      return Error(Code::kBadInput, "--omit does not know '{}'", group)
+          .Hint("give dev, optional or peer");
+    }
+  }
+  return omit;
+}
+
+Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
+  const npm::Omit omit = TRY(ParseOmit(options.omit));
+  Context& context = *TRY(invocation.OpenContext());
+  const BuildOutcome outcome = Build(context, {.project = options.project,
+                                               .omit = omit,
+                                               .run_scripts = options.scripts == "run",
+                                               .update_runtime = options.update_runtime,
+                                               .tags = options.tags});
+  if (!outcome.image) return invocation.Conclude(outcome.report);
+  const std::string digest = outcome.image->ToString();
+  if (invocation.options().json) {
+    return invocation.Answer(ToJson(outcome.report).Add("image", digest), "");
+  }
+  PrintToStderr(Describe(outcome.report));
+  return invocation.Answer({}, digest + "\n");
+}
+
+}  // namespace
+
+void AddBuildCommand(CommandSpec root) {
+  const auto options = std::make_shared<BuildOptions>();
+  root.Subcommand("build", "Check a project's packages, build their image and print its digest")
+      .Argument("PROJECT", options->project, "A folder, its package.json or its lockfile")
+      .Choice("--scripts", options->scripts, {"run", "skip"},
+              "Run install scripts in microVMs (the default), or skip them")
+      .Repeated("--omit", "GROUP", options->omit, "Leave out dev, optional or peer dependencies")
+      .Repeated("--tag", "NAME", options->tags, "Give the image this name")
+      .Flag("--update-runtime", options->update_runtime,
+            "Pin Debian's current packages in tidegate.lock, and renew the microVM's kernel")
+      .Does([options](Invocation& invocation) { return RunBuild(invocation, *options); });
+}
+
+}  // namespace tidegate::cli

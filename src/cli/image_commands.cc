@@ -1,0 +1,166 @@
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/invocation.h"
+#include "cli/output.h"
+#include "core/json_reader.h"
+#include "core/text.h"
+#include "gate/report_json.h"
+#include "imagebuild/layer_mount.h"
+#include "store/collector.h"
+#include "workflow/stored_image.h"
+
+namespace tidegate::cli {
+namespace {
+
+struct ImageOptions {
+  std::string image;
+  std::vector<std::string> more_images;
+  std::string folder;
+  bool all = false;
+};
+
+std::uint64_t SizeOf(const Image& image) {
+  std::uint64_t size_bytes = 0;
+  for (const Blob& layer : image.contents.layers) size_bytes += layer.size_bytes;
+  return size_bytes;
+}
+
+Json Summary(const ImageRecord& record) {
+  return Json::Object({{"image", record.digest.ToString()},
+                       {"tags", record.tags},
+                       {"built_at", FormatTimestamp(record.built_at)}});
+}
+
+Result<int> List(Invocation& invocation, const ImageOptions& /*options*/) {
+  const Store& store = TRY(invocation.OpenContext())->store;
+  Json images = Json::Array();
+  std::vector<std::vector<std::string>> rows = {{"IMAGE", "TAGS", "BUILT", "PACKAGES", "SIZE"}};
+  for (const ImageRecord& record : TRY(store.images().List())) {
+    const Result<Image> image = LoadImage(store, record.digest);
+    images.Push(Summary(record).Add("size_bytes", image ? SizeOf(*image) : Json()));
+    rows.push_back({record.digest.ToString().substr(0, 19), Join(record.tags, ","),
+                    FormatTimestamp(record.built_at),
+                    image ? std::to_string(image->contents.packages.size()) : "damaged",
+                    image ? HumanSize(SizeOf(*image)) : ""});
+  }
+  return invocation.Answer(Json::Object({{"verdict", "allow"}, {"images", images}}), Table(rows));
+}
+
+Result<int> Inspect(Invocation& invocation, const ImageOptions& options) {
+  const Store& store = TRY(invocation.OpenContext())->store;
+  const ImageRecord record = TRY(store.images().Find(options.image));
+  const Image image = TRY(LoadImage(store, record.digest));
+  Json layers = Json::Array();
+  for (const Blob& layer : image.contents.layers) {
+    layers.Push(Json::Object({{"digest", layer.digest.ToString()},
+                              {"size_bytes", layer.size_bytes},
+                              {"path", store.blobs().PathOf(layer.digest).string()}}));
+  }
+  Json packages = Json::Array();
+  for (const ImagePackage& package : image.contents.packages) packages.Push(ToJson(package));
+  const JsonDocument evidence = TRY(JsonDocument::Parse(record.evidence));
+  Json json = Summary(record);
+  json.Add("verdict", "allow")
+      .Add("config", image.config.ToString())
+      .Add("layers", std::move(layers))
+      .Add("environment", image.contents.environment)
+      .Add("skipped_scripts", image.contents.skipped_scripts)
+      .Add("evidence", Json(evidence.root()))
+      .Add("packages", std::move(packages));
+  return invocation.Answer(json, json.Pretty());
+}
+
+/// Checks an image and, if it passes, does `then` with it.
+Result<int> Use(Invocation& invocation, const ImageOptions& options,
+                const std::function<Result<std::string>(const Store&, const OpenImage&)>& then) {
+  Context& context = *TRY(invocation.OpenContext());
+  Report report;
+  const std::optional<OpenImage> opened = OpenForUse(context, options.image, report);
+  if (!opened) return invocation.Conclude(report);
+  const std::string digest = opened->image.digest.ToString();
+  const std::string done = TRY(then(context.store, *opened));
+  return invocation.Answer(ToJson(report).Add("image", digest),
+                           Describe(report) + Table({{digest + " " + done}}));
+}
+
+Result<int> Verify(Invocation& invocation, const ImageOptions& options) {
+  return Use(invocation, options, [](const Store&, const OpenImage&) -> Result<std::string> {
+    return "is intact, and today's policy allows it";
+  });
+}
+
+Result<int> Mount(Invocation& invocation, const ImageOptions& options) {
+  return Use(
+      invocation, options, [&](const Store& store, const OpenImage& opened) -> Result<std::string> {
+        const UniqueFd hold = TRY(store.HoldOffCollector());
+        TRY(MountLayers(opened.layers, opened.image.digest, options.folder, store.staging()));
+        return "is mounted at " + options.folder;
+      });
+}
+
+Result<int> Unmount(Invocation& invocation, const ImageOptions& options) {
+  TRY(UnmountLayers(options.folder));
+  return invocation.Answer(Json::Object({{"verdict", "allow"}}), "");
+}
+
+Result<int> Remove(Invocation& invocation, const ImageOptions& options) {
+  const ImageIndex images = TRY(invocation.OpenContext())->store.images();
+  std::vector<std::string> references = options.more_images;
+  references.insert(references.begin(), options.image);
+  for (const std::string& reference : references) TRY(images.Find(reference));
+
+  std::vector<std::string> removed;
+  for (const std::string& reference : references) {
+    const Result<ImageRecord> record = images.Find(reference);
+    if (!record) continue;
+    // An image that is still known by another tag loses only this one.
+    const bool only_untag =
+        record->tags.size() > 1 && std::ranges::count(record->tags, reference) > 0;
+    TRY(only_untag ? images.RemoveTag(reference) : images.Remove(record->digest));
+    removed.push_back(only_untag ? reference : record->digest.ToString());
+  }
+  invocation.progress().Note("`tidegate image gc` frees the space");
+  return invocation.Answer(Json::Object({{"verdict", "allow"}, {"removed", removed}}),
+                           "Removed " + Join(removed, "\nRemoved ") + "\n");
+}
+
+Result<int> CollectUnused(Invocation& invocation, const ImageOptions& options) {
+  const Collected freed = TRY(CollectGarbage(TRY(invocation.OpenContext())->store,
+                                             options.all ? Collect::kCachesToo : Collect::kUnused));
+  return invocation.Answer(
+      Json::Object(
+          {{"verdict", "allow"}, {"files", freed.files}, {"size_bytes", freed.size_bytes}}),
+      fmt::format("Freed {} in {}\n", HumanSize(freed.size_bytes), Count(freed.files, "file")));
+}
+
+}  // namespace
+
+void AddImageCommands(CommandSpec root) {
+  const auto options = std::make_shared<ImageOptions>();
+  CommandSpec image = root.Subcommand("image", "List, check, mount and remove images");
+  const auto add = [&](const std::string& name, const std::string& help, auto* action) {
+    return image.Subcommand(name, help).Does([options, action](Invocation& invocation) {
+      return action(invocation, *options);
+    });
+  };
+  const std::string reference_help = "A digest, a unique prefix of one, or a tag";
+  add("ls", "List the images in this home", List);
+  add("inspect", "Print an image's layers, packages and evidence as JSON", Inspect)
+      .Argument("IMAGE", options->image, reference_help);
+  add("verify", "Check an image against its digest and today's policy", Verify)
+      .Argument("IMAGE", options->image, reference_help);
+  add("mount", "Verify an image and mount it read-only (needs root)", Mount)
+      .Argument("IMAGE", options->image, reference_help)
+      .Argument("DIR", options->folder, "An empty or new folder");
+  add("unmount", "Unmount an image (needs root)", Unmount)
+      .Argument("DIR", options->folder, "Where it is mounted");
+  add("rm", "Remove images", Remove)
+      .Argument("IMAGE", options->image, reference_help)
+      .Arguments("MORE", options->more_images, "More images");
+  add("gc", "Free the space that no image uses", CollectUnused)
+      .Flag("--all", options->all,
+            "Also empty the caches of archives, metadata and script results");
+}
+
+}  // namespace tidegate::cli

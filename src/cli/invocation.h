@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/terminal_progress.h"
+#include "core/json_writer.h"
+#include "gate/report.h"
+#include "workflow/context.h"
+
+namespace tidegate::cli {
+
+struct GlobalOptions {
+  std::string home;
+  std::string policy;
+  bool json = false;
+  bool offline = false;
+  bool quiet = false;
+  /// All that followed "--".
+  std::vector<std::string> trailing;
+};
+
+/// What a command's action works with.
+class Invocation {
+ public:
+  explicit Invocation(const GlobalOptions& options) : options_(options) {}
+
+  const GlobalOptions& options() const { return options_; }
+  Progress& progress() { return options_.quiet ? silence_ : terminal_; }
+  /// Opens the home and the policy, on first use.
+  Result<Context*> OpenContext();
+
+  /// Prints a command's result in the form that was asked for, and returns exit status 0.
+  Result<int> Answer(const Json& json, std::string_view text) const;
+  /// Prints a report as JSON, or else its findings on standard error, and returns its exit status.
+  int Conclude(const Report& report) const;
+
+ private:
+  const GlobalOptions& options_;
+  Progress silence_;
+  TerminalProgress terminal_;
+  std::unique_ptr<Context> context_;
+};
+
+}  // namespace tidegate::cli

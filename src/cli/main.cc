@@ -1,0 +1,71 @@
+#include <fcntl.h>
+
+#include <algorithm>
+#include <csignal>
+#include <exception>
+
+#include "cli/commands.h"
+#include "cli/invocation.h"
+
+namespace tidegate::cli {
+namespace {
+
+void PrepareProcess() {
+  // A closed pipe or a full quota should be an error that we can explain, not a silent death.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  // If a standard stream is closed, no file of ours may take its number.
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+void DescribeCommands(CommandSpec root, GlobalOptions& options) {
+  root.Flag("--json", options.json, "Print the result as JSON, whatever the outcome")
+      .Option("--policy", "FILE", options.policy, "Use this policy, not the home's policy.toml")
+      .Option("--home", "DIR", options.home, "Keep state here, not in $TIDEGATE_HOME")
+      .Flag("--offline", options.offline, "Use only what is cached")
+      .Flag("-q,--quiet", options.quiet, "Show no progress");
+  AddBuildCommand(root);
+  AddRunCommand(root);
+  AddImageCommands(root);
+  AddDoctorCommand(root);
+}
+
+Result<int> Dispatch(CommandLine& command_line, std::vector<std::string> arguments,
+                     GlobalOptions& options, Invocation& invocation) try {
+  const auto separator = std::ranges::find(arguments, "--");
+  if (separator != arguments.end()) options.trailing.assign(separator + 1, arguments.end());
+  arguments.erase(separator, arguments.end());
+  // Known before parsing, so that a usage error is JSON too.
+  options.json = std::ranges::count(arguments, "--json") > 0;
+
+  DescribeCommands(command_line.root(), options);
+  const Action action = TRY(command_line.Parse(std::move(arguments)));
+  if (!options.trailing.empty() && command_line.CommandName() != "run") {
+    return Error(Code::kBadInput, "only `tidegate run` takes words after --");
+  }
+  return action(invocation);
+} catch (const std::exception& exception) {
+  return Error(Code::kSystem, "{}", exception.what());
+}
+
+int Main(std::vector<std::string> arguments) {
+  PrepareProcess();
+  GlobalOptions options;
+  Invocation invocation(options);
+  CommandLine command_line("Checks packages, and builds them into images that sandboxes mount.");
+  Result<int> status = Dispatch(command_line, std::move(arguments), options, invocation);
+  if (status) return *status;
+  Report report;
+  report.Fail(std::move(status).error());
+  const int failure = invocation.Conclude(report);
+  return command_line.CommandName() == "run" ? kRunFailed : failure;
+}
+
+}  // namespace
+}  // namespace tidegate::cli
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only when memory runs out
+  return tidegate::cli::Main({argv + 1, argv + argc});
+}

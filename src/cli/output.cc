@@ -1,0 +1,100 @@
+#include "cli/output.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <span>
+
+#include "core/file.h"
+#include "core/text.h"
+#include "core/unicode.h"
+
+namespace tidegate::cli {
+namespace {
+
+/// A registry that is down fails every package in the same way.
+constexpr std::size_t kMostErrorRows = 10;
+constexpr std::size_t kMostOutputLines = 15;
+
+std::string Describe(const Finding& finding) {
+  std::string text = fmt::format("  {}: {}\n", NameOf(finding.rule), Printable(finding.message));
+  const std::vector<std::string_view> lines = Words(finding.output, "\r\n");
+  for (const auto line : std::span(lines).last(std::min(lines.size(), kMostOutputLines))) {
+    text += fmt::format("    | {}\n", Printable(line));
+  }
+  if (!finding.next_step.empty())
+    text += fmt::format("    next: {}\n", Printable(finding.next_step));
+  return text;
+}
+
+std::string Describe(const Subject& subject, const ReportRow& row) {
+  std::string text = fmt::format("{} {}", NameOf(row.verdict()), Printable(subject.ToString()));
+  if (!row.via.empty()) text += fmt::format(" (via {})", Printable(Join(row.via, " > ")));
+  text += "\n";
+  for (const Finding& finding : row.findings) text += Describe(finding);
+  return text;
+}
+
+}  // namespace
+
+Status PrintToStdout(std::string_view text) {
+  return WriteAll(STDOUT_FILENO, text).While("standard output");
+}
+
+void PrintToStderr(std::string_view text) {
+  std::ignore = WriteAll(STDERR_FILENO, text);
+}
+
+std::string Table(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths;
+  for (const std::vector<std::string>& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], Printable(row[i]).size());
+    }
+  }
+  std::string text;
+  for (const std::vector<std::string>& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line += fmt::format("{:{}}", Printable(row[i]), widths[i] + 2);
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+std::string Describe(const Report& report) {
+  std::string text;
+  for (const Verdict verdict :
+       {Verdict::kDeny, Verdict::kError, Verdict::kReview, Verdict::kWarn}) {
+    std::size_t count = 0;
+    for (const auto& [subject, row] : report.rows()) {
+      if (row.verdict() != verdict) continue;
+      if (verdict != Verdict::kError || ++count <= kMostErrorRows) text += Describe(subject, row);
+    }
+    if (count > kMostErrorRows) {
+      text += fmt::format("error in {} more; --json lists them all\n", count - kMostErrorRows);
+    }
+  }
+  if (const std::optional<Error>& error = report.error()) {
+    text += fmt::format("error: {}\n", Printable(error->message()));
+    if (!error->hint().empty()) text += fmt::format("  next: {}\n", Printable(error->hint()));
+  }
+  return text;
+}
+
+int ExitStatusOf(const Report& report) {
+  switch (report.verdict()) {
+    case Verdict::kDeny:
+      return 1;
+    case Verdict::kError:
+      return report.error() && report.error()->code() == Code::kBadInput ? 2 : 4;
+    case Verdict::kReview:
+      return 3;
+    default:
+      return 0;
+  }
+}
+
+}  // namespace tidegate::cli

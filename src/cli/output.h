@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gate/report.h"
+
+namespace tidegate::cli {
+
+/// These write text as it is. Whatever came from outside must have passed Printable().
+Status PrintToStdout(std::string_view text);
+void PrintToStderr(std::string_view text);
+
+/// Lines with aligned columns. Cells are made printable.
+std::string Table(const std::vector<std::vector<std::string>>& rows);
+
+/// The findings and the error of a report, worst first. Empty if it has none.
+std::string Describe(const Report& report);
+
+/// 0 allow, 1 deny, 2 bad input, 3 needs review, 4 could not check or build.
+int ExitStatusOf(const Report& report);
+
+}  // namespace tidegate::cli

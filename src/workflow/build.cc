@@ -1,0 +1,156 @@
+#include "workflow/build.h"
+
+#include <set>
+
+#include "core/text.h"
+#include "core/version.h"
+#include "gate/report_json.h"
+#include "imagebuild/erofs_writer.h"
+#include "workflow/debian/runtime.h"
+#include "workflow/guest_environment.h"
+#include "workflow/npm/install_scripts.h"
+#include "workflow/open_project.h"
+
+namespace tidegate {
+namespace {
+
+/// Packages' commands come last, so that none of them can stand in for node or a shell tool.
+std::vector<std::string> ImageEnvironment() {
+  return {fmt::format("PATH={}:/app/node_modules/.bin", kGuestSystemPath), std::string(kGuestHome),
+          std::string(kGuestLocale)};
+}
+
+std::vector<ImagePackage> ListPackages(const PinnedRuntime& runtime,
+                                       const npm::Installation& installation) {
+  std::set<ImagePackage> packages;
+  for (const auto& [release, integrity] : runtime.Packages()) {
+    packages.insert({release, integrity.ToString()});
+  }
+  for (const auto& [path, package] : installation.packages) packages.insert(package);
+  return {packages.begin(), packages.end()};
+}
+
+std::vector<std::string> ReleasesWithScripts(const npm::NodeModules& modules) {
+  std::set<std::string> releases;
+  for (const auto& [path, package] : modules.packages()) {
+    const npm::Manifest& manifest = package.description.manifest;
+    if (!package.description.scripts.empty())
+      releases.insert(manifest.name + "@" + manifest.version);
+  }
+  return {releases.begin(), releases.end()};
+}
+
+class Builder {
+ public:
+  Builder(Context& context, const BuildRequest& request, Project& project, Report& report)
+      : context_(context), request_(request), project_(project), report_(report) {}
+
+  /// Gives nothing if the report blocks.
+  Result<std::optional<Digest>> Run() && {
+    const UniqueFd hold = TRY(context_.store.HoldOffCollector());
+    contents_.lock_fingerprint = project_.tree.Fingerprint().ToString();
+
+    // Packages are checked even if the runtime fails, so that one run reports all that is wrong.
+    const Result<PinnedRuntime> runtime = PinRuntime(
+        context_, {RuntimeLockFile(), project_.settings.system_packages, request_.update_runtime},
+        report_);
+    if (!runtime) report_.Fail(runtime.error());
+    const Target target = runtime ? runtime->target : Target();
+
+    const npm::CheckedTree checked =
+        npm::CheckTree(context_, project_.tree, target, request_.omit, report_);
+    Spool spool(context_.store.staging());
+    npm::Installation installation = npm::Install(context_, project_.tree, checked, spool, report_);
+    if (Blocks(report_.verdict())) return std::nullopt;
+
+    contents_.layers.push_back(TRY(BuildRuntimeLayer(context_, *runtime)));
+    if (request_.update_runtime) TRY(ForgetGuestKernel(context_));
+    HandleScripts(target, installation);
+    if (Blocks(report_.verdict())) return std::nullopt;
+
+    contents_.packages = ListPackages(*runtime, installation);
+    contents_.layers.push_back(TRY(WriteLayer(TRY(std::move(installation.modules).TakeLayer()))));
+    SavePins(*runtime);
+    return TRY(Record());
+  }
+
+ private:
+  Path RuntimeLockFile() const { return project_.folder / "tidegate.lock"; }
+
+  void HandleScripts(const Target& target, npm::Installation& installation) {
+    if (!request_.run_scripts) {
+      contents_.skipped_scripts = ReleasesWithScripts(installation.modules);
+      if (contents_.skipped_scripts.empty()) return;
+      context_.progress.Note("Skipped the install scripts of " +
+                             Join(contents_.skipped_scripts, ", "));
+      return;
+    }
+    ScriptRunner runner(context_, contents_.layers.front());
+    const auto reselect = [&](const npm::PathSet& failed) {
+      return npm::SelectEntries(project_.tree, target, request_.omit, failed);
+    };
+    script_evidence_ = npm::RunInstallScripts({context_, runner, project_.tree, target, reselect},
+                                              installation, report_);
+  }
+
+  Result<Blob> WriteLayer(const FileTree& layer) const {
+    return context_.store.blobs()
+        .Write([&](const Sink& sink) { return WriteErofs(layer, kSandboxUid, sink); })
+        .While("writing the image");
+  }
+
+  /// A read-only checkout can still be built; the image's config lists the same pins.
+  void SavePins(const PinnedRuntime& runtime) const {
+    if (const Status saved = SaveRuntimeLock(context_, runtime, RuntimeLockFile()); !saved) {
+      context_.progress.Note("Warning: the runtime is not pinned: " + saved.error().message());
+    }
+  }
+
+  Result<Digest> Record() {
+    contents_.environment = ImageEnvironment();
+    const Image image = TRY(WriteImage(context_.store.blobs(), std::move(contents_)));
+    Report findings;
+    for (const auto& [subject, row] : report_.rows()) {
+      if (!row.findings.empty()) findings.Add(subject, row.findings);
+    }
+    const Json evidence = Json::Object(
+        {{"version", 1},
+         {"tidegate", ProductVersion()},
+         {"lockfile", std::filesystem::absolute(project_.lockfile).lexically_normal().string()},
+         {"report", ToJson(findings)},
+         {"scripts", script_evidence_}});
+    TRY(context_.store.images().Add({image.digest, Now(), evidence.Compact(), request_.tags},
+                                    image.Blobs()));
+    return image.digest;
+  }
+
+  Context& context_;
+  const BuildRequest& request_;
+  Project& project_;
+  Report& report_;
+  ImageContents contents_;
+  Json script_evidence_ = Json::Array();
+};
+
+Result<std::optional<Digest>> TryBuild(Context& context, const BuildRequest& request,
+                                       Report& report) {
+  for (const std::string& tag : request.tags) TRY(CheckTagName(tag));
+  Project project = TRY(OpenProject(context, request.project));
+  auto image = Builder(context, request, project, report).Run();
+  npm::AddDependencyPaths(project.tree, report);
+  return image;
+}
+
+}  // namespace
+
+BuildOutcome Build(Context& context, const BuildRequest& request) {
+  BuildOutcome outcome;
+  if (auto image = TryBuild(context, request, outcome.report)) {
+    outcome.image = *std::move(image);
+  } else {
+    outcome.report.Fail(std::move(image).error());
+  }
+  return outcome;
+}
+
+}  // namespace tidegate

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gate/report.h"
+#include "resolver/npm/selection.h"
+#include "workflow/context.h"
+
+namespace tidegate {
+
+struct BuildRequest {
+  Path project;
+  npm::Omit omit;
+  bool run_scripts = true;
+  bool update_runtime = false;
+  std::vector<std::string> tags;
+};
+
+struct BuildOutcome {
+  Report report;
+  /// Set exactly if the report does not block.
+  std::optional<Digest> image;
+};
+
+/// Checks all that it can reach, and makes an image only if nothing blocks.
+BuildOutcome Build(Context& context, const BuildRequest& request);
+
+}  // namespace tidegate

@@ -1,0 +1,57 @@
+#include "workflow/doctor.h"
+
+#include "core/process.h"
+#include "workflow/machine.h"
+
+namespace tidegate {
+namespace {
+
+using State = HostCheck::State;
+
+HostCheck CheckUpstream(Context& context, std::string name, const std::optional<Url>& configured,
+                        UpstreamKind kind) {
+  const Result<Url> url = configured ? *configured : context.discovery.Find(kind);
+  if (url) return {std::move(name), State::kOk, url->Redacted()};
+  return {std::move(name), State::kMissing, url.error().message(), url.error().hint()};
+}
+
+HostCheck CheckGpgv() {
+  if (const std::optional<Path> path = FindProgram("gpgv")) return {"gpgv", State::kOk, *path};
+  return {"gpgv", State::kMissing, "not found; it checks Debian's signed indexes",
+          "sudo apt-get install gpgv"};
+}
+
+HostCheck CheckKeyring(const std::string& keyring) {
+  if (Exists(keyring)) return {"Debian keyring", State::kOk, keyring};
+  return {"Debian keyring", State::kMissing, keyring + " does not exist",
+          "sudo apt-get install debian-archive-keyring"};
+}
+
+}  // namespace
+
+std::vector<HostCheck> Diagnose(Context& context) {
+  const Policy& policy = context.policy;
+  std::vector<HostCheck> checks = {
+      {"home", State::kOk, context.store.home()},
+      CheckUpstream(context, "npm registry", policy.npm.main.url, UpstreamKind::kNpm),
+      CheckUpstream(context, "Debian mirror", policy.debian.mirror, UpstreamKind::kDebian),
+      CheckGpgv(),
+      CheckKeyring(policy.debian.keyring),
+  };
+  const Result<std::optional<bool>> kvm_boots = RememberedKvmTrial(context.store);
+  for (HostCheck& check : CheckSandboxHost()) {
+    if (check.name == "KVM" && check.state == State::kOk && kvm_boots && *kvm_boots == false) {
+      check = {check.name, State::kDegraded,
+               "/dev/kvm opens, but a trial guest did not boot, so microVMs are emulated",
+               R"(enable nested virtualisation; [sandbox] accelerator = "kvm" tries again)"};
+    }
+    // KVM is the one thing whose lack only slows VMs down, unless the policy demands it.
+    if (check.state == State::kDegraded && policy.sandbox.accelerator == "kvm") {
+      check.state = State::kMissing;
+    }
+    checks.push_back(std::move(check));
+  }
+  return checks;
+}
+
+}  // namespace tidegate

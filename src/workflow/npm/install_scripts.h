@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+
+#include "core/json_writer.h"
+#include "workflow/npm/installation.h"
+#include "workflow/script_runner.h"
+
+namespace tidegate::npm {
+
+/// Given the optional packages whose scripts have failed, the entries that stay.
+using Reselect = std::function<PathSet(const PathSet& failed)>;
+
+struct ScriptPhase {
+  Context& context;
+  ScriptRunner& runner;
+  const LockTree& tree;
+  const Target& target;
+  Reselect reselect;
+};
+
+/// Runs every package's install scripts, dependencies first, and applies what each changed in its
+/// own folder. An optional package whose script fails is removed, as npm removes it; any other
+/// failure goes into `report`. Returns the evidence: one entry for each package that ran.
+Json RunInstallScripts(const ScriptPhase& phase, Installation& installation, Report& report);
+
+}  // namespace tidegate::npm

@@ -1,0 +1,70 @@
+#include "workflow/npm/script_steps.h"
+
+#include "core/json_reader.h"
+#include "core/npm/install_path.h"
+#include "workflow/guest_environment.h"
+
+namespace tidegate::npm {
+namespace {
+
+void Flatten(const std::string& name, JsonView value, std::vector<std::string>& environment) {
+  if (value.IsObject() || value.IsArray()) {
+    for (const auto& [key, member] : value.Members()) {
+      Flatten(fmt::format("{}_{}", name, key), member, environment);
+    }
+    for (std::size_t index = 0; const JsonView item : value.Items()) {
+      Flatten(fmt::format("{}_{}", name, index++), item, environment);
+    }
+  } else if (value) {
+    const bool is_plain = value.String() || value.Bool() == false;
+    environment.push_back(name + "=" + (is_plain ? value.Text() : value.Dump()));
+  }
+}
+
+std::string SearchPath(const std::string& path) {
+  std::string search_path;
+  for (const std::string_view folder : LookupFolders(path)) {
+    search_path += fmt::format("/app/{}:", PathInNodeModules(folder, ".bin"));
+  }
+  return search_path + std::string(kGuestSystemPath);
+}
+
+}  // namespace
+
+std::vector<TaskStep> ScriptSteps(const std::string& path, const PackageDescription& package,
+                                  const Target& target) {
+  std::vector<std::string> shared = {
+      "PATH=" + SearchPath(path),
+      std::string(kGuestHome),
+      std::string(kGuestLocale),
+      "INIT_CWD=/app",
+      "NODE=/usr/bin/node",
+      "npm_command=ci",
+      "npm_config_local_prefix=/app",
+      "npm_config_node_gyp=/usr/bin/node-gyp",
+      fmt::format("npm_config_user_agent=npm/{} node/v{} {} {} workspaces/false",
+                  target.npm_version, target.node_version, target.os, target.cpu),
+      "npm_execpath=/usr/bin/npm",
+      "npm_node_execpath=/usr/bin/node",
+      fmt::format("npm_package_json=/app/{}/package.json", path),
+      "npm_package_name=" + package.manifest.name,
+      "npm_package_version=" + package.manifest.version,
+  };
+  if (const Result<JsonDocument> json = JsonDocument::Parse(package.manifest_json)) {
+    Flatten("npm_package_config", (*json)["config"], shared);
+    Flatten("npm_package_engines", (*json)["engines"], shared);
+  }
+  for (const auto& [name, file] : package.manifest.bins) {
+    shared.push_back(fmt::format("npm_package_bin_{}={}", name, file));
+  }
+
+  std::vector<TaskStep> steps;
+  for (const auto& [event, command] : package.scripts) {
+    TaskStep& step = steps.emplace_back(TaskStep{{"/bin/sh", "-c", command}, shared});
+    step.environment.push_back("npm_lifecycle_event=" + event);
+    step.environment.push_back("npm_lifecycle_script=" + command);
+  }
+  return steps;
+}
+
+}  // namespace tidegate::npm

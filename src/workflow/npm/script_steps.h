@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/target.h"
+#include "sandbox/task.h"
+#include "verifier/npm/package_archive.h"
+
+namespace tidegate::npm {
+
+/// The commands of a package's install scripts, each in the environment that npm would give it.
+/// `path` is where the package lies below /app. Nothing comes from the host.
+std::vector<TaskStep> ScriptSteps(const std::string& path, const PackageDescription& package,
+                                  const Target& target);
+
+}  // namespace tidegate::npm

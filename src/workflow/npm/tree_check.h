@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "gate/report.h"
+#include "registry-mirror/npm/packument.h"
+#include "resolver/npm/selection.h"
+#include "verifier/verified_archive.h"
+#include "workflow/context.h"
+
+namespace tidegate::npm {
+
+/// A release that the gate has let through so far, and whose archive may be fetched.
+struct AdmittedRelease {
+  Release release;
+  ReleaseFacts facts;
+  /// The lockfile's hashes, then the registry's.
+  std::vector<Pin> pins;
+  /// Where it is installed.
+  std::vector<std::string> paths;
+};
+
+struct CheckedTree {
+  PathSet selected;
+  std::vector<AdmittedRelease> admitted;
+};
+
+/// Judges every entry that would be installed, fetching metadata but no archive, and puts every
+/// finding in `report`. In `tree`, what the lockfile says of each release's dependencies gives way
+/// to what the registry says.
+CheckedTree CheckTree(Context& context, LockTree& tree, const Target& target, Omit omit,
+                      Report& report);
+
+/// Adds to each row that has findings the way by which the project reaches it.
+void AddDependencyPaths(const LockTree& tree, Report& report);
+
+}  // namespace tidegate::npm

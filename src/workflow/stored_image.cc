@@ -1,0 +1,55 @@
+#include "workflow/stored_image.h"
+
+#include "core/parallel.h"
+
+namespace tidegate {
+namespace {
+
+/// For a blob that the ledger says is there, missing is as bad as changed.
+template <typename T>
+Result<T> AsDamage(Result<T> result) {
+  if (!result.FailedWith(Code::kNotFound) && !result.FailedWith(Code::kIntegrity)) return result;
+  return std::move(result)
+      .As(Code::kIntegrity)
+      .Hint(
+          "find out what touched the store; building the project again replaces the damaged file");
+}
+
+Result<OpenImage> OpenVerified(const Store& store, std::string_view reference) {
+  const UniqueFd hold = TRY(store.HoldOffCollector());
+  const ImageRecord record = TRY(store.images().Find(reference));
+  OpenImage opened{TRY(LoadImage(store, record.digest))};
+  const std::vector<Blob>& layers = opened.image.contents.layers;
+  std::vector<std::optional<Result<UniqueFd>>> files(layers.size());
+  ParallelFor(layers.size(), CoreCount(),
+              [&](std::size_t i) { files[i] = OpenLayer(store, layers[i].digest); });
+  for (auto& file : files) opened.layers.push_back(TRY(*std::move(file)));
+  return opened;
+}
+
+}  // namespace
+
+Result<UniqueFd> OpenLayer(const Store& store, const Digest& layer) {
+  Result<UniqueFd> file = store.blobs().Open(layer);
+  if (file.FailedWith(Code::kIntegrity)) TRY(store.memos().ForgetBlob(layer));
+  return AsDamage(std::move(file));
+}
+
+Result<Image> LoadImage(const Store& store, const Digest& digest) {
+  return AsDamage(ReadImage(store.blobs(), digest));
+}
+
+std::optional<OpenImage> OpenForUse(Context& context, std::string_view reference, Report& report) {
+  Result<OpenImage> opened = OpenVerified(context.store, reference);
+  if (!opened) {
+    report.Fail(std::move(opened).error());
+    return std::nullopt;
+  }
+  for (const ImagePackage& package : opened->image.contents.packages) {
+    report.Add(package.release, context.gate.JudgeListed(package.release));
+  }
+  if (Blocks(report.verdict())) return std::nullopt;
+  return *std::move(opened);
+}
+
+}  // namespace tidegate
