@@ -41,6 +41,23 @@ Result<PackageRecord> Matching(const RuntimePin& pin, const PackageRecord& recor
       .Hint("find out who changed that line; `tidegate build --update-runtime` writes it afresh");
 }
 
+/// Empty if there is no memo, or it cannot be read.
+std::vector<PackageRecord> ListIn(const std::optional<Memo>& memo) {
+  if (!memo) return {};
+  std::vector<PackageRecord> packages;
+  for (const std::string_view text : Split(memo->value, "\n\n")) {
+    std::optional<PackageRecord> package = PackageRecord::Deserialize(text);
+    if (!package) return {};
+    packages.push_back(*std::move(package));
+  }
+  return packages;
+}
+
+bool IsRecent(const Context& context, const Memo& memo) {
+  const std::int64_t age_seconds = Now() - memo.saved_at;
+  return age_seconds >= 0 && age_seconds < context.policy.metadata_max_age_hours * kSecondsPerHour;
+}
+
 }  // namespace
 
 Result<Catalog> Catalog::Open(Context& context) {
@@ -105,20 +122,16 @@ Result<std::optional<PackageRecord>> Catalog::Recall(const Release& release) con
   return memo ? PackageRecord::Deserialize(memo->value) : std::nullopt;
 }
 
-Result<std::vector<PackageRecord>> Catalog::RecallChoice(const std::string& key) const {
-  std::vector<PackageRecord> packages;
-  const std::optional<Memo> memo = TRY(context_.store.memos().Find(MemoKind::kDebianChoice, key));
-  if (!memo) return packages;
-  const std::int64_t age_seconds = Now() - memo->saved_at;
-  const bool is_recent =
-      age_seconds >= 0 && age_seconds < context_.policy.metadata_max_age_hours * kSecondsPerHour;
-  if (!is_recent && !context_.http.offline()) return packages;
-  for (const std::string_view text : Split(memo->value, "\n\n")) {
-    std::optional<PackageRecord> package = PackageRecord::Deserialize(text);
-    if (!package) return std::vector<PackageRecord>();
-    packages.push_back(*std::move(package));
-  }
-  return packages;
+Result<std::vector<PackageRecord>> Catalog::RecallList(std::string_view request) const {
+  return ListIn(TRY(context_.store.memos().Find(MemoKind::kDebianChoice, KeyOf(request))));
+}
+
+Status Catalog::RememberList(std::string_view request,
+                             const std::vector<PackageRecord>& packages) const {
+  std::vector<std::string> texts;
+  std::ranges::transform(packages, std::back_inserter(texts), &PackageRecord::Serialize);
+  return context_.store.memos().Save(MemoKind::kDebianChoice, KeyOf(request),
+                                     {.value = Join(texts, "\n\n"), .saved_at = Now()});
 }
 
 Status Catalog::Remember(const std::vector<PackageRecord>& packages) const {
@@ -136,9 +149,11 @@ Result<std::vector<PackageRecord>> Catalog::Choose(std::string_view request, Age
                                                    const Chooser& choose) {
   const DebianPolicy& policy = context_.policy.debian;
   const bool seeks_security = policy.security_mirror || !policy.mirror;
-  const std::string key = KeyOf(fmt::format("security={} {}", seeks_security, request));
-  if (age == Age::kRecent) {
-    std::vector<PackageRecord> recalled = TRY(RecallChoice(key));
+  const std::string choice = fmt::format("security={} {}", seeks_security, request);
+  const std::optional<Memo> memo =
+      TRY(context_.store.memos().Find(MemoKind::kDebianChoice, KeyOf(choice)));
+  if (memo && age == Age::kRecent && (context_.http.offline() || IsRecent(context_, *memo))) {
+    std::vector<PackageRecord> recalled = ListIn(memo);
     if (!recalled.empty()) return recalled;
   }
 
@@ -149,12 +164,8 @@ Result<std::vector<PackageRecord>> Catalog::Choose(std::string_view request, Age
     std::ranges::move(records, std::back_inserter(listed));
   }
   std::vector<PackageRecord> chosen = TRY(choose(PackageIndex(listed)).Hint(kMirrorHint));
-
-  std::vector<std::string> texts;
-  std::ranges::transform(chosen, std::back_inserter(texts), &PackageRecord::Serialize);
   TRY(Remember(chosen));
-  TRY(context_.store.memos().Save(MemoKind::kDebianChoice, key,
-                                  {.value = Join(texts, "\n\n"), .saved_at = Now()}));
+  TRY(RememberList(choice, chosen));
   return chosen;
 }
 

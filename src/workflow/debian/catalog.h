@@ -30,6 +30,10 @@ class Catalog {
   /// hash, Code::kUnavailable for a version that is gone.
   Result<std::vector<Result<PackageRecord>>> Confirm(const RuntimeLock& lock);
 
+  /// A list of records that is kept whole under `request`, at any age. Empty if there is none.
+  Result<std::vector<PackageRecord>> RecallList(std::string_view request) const;
+  Status RememberList(std::string_view request, const std::vector<PackageRecord>& packages) const;
+
  private:
   Catalog(Context& context, std::string scope) : context_(context), scope_(std::move(scope)) {}
 
@@ -39,7 +43,6 @@ class Catalog {
 
   std::string KeyOf(std::string_view subject) const;
   Result<std::optional<PackageRecord>> Recall(const Release& release) const;
-  Result<std::vector<PackageRecord>> RecallChoice(const std::string& key) const;
   Status Remember(const std::vector<PackageRecord>& packages) const;
 
   Context& context_;

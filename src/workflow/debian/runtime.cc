@@ -27,19 +27,24 @@ Result<std::vector<std::string>> ValidExtras(const std::vector<std::string>& nam
   return std::vector(sorted.begin(), sorted.end());
 }
 
-/// The lock file, if its pins are to be used.
-Result<std::optional<RuntimeLock>> LockFor(const RuntimeRequest& request,
-                                           const std::vector<std::string>& extras) {
-  if (request.lock_file.empty() || !Exists(request.lock_file)) return std::nullopt;
-  const std::string text =
-      TRY(ReadFile(request.lock_file, limits::kManifestBytes).As(Code::kBadInput));
-  if (request.update) {
-    TRY(RuntimeLock::CheckVersion(text).While(request.lock_file.string()));
-    return std::nullopt;
+/// Covers all that decides which packages belong, for the keys of what is remembered.
+std::string Describe(const debian::Selection& selection) {
+  return fmt::format("{} with {} without {}", debian::kRuntimeBase, Join(selection.wanted, ","),
+                     Join(selection.left_out, ","));
+}
+
+PinnedRuntime RuntimeOf(std::vector<PackageRecord> records,
+                        const std::vector<std::string>& extras) {
+  RuntimeLock lock{.base = std::string(debian::kRuntimeBase), .extra_packages = extras};
+  for (const PackageRecord& record : records) {
+    lock.packages.push_back({record.release, record.sha256});
+    if (record.listing.suite == debian::Suite::kMain) {
+      lock.index_date = record.listing.index_date;
+    } else {
+      lock.security_index_date = record.listing.index_date;
+    }
   }
-  RuntimeLock lock = TRY(RuntimeLock::Parse(text).While(request.lock_file.string()));
-  if (lock.base != debian::kRuntimeBase || lock.extra_packages != extras) return std::nullopt;
-  return lock;
+  return {.lock = std::move(lock), .records = std::move(records)};
 }
 
 Result<PinnedRuntime> PinNewest(Catalog& catalog, const std::vector<std::string>& extras,
@@ -52,21 +57,7 @@ Result<PinnedRuntime> PinNewest(Catalog& catalog, const std::vector<std::string>
     }
     return debian::ResolveClosure(index, selection);
   };
-  const std::string request =
-      fmt::format("{} with {} without {}", debian::kRuntimeBase, Join(selection.wanted, ","),
-                  Join(selection.left_out, ","));
-  PinnedRuntime runtime{
-      .lock = {.base = std::string(debian::kRuntimeBase), .extra_packages = extras},
-      .records = TRY(catalog.Choose(request, age, choose))};
-  for (const PackageRecord& record : runtime.records) {
-    runtime.lock.packages.push_back({record.release, record.sha256});
-    if (record.listing.suite == debian::Suite::kMain) {
-      runtime.lock.index_date = record.listing.index_date;
-    } else {
-      runtime.lock.security_index_date = record.listing.index_date;
-    }
-  }
-  return runtime;
+  return RuntimeOf(TRY(catalog.Choose(Describe(selection), age, choose)), extras);
 }
 
 /// A lock file chooses versions only. Which packages belong is for the signed indexes to say.
@@ -100,6 +91,31 @@ Result<PinnedRuntime> PinFromLock(Context& context, Catalog& catalog, RuntimeLoc
   return runtime;
 }
 
+/// Nothing if there is no lock file, or its pins are not for this request.
+Result<std::optional<PinnedRuntime>> PinFromFile(Context& context, Catalog& catalog,
+                                                 const RuntimeRequest& request,
+                                                 const std::vector<std::string>& extras,
+                                                 Report& report) {
+  const Path& file = request.lock_file;
+  if (file.empty() || !Exists(file)) return std::nullopt;
+  const std::string text = TRY(ReadFile(file, limits::kManifestBytes).As(Code::kBadInput));
+  if (request.update) {
+    TRY(RuntimeLock::CheckVersion(text).While(file.string()));
+    return std::nullopt;
+  }
+  // Parsing and confirming a file would be most of a warm build's time, so each is done once.
+  const std::string key =
+      fmt::format("lock {} {}", Digest::Of(text).Hex(), Describe(debian::RuntimeSelection(extras)));
+  std::vector<PackageRecord> confirmed = TRY(catalog.RecallList(key));
+  if (!confirmed.empty()) return RuntimeOf(std::move(confirmed), extras);
+
+  RuntimeLock lock = TRY(RuntimeLock::Parse(text).While(file.string()));
+  if (lock.base != debian::kRuntimeBase || lock.extra_packages != extras) return std::nullopt;
+  PinnedRuntime runtime = TRY(PinFromLock(context, catalog, std::move(lock), file, report));
+  if (!runtime.refusal) TRY(catalog.RememberList(key, runtime.records));
+  return runtime;
+}
+
 }  // namespace
 
 std::vector<std::pair<Release, Integrity>> PinnedRuntime::Packages() const {
@@ -111,12 +127,10 @@ std::vector<std::pair<Release, Integrity>> PinnedRuntime::Packages() const {
 
 Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request, Report& report) {
   const std::vector<std::string> extras = TRY(ValidExtras(request.extra_packages));
-  std::optional<RuntimeLock> lock = TRY(LockFor(request, extras));
   Catalog catalog = TRY(Catalog::Open(context));
+  std::optional<PinnedRuntime> locked = TRY(PinFromFile(context, catalog, request, extras, report));
   const Catalog::Age age = request.update ? Catalog::Age::kCurrent : Catalog::Age::kRecent;
-  PinnedRuntime runtime =
-      TRY(lock ? PinFromLock(context, catalog, *std::move(lock), request.lock_file, report)
-               : PinNewest(catalog, extras, age));
+  PinnedRuntime runtime = locked ? *std::move(locked) : TRY(PinNewest(catalog, extras, age));
 
   for (const auto& [release, sha256] : runtime.lock.packages) {
     const ReportRow& row = report.Add(release, context.gate.JudgeListed(release));
@@ -134,7 +148,7 @@ Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request
 Status SaveRuntimeLock(Context& context, const PinnedRuntime& runtime, const Path& lock_file) {
   if (runtime.refusal) return *runtime.refusal;
   const RuntimeLock& lock = runtime.lock;
-  std::string text = lock.ToString();
+  const std::string text = lock.ToString();
   if (const Result<std::string> old_text = ReadFile(lock_file, limits::kManifestBytes)) {
     if (*old_text == text) return Ok{};
     // Index dates move daily, and the old ones still find the same pins.
