@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
+#include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 
@@ -55,16 +57,15 @@ bool IsDocumentation(std::string_view path, Kind kind) {
 
 /// Links come first, shallowest first, so that where a path leads does not depend on which package
 /// brought the link.
-std::vector<const TarEntry*> InPlacingOrder(const std::vector<DebArchive>& packages) {
-  std::vector<const TarEntry*> entries;
+std::multimap<std::size_t, const TarEntry*> InPlacingOrder(
+    const std::vector<DebArchive>& packages) {
+  std::multimap<std::size_t, const TarEntry*> entries;
   for (const DebArchive& package : packages) {
-    for (const TarEntry& entry : package.entries()) entries.push_back(&entry);
+    for (const TarEntry& entry : package.entries()) {
+      const std::size_t depth = std::ranges::count(entry.path, '/');
+      entries.emplace(entry.kind == Kind::kSymlink ? depth : limits::kPathDepth, &entry);
+    }
   }
-  const auto others = std::ranges::stable_partition(
-      entries, [](const TarEntry* entry) { return entry->kind == Kind::kSymlink; });
-  std::ranges::stable_sort(entries.begin(), others.begin(), {}, [](const TarEntry* link) {
-    return std::ranges::count(link->path, '/');
-  });
   return entries;
 }
 
@@ -76,7 +77,7 @@ Result<FileTree> MergePackages(const std::vector<DebArchive>& packages) {
     root.MakeDirectory(JoinPath("usr", name));
     root.Put(name, FileTree::Symlink(JoinPath("usr", name)));
   }
-  for (const TarEntry* entry : InPlacingOrder(packages)) {
+  for (const auto& [rank, entry] : InPlacingOrder(packages)) {
     const std::string path = TRY(PlaceOf(root, *entry));
     if (IsDocumentation(path, entry->kind)) continue;
     if (entry->kind == Kind::kFile) {
