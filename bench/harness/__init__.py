@@ -1,0 +1,1 @@
+"""Times tidegate beside other tools, against a registry on loopback."""

@@ -1,0 +1,92 @@
+"""Makes the static files of the loopback registry, from what npm downloads for a workload.
+
+NAME/full.json           the packument, with publish times
+NAME/abbreviated.json    the form that installers ask for
+NAME/-/NAME-VERSION.tgz  the archives that Linux x86-64 installs
+"""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from .folders import make_empty, make_once
+from .npm_cache import NpmCache
+from .process import BenchError, Command, note
+from .workload import Release, Workload
+
+_ABBREVIATED_FIELDS = {
+    *("name", "version", "dist", "deprecated", "bin", "directories", "engines", "funding"),
+    *("dependencies", "devDependencies", "optionalDependencies", "bundleDependencies"),
+    *("peerDependencies", "peerDependenciesMeta", "acceptDependencies"),
+    *("os", "cpu", "hasInstallScript", "_hasShrinkwrap"),
+}
+
+
+def prepare(work: Path, workload: Workload, url: str) -> Path:
+    """Returns the folder to serve at `url`. Only a new workload needs the machine's registry."""
+    cache = work / "downloads"
+    make_once(work / "fetch", workload.fingerprint, lambda f: _download(workload, f, cache))
+    inputs = f"{workload.fingerprint} {url}"
+    return make_once(work / "registry", inputs, lambda f: _write(workload, NpmCache(cache), f, url))
+
+
+def _download(workload: Workload, scratch: Path, cache: Path) -> None:
+    note(f"Downloading {workload.name}'s packages from this machine's registry, once")
+
+    def npm(*arguments: str) -> None:
+        options = ["--ignore-scripts", "--no-audit", "--no-update-notifier", "--prefer-offline"]
+        Command(["npm", *arguments, *options, f"--cache={cache}"], scratch).run()
+
+    # A fresh resolve reads full packuments, those of other platforms' packages too.
+    shutil.copy(workload.manifest, scratch)
+    npm("install", "--package-lock-only")
+    shutil.copy(workload.lockfile, scratch)
+    npm("ci")
+    # What the lockfile pins but today's resolve, or this machine's C library, passed over.
+    held = NpmCache(cache)
+    missing = [
+        str(release)
+        for release, integrity in workload.integrity.items()
+        if release.name not in held.packuments
+        or (release in workload.installable and held.archive(integrity) is None)
+    ]
+    if missing:
+        npm("cache", "add", *missing)
+    make_empty(scratch)
+
+
+def _write(workload: Workload, cache: NpmCache, folder: Path, url: str) -> None:
+    note("Writing the loopback registry")
+    for release, integrity in workload.integrity.items():
+        if release.name not in cache.packuments:
+            raise BenchError(f"npm's cache lacks the packument of {release.name}")
+        if release in workload.installable:
+            archive = cache.archive(integrity)
+            if archive is None:
+                raise BenchError(f"npm's cache lacks the archive of {release}")
+            target = folder / release.archive_path
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(archive, target)
+    for name, source in cache.packuments.items():
+        packument = json.loads(source.read_bytes())
+        for version, manifest in packument["versions"].items():
+            manifest.setdefault("dist", {})["tarball"] = url + Release(name, version).archive_path
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for form, document in (("full", packument), ("abbreviated", _abbreviate(packument))):
+            text = json.dumps(document, separators=(",", ":"))
+            (folder / name / f"{form}.json").write_text(text)
+
+
+def _abbreviate(packument: dict[str, Any]) -> dict[str, Any]:
+    versions = {}
+    for version, manifest in packument["versions"].items():
+        versions[version] = {k: v for k, v in manifest.items() if k in _ABBREVIATED_FIELDS}
+        if any(
+            s in (manifest.get("scripts") or {}) for s in ("preinstall", "install", "postinstall")
+        ):
+            versions[version]["hasInstallScript"] = True
+    short = {"name": packument["name"], "dist-tags": packument["dist-tags"], "versions": versions}
+    if modified := packument.get("time", {}).get("modified"):
+        short["modified"] = modified
+    return short

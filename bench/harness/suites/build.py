@@ -1,0 +1,206 @@
+"""From a lockfile to a hashed EROFS image, with scripts off."""
+
+import hashlib
+import os
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from typing import Protocol
+
+from .. import installed, report
+from ..context import Context
+from ..folders import make_empty, remove
+from ..installed import Installed
+from ..peers import RECIPES, Peer
+from ..process import BenchError, Command, can_trace, note
+from ..tidegate import Tidegate
+
+
+class Cache(Enum):
+    COLD = "fully cold home"
+    EMPTY = "empty cache"
+    FULL = "packages cached"
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    install_seconds: float | None
+    peak_bytes: int
+    image_bytes: int
+    tree: Installed
+
+
+class Pipeline(Protocol):
+    title: str
+    #: In the order to run them: each leaves the cache full for the next.
+    caches: tuple[Cache, ...]
+
+    def reset(self, cache: Cache) -> None: ...
+    def rehearse(self) -> None: ...
+    def measure(self) -> Sample: ...
+
+
+class TidegatePipeline:
+    caches: tuple[Cache, ...] = (Cache.COLD, Cache.EMPTY, Cache.FULL)
+
+    def __init__(self, context: Context, folder: Path) -> None:
+        self._workload = context.workload
+        self._tidegate = Tidegate(context)
+        self.title = f"tidegate {self._tidegate.version()}"
+        project, self._unpacked = folder / "project", folder / "unpacked"
+        context.workload.copy_to(project, context.registry.url)
+        self._tidegate.share_runtime_with(project)
+        self._build = self._tidegate.command("build", "--scripts=skip", project)
+        self._rehearsed: tuple[str, Path, Installed] | None = None
+
+    def reset(self, cache: Cache) -> None:
+        self._tidegate.remove_images()
+        if self._rehearsed and self._rehearsed[1].exists():
+            raise BenchError("`tidegate image gc` kept the last build's npm layer")
+        if cache is not Cache.FULL:
+            remove(self._tidegate.home / "archives")
+        if cache is Cache.COLD:
+            remove(self._tidegate.home / "metadata")
+
+    def rehearse(self) -> None:
+        image = self._build.run_on_loopback()
+        layer = self._tidegate.last_layer(image)
+        Command(["fsck.erofs", f"--extract={self._unpacked}", layer]).run()
+        tree = installed.check("tidegate", self._unpacked / "app/node_modules", self._workload)
+        remove(self._unpacked)
+        self._rehearsed = image, layer, tree
+
+    def measure(self) -> Sample:
+        assert self._rehearsed
+        image, layer, tree = self._rehearsed
+        build = self._build.measure()
+        if build.output != image:
+            raise BenchError(f"tidegate built {image}, then {build.output}")
+        return Sample(build.seconds, None, build.peak_bytes, layer.stat().st_size, tree)
+
+
+class PeerPipeline:
+    caches: tuple[Cache, ...] = (Cache.EMPTY, Cache.FULL)
+
+    def __init__(self, context: Context, peer: Peer) -> None:
+        self._workload = context.workload
+        self._peer = peer
+        self.title = f"{peer.name} {peer.version()}"
+        self._modules = peer.project / "node_modules"
+        self._image = peer.project.parent / "image.erofs"
+        self._install = peer.command(*peer.recipe.install)
+        if peer.recipe.import_lockfile:
+            peer.command(*peer.recipe.import_lockfile).run_on_loopback()
+            remove(peer.project / "package-lock.json")
+
+    def reset(self, cache: Cache) -> None:
+        remove(self._modules)
+        remove(self._image)
+        if cache is not Cache.FULL:
+            remove(self._peer.cache)
+
+    def rehearse(self) -> None:
+        self._install.run_on_loopback()
+
+    def measure(self) -> Sample:
+        install = self._install.measure()
+        options = ["--quiet", "--all-root", "-T0", "-x-1"]
+        pack = Command(["mkfs.erofs", *options, self._image, self._modules]).measure()
+        # OpenSSL's SHA-256, as in tidegate; sha256sum can be several times slower.
+        start = time.perf_counter()
+        with self._image.open("rb") as image:
+            hashlib.file_digest(image, "sha256")
+        hash_seconds = time.perf_counter() - start
+        return Sample(
+            install.seconds + pack.seconds + hash_seconds,
+            install.seconds,
+            max(install.peak_bytes, pack.peak_bytes),
+            self._image.stat().st_size,
+            installed.check(self.title, self._modules, self._workload),
+        )
+
+
+Samples = dict[Cache, list[Sample]]
+
+
+def run(context: Context) -> str:
+    folder = make_empty(context.work / "suites/build")
+    pipelines: list[Pipeline] = [TidegatePipeline(context, folder / "tidegate")]
+    pipelines += [PeerPipeline(context, Peer(context, r, folder / r.name)) for r in RECIPES]
+    for pipeline in pipelines:
+        note(f"Rehearsing {pipeline.title}")
+        pipeline.reset(pipeline.caches[0])
+        pipeline.rehearse()
+
+    results: dict[str, Samples] = {pipeline.title: defaultdict(list) for pipeline in pipelines}
+    # Tools take turns, so that a slow spell of the machine does not fall on one of them.
+    for repeat in range(1, context.repeats + 1):
+        for pipeline in pipelines:
+            for cache in pipeline.caches:
+                sample = _take_sample(context, pipeline, cache)
+                results[pipeline.title][cache].append(sample)
+                progress = f"[{repeat}/{context.repeats}]"
+                note(f"{progress} {pipeline.title}, {cache.value}: {sample.seconds:.2f} s")
+    return f"{_table(results)}\n\n{_caption(context)}"
+
+
+def _take_sample(context: Context, pipeline: Pipeline, cache: Cache) -> Sample:
+    pipeline.reset(cache)
+    context.registry.take_requests()
+    os.sync()
+    sample = pipeline.measure()
+    # The registry's log shows whether the cache was really in the state that the table names.
+    served = set(context.registry.take_requests())
+    required = {release.archive_path for release in context.workload.required}
+    fetched, expected = len(served & required), 0 if cache is Cache.FULL else len(required)
+    if fetched != expected:
+        raise BenchError(
+            f"{pipeline.title}, {cache.value}: nginx served {fetched} archives, not {expected}"
+        )
+    return sample
+
+
+def _column(samples: Samples) -> dict[str, str]:
+    cells = {}
+    for cache, runs in samples.items():
+        cells[f"image, {cache.value}"] = report.seconds([run.seconds for run in runs])
+        if installs := [run.install_seconds for run in runs if run.install_seconds is not None]:
+            cells[f"install alone, {cache.value}"] = report.seconds(installs)
+        cells[f"peak memory, {cache.value}"] = report.megabytes(max(r.peak_bytes for r in runs))
+    last = samples[Cache.FULL][-1]
+    return cells | {
+        "releases installed": f"{last.tree.releases:,}",
+        "files installed": f"{last.tree.files:,}",
+        "size of the packages' image": report.megabytes(last.image_bytes),
+    }
+
+
+def _table(results: dict[str, Samples]) -> str:
+    columns = [_column(samples) for samples in results.values()]
+    labels = [
+        f"{figure}, {cache.value}"
+        for figure in ("image", "install alone", "peak memory")
+        for cache in (Cache.EMPTY, Cache.FULL, Cache.COLD)
+    ]
+    labels += [label for label in columns[0] if label not in labels]
+    rows = [[label, *(column.get(label, "") for column in columns)] for label in labels]
+    return report.table(["", *results], [row for row in rows if any(row[1:])])
+
+
+def _caption(context: Context) -> str:
+    traced = (
+        "Under strace, an untimed run of each tool addressed only loopback."
+        if can_trace()
+        else "Not checked, since strace is missing: that the tools address nothing else."
+    )
+    return (
+        f"`{context.workload.name}`, scripts off, from nginx on loopback. "
+        f"Times are the median of {context.repeats}; memory is the highest.\n"
+        "For the other tools, an image is an install, `mkfs.erofs` and SHA-256.\n"
+        "tidegate's empty cache has no archives but keeps release facts; "
+        "its fully cold home has neither. Both keep the Debian runtime.\n"
+        f"With an empty cache, every archive came from loopback. {traced}"
+    )

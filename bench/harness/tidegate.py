@@ -1,0 +1,58 @@
+"""Drives tidegate, in a home that keeps the Debian runtime from one run to the next."""
+
+import json
+import shutil
+from pathlib import Path
+
+from .context import Context
+from .process import Command, note
+
+_POLICY = """version = 1
+
+[npm]
+registry = "{url}"
+
+# So that a work folder of any age needs no Debian mirror in a timed run.
+[network]
+metadata_max_age_hours = 1000000
+"""
+
+
+class Tidegate:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._folder = context.work / "tidegate"
+        self.home = self._folder / "home"
+        self._keeper = ""
+        self.home.mkdir(parents=True, exist_ok=True)
+        (self.home / "policy.toml").write_text(_POLICY.format(url=context.registry.url))
+
+    def command(self, *arguments: str | Path) -> Command:
+        """With a bare environment, as for the other tools."""
+        line = [self._context.tidegate, "--home", self.home, *arguments]
+        return Command(line, self._folder, self._context.environment(self._folder))
+
+    def version(self) -> str:
+        return self.command("--version").run().removeprefix("tidegate ")
+
+    def share_runtime_with(self, project: Path) -> None:
+        """Builds an empty project, whose image keeps the runtime, and copies its pins."""
+        note("Preparing the Debian runtime (downloaded once, from this machine's mirror)")
+        empty = self._folder / "empty"
+        empty.mkdir(exist_ok=True)
+        (empty / "package.json").write_text("{}")
+        (empty / "package-lock.json").write_text('{"lockfileVersion": 3, "packages": {"": {}}}')
+        # With the user's environment, since the mirror may need a proxy or a CA.
+        build = self.command("build", "--scripts=skip", empty)
+        self._keeper = Command(build.arguments).run()
+        shutil.copy(empty / "tidegate.lock", project)
+
+    def remove_images(self) -> None:
+        """Removes every image and layer but the empty project's."""
+        for image in json.loads(self.command("--json", "image", "ls").run())["images"]:
+            if image["image"] != self._keeper:
+                self.command("image", "rm", image["image"]).run()
+        self.command("image", "gc").run()
+
+    def last_layer(self, image: str) -> Path:
+        return Path(json.loads(self.command("image", "inspect", image).run())["layers"][-1]["path"])
