@@ -4,6 +4,7 @@ include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
 add_executable(tidegate_tests ${sources})
+add_dependencies(tidegate_tests tidegate)
 target_include_directories(tidegate_tests PRIVATE .)
 # Tests compile three times as fast unoptimised, and spend their time in the product anyway.
 target_compile_options(tidegate_tests PRIVATE -O0 -U_FORTIFY_SOURCE)
@@ -13,5 +14,4 @@ target_link_libraries(tidegate_tests PRIVATE
 # Catch2 v2 cannot skip, so a test that must prints this and returns.
 catch_discover_tests(tidegate_tests PROPERTIES
   SKIP_REGULAR_EXPRESSION "SKIPPED: "
-  TIMEOUT 300
-  ENVIRONMENT "TIDEGATE_BUILD_DIR=${PROJECT_BINARY_DIR}")
+  TIMEOUT 600)

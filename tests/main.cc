@@ -5,11 +5,15 @@
 #include <catch2/catch.hpp>
 #endif
 
+#include <sys/stat.h>
+
 #include <csignal>
 #include <tuple>
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): a crash fails the test
   // As tidegate's own main does.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  // Trees that npm and fsck.erofs write are compared by mode.
+  umask(022);
   return Catch::Session().run(argc, argv);
 }

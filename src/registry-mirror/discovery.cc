@@ -97,7 +97,7 @@ Result<Url> UpstreamDiscovery::LoadOrAsk(UpstreamKind kind) {
     return Url::Parse(*known).While(file_.string());
   }
 
-  const Result<Url> url = Url::Parse(WithoutSecrets(question.ask()));
+  Result<Url> url = Url::Parse(WithoutSecrets(question.ask()));
   if (!url) {
     return Error(Code::kUnavailable, "the policy names no [{}] {}, and {} here does not either",
                  question.table, question.key, question.tool)

@@ -35,8 +35,8 @@ std::size_t OnBody(const char* data, std::size_t /*one*/, std::size_t size, void
   auto& transfer = *static_cast<Transfer*>(context);
   curl_off_t announced_bytes = 0;
   curl_easy_getinfo(transfer.handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced_bytes);
-  const std::uint64_t needed_bytes = std::max<std::uint64_t>(
-      std::max<curl_off_t>(announced_bytes, 0), transfer.body.size() + size);
+  const std::uint64_t needed_bytes =
+      std::max(announced_bytes, static_cast<curl_off_t>(transfer.body.size() + size));
   transfer.too_large = needed_bytes > transfer.max_bytes;
   if (transfer.too_large) return 0;
   transfer.body.reserve(needed_bytes + kSpareCapacityBytes);

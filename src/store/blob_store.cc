@@ -27,7 +27,7 @@ Result<Blob> BlobStore::Write(const std::function<Status(const Sink&)>& produce)
     hashing.get();
     return Ok{};
   }));
-  const Blob blob{Digest(hasher.Finish()), size_bytes};
+  Blob blob{Digest(hasher.Finish()), size_bytes};
   TRY(file.Commit(PathOf(blob.digest), Durability::kDurable));
   return blob;
 }

@@ -35,7 +35,7 @@ std::string Slurp(const Path& path) {
 void FlipBit(const Path& path) {
   std::string content = Slurp(path);
   content.at(content.size() / 2) ^= 1;
-  // The file may be a hard link into a home that other tests share.
+  // The file may be a link into a home that other tests share.
   std::filesystem::remove(path);
   WriteFile(path, content);
 }

@@ -12,6 +12,9 @@ using Alternative = Range::Alternative;
 using Comparison = Range::Comparison;
 using enum Range::Operator;
 
+/// In the order of Range::Operator.
+constexpr std::array<std::string_view, 5> kSigns = {"<", "<=", "", ">=", ">"};
+
 /// No version comes before this one.
 Comparison Nothing() {
   return {kLess, {.prerelease = "0"}};
@@ -92,10 +95,7 @@ class AlternativeParser {
     } else if (op.starts_with('~')) {
       AddSpan(partial, std::min(partial.given, 2));
     } else if (partial.given == 3) {
-      Add(op == "<"    ? kLess
-          : op == "<=" ? kAtMost
-          : op == ">"  ? kGreater
-                       : kEqual,
+      Add(static_cast<Range::Operator>(std::ranges::find(kSigns, op) - kSigns.begin()),
           partial.version);
     } else {
       AddWildcardOperation(op, partial);
@@ -208,12 +208,11 @@ bool Range::Intersects(const Range& other) const {
 }
 
 std::string Range::ToString() const {
-  constexpr std::array kSigns = {"<", "<=", "", ">=", ">"};
   std::vector<std::string> parts;
   for (const Alternative& comparisons : alternatives_) {
     std::vector<std::string> words;
     for (const auto& [op, version] : comparisons) {
-      words.push_back(kSigns[static_cast<std::size_t>(op)] + version.ToString());
+      words.push_back(std::string(kSigns[static_cast<std::size_t>(op)]) + version.ToString());
     }
     parts.push_back(words.empty() ? "*" : Join(words, " "));
   }

@@ -41,9 +41,10 @@ bool IsPrerelease(std::string_view text, Syntax syntax) {
 }
 
 std::strong_ordering CompareIdentifiers(std::string_view a, std::string_view b) {
-  if (!IsNumber(a) || !IsNumber(b)) {
-    return IsNumber(a) != IsNumber(b) ? IsNumber(b) <=> IsNumber(a) : a <=> b;
+  if (IsNumber(a) != IsNumber(b)) {
+    return IsNumber(a) ? std::strong_ordering::less : std::strong_ordering::greater;
   }
+  if (!IsNumber(a)) return a <=> b;
   while (a.size() > 1 && Consume(a, "0")) {
   }
   while (b.size() > 1 && Consume(b, "0")) {
@@ -53,7 +54,7 @@ std::strong_ordering CompareIdentifiers(std::string_view a, std::string_view b) 
 
 std::strong_ordering ComparePrereleases(std::string_view a, std::string_view b) {
   // A release comes after all of its prereleases.
-  if (a.empty() || b.empty()) return a.empty() <=> b.empty();
+  if (a.empty() || b.empty()) return b.size() <=> a.size();
   while (!a.empty() && !b.empty()) {
     const auto [a_first, a_rest] = Cut(a, ".");
     const auto [b_first, b_rest] = Cut(b, ".");
