@@ -1,0 +1,148 @@
+#include "gate/feeds/advisory.h"
+
+#include <algorithm>
+#include <array>
+#include <compare>
+
+#include "core/npm/semver.h"
+#include "core/pypi/version.h"
+#include "core/text.h"
+
+namespace tidegate {
+namespace {
+
+using Kind = RangeEvent::Kind;
+constexpr std::partial_ordering kUnordered = std::partial_ordering::unordered;
+
+/// Advisories also write "1.2" for "1.2.0".
+std::optional<npm::Version> ParseNpmVersion(std::string_view text) {
+  if (std::optional<npm::Version> version = npm::Version::Parse(text)) return version;
+  if (text.empty() || !IsDigit(text.back())) return std::nullopt;
+  const auto partial = npm::PartialVersion::Parse(text, npm::Syntax::kLoose);
+  return partial ? std::optional(partial->version) : std::nullopt;
+}
+
+template <typename Version>
+std::partial_ordering CompareParsed(const std::optional<Version>& a,
+                                    const std::optional<Version>& b) {
+  return a && b ? std::partial_ordering(*a <=> *b) : kUnordered;
+}
+
+/// Unordered if either cannot be parsed, so that every comparison with zero is false.
+std::partial_ordering Compare(Ecosystem ecosystem, std::string_view version,
+                              std::string_view bound) {
+  if (version == bound) return std::partial_ordering::equivalent;
+  if (ecosystem != Ecosystem::kPypi) {
+    return CompareParsed(ParseNpmVersion(version), ParseNpmVersion(bound));
+  }
+  // "1.0+cpu" is a build of 1.0, and shares its flaws.
+  if (!Contains(bound, "+")) version = Cut(version, "+").first;
+  return CompareParsed(pypi::Version::Parse(version), pypi::Version::Parse(bound));
+}
+
+bool IsReadable(Ecosystem ecosystem, std::string_view version) {
+  return Compare(ecosystem, version, "0.0.0") != kUnordered;
+}
+
+/// OSV's "0" lies below every version, even 0.0.0-alpha.
+bool IsFromTheStart(const RangeEvent& event) {
+  return event.kind == Kind::kIntroduced && event.version == "0";
+}
+
+bool IsBelowLimits(Ecosystem ecosystem, const AffectedRange& range, std::string_view version) {
+  bool has_limit = false;
+  for (const RangeEvent& event : range) {
+    if (event.kind != Kind::kLimit) continue;
+    if (!std::is_gteq(Compare(ecosystem, version, event.version))) return true;
+    has_limit = true;
+  }
+  return !has_limit;
+}
+
+/// Whether `end` closes the interval that `start` opens, before that reaches `version`. Both are
+/// events of one range.
+bool Closes(Ecosystem ecosystem, const RangeEvent& start, const RangeEvent& end,
+            std::string_view version) {
+  const std::partial_ordering position = Compare(ecosystem, version, end.version);
+  const bool is_passed = (end.kind == Kind::kFixed && std::is_gteq(position)) ||
+                         (end.kind == Kind::kLastAffected && std::is_gt(position));
+  if (!is_passed) return false;
+  if (IsFromTheStart(start)) return true;
+  const std::partial_ordering order = Compare(ecosystem, end.version, start.version);
+  // Where versions do not settle which came first, the order in which they were written does.
+  if (order == kUnordered || (std::is_eq(order) && end.kind == Kind::kFixed)) return &end > &start;
+  return std::is_gteq(order);
+}
+
+/// The OSV schema's evaluation, without its sort: bounds that cannot be parsed have no place in
+/// one.
+bool Includes(Ecosystem ecosystem, const AffectedRange& range, std::string_view version) {
+  if (!IsBelowLimits(ecosystem, range, version)) return false;
+  return std::ranges::any_of(range, [&](const RangeEvent& start) {
+    if (start.kind != Kind::kIntroduced) return false;
+    if (!IsFromTheStart(start) && std::is_lt(Compare(ecosystem, version, start.version))) {
+      return false;
+    }
+    return std::ranges::none_of(
+        range, [&](const RangeEvent& end) { return Closes(ecosystem, start, end, version); });
+  });
+}
+
+std::vector<std::string_view> FixesOf(const Advisory& advisory) {
+  std::vector<std::string_view> fixes;
+  for (const AffectedRange& range : advisory.ranges) {
+    for (const RangeEvent& event : range) {
+      if (event.kind == Kind::kFixed) fixes.emplace_back(event.version);
+    }
+  }
+  return fixes;
+}
+
+}  // namespace
+
+std::string_view NameOf(Severity severity) {
+  constexpr std::array<std::string_view, 5> kNames = {"unknown", "low", "moderate", "high",
+                                                      "critical"};
+  return kNames[static_cast<std::size_t>(severity)];
+}
+
+bool Advisory::Affects(std::string_view version) const {
+  const auto is_same = [&](const std::string& listed) {
+    return std::is_eq(Compare(ecosystem, version, listed));
+  };
+  if (std::ranges::any_of(versions, is_same)) return true;
+  if (!IsReadable(ecosystem, version)) return AffectsEveryVersion();
+  return std::ranges::any_of(
+      ranges, [&](const AffectedRange& range) { return Includes(ecosystem, range, version); });
+}
+
+bool Advisory::AffectsEveryVersion() const {
+  const auto is_first = [](const RangeEvent& event) {
+    return IsFromTheStart(event) || (event.kind == Kind::kIntroduced &&
+                                     (event.version == "0.0.0" || event.version == "0.0.0-0"));
+  };
+  const auto is_end = [](const RangeEvent& event) {
+    return event.kind != Kind::kIntroduced && event.version != "*";
+  };
+  return std::ranges::any_of(ranges, [&](const AffectedRange& range) {
+    return std::ranges::any_of(range, is_first) && std::ranges::none_of(range, is_end);
+  });
+}
+
+std::optional<std::string> Advisory::NearestFix(std::string_view version) const {
+  std::optional<std::string> nearest;
+  for (const std::string_view fix : FixesOf(*this)) {
+    if (!std::is_lt(Compare(ecosystem, version, fix)) || Affects(fix)) continue;
+    if (!nearest || std::is_lt(Compare(ecosystem, fix, *nearest))) nearest = fix;
+  }
+  return nearest;
+}
+
+bool Advisory::IsFixedBy(std::string_view version) const {
+  const auto is_same = [&](std::string_view fix) {
+    return std::is_eq(Compare(ecosystem, version, fix));
+  };
+  return std::ranges::any_of(FixesOf(*this), is_same) && !Affects(version);
+}
+
+}  // namespace tidegate
