@@ -1,0 +1,56 @@
+#include "gate/names/suspect.h"
+
+namespace tidegate {
+namespace {
+
+constexpr std::string_view kDropped = "the scope is left out";
+constexpr Change kDroppedFromPhrase = {5, kDropped};
+/// "@storybook/react" and the like are named after other things.
+constexpr Change kDroppedFromWord = {9, kDropped};
+constexpr Change kNumbered = {1, "a number is added"};
+constexpr Change kScopeExtended = {4, "the scope is a longer or shorter form of the real one"};
+constexpr Change kScopeMisspelled = {0, "the scope is another owner's"};
+/// Honest forks do this too.
+constexpr Change kScopeAdded = {12, "it is the same name under a scope"};
+
+void ExplainUnscoped(const Suspect& suspect, const NameIndex& index, BestExplanation& best) {
+  const auto offer = [&](std::string_view part, Change other_change) {
+    for (const NameTarget& target : index.WithUnscopedPart(part)) {
+      // "@types/x" describes the real package "x".
+      if (target.scope() == "types") continue;
+      const Change dropped = suspect.words.size() > 1 ? kDroppedFromPhrase : kDroppedFromWord;
+      best.Offer(*target.ranked, part.size(), {dropped, other_change});
+    }
+  };
+  const std::string_view skeleton = suspect.skeleton;
+  offer(skeleton, {});
+  const std::string_view stem = skeleton.substr(0, skeleton.find_last_not_of("0123456789") + 1);
+  if (stem != skeleton) offer(stem, kNumbered);
+}
+
+bool Extends(std::string_view longer, std::string_view shorter) {
+  return shorter.size() >= 3 && (longer.starts_with(shorter) || longer.ends_with(shorter));
+}
+
+void ExplainScoped(const Suspect& suspect, const NameIndex& index, BestExplanation& best) {
+  const std::string_view part = std::string_view(suspect.skeleton).substr(suspect.scope.size());
+  for (const NameTarget& target : index.WithUnscopedPart(part)) {
+    if (Extends(suspect.scope, target.scope()) || Extends(target.scope(), suspect.scope)) {
+      best.Offer(*target.ranked, target.skeleton.size(), {kScopeExtended});
+    } else if (const auto edits = FindEdits(target.scope(), suspect.scope, 2)) {
+      best.Offer(*target.ranked, target.scope().size() + 2,
+                 {kScopeMisspelled, edits->first, edits->second});
+    }
+  }
+  for (const NameTarget& target : index.WithSkeleton(part)) {
+    if (target.scope().empty()) best.Offer(*target.ranked, part.size(), {kScopeAdded});
+  }
+}
+
+}  // namespace
+
+void ExplainByScope(const Suspect& suspect, const NameIndex& index, BestExplanation& best) {
+  (suspect.scope.empty() ? ExplainUnscoped : ExplainScoped)(suspect, index, best);
+}
+
+}  // namespace tidegate

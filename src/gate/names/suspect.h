@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/package_id.h"
+#include "gate/names/best_explanation.h"
+#include "gate/names/name_index.h"
+
+namespace tidegate {
+
+/// An unfamiliar name, taken apart. The views point into the text that it was made from.
+struct Suspect {
+  /// `name` is ASCII in lower case.
+  Suspect(Ecosystem its_ecosystem, std::string_view name);
+
+  Ecosystem ecosystem;
+  std::string skeleton;
+  /// The skeleton of the npm scope, or nothing.
+  std::string scope;
+  /// Those of the scope too.
+  std::vector<std::string_view> words;
+};
+
+// Each of these offers `best` what one family of techniques makes of the name.
+
+/// Separators, and one or two slips in typing.
+void ExplainBySpelling(const Suspect& suspect, const NameIndex& index, BestExplanation& best);
+/// npm scopes that are dropped, added or imitated.
+void ExplainByScope(const Suspect& suspect, const NameIndex& index, BestExplanation& best);
+/// Stock words and numbers that are added, dropped or exchanged at either end.
+void ExplainByAffixes(const Suspect& suspect, const NameIndex& index, BestExplanation& best);
+/// Word order, grammar, synonyms and compounds.
+void ExplainByWords(const Suspect& suspect, const NameIndex& index, BestExplanation& best);
+
+}  // namespace tidegate
