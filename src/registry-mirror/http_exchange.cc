@@ -98,13 +98,15 @@ std::string HeaderOf(CURL* handle, const char* name) {
                                                                                    : "";
 }
 
-HttpResponse ResponseOf(Transfer transfer) {
+HttpResponse ResponseOf(const Url& url, Transfer transfer) {
   long status = 0;
   curl_easy_getinfo(transfer.handle, CURLINFO_RESPONSE_CODE, &status);
   curl_off_t retry_after_seconds = 0;
   curl_easy_getinfo(transfer.handle, CURLINFO_RETRY_AFTER, &retry_after_seconds);
   return {
+      .url = url,
       .status = static_cast<int>(status),
+      .media_type = ToLower(Trim(Cut(HeaderOf(transfer.handle, "Content-Type"), ";").first)),
       .body = std::move(transfer.body),
       .etag = HeaderOf(transfer.handle, "ETag"),
       .location = HeaderOf(transfer.handle, "Location"),
@@ -160,7 +162,7 @@ Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequ
 
   const auto code = static_cast<CURLcode>(loop.Perform(handle.get()));
   if (code != CURLE_OK) return FailureOf(transfer, code, detail.data());
-  return {ResponseOf(std::move(transfer))};
+  return {ResponseOf(request.url, std::move(transfer))};
 }
 
 }  // namespace tidegate

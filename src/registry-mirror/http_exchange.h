@@ -22,7 +22,11 @@ struct HttpRequest {
 struct HttpResponse {
   bool IsUnchanged() const { return status == 304; }
 
+  /// What answered, which after a redirect is not what was first asked for.
+  Url url;
   int status = 0;
+  /// In lower case, without parameters such as the charset.
+  std::string media_type;
   /// Has spare capacity, so that simdjson can read it in place.
   std::string body;
   std::string etag;

@@ -1,12 +1,5 @@
 #include "registry-mirror/npm/registry.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
-#include <limits>
-
-#include "core/atomic_file.h"
-#include "core/digest.h"
 #include "core/limits.h"
 #include "core/parallel.h"
 #include "core/text.h"
@@ -15,7 +8,10 @@
 namespace tidegate::npm {
 namespace {
 
-constexpr std::int64_t kAnyAge = std::numeric_limits<std::int64_t>::max();
+std::optional<Packument> LoadCached(const CachedDocument& document, std::int64_t max_age_seconds) {
+  std::optional<SharedBytes> bytes = document.Load(max_age_seconds);
+  return bytes ? Packument::FromCache(*std::move(bytes)) : std::nullopt;
+}
 
 }  // namespace
 
@@ -24,51 +20,35 @@ std::string ArchivePath(const Release& release) {
   return fmt::format("{}/-/{}-{}.tgz", name, BaseName(name), release.version);
 }
 
-Path RegistryClient::CachePath(const Upstream& registry, const PackageId& package) const {
-  // One registry's answer must never pass for another's.
-  const std::string origin = Digest::Of(registry.url.Below("").ToString()).Hex().substr(0, 32);
-  return cache_.directory / ("npm-" + origin) / ReplaceAll(package.name(), "/", "+");
-}
-
-std::optional<Packument> RegistryClient::LoadCached(const Path& path,
-                                                    std::int64_t max_age_seconds) const {
-  const Result<UniqueFd> file = OpenFile(path);
-  struct stat status{};
-  if (!file || fstat(file->get(), &status) != 0) return std::nullopt;
-  // The file's time is when the registry last confirmed it.
-  if (!http_.offline() && Now() - status.st_mtime >= max_age_seconds) return std::nullopt;
-  Result<SharedBytes> bytes = SharedBytes::Map(file->get());
-  return bytes ? Packument::FromCache(*std::move(bytes)) : std::nullopt;
+CachedDocument RegistryClient::DocumentOf(const Upstream& registry,
+                                          const PackageId& package) const {
+  return {http_, cache_, registry, Ecosystem::kNpm, package.name()};
 }
 
 Result<Packument> RegistryClient::Refresh(const Upstream& registry,
                                           const PackageId& package) const {
-  const Path path = CachePath(registry, package);
-  std::optional<Packument> cached = LoadCached(path, kAnyAge);
+  const CachedDocument document = DocumentOf(registry, package);
+  std::optional<Packument> cached = LoadCached(document, kAnyAge);
   // The abbreviated form would be smaller, but it has no publish dates, licences or libc.
   const HttpRequest request{.url = registry.url.Below(ReplaceAll(package.name(), "/", "%2f")),
                             .max_bytes = limits::kMetadataBytes,
                             .accept = "application/json",
                             .etag = std::string(cached ? cached->etag() : "")};
-  Result<HttpResponse> response = http_.Get(registry, request);
+  Result<HttpResponse> response = document.Fetch(request);
   if (response.FailedWith(Code::kNotFound)) {
-    unlink(path.c_str());
     return Error(Code::kNotFound, "the approved registry has no package {}", package.name());
   }
   if (!response) return std::move(response).error();
-  if (response->IsUnchanged()) {
-    utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
-    return *std::move(cached);
-  }
+  if (response->IsUnchanged()) return *std::move(cached);
   const CoreSlot slot;
   Packument packument = TRY(Packument::FromRegistry(std::move(response->body), response->etag));
-  TRY(WriteCacheFile(path, packument.bytes(), cache_.staging));
+  TRY(document.Store(packument.bytes()));
   return packument;
 }
 
 Result<Packument> RegistryClient::GetPackument(const Upstream& registry, const PackageId& package,
                                                std::int64_t max_age_seconds) const {
-  if (auto cached = LoadCached(CachePath(registry, package), max_age_seconds)) {
+  if (auto cached = LoadCached(DocumentOf(registry, package), max_age_seconds)) {
     return *std::move(cached);
   }
   return Refresh(registry, package);
@@ -76,7 +56,7 @@ Result<Packument> RegistryClient::GetPackument(const Upstream& registry, const P
 
 Result<ReleaseFacts> RegistryClient::GetRelease(const Upstream& registry, const Release& release,
                                                 std::int64_t max_age_seconds) const {
-  if (const auto cached = LoadCached(CachePath(registry, release.package), max_age_seconds)) {
+  if (const auto cached = LoadCached(DocumentOf(registry, release.package), max_age_seconds)) {
     if (const auto entry = cached->Find(release.version)) return FactsOf(*entry);
   }
   const Packument packument = TRY(Refresh(registry, release.package));

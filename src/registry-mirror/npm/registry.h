@@ -1,19 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "core/package_id.h"
-#include "registry-mirror/http_client.h"
+#include "registry-mirror/metadata_cache.h"
 #include "registry-mirror/npm/packument.h"
 
 namespace tidegate::npm {
-
-struct MetadataCache {
-  Path directory;
-  Path staging;
-};
 
 /// Speaks the npm registry protocol, and caches what it learns. Thread-safe.
 /// It sends whatever name it is given: callers ask the gate first.
@@ -35,8 +29,7 @@ class RegistryClient {
                                       const ReleaseFacts& facts) const;
 
  private:
-  Path CachePath(const Upstream& registry, const PackageId& package) const;
-  std::optional<Packument> LoadCached(const Path& path, std::int64_t max_age_seconds) const;
+  CachedDocument DocumentOf(const Upstream& registry, const PackageId& package) const;
   Result<Packument> Refresh(const Upstream& registry, const PackageId& package) const;
 
   HttpClient& http_;

@@ -1,0 +1,79 @@
+#include "core/pypi/requirement.h"
+
+#include <set>
+
+#include "core/text.h"
+
+namespace tidegate::pypi {
+namespace {
+
+Error Malformed(std::string_view problem) {
+  return Error(Code::kBadInput, "{}", problem)
+      .Hint("write it as name, name==1.2.3 or name[extra]>=1,<2");
+}
+
+/// Removes the text before any of `delimiters`, and returns it.
+std::string_view TakeUntil(std::string_view& text, std::string_view delimiters) {
+  const std::string_view taken = text.substr(0, text.find_first_of(delimiters));
+  text = Trim(text.substr(taken.size()));
+  return Trim(taken);
+}
+
+Result<std::vector<std::string>> TakeExtras(std::string_view& text) {
+  if (!Consume(text, "[")) return std::vector<std::string>();
+  const std::string_view list = TakeUntil(text, "]");
+  if (!Consume(text, "]")) return Malformed("the extras have no closing ']'");
+  text = Trim(text);
+  if (list.empty()) return std::vector<std::string>();
+  std::set<std::string> extras;
+  for (const std::string_view piece : Split(list, ",")) {
+    // Extras are spelled and normalised as package names are.
+    const Result<PackageId> extra = PackageId::Parse(Ecosystem::kPypi, Trim(piece));
+    if (!extra) return Malformed("an extra's name is not valid");
+    extras.insert(extra->name());
+  }
+  return std::vector(extras.begin(), extras.end());
+}
+
+Result<SpecifierSet> TakeSpecifier(std::string_view& text) {
+  std::string_view clauses = TakeUntil(text, ";");
+  if (clauses.starts_with('(') && clauses.ends_with(')')) {
+    clauses = clauses.substr(1, clauses.size() - 2);
+  }
+  if (auto specifier = SpecifierSet::Parse(clauses)) return *std::move(specifier);
+  return Malformed(fmt::format("'{:.100}' is not a version specifier", Cut(clauses, "://").first));
+}
+
+}  // namespace
+
+NamedParts Requirement::Split(std::string_view text) {
+  text = Trim(text);
+  const std::string_view name = TakeUntil(text, "[(<>=!~@; \t");
+  return {std::string(name), std::string(text)};
+}
+
+Result<Requirement> Requirement::Parse(std::string_view text) {
+  const NamedParts parts = Split(text);
+  if (Contains(parts.name, "://")) return Malformed("a URL needs a name before it: name @ URL");
+  Requirement requirement{.package = TRY(PackageId::Parse(Ecosystem::kPypi, parts.name))};
+  std::string_view rest = parts.rest;
+  if (rest.find_first_of("\r\n") != std::string_view::npos) {
+    return Malformed("a requirement must be on one line");
+  }
+  requirement.extras = TRY(TakeExtras(rest));
+  if (Consume(rest, "@")) {
+    // A URL may hold ";", so only a space ends it.
+    rest = Trim(rest);
+    requirement.url = TakeUntil(rest, " \t");
+    if (requirement.url.empty()) return Malformed("no URL follows '@'");
+  } else {
+    requirement.specifier = TRY(TakeSpecifier(rest));
+  }
+  if (rest.empty()) return requirement;
+  if (!Consume(rest, ";")) return Malformed("only ' ; marker' may follow a URL");
+  requirement.marker = Trim(rest);
+  if (requirement.marker.empty()) return Malformed("no marker follows ';'");
+  return requirement;
+}
+
+}  // namespace tidegate::pypi

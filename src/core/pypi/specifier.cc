@@ -1,0 +1,97 @@
+#include "core/pypi/specifier.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
+
+namespace tidegate::pypi {
+namespace {
+
+/// In the order of SpecifierSet::Operator, where none comes after a prefix of itself.
+constexpr std::array<std::string_view, 8> kOperators = {
+    "===", "==", "!=", "~=", "<=", ">=", "<", ">"};
+
+}  // namespace
+
+std::optional<SpecifierSet::Clause> SpecifierSet::Clause::Parse(std::string_view text) {
+  std::size_t position = 0;
+  while (position < kOperators.size() && !Consume(text, kOperators[position])) ++position;
+  if (position == kOperators.size()) return std::nullopt;
+  const auto op = static_cast<Operator>(position);
+
+  text = Trim(text);
+  if (op == Operator::kIdentical) {
+    if (text.empty() || !IsAlphanumericOr(text, "-_.*+!")) return std::nullopt;
+    return Clause{op, std::string(text), Version::Parse(text)};
+  }
+  const bool has_wildcard = text.ends_with(".*");
+  if (has_wildcard) text.remove_suffix(2);
+  const std::optional<Version> version = Version::Parse(text);
+  if (!version) return std::nullopt;
+
+  const bool tests_equality = op == Operator::kEqual || op == Operator::kNotEqual;
+  if ((has_wildcard || version->HasLocalPart()) && !tests_equality) return std::nullopt;
+  if (has_wildcard && !version->IsPlain()) return std::nullopt;
+  if (op == Operator::kCompatible && version->precision() < 2) return std::nullopt;
+  return Clause{op, version->ToString(), version, has_wildcard};
+}
+
+bool SpecifierSet::Clause::Equals(const Version& candidate) const {
+  if (has_wildcard) return candidate.SharesPrefix(*version, version->precision());
+  return (version->HasLocalPart() ? candidate : candidate.Public()) == *version;
+}
+
+bool SpecifierSet::Clause::Includes(const Version& candidate) const {
+  switch (op) {
+    case Operator::kIdentical:
+      return candidate.ToString() == ToLower(operand);
+    case Operator::kEqual:
+      return Equals(candidate);
+    case Operator::kNotEqual:
+      return !Equals(candidate);
+    case Operator::kCompatible:
+      return candidate >= *version && candidate.SharesPrefix(*version, version->precision() - 1);
+    case Operator::kAtMost:
+      return candidate.Public() <= *version;
+    case Operator::kAtLeast:
+      return candidate >= *version;
+    case Operator::kBelow:
+      return candidate < (version->IsPrerelease() ? *version : version->EarliestPrerelease());
+    case Operator::kAbove:
+      return candidate.Public() > *version && !candidate.IsPostReleaseOf(*version);
+  }
+  return false;
+}
+
+std::optional<SpecifierSet> SpecifierSet::Parse(std::string_view text) {
+  SpecifierSet set;
+  for (const std::string_view piece : Split(text, ",")) {
+    if (Trim(piece).empty()) continue;
+    std::optional<Clause> clause = Clause::Parse(Trim(piece));
+    if (!clause) return std::nullopt;
+    set.clauses_.push_back(*std::move(clause));
+  }
+  return set;
+}
+
+bool SpecifierSet::Includes(const Version& version) const {
+  return std::ranges::all_of(clauses_,
+                             [&](const Clause& clause) { return clause.Includes(version); });
+}
+
+bool SpecifierSet::NamesPrerelease() const {
+  return std::ranges::any_of(clauses_, [](const Clause& clause) {
+    return clause.op != Operator::kNotEqual && clause.version && clause.version->IsPrerelease();
+  });
+}
+
+std::optional<std::string> SpecifierSet::ExactVersion() const {
+  if (clauses_.size() != 1) return std::nullopt;
+  const Clause& clause = clauses_.front();
+  const bool is_exact =
+      clause.op == Operator::kIdentical || (clause.op == Operator::kEqual && !clause.has_wildcard);
+  return is_exact ? std::optional(clause.operand) : std::nullopt;
+}
+
+}  // namespace tidegate::pypi

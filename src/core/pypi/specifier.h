@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/pypi/version.h"
+
+namespace tidegate::pypi {
+
+/// PEP 440's comma-separated clauses, such as ">=2,!=2.1.*", all of which must hold.
+class SpecifierSet {
+ public:
+  /// No clauses, as in "", include everything. A stray comma is ignored, as pip ignores it.
+  static std::optional<SpecifierSet> Parse(std::string_view text);
+
+  /// Prereleases count. Whether to pick one is the caller's choice.
+  bool Includes(const Version& version) const;
+  /// Whether a clause other than "!=" names a prerelease, which is how a user asks for them.
+  bool NamesPrerelease() const;
+  /// The operand of a lone "===", or in normal form that of a lone "==" with no wildcard.
+  std::optional<std::string> ExactVersion() const;
+
+ private:
+  enum class Operator : std::uint8_t {
+    kIdentical,
+    kEqual,
+    kNotEqual,
+    kCompatible,
+    kAtMost,
+    kAtLeast,
+    kBelow,
+    kAbove,
+  };
+
+  struct Clause {
+    static std::optional<Clause> Parse(std::string_view text);
+    bool Includes(const Version& candidate) const;
+    bool Equals(const Version& candidate) const;
+
+    Operator op;
+    std::string operand;
+    /// Only "===" may lack it.
+    std::optional<Version> version;
+    bool has_wildcard = false;
+  };
+
+  std::vector<Clause> clauses_;
+};
+
+}  // namespace tidegate::pypi

@@ -1,0 +1,122 @@
+#include "registry-mirror/pypi/index.h"
+
+#include <algorithm>
+
+#include "core/digest.h"
+#include "core/limits.h"
+#include "core/parallel.h"
+#include "core/pypi/declared_license.h"
+#include "core/text.h"
+#include "registry-mirror/pypi/project_page.h"
+
+namespace tidegate::pypi {
+namespace {
+
+constexpr std::string_view kMagic = "tidegate-project-page-1";
+/// JSON first, since only it is sure to have upload times.
+constexpr std::string_view kAcceptedTypes =
+    "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, "
+    "text/html;q=0.01";
+
+struct CachedPage {
+  std::string etag;
+  std::vector<IndexRelease> releases;
+};
+
+/// Five lines and the body. The size shows up a file that was cut short, which HTML would not.
+std::string CacheFileOf(const HttpResponse& response) {
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", kMagic, response.url.Redacted(), response.media_type,
+                     response.etag, response.body.size(), response.body);
+}
+
+std::optional<CachedPage> LoadPage(const CachedDocument& document, const PackageId& package,
+                                   std::int64_t max_age_seconds) {
+  const std::optional<SharedBytes> bytes = document.Load(max_age_seconds);
+  if (!bytes) return std::nullopt;
+  std::string_view text = bytes->view();
+  const auto take_line = [&] {
+    const auto [line, rest] = Cut(text, "\n");
+    text = rest;
+    return line;
+  };
+  if (take_line() != kMagic) return std::nullopt;
+  const Result<Url> url = Url::Parse(take_line());
+  const std::string_view media_type = take_line();
+  const std::string_view etag = take_line();
+  const std::optional<std::uint64_t> size_bytes = ParseUnsigned(take_line());
+  if (!url || size_bytes != text.size()) return std::nullopt;
+  const CoreSlot slot;
+  auto releases = ReadProjectPage({*url, media_type, text}, package);
+  if (!releases) return std::nullopt;
+  return CachedPage{std::string(etag), *std::move(releases)};
+}
+
+Result<Url> MetadataUrlOf(const IndexFile& file) {
+  std::string url = file.url.ToString();
+  return Url::Parse(url.insert(file.url.Redacted().size(), ".metadata"));
+}
+
+Result<CoreMetadata> ReadMetadata(const IndexFile& file, std::string_view text) {
+  const Hash received = Hash::Of(HashAlgorithm::kSha256, text);
+  if (file.metadata_sha256 && !file.metadata_sha256->Accepts(received)) {
+    return Error(Code::kIntegrity, "the metadata of {}: listed sha256 {}, received {}",
+                 file.filename, file.metadata_sha256->hashes().front().Hex(), received.Hex())
+        .Hint("the index contradicts itself; tell its operator");
+  }
+  if (auto metadata = CoreMetadata::Parse(text)) return *std::move(metadata);
+  return Error(Code::kUnavailable, "the metadata of {} has no Metadata-Version", file.filename)
+      .Hint("check the index's token, or tell its operator");
+}
+
+}  // namespace
+
+Result<std::vector<IndexRelease>> IndexClient::GetReleases(const Upstream& index,
+                                                           const PackageId& package,
+                                                           std::int64_t max_age_seconds) const {
+  const CachedDocument document(http_, cache_, index, Ecosystem::kPypi, package.name());
+  if (auto fresh = LoadPage(document, package, max_age_seconds)) return std::move(fresh->releases);
+
+  std::optional<CachedPage> stale = LoadPage(document, package, kAnyAge);
+  Result<HttpResponse> response = document.Fetch({.url = index.url.Below(package.name() + "/"),
+                                                  .max_bytes = limits::kMetadataBytes,
+                                                  .accept = std::string(kAcceptedTypes),
+                                                  .etag = stale ? stale->etag : ""});
+  if (response.FailedWith(Code::kNotFound)) {
+    return Error(Code::kNotFound, "the approved index has no package {}", package.name());
+  }
+  if (!response) return std::move(response).error();
+  if (response->IsUnchanged()) return std::move(stale->releases);
+  const CoreSlot slot;
+  std::vector<IndexRelease> releases =
+      TRY(ReadProjectPage({response->url, response->media_type, response->body}, package));
+  TRY(document.Store(CacheFileOf(*response)));
+  return releases;
+}
+
+Result<CoreMetadata> IndexClient::GetMetadata(const Upstream& index, const IndexFile& file) const {
+  // No package's name has a slash, so this cannot be taken for a page.
+  const CachedDocument document(http_, cache_, index, Ecosystem::kPypi,
+                                "metadata/" + Digest::Of(file.url.Redacted()).Hex());
+  // A copy that a hash vouches for never goes stale. Any other serves only offline.
+  if (const auto bytes = document.Load(file.metadata_sha256 ? kAnyAge : 0)) {
+    if (auto cached = ReadMetadata(file, bytes->view())) return cached;
+  }
+  const HttpResponse response =
+      TRY(document.Fetch({.url = TRY(MetadataUrlOf(file)), .max_bytes = limits::kManifestBytes})
+              .As(Code::kUnavailable)
+              .Hint("the index lists this metadata but does not serve it; tell its operator"));
+  CoreMetadata metadata = TRY(ReadMetadata(file, response.body));
+  TRY(document.Store(response.body));
+  return metadata;
+}
+
+Result<std::string> IndexClient::GetLicense(const Upstream& index,
+                                            const IndexRelease& release) const {
+  const auto best = std::ranges::max_element(release.files, {}, [](const IndexFile& file) {
+    return std::tuple(file.has_metadata, !file.yanked, file.filename.ends_with(".whl"));
+  });
+  if (best == release.files.end() || !best->has_metadata) return "";
+  return DeclaredLicense(TRY(GetMetadata(index, *best)));
+}
+
+}  // namespace tidegate::pypi

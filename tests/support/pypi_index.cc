@@ -1,0 +1,49 @@
+#include "support/pypi_index.h"
+
+#include "core/digest.h"
+#include "core/package_id.h"
+#include "core/text.h"
+
+namespace tidegate::test {
+namespace {
+
+Json HashesOf(std::string_view content) {
+  return Json::Object({{"sha256", Digest::Of(content).Hex()}});
+}
+
+HttpServer::Handler PageHandler(const std::string& body) {
+  return [body, etag = "\"" + Digest::Of(body).Hex() + "\""](const Request& request) {
+    const auto held = request.headers.find("if-none-match");
+    if (held != request.headers.end() && held->second == etag) return Response{.status = 304};
+    return Response{
+        .body = body,
+        .headers = {{"Content-Type", "application/vnd.pypi.simple.v1+json"}, {"ETag", etag}}};
+  };
+}
+
+}  // namespace
+
+void PypiIndex::Publish(const PypiRelease& release) {
+  const std::string name = NormalizePypiName(release.name);
+  const std::string filename =
+      fmt::format("{}-{}-py3-none-any.whl", ReplaceAll(name, "-", "_"), release.version);
+  const std::string metadata = fmt::format("Metadata-Version: 2.4\nName: {}\nVersion: {}\n{}\n",
+                                           release.name, release.version, release.metadata);
+  server_.Serve("/files/" + filename + ".metadata", metadata);
+
+  Json file = Json::Object({{"filename", filename},
+                            {"url", "../../files/" + filename},
+                            {"hashes", HashesOf(filename + metadata)},
+                            {"core-metadata", HashesOf(metadata)}});
+  if (!release.uploaded.empty()) file.Add("upload-time", release.uploaded);
+  if (release.yanked) file.Add("yanked", release.yanked->empty() ? Json(true) : *release.yanked);
+  files_[name][release.version] = file;
+
+  Json files = Json::Array();
+  for (const auto& [version, entry] : files_[name]) files.Push(entry);
+  const Json page = Json::Object(
+      {{"meta", Json::Object({{"api-version", "1.1"}})}, {"name", name}, {"files", files}});
+  server_.Handle("/simple/" + name + "/", PageHandler(page.Compact()));
+}
+
+}  // namespace tidegate::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/json_writer.h"
+#include "support/http_server.h"
+
+namespace tidegate::test {
+
+struct PypiRelease {
+  std::string name;
+  std::string version = "1.0";
+  /// Empty leaves it out.
+  std::string uploaded = "2020-01-01T00:00:00Z";
+  std::optional<std::string> yanked;
+  /// More lines for METADATA.
+  std::string metadata;
+};
+
+/// A Python package index, in JSON, below /simple/ on a server that must outlive it.
+class PypiIndex {
+ public:
+  explicit PypiIndex(HttpServer& server) : server_(server) {}
+
+  std::string url() const { return server_.url() + "simple/"; }
+  /// Lists one wheel, and serves its METADATA but not the wheel itself. Publishing a version again
+  /// replaces it, with another hash if `metadata` differs.
+  void Publish(const PypiRelease& release);
+
+ private:
+  HttpServer& server_;
+  /// By package, then by version.
+  std::map<std::string, std::map<std::string, Json>> files_;
+};
+
+}  // namespace tidegate::test
