@@ -56,10 +56,10 @@ Result<Requirement> Requirement::Parse(std::string_view text) {
   const NamedParts parts = Split(text);
   if (Contains(parts.name, "://")) return Malformed("a URL needs a name before it: name @ URL");
   Requirement requirement{.package = TRY(PackageId::Parse(Ecosystem::kPypi, parts.name))};
-  std::string_view rest = parts.rest;
-  if (rest.find_first_of("\r\n") != std::string_view::npos) {
+  if (Trim(text).find_first_of("\r\n") != std::string_view::npos) {
     return Malformed("a requirement must be on one line");
   }
+  std::string_view rest = parts.rest;
   requirement.extras = TRY(TakeExtras(rest));
   if (Consume(rest, "@")) {
     // A URL may hold ";", so only a space ends it.

@@ -5,9 +5,20 @@
 #include <tuple>
 
 #include "core/text.h"
+#include "core/unicode.h"
 
 namespace tidegate::pypi {
 namespace {
+
+/// Python's idea of white space takes in Unicode's.
+std::string WithoutSpaceAround(std::string_view text) {
+  constexpr std::u32string_view kSpace =
+      U" \t\n\v\f\r\x1c\x1d\x1e\x1f\x85\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006"
+      U"\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000";
+  std::u32string characters = DecodeUtf8(text);
+  characters.erase(characters.find_last_not_of(kSpace) + 1);
+  return EncodeUtf8(characters.erase(0, characters.find_first_not_of(kSpace)));
+}
 
 // Each Take function removes what it recognises from the start of `text`, and else leaves it as it
 // was. Text that is left at the end makes the version invalid.
@@ -64,9 +75,7 @@ std::strong_ordering CompareLocalParts(const std::string& left, const std::strin
 }  // namespace
 
 std::optional<Version> Version::Parse(std::string_view text) {
-  const std::vector<std::string_view> words = Words(text, " \t\r\n\f\v");
-  if (words.size() != 1) return std::nullopt;
-  const std::string lower = ToLower(words.front());
+  const std::string lower = ToLower(WithoutSpaceAround(text));
   std::string_view rest = lower;
   Consume(rest, "v");
 

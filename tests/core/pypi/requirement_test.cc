@@ -1,0 +1,64 @@
+#include "core/pypi/requirement.h"
+
+#include "core/text.h"
+#include "support/catch.h"
+#include "support/outside_data.h"
+
+namespace tidegate::test {
+namespace {
+
+using pypi::Requirement;
+
+TEST_CASE("RequirementIsTakenApart") {
+  const Requirement pinned = Must(Requirement::Parse("Flask_Login [b, A_a] (==2) ; os_name=='a'"));
+  CHECK(pinned.package.name() == "flask-login");
+  CHECK(Join(pinned.extras, ",") == "a-a,b");
+  CHECK(pinned.specifier.ExactVersion() == "2");
+  CHECK(pinned.marker == "os_name=='a'");
+  CHECK(Must(Requirement::Parse("a @ https://files.example/a;b ; m")).url ==
+        "https://files.example/a;b");
+}
+
+TEST_CASE("InvalidNameIsStillSplitFromItsRequirement") {
+  const pypi::NamedParts parts = Requirement::Split(" réquests >=2");
+  CHECK(parts.name == "réquests");
+  CHECK(parts.rest == ">=2");
+}
+
+TEST_CASE("MalformedRequirementIsRefusedWithoutQuotingAPassword") {
+  for (const char* text :
+       {"", "a[b", "a=1", "a;", "a @", "a\n>=1", "https://me:secret@files.example/a",
+        "a https://me:secret@files.example/a"}) {
+    INFO(text);
+    const Error error = MustFail(Requirement::Parse(text));
+    CHECK(error.code() == Code::kBadInput);
+    CHECK_FALSE(Contains(error.message(), "secret"));
+  }
+}
+
+TEST_CASE("RequirementsAgreeWithPackaging") {
+  const auto names = Vectors("pep503-names");
+  const auto requirements = Vectors("pep508-requirements");
+  if (!names || !requirements) return;
+  for (const JsonView row : (*names)["cases"].Items()) {
+    CHECK(Must(Requirement::Parse(row["input"].Text())).package.name() == row["expected"].Text());
+  }
+  for (const JsonView row : (*requirements)["cases"].Items()) {
+    INFO(row.Dump());
+    const std::string input = row["input"].Text();
+    const Result<Requirement> parsed = Requirement::Parse(input);
+    if (!row["valid"].IsTrue()) {
+      // Markers are not checked, and a line's ending is forgiven.
+      CHECK((!parsed || !parsed->marker.empty() || Trim(input) != input));
+      continue;
+    }
+    REQUIRE(parsed);
+    CHECK(parsed->package.name() == NormalizePypiName(row["expected"]["name"].Text()));
+    CHECK(parsed->extras.size() == row["expected"]["extras"].Items().size());
+    CHECK(parsed->url == row["expected"]["url"].Text());
+    CHECK(parsed->marker.empty() == !row["expected"]["marker"]);
+  }
+}
+
+}  // namespace
+}  // namespace tidegate::test

@@ -1,0 +1,45 @@
+#include "core/pypi/specifier.h"
+
+#include "support/catch.h"
+#include "support/outside_data.h"
+
+namespace tidegate::test {
+namespace {
+
+using pypi::SpecifierSet;
+using pypi::Version;
+
+SpecifierSet Set(std::string_view text) {
+  return SpecifierSet::Parse(text).value();
+}
+
+TEST_CASE("SpecifierKnowsWhetherItPinsOrNamesAPrerelease") {
+  CHECK(Set("== 1.0-RC1").ExactVersion() == "1.0rc1");
+  CHECK(Set("===odd").ExactVersion() == "odd");
+  for (const char* text : {"", "==1.*", ">=1", "==1,==1"}) CHECK_FALSE(Set(text).ExactVersion());
+  CHECK(Set(">=1,<2b1").NamesPrerelease());
+  CHECK_FALSE(Set(">=1,!=2b1").NamesPrerelease());
+  CHECK(Set("").Includes(*Version::Parse("1a1")));
+  CHECK(Set(">=3.6,").Includes(*Version::Parse("3.11")));
+}
+
+TEST_CASE("SpecifiersAgreeWithPackaging") {
+  const auto syntax = Vectors("pep440-specifier-syntax");
+  const auto contains = Vectors("pep440-specifier-contains");
+  if (!syntax || !contains) return;
+  for (const JsonView row : (*syntax)["cases"].Items()) {
+    INFO(row.Dump());
+    CHECK(SpecifierSet::Parse(row["specifier"].Text()).has_value() == row["valid"].IsTrue());
+  }
+  for (const JsonView row : (*contains)["cases"].Items()) {
+    if (row["version_is_invalid"].IsTrue()) continue;
+    INFO(row.Dump());
+    const Version version = Version::Parse(row["version"].Text()).value();
+    const bool is_eligible = row["prereleases"].Bool().value_or(true) || !version.IsPrerelease();
+    CHECK((is_eligible && Set(row["specifier"].Text()).Includes(version)) ==
+          row["expected"].IsTrue());
+  }
+}
+
+}  // namespace
+}  // namespace tidegate::test
