@@ -1,30 +1,42 @@
+#include <algorithm>
+
+#include "core/text.h"
 #include "gate/names/suspect.h"
 
 namespace tidegate {
 namespace {
 
 constexpr std::string_view kDropped = "the scope is left out";
-constexpr Change kDroppedFromPhrase = {5, kDropped};
+constexpr Change kDroppedFromPhrase = {6, kDropped};
 /// "@storybook/react" and the like are named after other things.
-constexpr Change kDroppedFromWord = {9, kDropped};
-constexpr Change kNumbered = {1, "a number is added"};
-constexpr Change kScopeExtended = {4, "the scope is a longer or shorter form of the real one"};
+constexpr Change kDroppedFromWord = {11, kDropped};
+constexpr Change kNumbered = {2, "a number is added"};
+constexpr Change kScopeExtended = {10, "the scope is a longer or shorter form of the real one"};
 constexpr Change kScopeMisspelled = {0, "the scope is another owner's"};
 /// Honest forks do this too.
-constexpr Change kScopeAdded = {12, "it is the same name under a scope"};
+constexpr Change kScopeAdded = {16, "it is the same name under a scope"};
+
+/// A long name is reused by honest forks as often as a short one, so more length proves nothing.
+constexpr std::size_t kMaxSize = 9;
+/// A small scope often holds a fork, and then the name without it is the original.
+constexpr int kMinUsesOfLargeScope = 10;
+constexpr int kDoubtOfSmallScope = 5;
 
 void ExplainUnscoped(const Suspect& suspect, const NameIndex& index, BestExplanation& best) {
   const auto offer = [&](std::string_view part, Change other_change) {
     for (const NameTarget& target : index.WithUnscopedPart(part)) {
       // "@types/x" describes the real package "x".
       if (target.scope() == "types") continue;
+      const std::string_view owner = Words(target.ranked->name, kNameSeparators).front();
+      const bool is_large = index.vocabulary().UsesOf(owner) >= kMinUsesOfLargeScope;
       const Change dropped = suspect.words.size() > 1 ? kDroppedFromPhrase : kDroppedFromWord;
-      best.Offer(*target.ranked, part.size(), {dropped, other_change});
+      best.Offer(*target.ranked, std::min(part.size(), kMaxSize), {dropped, other_change},
+                 is_large ? 0 : kDoubtOfSmallScope);
     }
   };
   const std::string_view skeleton = suspect.skeleton;
   offer(skeleton, {});
-  const std::string_view stem = skeleton.substr(0, skeleton.find_last_not_of("0123456789") + 1);
+  const std::string_view stem = WithoutFinalNumber(skeleton);
   if (stem != skeleton) offer(stem, kNumbered);
 }
 
@@ -43,7 +55,8 @@ void ExplainScoped(const Suspect& suspect, const NameIndex& index, BestExplanati
     }
   }
   for (const NameTarget& target : index.WithSkeleton(part)) {
-    if (target.scope().empty()) best.Offer(*target.ranked, part.size(), {kScopeAdded});
+    if (target.scope().empty())
+      best.Offer(*target.ranked, std::min(part.size(), kMaxSize), {kScopeAdded});
   }
 }
 

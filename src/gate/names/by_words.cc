@@ -7,15 +7,21 @@
 namespace tidegate {
 namespace {
 
-constexpr Change kReordered = {5, "the words are in another order"};
+constexpr Change kReordered = {7, "the words are in another order"};
 constexpr Change kPlural = {3, "singular and plural are confused"};
-constexpr Change kInflected = {7, "a word has another ending"};
-constexpr Change kSynonym = {7, "a word is replaced by one that means the same"};
-constexpr Change kWordAdded = {14, "a word is added"};
-constexpr Change kJoined = {12, "it is joined to another popular name"};
+constexpr Change kInflected = {10, "a word has another ending"};
+constexpr Change kSynonym = {10, "a word is replaced by one that means the same"};
+constexpr Change kWordAdded = {13, "a word is added"};
+
+/// A word that more familiar names have than this is a common one, or names a host of plugins.
+constexpr int kMaxUsesOfDistinctiveWord = 5;
+constexpr int kDoubtOfCommonWords = 3;
 
 /// Every order is tried for this many words at most.
 constexpr std::size_t kMaxReorderedWords = 4;
+/// Long names have honest relatives as often as short ones, so more length proves nothing.
+constexpr std::size_t kMaxSize = 9;
+constexpr std::size_t kMaxCompoundSize = 8;
 constexpr std::size_t kMinStemSize = 3;
 
 constexpr auto kEndings = std::to_array<std::string_view>(
@@ -80,18 +86,24 @@ class WordSearch {
     const std::string_view skeleton = suspect_.skeleton;
     const std::string_view first = suspect_.words.front();
     const std::string_view last = suspect_.words.back();
-    for (const auto& [rest, word] :
-         {std::pair(skeleton.substr(0, skeleton.size() - last.size()), last),
-          std::pair(skeleton.substr(first.size()), first)}) {
-      for (const NameTarget& target : index_.WithSkeleton(rest)) {
-        (void)word;
-        (void)kJoined;
-        best_.Offer(*target.ranked, std::min<std::size_t>(rest.size(), 8), {kWordAdded});
+    for (const std::string_view rest :
+         {skeleton.substr(0, skeleton.size() - last.size()), skeleton.substr(first.size())}) {
+      // A final number is easily forgotten.
+      for (const std::string_view number : {"", "2", "3", "4"}) {
+        for (const NameTarget& target : index_.WithSkeleton(std::string(rest).append(number))) {
+          best_.Offer(*target.ranked, std::min(rest.size(), kMaxCompoundSize), {kWordAdded},
+                      IsDistinctive(target) ? 0 : kDoubtOfCommonWords);
+        }
       }
     }
   }
 
  private:
+  bool IsDistinctive(const NameTarget& target) const {
+    const int uses = index_.vocabulary().UsesOf(target.skeleton);
+    return target.ranked->name == target.skeleton && uses <= kMaxUsesOfDistinctiveWord;
+  }
+
   void Inflect(std::size_t offset, std::string_view word) {
     for (const std::string_view ending : kEndings) {
       if (!word.ends_with(ending) || word.size() < kMinStemSize + ending.size()) continue;
@@ -108,7 +120,9 @@ class WordSearch {
 
   void Offer(std::string_view skeleton, Change change) {
     for (const NameTarget& target : index_.WithSkeleton(skeleton)) {
-      best_.Offer(*target.ranked, std::min(skeleton.size(), suspect_.skeleton.size()), {change});
+      if (target.scope().empty() != suspect_.scope.empty()) continue;
+      const std::size_t size = std::min({skeleton.size(), suspect_.skeleton.size(), kMaxSize});
+      best_.Offer(*target.ranked, size, {change});
     }
   }
 

@@ -11,6 +11,7 @@ constexpr Change kDoubled = {3, "one letter is doubled"};
 constexpr Change kUndoubled = {3, "a double letter is single"};
 constexpr Change kSwapped = {3, "two letters are swapped"};
 constexpr Change kOmitted = {4, "one character is missing"};
+constexpr Change kMoved = {7, "one letter is out of place"};
 constexpr Change kSound = {5, "a sound is spelled another way"};
 constexpr Change kNearKey = {5, "a character is replaced by its neighbour on the keyboard"};
 constexpr Change kStrayKey = {5, "a neighbouring key is struck as well"};
@@ -61,7 +62,7 @@ struct Position {
 
 Change Insertion(const Position& at) {
   const char added = at.typed[0];
-  if (added == at.previous) return kDoubled;
+  if (added == at.previous || at.typed.substr(1).starts_with(added)) return kDoubled;
   const bool near_next = at.typed.size() > 1 && AreNearKeys(added, at.typed[1]);
   return near_next || AreNearKeys(added, at.previous) ? kStrayKey : kInserted;
 }
@@ -87,6 +88,11 @@ void ForEachEdit(const Position& at, Offer offer) {
   if (intended.size() > 1 && typed.size() > 1 && intended[0] == typed[1] &&
       intended[1] == typed[0]) {
     offer(kSwapped, 2, 2);
+  }
+  if (intended.size() > 2 && typed.size() > 2 &&
+      ((intended[0] == typed[2] && intended.substr(1, 2) == typed.substr(0, 2)) ||
+       (typed[0] == intended[2] && typed.substr(1, 2) == intended.substr(0, 2)))) {
+    offer(kMoved, 3, 3);
   }
   const auto confuse = [&](std::string_view from, std::string_view to, Change change) {
     if (intended[0] == from[0] && intended.starts_with(from) && typed.starts_with(to)) {

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMaxSuspectBytes = 856;
 
 /// Less popular names are often taken in both ecosystems, by unrelated and honest projects.
-constexpr std::uint32_t kMaxRankAcrossEcosystems = 2000;
+constexpr std::uint32_t kMaxRankAcrossEcosystems = 300;
 
 constexpr std::string_view kCapitals = "only the letter case differs";
 constexpr std::string_view kDisguised = "it has characters from outside ASCII";
@@ -24,7 +24,7 @@ constexpr std::string_view kFromNpm = "that package is on npm, not on PyPI";
 constexpr std::string_view kFromPypi = "that package is on PyPI, not on npm";
 
 BestExplanation ExplainWithin(const Suspect& suspect, const NameIndex& index) {
-  BestExplanation best;
+  BestExplanation best(suspect.ecosystem);
   ExplainBySpelling(suspect, index, best);
   ExplainByWords(suspect, index, best);
   ExplainByAffixes(suspect, index, best);

@@ -162,4 +162,9 @@ bool NameIndex::HasScope(std::string_view scope) const {
   return found;
 }
 
+const Vocabulary& NameIndex::vocabulary() const {
+  std::call_once(vocabulary_made_, [this] { vocabulary_.emplace(names_); });
+  return *vocabulary_;
+}
+
 }  // namespace tidegate

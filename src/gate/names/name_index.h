@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +10,7 @@
 
 #include "gate/names/key_table.h"
 #include "gate/names/ranked_names.h"
+#include "gate/names/vocabulary.h"
 
 namespace tidegate {
 
@@ -44,6 +47,8 @@ class NameIndex {
   std::vector<NameTarget> Near(std::string_view skeleton, int edits) const;
   /// Whether a familiar name lies under exactly this scope, given as "@babel/".
   bool HasScope(std::string_view scope) const;
+  /// Made on first use: most names come close to nothing.
+  const Vocabulary& vocabulary() const;
 
  private:
   struct Entry {
@@ -69,6 +74,8 @@ class NameIndex {
   /// Each name twice: in the drawer for its size and first character, and for its size and last.
   std::vector<Filed> filed_;
   std::vector<std::uint32_t> drawer_starts_;
+  mutable std::once_flag vocabulary_made_;
+  mutable std::optional<Vocabulary> vocabulary_;
 };
 
 }  // namespace tidegate

@@ -16,6 +16,7 @@ struct Suspect {
   Suspect(Ecosystem its_ecosystem, std::string_view name);
 
   Ecosystem ecosystem;
+  std::size_t size;
   std::string skeleton;
   /// The skeleton of the npm scope, or nothing.
   std::string scope;
@@ -23,10 +24,16 @@ struct Suspect {
   std::vector<std::string_view> words;
 };
 
+/// "boto" of "boto3".
+std::string_view WithoutFinalNumber(std::string_view skeleton);
+
 // Each of these offers `best` what one family of techniques makes of the name.
 
 /// Separators, and one or two slips in typing.
 void ExplainBySpelling(const Suspect& suspect, const NameIndex& index, BestExplanation& best);
+/// For `text`, which is the name's skeleton without the affix that `affix_change` accounts for.
+void ExplainBySlip(const Suspect& suspect, std::string_view text, Change affix_change,
+                   const NameIndex& index, BestExplanation& best);
 /// npm scopes that are dropped, added or imitated.
 void ExplainByScope(const Suspect& suspect, const NameIndex& index, BestExplanation& best);
 /// Stock words and numbers that are added, dropped or exchanged at either end.

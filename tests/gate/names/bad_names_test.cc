@@ -1,0 +1,68 @@
+#include "gate/names/bad_names.h"
+
+#include <set>
+
+#include "core/embedded.h"
+#include "gate/names/list_rows.h"
+#include "support/catch.h"
+
+namespace tidegate::test {
+namespace {
+
+std::optional<ListedName> Find(Ecosystem ecosystem, std::string_view name) {
+  return FindBuiltInBadName(Must(PackageId::Parse(ecosystem, name)));
+}
+
+TEST_CASE("KnownTyposquatIsListedInAnyLetterCase") {
+  const auto listed = Find(Ecosystem::kNpm, "CrossEnv");
+  REQUIRE(listed);
+  CHECK(listed->kind == ListedName::Kind::kTypo);
+  CHECK(listed->suggestion == "cross-env");
+  CHECK(Find(Ecosystem::kPypi, "jeilyfish").value().suggestion == "jellyfish");
+  CHECK_FALSE(Find(Ecosystem::kPypi, "crossenv"));
+}
+
+TEST_CASE("InventedNamesAndPythonModulesAreListedAsHallucinated") {
+  CHECK(Find(Ecosystem::kNpm, "unused-imports").value().kind == ListedName::Kind::kHallucinated);
+  CHECK(Find(Ecosystem::kPypi, "sklearn").value().suggestion == "scikit-learn");
+  CHECK(Find(Ecosystem::kPypi, "pil").value().suggestion == "pillow");
+  CHECK(Find(Ecosystem::kPypi, "pkg_resources").value().suggestion == "setuptools");
+  CHECK(Find(Ecosystem::kPypi, "json").value().reason ==
+        "json is in Python's standard library, and needs no package");
+}
+
+TEST_CASE("OnlyThreePopularNamesAreListed") {
+  std::set<std::string> listed;
+  const auto collect = [&](Ecosystem ecosystem, std::string_view names) {
+    ForEachRow(names, [&](std::string_view name) {
+      if (Find(ecosystem, name)) listed.emplace(name);
+    });
+  };
+  collect(Ecosystem::kNpm, EMBEDDED_FILE(popular_npm));
+  collect(Ecosystem::kPypi, EMBEDDED_FILE(popular_pypi));
+  CHECK(listed == std::set<std::string>{"pytorch", "rest-framework-simplejwt", "sklearn"});
+}
+
+TEST_CASE("EveryIncidentHasAReasonAndAnUnlistedSuggestion") {
+  for (const std::string_view list :
+       {EMBEDDED_FILE(known_typos), EMBEDDED_FILE(hallucinated_names)}) {
+    ForEachRow(list, [](std::string_view row) {
+      INFO(row);
+      const auto [ecosystem_name, name] = Cut(Cut(row, "\t").first, ":");
+      const Ecosystem ecosystem = EcosystemNamed(ecosystem_name).value();
+      const ListedName listed = Find(ecosystem, name).value();
+      CHECK_FALSE(listed.reason.empty());
+      if (!listed.suggestion.empty()) CHECK_FALSE(Find(ecosystem, listed.suggestion));
+    });
+  }
+}
+
+TEST_CASE("BuiltInListWithBomCrlfAndCommentsReadsAsACleanOne") {
+  std::vector<std::string_view> rows;
+  ForEachRow("\xEF\xBB\xBF# note\r\none\r\n\r\n  two",
+             [&](std::string_view row) { rows.push_back(row); });
+  CHECK(rows == std::vector<std::string_view>{"one", "two"});
+}
+
+}  // namespace
+}  // namespace tidegate::test
