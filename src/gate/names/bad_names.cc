@@ -2,9 +2,8 @@
 
 #include <unordered_map>
 
-#include "core/embedded.h"
 #include "core/text.h"
-#include "gate/names/list_rows.h"
+#include "gate/names/built_in_lists.h"
 
 namespace tidegate {
 namespace {
@@ -28,9 +27,9 @@ void AddIncidents(std::string_view list, Kind kind, BadNames& names) {
 
 BadNames ReadLists() {
   BadNames names;
-  AddIncidents(EMBEDDED_FILE(known_typos), Kind::kTypo, names);
-  AddIncidents(EMBEDDED_FILE(hallucinated_names), Kind::kHallucinated, names);
-  ForEachRow(EMBEDDED_FILE(python_imports), [&](std::string_view row) {
+  AddIncidents(KnownTypoList(), Kind::kTypo, names);
+  AddIncidents(HallucinatedList(), Kind::kHallucinated, names);
+  ForEachRow(PythonImportList(), [&](std::string_view row) {
     const auto [module, distribution] = Cut(row, "\t");
     names.try_emplace(
         PypiKey(module),
@@ -39,7 +38,7 @@ BadNames ReadLists() {
             fmt::format("{} is the name that Python code imports, not the package's", module),
             std::string(distribution)});
   });
-  ForEachRow(EMBEDDED_FILE(python_stdlib), [&](std::string_view module) {
+  ForEachRow(PythonStdlibList(), [&](std::string_view module) {
     names.try_emplace(
         PypiKey(module),
         ListedName{
@@ -52,9 +51,9 @@ BadNames ReadLists() {
 }  // namespace
 
 std::optional<ListedName> FindBuiltInBadName(const PackageId& package) {
-  static const BadNames kNames = ReadLists();
-  const auto found = kNames.find(ToLower(package.ToString()));
-  if (found == kNames.end()) return std::nullopt;
+  static const BadNames names = ReadLists();
+  const auto found = names.find(ToLower(package.ToString()));
+  if (found == names.end()) return std::nullopt;
   return found->second;
 }
 

@@ -37,7 +37,7 @@ void BestExplanation::Offer(const RankedName& target, std::size_t shared_size,
     if (change.cost > 0) cost += change.cost + (cost > 0 ? kCostOfCombining : 0);
   }
   if (cost > 0 && !Convinces(ecosystem_, cost + doubt, target.rank, shared_size)) return;
-  if (target_ && std::tie(cost_, target_->rank) <= std::tie(cost, target.rank)) return;
+  if (target_ != nullptr && std::tie(cost_, target_->rank) <= std::tie(cost, target.rank)) return;
 
   std::vector<std::string_view> reasons;
   for (const Change& change : changes) {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <mutex>
 
-#include "core/embedded.h"
 #include "core/text.h"
 #include "core/unicode.h"
+#include "gate/names/built_in_lists.h"
 #include "gate/names/homoglyphs.h"
 #include "gate/names/suspect.h"
 
@@ -88,9 +88,9 @@ class KnownNames::Catalogue {
 };
 
 KnownNames::KnownNames(Extra extra)
-    : npm_(std::make_shared<Catalogue>(Ecosystem::kNpm, EMBEDDED_FILE(popular_npm),
+    : npm_(std::make_shared<Catalogue>(Ecosystem::kNpm, PopularNpmList(),
                                        std::move(extra.popular_npm), extra.allowlisted)),
-      pypi_(std::make_shared<Catalogue>(Ecosystem::kPypi, EMBEDDED_FILE(popular_pypi),
+      pypi_(std::make_shared<Catalogue>(Ecosystem::kPypi, PopularPypiList(),
                                         std::move(extra.popular_pypi), extra.allowlisted)) {}
 
 const KnownNames::Catalogue& KnownNames::CatalogueOf(Ecosystem ecosystem) const {

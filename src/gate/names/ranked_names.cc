@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gate/names/list_rows.h"
+#include "gate/names/built_in_lists.h"
 
 namespace tidegate {
 namespace {

@@ -2,8 +2,7 @@
 
 #include <set>
 
-#include "core/embedded.h"
-#include "gate/names/list_rows.h"
+#include "gate/names/built_in_lists.h"
 #include "support/catch.h"
 
 namespace tidegate::test {
@@ -38,14 +37,13 @@ TEST_CASE("OnlyThreePopularNamesAreListed") {
       if (Find(ecosystem, name)) listed.emplace(name);
     });
   };
-  collect(Ecosystem::kNpm, EMBEDDED_FILE(popular_npm));
-  collect(Ecosystem::kPypi, EMBEDDED_FILE(popular_pypi));
+  collect(Ecosystem::kNpm, PopularNpmList());
+  collect(Ecosystem::kPypi, PopularPypiList());
   CHECK(listed == std::set<std::string>{"pytorch", "rest-framework-simplejwt", "sklearn"});
 }
 
 TEST_CASE("EveryIncidentHasAReasonAndAnUnlistedSuggestion") {
-  for (const std::string_view list :
-       {EMBEDDED_FILE(known_typos), EMBEDDED_FILE(hallucinated_names)}) {
+  for (const std::string_view list : {KnownTypoList(), HallucinatedList()}) {
     ForEachRow(list, [](std::string_view row) {
       INFO(row);
       const auto [ecosystem_name, name] = Cut(Cut(row, "\t").first, ":");

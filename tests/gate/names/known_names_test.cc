@@ -68,7 +68,7 @@ TEST_CASE("LookalikeSeesDroppedAndImitatedScopes") {
 
 TEST_CASE("LookalikeSeesNameOfTheOtherEcosystem") {
   CHECK(Npm("boto3") == "pypi:boto3: that package is on PyPI, not on npm");
-  CHECK(Pypi("supports_color") == "npm:supports-color: that package is on npm, not on PyPI");
+  CHECK(Pypi("ansi_styles") == "npm:ansi-styles: that package is on npm, not on PyPI");
 }
 
 TEST_CASE("LookalikeReadsHomoglyphsAndInvisibleCharacters") {

@@ -2,10 +2,9 @@
 
 #include <random>
 
-#include "core/embedded.h"
 #include "gate/names/bad_names.h"
+#include "gate/names/built_in_lists.h"
 #include "gate/names/known_names.h"
-#include "gate/names/list_rows.h"
 #include "support/catch.h"
 #include "support/outside_data.h"
 
@@ -77,8 +76,7 @@ TEST_CASE("GeneratedSlipsInPopularNamesAreLookalikes") {
   std::mt19937 random(1);
   int slips = 0;
   int found = 0;
-  const auto list =
-      ecosystem == Ecosystem::kNpm ? EMBEDDED_FILE(popular_npm) : EMBEDDED_FILE(popular_pypi);
+  const auto list = ecosystem == Ecosystem::kNpm ? PopularNpmList() : PopularPypiList();
   ForEachRow(list, [&](std::string_view name) {
     if (name.starts_with('@') || name.size() < 3) return;
     const auto typo = PackageId::Parse(ecosystem, WithSlip(std::string(name), random));

@@ -6,6 +6,14 @@
 
 namespace tidegate {
 
+// The text of the name lists under allowlists/.
+std::string_view PopularNpmList();
+std::string_view PopularPypiList();
+std::string_view KnownTypoList();
+std::string_view HallucinatedList();
+std::string_view PythonImportList();
+std::string_view PythonStdlibList();
+
 /// Calls `visit` with each trimmed line of a built-in list that is neither blank nor a comment.
 template <typename Visit>
 void ForEachRow(std::string_view list, Visit visit) {
