@@ -130,8 +130,7 @@ std::optional<Lookalike> KnownNames::FindLookalike(Ecosystem ecosystem,
 
   const bool is_npm = ecosystem == Ecosystem::kNpm;
   const Ecosystem other = is_npm ? Ecosystem::kPypi : Ecosystem::kNpm;
-  const RankedName* twin =
-      CatalogueOf(other).names().Find(is_npm ? NormalizePypiName(plain) : plain);
+  const RankedName* twin = CatalogueOf(other).names().Find(NormalizePypiName(plain));
   if (!twin || twin->rank >= kMaxRankAcrossEcosystems) return std::nullopt;
   return ToLookalike(other, twin->name, with_disguise(is_npm ? kFromPypi : kFromNpm));
 }
