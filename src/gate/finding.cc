@@ -27,6 +27,7 @@ constexpr auto kRules = std::to_array<RuleTraits>({
     {Rule::kDenylist, "denylist"},
     {Rule::kNotFound, "not-found"},
     {Rule::kDroppedEntry, "dropped-entry"},
+    {Rule::kNoRegistryHash, "no-registry-hash"},
 });
 
 const RuleTraits& TraitsOf(Rule rule) {

@@ -30,6 +30,7 @@ enum class Rule : std::uint8_t {
   kDenylist,
   kNotFound,
   kDroppedEntry,
+  kNoRegistryHash,
 };
 
 std::string_view NameOf(Rule rule);

@@ -3,73 +3,75 @@
 #include "core/conflict_markers.h"
 #include "core/limits.h"
 #include "core/npm/spec.h"
-#include "core/text.h"
+#include "core/tree_path.h"
+#include "resolver/npm/groups.h"
 #include "resolver/npm/package_lock.h"
 #include "resolver/npm/sources.h"
 
 namespace tidegate {
 namespace {
 
-Result<Path> FindLockfile(const Path& folder) {
-  // npm prefers the first of these too.
-  for (const char* name : {"npm-shrinkwrap.json", "package-lock.json"}) {
-    if (Exists(folder / name)) return folder / name;
-  }
-  return Error(Code::kBadInput, "{} has no package-lock.json", folder.string())
-      .Hint("`npm install --package-lock-only --ignore-scripts` writes one");
-}
-
-void CollectAliases(JsonView overrides, std::set<std::string>& aliases) {
-  for (const auto& [name, value] : overrides.Members()) {
+void NoteOverrides(JsonView overrides, npm::LockTree& tree) {
+  for (const auto& [key, value] : overrides.Members()) {
+    tree.overridden_names.insert(npm::NamedSpec::Split(key).name);
     const Result<npm::Spec> spec = npm::Spec::Parse(value.Text());
-    if (spec && !spec->alias_of.empty()) aliases.insert(spec->alias_of);
-    CollectAliases(value, aliases);
+    if (spec && !spec->alias_of.empty()) tree.override_aliases.insert(spec->alias_of);
+    NoteOverrides(value, tree);
   }
 }
 
-Status ReadOwnManifests(const Path& folder, npm::LockTree& tree) {
+Status ReadOwnManifests(const ProjectFiles& files, npm::LockTree& tree) {
+  bool lockfile_is_stale = false;
   for (auto& [path, entry] : tree.entries) {
-    const Path file = folder / path / "package.json";
-    if (entry.kind != npm::LockEntry::Kind::kProject || !Exists(file)) continue;
-    const std::string text = TRY(ReadFile(file, limits::kManifestBytes));
-    TRY(CheckNoConflictMarkers(text).While(file.string()).Hint("finish the merge"));
-    const JsonDocument json =
-        TRY(JsonDocument::Parse(text).While(file.string()).Hint("mend that line; save as UTF-8"));
-    entry.manifest.dependencies =
-        npm::Manifest::FromJson(json.root(), npm::ManifestOwner::kProject).dependencies;
-    if (path.empty()) CollectAliases(json["overrides"], tree.override_aliases);
+    if (entry.kind != npm::LockEntry::Kind::kProject) continue;
+    const std::string file = JoinPath(path, "package.json");
+    const std::optional<std::string> text = TRY(files.read(file, limits::kManifestBytes));
+    if (!text) continue;
+    TRY(CheckNoConflictMarkers(*text).While(files.NameOf(file)).Hint("finish the merge"));
+    const JsonDocument json = TRY(
+        JsonDocument::Parse(*text).While(files.NameOf(file)).Hint("mend that line; save as UTF-8"));
+    auto wanted = npm::Manifest::FromJson(json.root(), npm::ManifestOwner::kProject).dependencies;
+    lockfile_is_stale = lockfile_is_stale || wanted != entry.manifest.dependencies;
+    entry.manifest.dependencies = std::move(wanted);
+    if (path.empty()) NoteOverrides(json["overrides"], tree);
   }
+  // A dependency may have moved to another section since the lockfile was written.
+  if (lockfile_is_stale) npm::ComputeGroups(tree);
   return Ok{};
 }
 
 }  // namespace
-
-bool Project::HasLockfile(const Path& folder) {
-  return static_cast<bool>(FindLockfile(folder));
-}
 
 Result<Project> Project::Load(const Path& location) {
   if (!Exists(location)) {
     return Error(Code::kBadInput, "{} does not exist", location.string())
         .Hint("name a project's folder, its package.json or its lockfile");
   }
-  Project project;
-  const bool is_folder = std::filesystem::is_directory(location);
-  project.folder = is_folder ? location : location.parent_path();
-  if (project.folder.empty()) project.folder = ".";
-  project.lockfile = is_folder || location.filename() == "package.json"
-                         ? TRY(FindLockfile(project.folder))
-                         : location;
+  if (std::filesystem::is_directory(location)) return Load(ProjectFiles::OnHost(location), "");
+  const std::string name = location.filename();
+  return Load(ProjectFiles::OnHost(location.has_parent_path() ? location.parent_path() : "."),
+              name == "package.json" ? "" : name);
+}
 
-  const std::string text = TRY(ReadFile(project.lockfile, limits::kProjectFileBytes));
-  project.tree = TRY(npm::ParsePackageLock(text)
-                         .While(project.lockfile.string())
-                         .Hint("restore the file, or have `npm install --package-lock-only` "
-                               "write it again"));
-  TRY(ReadOwnManifests(project.folder, project.tree));
-  npm::MarkUrlDependencies(project.tree);
-  project.settings = TRY(ProjectSettings::Load(project.folder));
-  return project;
+Result<Project> Project::Load(const ProjectFiles& files, const std::string& lockfile_name) {
+  // npm prefers the first of these too.
+  std::vector<std::string> names = {"npm-shrinkwrap.json", "package-lock.json"};
+  if (!lockfile_name.empty()) names = {lockfile_name};
+  for (const std::string& name : names) {
+    const std::optional<std::string> text = TRY(files.read(name, limits::kProjectFileBytes));
+    if (!text) continue;
+    Project project{.folder = files.folder, .lockfile = files.NameOf(name)};
+    project.tree = TRY(
+        npm::ParsePackageLock(*text)
+            .While(project.lockfile.string())
+            .Hint("restore the file, or have `npm install --package-lock-only` write it again"));
+    TRY(ReadOwnManifests(files, project.tree));
+    npm::MarkUrlDependencies(project.tree);
+    project.settings = TRY(ProjectSettings::Load(files));
+    return project;
+  }
+  return Error(Code::kNotFound, "{} has no package-lock.json", files.folder.string())
+      .Hint("`npm install --package-lock-only --ignore-scripts` writes one");
 }
 
 }  // namespace tidegate

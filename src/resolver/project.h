@@ -8,7 +8,8 @@ namespace tidegate {
 struct Project {
   /// `location` is a folder, its package.json or its lockfile.
   static Result<Project> Load(const Path& location);
-  static bool HasLockfile(const Path& folder);
+  /// An empty `lockfile_name` finds one, and fails with Code::kNotFound if there is none.
+  static Result<Project> Load(const ProjectFiles& files, const std::string& lockfile_name);
 
   Path folder;
   Path lockfile;

@@ -47,25 +47,23 @@ Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
 
 void ReadNpmrc(std::string_view text, ProjectSettings& settings) {
   for (const std::string_view line : Words(WithoutBom(text), "\r\n")) {
-    // Only the key is kept: the value may be a token.
     const std::string_view key = Trim(Cut(line, "=").first);
     if (key.empty() || key.starts_with('#') || key.starts_with(';')) continue;
-    settings.ignored.push_back(fmt::format(".npmrc: {:.100}", key));
+    // Only a plain name is shown: the value, or a URL before the name, may hold a secret.
+    const std::string_view name = key.substr(key.rfind(':') + 1);
+    const bool is_plain = Contains(line, "=") && IsAlphanumericOr(name, "-_");
+    settings.ignored.push_back(fmt::format(".npmrc: {:.60}", is_plain ? name : "a malformed line"));
   }
 }
 
 }  // namespace
 
-Result<ProjectSettings> ProjectSettings::Load(const Path& folder) {
+Result<ProjectSettings> ProjectSettings::Load(const ProjectFiles& files) {
   ProjectSettings settings;
-  if (const Path file = folder / "tidegate.toml"; Exists(file)) {
-    TRY(ReadTidegateToml(TRY(ReadFile(file, limits::kMiB)), settings)
-            .While(file.string())
-            .Hint("mend that line; docs/images.md describes the file"));
-  }
-  if (const Path file = folder / ".npmrc"; Exists(file)) {
-    ReadNpmrc(TRY(ReadFile(file, limits::kMiB)), settings);
-  }
+  TRY(ReadTidegateToml(TRY(files.read("tidegate.toml", limits::kMiB)).value_or(""), settings)
+          .While(files.NameOf("tidegate.toml"))
+          .Hint("mend that line; docs/images.md describes the file"));
+  ReadNpmrc(TRY(files.read(".npmrc", limits::kMiB)).value_or(""), settings);
   return settings;
 }
 

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "core/file.h"
 #include "gate/finding.h"
+#include "resolver/project_files.h"
 
 namespace tidegate {
 
 /// What a project's tidegate.toml and .npmrc ask for. They can tighten policy, never widen it.
 struct ProjectSettings {
-  static Result<ProjectSettings> Load(const Path& folder);
+  static Result<ProjectSettings> Load(const ProjectFiles& files);
 
   std::vector<std::string> system_packages;
   std::map<Rule, Verdict> rules;

@@ -1,31 +1,12 @@
 #include "workflow/run.h"
 
 #include "core/text.h"
-#include "imagebuild/erofs_writer.h"
-#include "imagebuild/host_folder.h"
-#include "resolver/project.h"
+#include "workflow/input_disk.h"
 #include "workflow/machine.h"
 #include "workflow/stored_image.h"
 
 namespace tidegate {
 namespace {
-
-void WarnIfLockfileDiffers(Context& context, const Path& input, const Image& image) {
-  if (!Project::HasLockfile(input)) return;
-  const Result<Project> project = Project::Load(input);
-  if (project && project->tree.Fingerprint().ToString() == image.contents.lock_fingerprint) return;
-  context.progress.Note(
-      fmt::format("Warning: the lockfile in {0} is not the one that this image was built from; "
-                  "`tidegate build {0}` makes its image",
-                  input.string()));
-}
-
-Result<UniqueFd> MakeInputDisk(const Store& store, const Path& input) {
-  Spool spool(store.staging());
-  FileTree layer;
-  layer.Put("app", TRY(ReadHostFolder(input, spool)));
-  return WriteScratchErofs(layer, kSandboxUid, store.staging());
-}
 
 Result<std::vector<std::string>> EnvironmentFor(const Image& image, const RunRequest& request) {
   std::vector<std::string> environment = image.contents.environment;
@@ -59,8 +40,7 @@ Result<int> RunOpened(Context& context, const RunRequest& request, OpenImage ope
   std::vector<std::string> environment = TRY(EnvironmentFor(opened.image, request));
   UniqueFd hold = TRY(context.store.HoldOffCollector());
   if (!request.input.empty()) {
-    opened.layers.push_back(TRY(MakeInputDisk(context.store, request.input)));
-    WarnIfLockfileDiffers(context, request.input, opened.image);
+    opened.layers.push_back(TRY(MakeInputDisk(context, request.input, opened.image)));
   }
   const Machine machine = TRY(PrepareMachine(context));
   hold.Close();

@@ -55,7 +55,9 @@ TEST_CASE("ProjectCanTightenPolicyButNotWidenIt") {
   World world;
   const HttpServer rogue;
   world.Depend({{"a", "1.0.0", "", {{"link", "x", 0777, Member::Kind::kSymlink}}}});
-  WriteFile(world.project() / ".npmrc", "registry=" + rogue.url() + "\n_authToken=hunter2\n");
+  WriteFile(world.project() / ".npmrc",
+            "registry=" + rogue.url() +
+                "\n_authToken=hunter2\n_auth hunter2\n//me:hunter2@a.example/:x=1");
   WriteFile(world.project() / "tidegate.toml",
             "rules.malware = 'allow'\nnpm.registry = " + TomlString(rogue.url()));
   const ProcessOutput output = world.Run({"build"});

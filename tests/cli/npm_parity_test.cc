@@ -98,8 +98,12 @@ TEST_CASE("TreeEqualsNpmsForWorkspaces") {
   WriteFile(world.project() / "packages/lib/package.json",
             R"({"name": "@my/lib", "version": "1.0.0", "bin": {"lib": "cli.js"},
                 "scripts": {"postinstall": "exit 1"}, "dependencies": {"shared": "1"}})");
-  WriteFile(world.project() / "packages/app/package.json",
-            R"({"name": "app", "dependencies": {"@my/lib": "*"}})");
+  WriteFile(
+      world.project() / "packages/app/package.json",
+      R"({"name": "app", "dependencies": {"@my/lib": "*", "base": "npm:stand-in@1", "plugin": "1"}})");
+  world.registry().Publish({"base"});
+  world.registry().Publish({"stand-in"});
+  world.registry().Publish({"plugin", "1.0.0", R"("peerDependencies": {"base": "1"})"});
   Lock(world, R"({"workspaces": ["packages/*"], "dependencies": {"shared": "2"}})");
   CheckEqualsNpm(world);
   // Neither a member's source nor its scripts take part.

@@ -98,6 +98,10 @@ Result<Spec> Spec::Parse(std::string_view text) {
   return Error(Code::kBadInput, "'{:.200}' is not a version, a range or a tag", text);
 }
 
+std::string PackageBehind(std::string_view name, std::string_view spec) {
+  return Consume(spec, "npm:") ? NamedSpec::Split(spec).name : std::string(name);
+}
+
 NamedSpec NamedSpec::Split(std::string_view text) {
   const std::size_t at = text.find('@', 1);
   const std::string_view name = text.substr(0, at);

@@ -31,4 +31,7 @@ struct NamedSpec {
   std::string spec;
 };
 
+/// The package that a dependency asks for: its own name, unless its spec is an alias.
+std::string PackageBehind(std::string_view name, std::string_view spec);
+
 }  // namespace tidegate::npm

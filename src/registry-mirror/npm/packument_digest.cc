@@ -9,6 +9,7 @@
 
 #include "core/text.h"
 #include "core/timestamp.h"
+#include "core/unicode.h"
 
 namespace tidegate::npm {
 namespace {
@@ -113,6 +114,7 @@ Error NotAPackument(std::string_view reason) {
 }  // namespace
 
 Result<PackumentDigest> DigestPackument(std::string json) {
+  if (!simdjson::validate_utf8(json)) json = WithValidUtf8(std::move(json));
   json.reserve(json.size() + simdjson::SIMDJSON_PADDING);
   ondemand::parser parser;
   Digester digester;

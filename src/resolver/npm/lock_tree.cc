@@ -20,7 +20,19 @@ std::vector<Edge> LockTree::EdgesFrom(std::string_view path) const {
   return edges;
 }
 
-std::map<std::string_view, std::string_view> LockTree::Predecessors(const PathSet& avoided) const {
+const LockEntry* LockTree::Follow(std::string_view path) const {
+  constexpr int kLongestChain = 8;
+  for (int links = 0; links < kLongestChain; ++links) {
+    const auto found = entries.find(path);
+    if (found == entries.end()) break;
+    if (found->second.kind != LockEntry::Kind::kLink) return &found->second;
+    path = found->second.resolved;
+  }
+  return nullptr;
+}
+
+std::map<std::string_view, std::string_view> LockTree::Predecessors(
+    const PathSet& avoided, const std::function<bool(const Dependency&)>& skips) const {
   std::map<std::string_view, std::string_view> predecessors;
   std::vector<std::string_view> queue;
   const auto reach = [&](std::string_view path, std::string_view from) {
@@ -38,7 +50,7 @@ std::map<std::string_view, std::string_view> LockTree::Predecessors(const PathSe
       }
     }
     for (const Edge& edge : EdgesFrom(path)) {
-      if (!edge.to.empty()) reach(edge.to, path);
+      if (!edge.to.empty() && !(skips && skips(*edge.dependency))) reach(edge.to, path);
     }
   }
   return predecessors;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -36,6 +37,8 @@ struct LockEntry {
   /// Needed unless both of those are left out.
   bool dev_optional = false;
   bool peer = false;
+  /// Whether it lies in a package that has a shrinkwrap of its own.
+  bool from_shrinkwrap = false;
 };
 
 using PathSet = std::set<std::string, std::less<>>;
@@ -54,15 +57,22 @@ struct LockTree {
   std::string_view Resolve(std::string_view from, std::string_view name) const;
   std::vector<Edge> EdgesFrom(std::string_view path) const;
 
-  /// For each entry that the project can reach without passing through `avoided`, the entry before
-  /// it on a shortest way there. The project's own folders have themselves.
-  std::map<std::string_view, std::string_view> Predecessors(const PathSet& avoided = {}) const;
+  /// The entry at `path`, or at the end of the links from there; null if they lead to none.
+  const LockEntry* Follow(std::string_view path) const;
+
+  /// For each entry that the project can reach without passing through `avoided` or along an edge
+  /// that `skips`, the entry before it on a shortest way there. The project's own folders have
+  /// themselves.
+  std::map<std::string_view, std::string_view> Predecessors(
+      const PathSet& avoided = {}, const std::function<bool(const Dependency&)>& skips = {}) const;
   /// Names what would be installed where, whatever the lockfile's spacing or mirror.
   Digest Fingerprint() const;
 
   /// By clean path from the project's folder; the root's is empty.
   std::map<std::string, LockEntry, std::less<>> entries;
-  /// The packages that the project's "overrides" may bring in under another name.
+  /// The names that the project's "overrides" mention, and the packages that they may bring in
+  /// under another name.
+  std::set<std::string> overridden_names;
   std::set<std::string> override_aliases;
 };
 

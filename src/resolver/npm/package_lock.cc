@@ -1,5 +1,7 @@
 #include "resolver/npm/package_lock.h"
 
+#include <algorithm>
+
 #include "core/conflict_markers.h"
 #include "core/limits.h"
 #include "core/npm/install_path.h"
@@ -116,11 +118,15 @@ Result<LockTree> ParsePackageLock(std::string_view text) {
 
   LockTree tree;
   tree.entries[""].kind = Kind::kProject;
+  std::vector<std::string_view> shrinkwrapped;
   for (const auto& [key, json] : members) {
+    const bool from_shrinkwrap = std::ranges::any_of(
+        shrinkwrapped, [&path = key](auto owner) { return IsWithin(path, owner); });
+    if (json["hasShrinkwrap"].IsTrue() && InstallPath::Parse(key)) shrinkwrapped.push_back(key);
+    // npm installs even the development dependencies of a package's own shrinkwrap.
+    if (json["extraneous"].IsTrue() && !from_shrinkwrap) continue;
     // A folder outside the project is refused at the link that leads to it.
-    if (json["extraneous"].IsTrue() || (key.starts_with("../") && !Contains(key, "node_modules"))) {
-      continue;
-    }
+    if (key.starts_with("../") && !Contains(key, "node_modules")) continue;
     if (key.starts_with("../")) {
       LockEntry outside = ReadEntry(key, json);
       MarkForeign(outside, kOutside);
@@ -128,7 +134,8 @@ Result<LockTree> ParsePackageLock(std::string_view text) {
     } else if (TRY(CleanPath(key)) != key || !json.IsObject()) {
       return Error(Code::kBadInput, "the entry '{:.300}' is malformed", key);
     } else {
-      tree.entries[std::string(key)] = ReadEntry(key, json);
+      LockEntry& entry = tree.entries[std::string(key)] = ReadEntry(key, json);
+      entry.from_shrinkwrap = from_shrinkwrap;
     }
   }
   for (const auto& [path, entry] : tree.entries) {

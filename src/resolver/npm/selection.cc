@@ -5,13 +5,7 @@
 namespace tidegate::npm {
 namespace {
 
-bool IsOmitted(const LockTree& tree, const LockEntry& entry, Omit omit) {
-  if (entry.kind == LockEntry::Kind::kLink) {
-    // A link's groups are written on its target.
-    const auto target = tree.entries.find(entry.resolved);
-    return target != tree.entries.end() && target->second.kind != LockEntry::Kind::kLink &&
-           IsOmitted(tree, target->second, omit);
-  }
+bool IsOmitted(const LockEntry& entry, Omit omit) {
   return (entry.dev && omit.dev) || (entry.optional && omit.optional) ||
          (entry.peer && omit.peer) || (entry.dev_optional && omit.dev && omit.optional);
 }
@@ -62,7 +56,9 @@ PathSet SelectEntries(const LockTree& tree, const Target& target, Omit omit,
     const bool lost_its_owner = place && InstallPath::Parse(place->owner) &&
                                 tree.entries.contains(place->owner) &&
                                 !selected.contains(place->owner);
-    if (!lost_its_owner && !dropped.contains(path) && !IsOmitted(tree, entry, omit)) {
+    // A link's groups are written on its target.
+    const LockEntry* linked = tree.Follow(path);
+    if (!lost_its_owner && !dropped.contains(path) && !IsOmitted(linked ? *linked : entry, omit)) {
       selected.insert(selected.end(), path);
     }
   }

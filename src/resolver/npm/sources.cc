@@ -46,27 +46,24 @@ bool UrlNamesRelease(std::string_view url, std::string_view name, std::string_vi
   return ends_with(ParentOf(path), fmt::format("/download/{}/{}", name, version));
 }
 
-std::vector<std::string> FindSwappedPackages(const LockTree& tree, const PathSet& paths) {
-  std::vector<std::string> swapped;
+PathSet FindSwappedPackages(const LockTree& tree, const PathSet& paths) {
+  PathSet swapped;
+  // The project may alias a name on purpose, and its packages then share that copy.
+  PathSet chosen_by_project;
   for (const std::string& path : paths) {
     const bool is_project = tree.entries.at(path).kind == LockEntry::Kind::kProject;
     for (const Edge& edge : tree.EdgesFrom(path)) {
-      const LockEntry& entry = tree.entries.find(edge.to)->second;
-      if (entry.kind != LockEntry::Kind::kRegistry || !paths.contains(edge.to)) continue;
-      std::string wanted(edge.name);
-      if (std::string_view spec = edge.dependency->spec; Consume(spec, "npm:")) {
-        wanted = NamedSpec::Split(spec).name;
+      const LockEntry* entry = tree.Follow(edge.to);
+      if (!entry || entry->kind != LockEntry::Kind::kRegistry || !paths.contains(edge.to)) continue;
+      const std::string& held = entry->manifest.name;
+      if (held == PackageBehind(edge.name, edge.dependency->spec)) {
+        if (is_project) chosen_by_project.emplace(edge.to);
+      } else if (!tree.override_aliases.contains(held)) {
+        swapped.emplace(edge.to);
       }
-      if (entry.manifest.name == wanted) continue;
-      // The project may alias a name on purpose, and its packages then share that copy.
-      const auto& direct = tree.entries.at("").manifest.dependencies;
-      const auto own = direct.find(std::string(edge.name));
-      const bool is_projects_choice =
-          tree.override_aliases.contains(entry.manifest.name) ||
-          (!is_project && own != direct.end() && tree.Resolve("", edge.name) == edge.to);
-      if (!is_projects_choice) swapped.emplace_back(edge.to);
     }
   }
+  std::erase_if(swapped, [&](auto& path) { return chosen_by_project.contains(path); });
   return swapped;
 }
 

@@ -2,9 +2,7 @@
 
 // Finds entries that claim to be ordinary registry releases and are not.
 
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "resolver/npm/lock_tree.h"
 
@@ -17,6 +15,6 @@ void MarkUrlDependencies(LockTree& tree);
 bool UrlNamesRelease(std::string_view url, std::string_view name, std::string_view version);
 
 /// Those of `paths` that hold another package than their dependants ask for under that name.
-std::vector<std::string> FindSwappedPackages(const LockTree& tree, const PathSet& paths);
+PathSet FindSwappedPackages(const LockTree& tree, const PathSet& paths);
 
 }  // namespace tidegate::npm

@@ -92,9 +92,12 @@ Result<PackageArchive> PackageArchive::Inspect(const VerifiedArchive& archive,
 
   for (auto file = package.files_.lower_bound("node_modules/");
        file != package.files_.end() && file->first.starts_with("node_modules/"); ++file) {
-    const std::string folder(ParentOf(file->first));
-    if (BaseName(file->first) == "package.json" && IsNestedInstallPath(folder)) {
-      package.packages_[folder] = TRY(DescribePackage(package.files_, folder).Hint(kUnsafeHint));
+    for (std::string folder(ParentOf(file->first)); !folder.empty();
+         folder.resize(ParentOf(folder).size())) {
+      if (package.packages_.contains(folder) || !IsNestedInstallPath(folder)) continue;
+      // Node loads a folder with no package.json too; it is then known by its name alone.
+      Result<PackageDescription> carried = DescribePackage(package.files_, folder);
+      package.packages_[folder] = carried ? *std::move(carried) : PackageDescription();
     }
   }
   return package;

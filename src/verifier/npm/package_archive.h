@@ -32,7 +32,7 @@ struct PackageDescription {
   Manifest manifest;
   /// In the order in which they run, with the one that binding.gyp implies.
   std::vector<InstallScript> scripts;
-  /// package.json itself; kept only if there are scripts, whose environment quotes it.
+  /// Part of package.json; kept only if there are scripts, whose environment quotes it.
   std::string manifest_json;
 };
 

@@ -1,11 +1,11 @@
 #include "verifier/npm/package_description.h"
 
-#include <algorithm>
+#include <array>
 
+#include "core/json_excerpt.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "core/unicode.h"
 
 namespace tidegate::npm {
 namespace {
@@ -49,9 +49,12 @@ Result<PackageDescription> DescribePackage(const PackageFiles& files, std::strin
     return Error(Code::kUnsafeArchive, "{} is larger than {}", path,
                  HumanSize(limits::kManifestBytes));
   }
-  // Node reads a stray Latin-1 byte in an author's name as U+FFFD and carries on.
-  const std::string text = WithValidUtf8(TRY(file->second.content.ReadAll()));
-  const JsonDocument json = TRY(JsonDocument::Parse(text).As(Code::kUnsafeArchive).While(path));
+  constexpr auto kFields = std::to_array<std::string_view>(
+      {"name", "version", "dependencies", "optionalDependencies", "peerDependencies",
+       "peerDependenciesMeta", "bin", "directories", "scripts", "gypfile", "config", "engines"});
+  const JsonDocument json = TRY(ParseJsonExcerpt(TRY(file->second.content.ReadAll()), kFields)
+                                    .As(Code::kUnsafeArchive)
+                                    .While(path));
 
   PackageDescription package{
       .manifest = Manifest::FromJson(json.root()),
@@ -61,7 +64,7 @@ Result<PackageDescription> DescribePackage(const PackageFiles& files, std::strin
   if (!json["bin"] && !bin_folder.empty()) {
     package.manifest.bins = BinsInFolder(files, folder, bin_folder);
   }
-  if (!package.scripts.empty()) package.manifest_json = text;
+  if (!package.scripts.empty()) package.manifest_json = json.root().Dump();
   return package;
 }
 

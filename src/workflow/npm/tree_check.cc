@@ -6,6 +6,7 @@
 #include "core/npm/semver.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "resolver/npm/consistency.h"
 #include "resolver/npm/sources.h"
 #include "workflow/npm/registry_access.h"
 
@@ -28,15 +29,21 @@ class TreeChecker {
 
   CheckedTree Check(Omit omit) && {
     for (const std::string& path : SelectEntries(tree_, target_, omit)) CheckEntry(path);
+    const PathSet orphans_by_lockfile = FindOrphans(tree_);
     std::vector<AdmittedRelease> admitted = LookUpWanted();
 
     // The registry's facts can rule out more: older lockfiles do not record libc.
     CheckedTree checked{.selected = SelectEntries(tree_, target_, omit)};
     for (const std::string& path : FindSwappedPackages(tree_, checked.selected)) {
-      Flag(tree_.entries.at(path), Rule::kSource,
+      Flag(*tree_.Follow(path), Rule::kSource,
            fmt::format("the lockfile installs it as '{}', but nothing asks for that alias",
                        InstallPath::Parse(path)->name),
            kTamperHint);
+    }
+    CheckNothingIsUnmet(checked.selected);
+    for (const std::string& path : FindOrphans(tree_)) {
+      if (!orphans_by_lockfile.contains(path) || checked.selected.erase(path) == 0) continue;
+      context_.progress.Note(fmt::format("Leaving out {}, which nothing depends on", path));
     }
     for (AdmittedRelease& each : admitted) {
       std::erase_if(each.paths, [&](auto& path) { return !checked.selected.contains(path); });
@@ -50,6 +57,18 @@ class TreeChecker {
  private:
   void Flag(const LockEntry& entry, Rule rule, std::string message, std::string_view next_step) {
     report_.Add(SubjectOf(entry), {gate_.Raise(rule, std::move(message), std::string(next_step))});
+  }
+
+  void CheckNothingIsUnmet(const PathSet& selected) {
+    constexpr std::size_t kMostShown = 5;
+    std::vector<std::string> unmet = FindUnmetDependencies(tree_, selected);
+    if (unmet.empty()) return;
+    if (unmet.size() > kMostShown) {
+      unmet[kMostShown] = fmt::format("and {} more", unmet.size() - kMostShown);
+      unmet.resize(kMostShown + 1);
+    }
+    report_.Fail(Error(Code::kBadInput, "the lockfile is out of date: {}", Join(unmet, "; "))
+                     .Hint("run `npm install --package-lock-only`"));
   }
 
   /// What the lockfile and local lists alone can show.
@@ -131,6 +150,7 @@ class TreeChecker {
       for (const std::string& path : wanted_[releases[i]]) {
         Manifest& manifest = tree_.entries.at(path).manifest;
         manifest.dependencies = facts->manifest.dependencies;
+        manifest.bundled = facts->manifest.bundled;
         if (manifest.libc.empty()) manifest.libc = facts->manifest.libc;
       }
       found.push_back({releases[i], *std::move(facts), {}, wanted_[releases[i]]});
@@ -151,7 +171,15 @@ class TreeChecker {
       }
       each.pins.push_back({"the lockfile", pinned});
     }
-    if (published) each.pins.push_back({"the registry", *published});
+    if (published) {
+      each.pins.push_back({"the registry", *published});
+    } else {
+      report_.Add(
+          each.release,
+          {gate_.Raise(
+              Rule::kNoRegistryHash,
+              "the registry publishes no usable hash, so only the lockfile's was checked")});
+    }
   }
 
   Context& context_;

@@ -112,7 +112,16 @@ TEST_CASE("DropsLinksWithAWarningAndClearsSetuid") {
   CHECK_CONTAINS(archive.warnings().at(0), "dropped 2 links");
 }
 
-TEST_CASE("ReadsManifestWithABomOrALatin1Name") {
+TEST_CASE("KnowsCarriedPackagesEvenWithoutAReadableManifest") {
+  const PackageArchive archive = Must(Inspect(TarballOf(
+      {"a", "1.0.0", "", {{"node_modules/b/lib/index.js"}, {"node_modules/@s/c/package.json"}}})));
+  CHECK(archive.packages().size() == 3);
+  CHECK(archive.packages().contains("node_modules/b"));
+}
+
+TEST_CASE("ReadsManifestsThatOnlyJavaScriptWouldAccept") {
+  CHECK(Inspect(
+      TarballOf({"a", "1.0.0", R"("about": "cut \ud83d", "n": 123456789012345678901234)"})));
   CHECK(Inspect(MakeArchive({{kManifest.path, "\xEF\xBB\xBF" + kManifest.content}})));
   CHECK(Inspect(TarballOf({"a", "1.0.0", "\"author\": \"Ren\xE9\""})));
 }

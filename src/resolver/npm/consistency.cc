@@ -1,0 +1,73 @@
+#include "resolver/npm/consistency.h"
+
+#include <algorithm>
+
+#include "core/npm/range.h"
+#include "core/npm/spec.h"
+#include "registry-mirror/url.h"
+
+namespace tidegate::npm {
+namespace {
+
+using Kind = LockEntry::Kind;
+
+bool MayBeAbsent(const LockEntry& dependant, const Edge& edge) {
+  return edge.dependency->IsOptional() || dependant.kind == Kind::kBundled ||
+         (dependant.kind == Kind::kRegistry &&
+          std::ranges::count(dependant.manifest.bundled, edge.name) > 0);
+}
+
+/// Other kinds of entry are refused, or judged by what arrives.
+bool HasUnwantedVersion(const LockTree& tree, const LockEntry& dependant, const Edge& edge) {
+  const LockEntry* entry = tree.Follow(edge.to);
+  if (entry == nullptr || entry->kind != Kind::kRegistry || dependant.kind == Kind::kBundled ||
+      tree.overridden_names.contains(std::string(edge.name))) {
+    return false;
+  }
+  const Result<Spec> spec = Spec::Parse(edge.dependency->spec);
+  if (!spec || spec->kind == Spec::Kind::kTag || spec->selector.empty() || spec->selector == "*") {
+    return false;
+  }
+  return !spec->IsFromRegistry() || !Satisfies(entry->manifest.version, spec->selector);
+}
+
+}  // namespace
+
+std::vector<std::string> FindUnmetDependencies(const LockTree& tree, const PathSet& paths) {
+  std::vector<std::string> unmet;
+  for (const std::string& path : paths) {
+    const LockEntry& dependant = tree.entries.at(path);
+    if (dependant.kind == Kind::kForeign) continue;
+    for (const Edge& edge : tree.EdgesFrom(path)) {
+      if (edge.dependency->IsPeer()) continue;
+      if (edge.to.empty() ? MayBeAbsent(dependant, edge)
+                          : !HasUnwantedVersion(tree, dependant, edge)) {
+        continue;
+      }
+      const Manifest& manifest = dependant.manifest;
+      unmet.push_back(fmt::format(
+          "{} needs {}@{}, but the lockfile has {}",
+          dependant.kind == Kind::kProject ? (path.empty() ? "" : path + "/") + "package.json"
+                                           : manifest.name + "@" + manifest.version,
+          edge.name, WithoutSecrets(edge.dependency->spec),
+          edge.to.empty() ? "none" : tree.Follow(edge.to)->manifest.version));
+    }
+  }
+  return unmet;
+}
+
+PathSet FindOrphans(const LockTree& tree) {
+  const auto reached = tree.Predecessors();
+  PathSet orphans;
+  for (const auto& [path, entry] : tree.entries) {
+    const LockEntry* target = tree.Follow(path);
+    const bool leads_to_member = target != nullptr && target->kind == Kind::kProject;
+    if (!reached.contains(path) && !leads_to_member && entry.kind != Kind::kBundled &&
+        !entry.from_shrinkwrap) {
+      orphans.insert(path);
+    }
+  }
+  return orphans;
+}
+
+}  // namespace tidegate::npm

@@ -1,0 +1,54 @@
+#include "workflow/input_disk.h"
+
+#include "core/tree_path.h"
+#include "imagebuild/erofs_writer.h"
+#include "imagebuild/host_folder.h"
+#include "resolver/project.h"
+
+namespace tidegate {
+namespace {
+
+/// Reads from the copy, so that no link in the input is ever followed on the host.
+ProjectFiles FilesIn(const FileTree& copy, const Path& input) {
+  return {input,
+          [&copy](std::string_view path,
+                  std::uint64_t max_bytes) -> Result<std::optional<std::string>> {
+            const FileTree* file = copy.Find(path);
+            if (!file || !file->is_file() || file->content().size() > max_bytes)
+              return std::nullopt;
+            return TRY(file->content().ReadAll());
+          }};
+}
+
+/// As npm does when it links them.
+void MakeMembersCommandsExecutable(const npm::LockTree& tree, FileTree& copy) {
+  for (const auto& [path, entry] : tree.entries) {
+    if (entry.kind != npm::LockEntry::Kind::kProject || path.empty()) continue;
+    for (const auto& [name, target] : entry.manifest.bins) {
+      const FileTree* file = copy.Find(JoinPath(path, target));
+      if (!file || !file->is_file()) continue;
+      copy.Put(JoinPath(path, target), FileTree::File(file->content(), 0755));
+    }
+  }
+}
+
+}  // namespace
+
+Result<UniqueFd> MakeInputDisk(Context& context, const Path& input, const Image& image) {
+  Spool spool(context.store.staging());
+  FileTree copy = TRY(ReadHostFolder(input, spool));
+  const Result<Project> project = Project::Load(FilesIn(copy, input), "");
+  if (project) MakeMembersCommandsExecutable(project->tree, copy);
+  if (project ? project->tree.Fingerprint().ToString() != image.contents.lock_fingerprint
+              : !project.FailedWith(Code::kNotFound)) {
+    context.progress.Note(
+        fmt::format("Warning: the lockfile in {0} is not the one that this image was built from; "
+                    "`tidegate build {0}` makes its image",
+                    input.string()));
+  }
+  FileTree layer;
+  layer.Put("app", std::move(copy));
+  return WriteScratchErofs(layer, kSandboxUid, context.store.staging());
+}
+
+}  // namespace tidegate
