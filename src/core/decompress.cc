@@ -40,6 +40,31 @@ Sink AppendTo(std::string& text) {
   };
 }
 
+Reader NewMemberReader() {
+  Reader reader(archive_read_new(), archive_read_free);
+  archive_read_support_format_ar(reader.get());
+  // The seekable reader needs the central directory, and so notices a zip that was cut off.
+  archive_read_support_format_zip_seekable(reader.get());
+  return reader;
+}
+
+Status VisitMembers(const Reader& reader, std::uint64_t max_member_bytes,
+                    const MemberVisitor& visit) {
+  std::string content;
+  while (true) {
+    archive_entry* entry = nullptr;
+    const int status = archive_read_next_header(reader.get(), &entry);
+    if (status == ARCHIVE_EOF) return Ok{};
+    if (status < ARCHIVE_WARN) return Damaged(reader);
+    if (archive_entry_filetype(entry) == AE_IFDIR) continue;
+    const char* path = archive_entry_pathname(entry);
+    const std::string name = path != nullptr ? path : "";
+    content.clear();
+    TRY(CopyEntry(reader, max_member_bytes, AppendTo(content)).While(name));
+    TRY(visit(name, content));
+  }
+}
+
 }  // namespace
 
 Status Decompress(std::string_view compressed, std::uint64_t max_bytes, const Sink& sink) {
@@ -69,26 +94,18 @@ Result<std::string> DecompressToString(std::string_view compressed, std::uint64_
 
 Status ForEachMember(std::string_view archive, std::uint64_t max_member_bytes,
                      const MemberVisitor& visit) {
-  const Reader reader(archive_read_new(), archive_read_free);
-  archive_read_support_format_ar(reader.get());
-  // The seekable reader needs the central directory, and so notices a zip that was cut off.
-  archive_read_support_format_zip_seekable(reader.get());
+  const Reader reader = NewMemberReader();
   if (archive_read_open_memory(reader.get(), archive.data(), archive.size()) != ARCHIVE_OK) {
     return Damaged(reader);
   }
-  std::string content;
-  while (true) {
-    archive_entry* entry = nullptr;
-    const int status = archive_read_next_header(reader.get(), &entry);
-    if (status == ARCHIVE_EOF) return Ok{};
-    if (status < ARCHIVE_WARN) return Damaged(reader);
-    if (archive_entry_filetype(entry) == AE_IFDIR) continue;
-    const char* path = archive_entry_pathname(entry);
-    const std::string name = path != nullptr ? path : "";
-    content.clear();
-    TRY(CopyEntry(reader, max_member_bytes, AppendTo(content)).While(name));
-    TRY(visit(name, content));
-  }
+  return VisitMembers(reader, max_member_bytes, visit);
+}
+
+Status ForEachMemberOfFile(int fd, std::uint64_t max_member_bytes, const MemberVisitor& visit) {
+  constexpr std::size_t kBlockBytes = 64 << 10;
+  const Reader reader = NewMemberReader();
+  if (archive_read_open_fd(reader.get(), fd, kBlockBytes) != ARCHIVE_OK) return Damaged(reader);
+  return VisitMembers(reader, max_member_bytes, visit);
 }
 
 }  // namespace tidegate

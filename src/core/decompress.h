@@ -16,5 +16,7 @@ Result<std::string> DecompressToString(std::string_view compressed, std::uint64_
 using MemberVisitor = std::function<Status(std::string_view name, std::string_view content)>;
 Status ForEachMember(std::string_view archive, std::uint64_t max_member_bytes,
                      const MemberVisitor& visit);
+/// The same for an archive in a seekable file, which is never held in memory whole.
+Status ForEachMemberOfFile(int fd, std::uint64_t max_member_bytes, const MemberVisitor& visit);
 
 }  // namespace tidegate

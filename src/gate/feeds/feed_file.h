@@ -27,7 +27,7 @@ struct FeedStatus {
   FeedFormat format = FeedFormat::kOsv;
   /// The path or redacted URL that it was read from.
   std::string source;
-  /// Advisories, one for each package of a record and withdrawn ones included; or else names.
+  /// Names; or else advisories, one for each package of a record, and withdrawals.
   std::int64_t entries = 0;
   /// The server's ETag, which holds only for the URL and settings whose hash is `etag_scope`.
   std::string etag;

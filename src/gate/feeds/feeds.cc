@@ -7,11 +7,26 @@
 #include "core/text.h"
 
 namespace tidegate {
+namespace {
 
-bool IsStale(const FeedStatus& feed, const FeedSettings& settings, Timestamp now) {
+constexpr const char* kUpdateHint = "run `tidegate feeds update`";
+
+}  // namespace
+
+Status CheckAge(const FeedStatus& feed, const FeedSettings& settings, Timestamp now) {
   // A date far ahead was written under a wrong clock, and says nothing about the feed's age.
-  return feed.updated_at < now - settings.max_age_days * kSecondsPerDay ||
-         feed.updated_at > now + kSecondsPerDay;
+  if (feed.updated_at >= now - settings.max_age_days * kSecondsPerDay &&
+      feed.updated_at <= now + kSecondsPerDay) {
+    return Ok{};
+  }
+  return Error(Code::kUnavailable,
+               "the feed '{}' dates from {}, and the policy allows an age of {}", feed.name,
+               FormatTimestamp(feed.updated_at), Count(settings.max_age_days, "day"))
+      .Hint(kUpdateHint);
+}
+
+Error NeverFetched(std::string_view name) {
+  return Error(Code::kUnavailable, "the feed '{}' has never been fetched", name).Hint(kUpdateHint);
 }
 
 Result<Feeds> Feeds::Open(const Path& folder) {
@@ -32,16 +47,12 @@ Status Feeds::CheckFresh(const FeedSettings& settings, Timestamp now) const {
   std::vector<std::string> problems;
   for (const FeedSource& source : settings.sources) {
     const auto feed = std::ranges::find(status_, source.name, &FeedStatus::name);
-    if (feed == status_.end()) {
-      problems.push_back(fmt::format("the feed '{}' has never been fetched", source.name));
-    } else if (IsStale(*feed, settings, now)) {
-      problems.push_back(fmt::format("the feed '{}' dates from {}, and the policy allows {}",
-                                     source.name, FormatTimestamp(feed->updated_at),
-                                     Count(settings.max_age_days, "day")));
-    }
+    const Status fresh =
+        feed == status_.end() ? NeverFetched(source.name) : CheckAge(*feed, settings, now);
+    if (!fresh) problems.push_back(fresh.error().message());
   }
   if (problems.empty()) return Ok{};
-  return Error(Code::kUnavailable, "{}", Join(problems, "; ")).Hint("run `tidegate feeds update`");
+  return Error(Code::kUnavailable, "{}", Join(problems, "; ")).Hint(kUpdateHint);
 }
 
 Result<std::vector<Advisory>> Feeds::AdvisoriesFor(const PackageId& package) const {

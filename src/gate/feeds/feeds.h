@@ -37,7 +37,8 @@ class Feeds {
   std::vector<FeedStatus> status_;
 };
 
-/// Whether a feed is older than the policy lets a configured one be.
-bool IsStale(const FeedStatus& feed, const FeedSettings& settings, Timestamp now);
+/// The two halves of Feeds::CheckFresh(), for one feed.
+Status CheckAge(const FeedStatus& feed, const FeedSettings& settings, Timestamp now);
+Error NeverFetched(std::string_view name);
 
 }  // namespace tidegate

@@ -1,0 +1,156 @@
+#include "gate/feeds/osv_record.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "core/text.h"
+#include "gate/feeds/cvss.h"
+
+namespace tidegate {
+namespace {
+
+/// In the order of RangeEvent::Kind.
+constexpr std::array<std::string_view, 4> kEventNames = {"introduced", "fixed", "last_affected",
+                                                         "limit"};
+
+Result<std::vector<JsonView>> ListAt(const JsonView& object, std::string_view key) {
+  const JsonView list = object[key];
+  if (list && !list.IsArray()) return Error(Code::kBadInput, "\"{}\" must be an array", key);
+  return list.Items();
+}
+
+/// Records and their "affected" entries state severity in the same way.
+Severity SeverityOf(const JsonView& holder) {
+  const std::string label = ToLower(holder["database_specific"]["severity"].Text());
+  if (label == "medium") return Severity::kModerate;
+  for (const Severity severity :
+       {Severity::kLow, Severity::kModerate, Severity::kHigh, Severity::kCritical}) {
+    if (label == NameOf(severity)) return severity;
+  }
+  Severity worst = Severity::kUnknown;
+  for (const JsonView rating : holder["severity"].Items()) {
+    worst = std::max(worst, SeverityOfCvss(rating["score"].Text()));
+  }
+  return worst;
+}
+
+bool NamesMalwareWeakness(const JsonView& holder) {
+  const JsonView extras = holder["database_specific"];
+  std::vector<std::string> weaknesses = extras["cwe_ids"].Strings();
+  for (const JsonView entry : extras["cwes"].Items()) weaknesses.push_back(entry["cweId"].Text());
+  return std::ranges::count(weaknesses, "CWE-506") > 0;
+}
+
+/// The part that is the same for each of a record's packages.
+Advisory Describe(const JsonView& record) {
+  Advisory advisory{.id = record["id"].Text(),
+                    .summary = std::string(Trim(record["summary"].Text())),
+                    .aliases = record["aliases"].Strings(),
+                    .severity = SeverityOf(record)};
+  const auto is_malware_id = [](const std::string& id) { return id.starts_with("MAL-"); };
+  advisory.is_malware = is_malware_id(advisory.id) ||
+                        std::ranges::any_of(advisory.aliases, is_malware_id) ||
+                        NamesMalwareWeakness(record);
+  if (advisory.summary.empty()) {
+    const std::string details = record["details"].Text();
+    advisory.summary = fmt::format("{:.160}", Trim(Cut(Trim(details), "\n").first));
+  }
+  return advisory;
+}
+
+Result<AffectedRange> ReadRange(const JsonView& range) {
+  AffectedRange events;
+  for (const JsonView event : TRY(ListAt(range, "events"))) {
+    const std::size_t former_size = events.size();
+    for (std::size_t kind = 0; kind < kEventNames.size(); ++kind) {
+      if (const std::optional<std::string_view> version = event[kEventNames[kind]].String()) {
+        events.push_back({static_cast<RangeEvent::Kind>(kind), std::string(Trim(*version))});
+      }
+    }
+    if (events.size() == former_size) {
+      return Error(Code::kBadInput, "{:.100} is not a range event", event.Dump());
+    }
+  }
+  // The schema demands a start. Reading its absence as "nothing" would hide the advisory.
+  if (std::ranges::count(events, RangeEvent::Kind::kIntroduced, &RangeEvent::kind) == 0 &&
+      !events.empty()) {
+    events.insert(events.begin(), {RangeEvent::Kind::kIntroduced, "0"});
+  }
+  return events;
+}
+
+Status AddAffected(const JsonView& entry, Advisory& advisory) {
+  advisory.severity = std::max(advisory.severity, SeverityOf(entry));
+  advisory.is_malware = advisory.is_malware || NamesMalwareWeakness(entry);
+  for (const JsonView version : TRY(ListAt(entry, "versions"))) {
+    if (!version.String()) return Error(Code::kBadInput, "\"versions\" must hold strings");
+    advisory.versions.emplace_back(Trim(version.Text()));
+  }
+  for (const JsonView range : TRY(ListAt(entry, "ranges"))) {
+    // Commits say nothing about the order of releases.
+    if (range["type"].String() == "GIT") continue;
+    AffectedRange events = TRY(ReadRange(range));
+    if (!events.empty()) advisory.ranges.push_back(std::move(events));
+  }
+  return Ok{};
+}
+
+Result<std::map<PackageId, Advisory>> ReadPackages(const JsonView& record,
+                                                   std::optional<Ecosystem> only,
+                                                   FeedDraft& draft) {
+  const Advisory common = Describe(record);
+  std::map<PackageId, Advisory> advisories;
+  for (const JsonView entry : TRY(ListAt(record, "affected"))) {
+    const std::optional<Ecosystem> ecosystem = EcosystemNamed(entry["package"]["ecosystem"].Text());
+    if (!ecosystem || ecosystem == Ecosystem::kDebian || (only && only != ecosystem)) continue;
+    const auto package = PackageId::Parse(*ecosystem, Trim(entry["package"]["name"].Text()));
+    if (!package) {
+      draft.Skip(common.id + ": " + package.error().message());
+      continue;
+    }
+    Advisory& advisory = advisories.try_emplace(*package, common).first->second;
+    advisory.ecosystem = *ecosystem;
+    TRY(AddAffected(entry, advisory));
+  }
+  return advisories;
+}
+
+Status ReadRecord(const JsonView& record, std::optional<Ecosystem> only, FeedDraft& draft) {
+  const std::string id = record["id"].Text();
+  if (id.empty()) return Error(Code::kBadInput, "an OSV record has no \"id\"");
+  const Timestamp modified_at = ParseTimestamp(record["modified"].Text()).value_or(0);
+  if (const std::string withdrawn = record["withdrawn"].Text(); !withdrawn.empty()) {
+    return draft.AddWithdrawal(id, std::max(modified_at, ParseTimestamp(withdrawn).value_or(0)));
+  }
+  for (auto& [package, advisory] : TRY(ReadPackages(record, only, draft).While(id))) {
+    // A report of malware that names no version is about the package.
+    if (advisory.is_malware && advisory.versions.empty() && advisory.ranges.empty()) {
+      advisory.ranges.push_back({{RangeEvent::Kind::kIntroduced, "0"}});
+    }
+    TRY(draft.AddAdvisory(package, {std::move(advisory), modified_at}));
+  }
+  return Ok{};
+}
+
+std::vector<JsonView> RecordsOf(const JsonView& root) {
+  if (root.IsArray()) return root.Items();
+  return root["vulns"].IsArray() ? root["vulns"].Items() : std::vector{root};
+}
+
+}  // namespace
+
+bool IsOsvDocument(const JsonView& root) {
+  return std::ranges::any_of(RecordsOf(root), [](const JsonView& record) {
+    return record["affected"].IsArray() ||
+           (record["id"].String() &&
+            (record["modified"] || record["affected"] || record["withdrawn"]));
+  });
+}
+
+Status ReadOsvDocument(const JsonView& root, std::optional<Ecosystem> only, FeedDraft& draft) {
+  for (const JsonView record : RecordsOf(root)) TRY(ReadRecord(record, only, draft));
+  return Ok{};
+}
+
+}  // namespace tidegate
