@@ -12,9 +12,9 @@ struct Target {
   std::string cpu = "x64";
   std::string libc = "glibc";
   std::string debian_architecture = "amd64";
-  /// Of the image's runtime; empty while unknown.
-  std::string node_version;
-  std::string npm_version;
+  /// Debian 13's, until a pinned runtime says otherwise. An empty one is not checked.
+  std::string node_version = "20.19.2";
+  std::string npm_version = "9.2.0";
 };
 
 /// The unprivileged user who owns /app in an image, and who runs everything in a sandbox.

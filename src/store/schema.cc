@@ -5,7 +5,7 @@
 namespace tidegate {
 namespace {
 
-constexpr std::array<std::string_view, 1> kMigrations = {
+constexpr std::array<std::string_view, 2> kMigrations = {
     R"sql(
     CREATE TABLE images (
       digest TEXT PRIMARY KEY,
@@ -28,6 +28,43 @@ constexpr std::array<std::string_view, 1> kMigrations = {
       blob TEXT,
       saved_at BIGINT NOT NULL,
       PRIMARY KEY (kind, key)
+    );
+    )sql",
+    R"sql(
+    CREATE TABLE absences (
+      package TEXT PRIMARY KEY,
+      asked_at BIGINT NOT NULL
+    );
+    CREATE TABLE sightings (
+      package TEXT NOT NULL,
+      version TEXT NOT NULL,
+      seen_at BIGINT NOT NULL,
+      PRIMARY KEY (package, version)
+    );
+    CREATE TABLE reviews (
+      ecosystem TEXT NOT NULL, name TEXT NOT NULL, rule TEXT NOT NULL,
+      version TEXT NOT NULL, integrity TEXT NOT NULL, detail TEXT NOT NULL,
+      message TEXT NOT NULL,
+      via TEXT NOT NULL,
+      first_seen BIGINT NOT NULL,
+      lapses_at BIGINT NOT NULL,
+      PRIMARY KEY (ecosystem, name, rule, version, integrity, detail)
+    );
+    CREATE TABLE decisions (
+      ecosystem TEXT NOT NULL, name TEXT NOT NULL, rule TEXT NOT NULL,
+      version TEXT NOT NULL, integrity TEXT NOT NULL, detail TEXT NOT NULL,
+      approved BIGINT NOT NULL,
+      decided_by TEXT NOT NULL,
+      reason TEXT NOT NULL,
+      decided_at BIGINT NOT NULL,
+      expires_at BIGINT NOT NULL,
+      PRIMARY KEY (ecosystem, name, rule, version, integrity, detail)
+    );
+    CREATE TABLE log (
+      number BIGINT PRIMARY KEY,
+      at BIGINT NOT NULL,
+      hash TEXT NOT NULL,
+      event TEXT NOT NULL
     );
     )sql",
 };

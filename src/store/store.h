@@ -3,9 +3,12 @@
 #include <memory>
 
 #include "store/archive_cache.h"
+#include "store/audit_log.h"
 #include "store/blob_store.h"
 #include "store/image_index.h"
 #include "store/memos.h"
+#include "store/reviews.h"
+#include "store/sightings.h"
 
 namespace tidegate {
 
@@ -26,10 +29,15 @@ class Store {
   /// For upstream documents, which can always be fetched again.
   Path metadata_cache() const { return home_ / "metadata"; }
 
+  Path feeds() const { return home_ / "feeds"; }
+
   BlobStore blobs() const { return {home_ / "blobs/sha256", staging()}; }
   ArchiveCache archives() const { return {home_ / "archives", staging()}; }
   ImageIndex images() const { return ImageIndex(*ledger_); }
   Memos memos() const { return Memos(*ledger_); }
+  Reviews reviews() const { return Reviews(*ledger_); }
+  Sightings sightings() const { return Sightings(*ledger_); }
+  AuditLog log() const { return AuditLog(*ledger_); }
   Database& ledger() const { return *ledger_; }
 
   /// Keeps the collector away while the descriptor is open. Hold it from before writing or finding

@@ -98,6 +98,12 @@ Result<Spec> Spec::Parse(std::string_view text) {
   return Error(Code::kBadInput, "'{:.200}' is not a version, a range or a tag", text);
 }
 
+std::string_view OriginOf(const Spec& spec) {
+  if (spec.kind == Kind::kGit) return "a git dependency";
+  if (spec.kind == Kind::kUrl) return "a URL dependency";
+  return spec.kind == Kind::kTarball ? "a local archive" : "a local folder";
+}
+
 std::string PackageBehind(std::string_view name, std::string_view spec) {
   return Consume(spec, "npm:") ? NamedSpec::Split(spec).name : std::string(name);
 }

@@ -31,6 +31,9 @@ struct NamedSpec {
   std::string spec;
 };
 
+/// For a spec that is not from a registry, such as "a git dependency".
+std::string_view OriginOf(const Spec& spec);
+
 /// The package that a dependency asks for: its own name, unless its spec is an alias.
 std::string PackageBehind(std::string_view name, std::string_view spec);
 

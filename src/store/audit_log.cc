@@ -1,0 +1,73 @@
+#include "store/audit_log.h"
+
+#include <algorithm>
+
+#include "core/digest.h"
+
+namespace tidegate {
+namespace {
+
+LogEntry Origin() {
+  return {.hash = std::string(64, '0')};
+}
+
+std::string HashAfter(const LogEntry& previous, Timestamp at, std::string_view event) {
+  return Digest::Of(fmt::format("{}\n{}\n{}\n{}", previous.hash, previous.number + 1, at, event))
+      .Hex();
+}
+
+Error Broken(std::string_view reason) {
+  return Error(Code::kIntegrity, "the log has been altered: {}", reason)
+      .Hint("find out who wrote to the ledger, and compare it with a backup");
+}
+
+}  // namespace
+
+Result<std::vector<LogEntry>> AuditLog::Select(std::string_view sql, std::int64_t parameter) const {
+  std::vector<LogEntry> entries;
+  for (const Row& row : TRY(ledger_.Query(sql, {parameter}))) {
+    entries.push_back({row.Integer(0), row.Integer(1), row.Text(2), row.Text(3)});
+  }
+  return entries;
+}
+
+Status AuditLog::Append(Timestamp at, std::string_view event) const {
+  return ledger_.Transaction(Durability::kCache, [&]() -> Status {
+    const std::vector<LogEntry> last =
+        TRY(Select("SELECT number, at, '', hash FROM log ORDER BY number DESC LIMIT ?", 1));
+    const LogEntry previous = last.empty() ? Origin() : last.front();
+    return ledger_.Execute("INSERT INTO log (number, at, event, hash) VALUES (?, ?, ?, ?)",
+                           {previous.number + 1, at, event, HashAfter(previous, at, event)});
+  });
+}
+
+Result<std::vector<LogEntry>> AuditLog::Tail(std::int64_t count) const {
+  std::vector<LogEntry> entries =
+      TRY(Select("SELECT number, at, event, hash FROM log ORDER BY number DESC LIMIT ?", count));
+  std::ranges::reverse(entries);
+  return entries;
+}
+
+Result<LogEntry> AuditLog::Verify(std::string_view known_hash) const {
+  LogEntry previous = Origin();
+  bool met_known_hash = known_hash.empty();
+  while (true) {
+    // In pages, as the log only grows.
+    const std::vector<LogEntry> page = TRY(
+        Select("SELECT number, at, event, hash FROM log WHERE number > ? ORDER BY number LIMIT 100",
+               previous.number));
+    if (page.empty()) break;
+    for (const LogEntry& entry : page) {
+      if (entry.number != previous.number + 1 ||
+          entry.hash != HashAfter(previous, entry.at, entry.event)) {
+        return Broken(fmt::format("entry {} is missing or changed", previous.number + 1));
+      }
+      met_known_hash = met_known_hash || entry.hash == known_hash;
+      previous = entry;
+    }
+  }
+  if (!met_known_hash) return Broken(fmt::format("no entry has the hash {}", known_hash));
+  return previous;
+}
+
+}  // namespace tidegate

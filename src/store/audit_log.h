@@ -1,0 +1,45 @@
+#pragma once
+
+// Every verdict and decision, in a chain. An entry's hash is the SHA-256, in hex, of
+//
+//   the previous entry's hash (64 zeros for the first) LF number LF time in seconds LF event
+//
+// so changing, removing or reordering an entry breaks all that follow. Cutting entries off the end,
+// or rewriting the whole chain, shows only against a hash that was kept somewhere else.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/timestamp.h"
+#include "store/database.h"
+
+namespace tidegate {
+
+struct LogEntry {
+  /// From 1, with no gaps.
+  std::int64_t number = 0;
+  Timestamp at = 0;
+  /// JSON.
+  std::string event;
+  std::string hash;
+};
+
+class AuditLog {
+ public:
+  explicit AuditLog(Database& ledger) : ledger_(ledger) {}
+
+  Status Append(Timestamp at, std::string_view event) const;
+  /// The last `count` entries, oldest first.
+  Result<std::vector<LogEntry>> Tail(std::int64_t count) const;
+  /// Returns the last entry. Fails with Code::kIntegrity if the chain is broken, or if `known_hash`
+  /// is not empty and is not in it.
+  Result<LogEntry> Verify(std::string_view known_hash) const;
+
+ private:
+  Result<std::vector<LogEntry>> Select(std::string_view sql, std::int64_t parameter) const;
+  Database& ledger_;
+};
+
+}  // namespace tidegate

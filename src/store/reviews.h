@@ -1,0 +1,71 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <vector>
+
+#include "core/timestamp.h"
+#include "store/database.h"
+
+namespace tidegate {
+
+/// Exactly what a decision covers. For a rule about a name, the last three are empty.
+struct ReviewKey {
+  /// Short, and the same in every home.
+  std::string Id() const;
+  /// "npm:name@version".
+  std::string Spec() const;
+  auto operator<=>(const ReviewKey&) const = default;
+
+  std::string ecosystem;
+  std::string name;
+  std::string rule;
+  std::string version;
+  /// The archive's hash.
+  std::string integrity;
+  /// What else must stay the same, such as the advisory's id.
+  std::string detail;
+};
+
+struct WaitingReview {
+  ReviewKey key;
+  std::string message;
+  /// The chain of dependants, as text.
+  std::string via;
+  Timestamp first_seen = 0;
+  /// When the finding ends by itself; zero for never.
+  Timestamp lapses_at = 0;
+};
+
+struct Decision {
+  bool IsInForce(Timestamp now) const { return expires_at == 0 || now < expires_at; }
+
+  ReviewKey key;
+  bool approved = false;
+  std::string by;
+  std::string reason;
+  Timestamp decided_at = 0;
+  /// Zero for never.
+  Timestamp expires_at = 0;
+};
+
+/// The findings that have needed review, and what reviewers decided.
+class Reviews {
+ public:
+  explicit Reviews(Database& ledger) : ledger_(ledger) {}
+
+  Status Enqueue(const WaitingReview& review) const;
+  /// Decided ones too, oldest first.
+  Result<std::vector<WaitingReview>> Queued() const;
+
+  /// Replaces an earlier decision on the same key.
+  Status Decide(const Decision& decision) const;
+  Status Revoke(const ReviewKey& key) const;
+  /// Expired ones too.
+  Result<std::vector<Decision>> Decisions() const;
+
+ private:
+  Database& ledger_;
+};
+
+}  // namespace tidegate
