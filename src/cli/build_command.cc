@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
+#include "cli/package_arguments.h"
 #include "core/text.h"
 #include "gate/report_json.h"
 #include "workflow/build.h"
@@ -16,24 +17,6 @@ struct BuildOptions {
   bool update_runtime = false;
 };
 
-Result<npm::Omit> ParseOmit(const std::vector<std::string>& values) {
-  npm::Omit omit;
-  const std::string all = Join(values, ",");
-  for (const std::string_view group : Words(all, ",")) {
-    if (group == "dev") {
-      omit.dev = true;
-    } else if (group == "optional") {
-      omit.optional = true;
-    } else if (group == "peer") {
-      omit.peer = true;
-    } else {
-      return Error(Code::kBadInput, "--omit does not know '{}'", group)
-          .Hint("give dev, optional or peer");
-    }
-  }
-  return omit;
-}
-
 Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
   const npm::Omit omit = TRY(ParseOmit(options.omit));
   Context& context = *TRY(invocation.OpenContext());
@@ -48,6 +31,7 @@ Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
     return invocation.Answer(ToJson(outcome.report).Add("image", digest), "");
   }
   PrintToStderr(Describe(outcome.report));
+  invocation.progress().Note(Trim(Summarize(outcome.report)));
   return invocation.Answer({}, digest + "\n");
 }
 

@@ -53,6 +53,13 @@ CommandSpec& CommandSpec::Arguments(const std::string& name, std::vector<std::st
   return *this;
 }
 
+CommandSpec& CommandSpec::RequiredArguments(const std::string& name,
+                                            std::vector<std::string>& values,
+                                            const std::string& help) {
+  app_->add_option(name, values, help)->type_name("")->required();
+  return *this;
+}
+
 CommandSpec& CommandSpec::Does(Action action) {
   // A subcommand's callback runs before its parent's, and the innermost action is the one meant.
   app_->callback([chosen = chosen_, action = std::move(action)] {

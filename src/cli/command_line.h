@@ -40,6 +40,8 @@ class CommandSpec {
   CommandSpec& Argument(const std::string& name, std::string& value, const std::string& help);
   CommandSpec& Arguments(const std::string& name, std::vector<std::string>& values,
                          const std::string& help);
+  CommandSpec& RequiredArguments(const std::string& name, std::vector<std::string>& values,
+                                 const std::string& help);
   CommandSpec& Does(Action action);
 
  private:

@@ -7,9 +7,13 @@ namespace tidegate::cli {
 /// The status with which `run` says that the command did not run to its end.
 inline constexpr int kRunFailed = 125;
 
+void AddVetCommand(CommandSpec root);
 void AddBuildCommand(CommandSpec root);
 void AddRunCommand(CommandSpec root);
 void AddImageCommands(CommandSpec root);
+void AddReviewCommands(CommandSpec root);
+void AddAuditCommands(CommandSpec root);
+void AddPolicyCommands(CommandSpec root);
 void AddDoctorCommand(CommandSpec root);
 
 }  // namespace tidegate::cli

@@ -15,7 +15,7 @@ namespace {
 
 struct ImageOptions {
   std::string image;
-  std::vector<std::string> more_images;
+  std::vector<std::string> images;
   std::string folder;
   bool all = false;
 };
@@ -29,7 +29,8 @@ std::uint64_t SizeOf(const Image& image) {
 Json Summary(const ImageRecord& record) {
   return Json::Object({{"image", record.digest.ToString()},
                        {"tags", record.tags},
-                       {"built_at", FormatTimestamp(record.built_at)}});
+                       {"built_at", FormatTimestamp(record.built_at)},
+                       {"observed", WasOnlyObserved(record)}});
 }
 
 Result<int> List(Invocation& invocation, const ImageOptions& /*options*/) {
@@ -42,7 +43,8 @@ Result<int> List(Invocation& invocation, const ImageOptions& /*options*/) {
     rows.push_back({record.digest.ToString().substr(0, 19), Join(record.tags, ","),
                     FormatTimestamp(record.built_at),
                     image ? std::to_string(image->contents.packages.size()) : "damaged",
-                    image ? HumanSize(SizeOf(*image)) : ""});
+                    image ? HumanSize(SizeOf(*image)) : "",
+                    WasOnlyObserved(record) ? "built in observe mode" : ""});
   }
   return invocation.Answer(Json::Object({{"verdict", "allow"}, {"images", images}}), Table(rows));
 }
@@ -72,11 +74,11 @@ Result<int> Inspect(Invocation& invocation, const ImageOptions& options) {
 }
 
 /// Checks an image and, if it passes, does `then` with it.
-Result<int> Use(Invocation& invocation, const ImageOptions& options,
+Result<int> Use(Invocation& invocation, const std::string& command, const ImageOptions& options,
                 const std::function<Result<std::string>(const Store&, const OpenImage&)>& then) {
   Context& context = *TRY(invocation.OpenContext());
   Report report;
-  const std::optional<OpenImage> opened = OpenForUse(context, options.image, report);
+  const std::optional<OpenImage> opened = OpenForUse(context, command, options.image, report);
   if (!opened) return invocation.Conclude(report);
   const std::string digest = opened->image.digest.ToString();
   const std::string done = TRY(then(context.store, *opened));
@@ -85,14 +87,16 @@ Result<int> Use(Invocation& invocation, const ImageOptions& options,
 }
 
 Result<int> Verify(Invocation& invocation, const ImageOptions& options) {
-  return Use(invocation, options, [](const Store&, const OpenImage&) -> Result<std::string> {
-    return "is intact, and today's policy allows it";
-  });
+  return Use(invocation, "image verify", options,
+             [](const Store&, const OpenImage&) -> Result<std::string> {
+               return "is intact, and today's policy allows it";
+             });
 }
 
 Result<int> Mount(Invocation& invocation, const ImageOptions& options) {
   return Use(
-      invocation, options, [&](const Store& store, const OpenImage& opened) -> Result<std::string> {
+      invocation, "image mount", options,
+      [&](const Store& store, const OpenImage& opened) -> Result<std::string> {
         const UniqueFd hold = TRY(store.HoldOffCollector());
         TRY(MountLayers(opened.layers, opened.image.digest, options.folder, store.staging()));
         return "is mounted at " + options.folder;
@@ -106,8 +110,7 @@ Result<int> Unmount(Invocation& invocation, const ImageOptions& options) {
 
 Result<int> Remove(Invocation& invocation, const ImageOptions& options) {
   const ImageIndex images = TRY(invocation.OpenContext())->store.images();
-  std::vector<std::string> references = options.more_images;
-  references.insert(references.begin(), options.image);
+  const std::vector<std::string>& references = options.images;
   for (const std::string& reference : references) TRY(images.Find(reference));
 
   std::vector<std::string> removed;
@@ -155,9 +158,7 @@ void AddImageCommands(CommandSpec root) {
       .Argument("DIR", options->folder, "An empty or new folder");
   add("unmount", "Unmount an image (needs root)", Unmount)
       .Argument("DIR", options->folder, "Where it is mounted");
-  add("rm", "Remove images", Remove)
-      .Argument("IMAGE", options->image, reference_help)
-      .Arguments("MORE", options->more_images, "More images");
+  add("rm", "Remove images", Remove).RequiredArguments("IMAGE", options->images, reference_help);
   add("gc", "Free the space that no image uses", CollectUnused)
       .Flag("--all", options->all,
             "Also empty the caches of archives, metadata and script results");

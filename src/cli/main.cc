@@ -26,9 +26,13 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
       .Option("--home", "DIR", options.home, "Keep state here, not in $TIDEGATE_HOME")
       .Flag("--offline", options.offline, "Use only what is cached")
       .Flag("-q,--quiet", options.quiet, "Show no progress");
+  AddVetCommand(root);
   AddBuildCommand(root);
   AddRunCommand(root);
   AddImageCommands(root);
+  AddReviewCommands(root);
+  AddAuditCommands(root);
+  AddPolicyCommands(root);
   AddDoctorCommand(root);
 }
 

@@ -16,14 +16,15 @@ namespace {
 constexpr std::size_t kMostErrorRows = 10;
 constexpr std::size_t kMostOutputLines = 15;
 
-std::string Describe(const Finding& finding) {
-  std::string text = fmt::format("  {}: {}\n", NameOf(finding.rule), Printable(finding.message));
+std::string Describe(const Finding& finding, const std::string& next_step) {
+  std::string text =
+      fmt::format("  {}{}: {}\n", NameOf(finding.rule),
+                  finding.IsObserved() ? " (would need review)" : "", Printable(finding.message));
   const std::vector<std::string_view> lines = Words(finding.output, "\r\n");
   for (const auto line : std::span(lines).last(std::min(lines.size(), kMostOutputLines))) {
     text += fmt::format("    | {}\n", Printable(line));
   }
-  if (!finding.next_step.empty())
-    text += fmt::format("    next: {}\n", Printable(finding.next_step));
+  if (!next_step.empty()) text += fmt::format("    next: {}\n", Printable(next_step));
   return text;
 }
 
@@ -31,7 +32,7 @@ std::string Describe(const Subject& subject, const ReportRow& row) {
   std::string text = fmt::format("{} {}", NameOf(row.verdict()), Printable(subject.ToString()));
   if (!row.via.empty()) text += fmt::format(" (via {})", Printable(Join(row.via, " > ")));
   text += "\n";
-  for (const Finding& finding : row.findings) text += Describe(finding);
+  for (const Finding& finding : row.findings) text += Describe(finding, row.NextStepFor(finding));
   return text;
 }
 
@@ -77,11 +78,38 @@ std::string Describe(const Report& report) {
       text += fmt::format("error in {} more; --json lists them all\n", count - kMostErrorRows);
     }
   }
+  for (const std::string& note : report.notes()) text += Printable(note) + "\n";
   if (const std::optional<Error>& error = report.error()) {
     text += fmt::format("error: {}\n", Printable(error->message()));
     if (!error->hint().empty()) text += fmt::format("  next: {}\n", Printable(error->hint()));
   }
   return text;
+}
+
+std::string DescribeAllowed(const Report& report) {
+  constexpr std::size_t kMostAllowedRows = 20;
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& [subject, row] : report.rows()) {
+    if (row.findings.empty() && row.via.empty()) rows.push_back({"allow " + subject.ToString()});
+  }
+  return rows.size() > kMostAllowedRows ? "" : Table(rows);
+}
+
+std::string Summarize(const Report& report) {
+  std::vector<std::string> counts;
+  for (const auto& [verdict, words] : {std::pair(Verdict::kDeny, "denied"),
+                                       {Verdict::kError, "not checked"},
+                                       {Verdict::kReview, "to review"},
+                                       {Verdict::kWarn, "allowed with warnings"},
+                                       {Verdict::kAllow, "allowed"}}) {
+    if (const std::size_t count = report.Count(verdict))
+      counts.push_back(fmt::format("{} {}", count, words));
+  }
+  const std::vector<std::string> feeds = report.feeds_used.value_or(std::vector<std::string>());
+  return fmt::format(
+      "{}: {}. Used the built-in lists {}.\n", Count(report.rows().size(), "package"),
+      Join(counts, ", "),
+      feeds.empty() ? "alone; `tidegate feeds` adds advisories" : "and " + Join(feeds, ", "));
 }
 
 int ExitStatusOf(const Report& report) {

@@ -18,6 +18,11 @@ std::string Table(const std::vector<std::vector<std::string>>& rows);
 /// The findings and the error of a report, worst first. Empty if it has none.
 std::string Describe(const Report& report);
 
+/// A line for each allowed row, unless they are many.
+std::string DescribeAllowed(const Report& report);
+/// One line: how many packages got each verdict, and by which lists.
+std::string Summarize(const Report& report);
+
 /// 0 allow, 1 deny, 2 bad input, 3 needs review, 4 could not check or build.
 int ExitStatusOf(const Report& report);
 

@@ -28,7 +28,6 @@ Result<int> RunInSandbox(Invocation& invocation, RunOptions options) {
 
   Report report;
   if (const std::optional<int> status = Run(*TRY(invocation.OpenContext()), request, report)) {
-    PrintToStderr(Describe(report));
     return *status;
   }
   invocation.Conclude(report);

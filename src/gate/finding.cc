@@ -28,6 +28,22 @@ constexpr auto kRules = std::to_array<RuleTraits>({
     {Rule::kNotFound, "not-found"},
     {Rule::kDroppedEntry, "dropped-entry"},
     {Rule::kNoRegistryHash, "no-registry-hash"},
+    {Rule::kKnownTypo, "known-typo"},
+    {Rule::kHallucinated, "hallucinated"},
+    {Rule::kAppearedLater, "appeared-later"},
+    {Rule::kLookalike, "lookalike"},
+    {Rule::kUnfamiliar, "unfamiliar"},
+    {Rule::kTooNew, "too-new"},
+    {Rule::kVulnerability, "vulnerability"},
+    {Rule::kCriticalVulnerability, "critical-vulnerability"},
+    {Rule::kDeprecated, "deprecated"},
+    {Rule::kYanked, "yanked"},
+    {Rule::kLicense, "license"},
+    {Rule::kUnknownLicense, "unknown-license"},
+    {Rule::kHeldBack, "held-back"},
+    {Rule::kScriptSecrets, "script-secrets"},
+    {Rule::kScriptTamper, "script-tamper"},
+    {Rule::kScriptNetwork, "script-network"},
 });
 
 const RuleTraits& TraitsOf(Rule rule) {
@@ -55,6 +71,17 @@ std::string_view NameOf(Rule rule) {
 std::optional<Rule> RuleNamed(std::string_view name) {
   const auto* found = std::ranges::find(kRules, name, &RuleTraits::name);
   return found == kRules.end() ? std::nullopt : std::optional(found->rule);
+}
+
+bool IsAboutName(Rule rule) {
+  return rule == Rule::kKnownTypo || rule == Rule::kHallucinated || rule == Rule::kAppearedLater ||
+         rule == Rule::kLookalike || rule == Rule::kUnfamiliar;
+}
+
+Verdict WorstOf(const std::vector<Finding>& findings) {
+  Verdict worst = Verdict::kAllow;
+  for (const Finding& finding : findings) worst = std::max(worst, finding.verdict);
+  return worst;
 }
 
 std::optional<Verdict> FixedVerdictOf(Rule rule) {

@@ -4,6 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "store/reviews.h"
 
 namespace tidegate {
 
@@ -31,6 +34,23 @@ enum class Rule : std::uint8_t {
   kNotFound,
   kDroppedEntry,
   kNoRegistryHash,
+  kKnownTypo,
+  kHallucinated,
+  kAppearedLater,
+  kLookalike,
+  kUnfamiliar,
+  kTooNew,
+  kVulnerability,
+  /// Only a key of the policy: such findings carry kVulnerability.
+  kCriticalVulnerability,
+  kDeprecated,
+  kYanked,
+  kLicense,
+  kUnknownLicense,
+  kHeldBack,
+  kScriptSecrets,
+  kScriptTamper,
+  kScriptNetwork,
 };
 
 std::string_view NameOf(Rule rule);
@@ -38,7 +58,12 @@ std::optional<Rule> RuleNamed(std::string_view name);
 /// The verdict of a rule that no policy can change.
 std::optional<Verdict> FixedVerdictOf(Rule rule);
 
+/// Whether a decision on this rule covers a name, rather than one release's archive.
+bool IsAboutName(Rule rule);
+
 struct Finding {
+  /// Whether it would have needed review, had the policy not been set to observe.
+  bool IsObserved() const { return review && !Blocks(verdict); }
   Rule rule;
   Verdict verdict;
   /// What was found, and why it matters. May quote untrusted text.
@@ -50,7 +75,20 @@ struct Finding {
   /// Untrusted lines that bear on it, such as the end of a script's output.
   std::string output;
 
+  /// What tells it from others of its rule about the same release, such as an advisory's id.
+  std::string detail;
+  /// The nearest version that an advisory does not name.
+  std::string fixed_version;
+  /// The version that was passed over for this one.
+  std::string wanted_version;
+  /// When its cause ends by itself; zero for never.
+  Timestamp lapses_at = 0;
+  /// Set if it waits for a reviewer.
+  std::optional<ReviewKey> review;
+
   bool operator==(const Finding&) const = default;
 };
+
+Verdict WorstOf(const std::vector<Finding>& findings);
 
 }  // namespace tidegate

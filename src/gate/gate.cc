@@ -1,41 +1,78 @@
 #include "gate/gate.h"
 
+#include <algorithm>
+
 #include "core/embedded.h"
-#include "core/text.h"
 
 namespace tidegate {
 
-Gate::Gate(const Policy& policy) : policy_(policy) {
-  for (const std::string_view line : Words(EMBEDDED_FILE(malware_list), "\n")) {
-    if (line.starts_with('#')) continue;
-    const auto [releases, reason] = Cut(line, "\t");
-    malware_.push_back({*ReleasePattern::Parse(releases), std::string(reason)});
+Gate::Gate(const Policy& policy, GateKnowledge knowledge)
+    : policy_(policy), feeds_(std::move(knowledge.feeds)), now_(knowledge.now) {
+  const Status usable = feeds_ ? feeds_->CheckFresh(policy.feeds, now_) : feeds_.error();
+  if (!usable) feed_trouble_ = usable.error();
+  std::ignore = *malware_.AddLines(EMBEDDED_FILE(malware_list));
+
+  knowledge.decisions.insert(knowledge.decisions.end(), policy.decisions.begin(),
+                             policy.decisions.end());
+  for (const Decision& decision : knowledge.decisions) {
+    if (!decision.IsInForce(now_)) continue;
+    // Where two sources disagree, the rejection stands.
+    const auto [known, is_new] = decisions_.emplace(decision.key, decision);
+    if (!is_new && !decision.approved) known->second = decision;
   }
 }
 
-std::vector<Finding> Gate::JudgeListed(const Release& release) const {
-  std::vector<Finding> findings;
-  for (const auto& [releases, reason] : malware_) {
-    if (!releases.Covers(release)) continue;
-    findings.push_back(Raise(Rule::kMalware, "known malware: " + reason,
-                             releases.Covers(release.package)
-                                 ? "remove this package"
-                                 : "pin a release that the incident did not touch"));
+std::vector<Finding> Gate::Judge(const Candidate& candidate) const {
+  Findings findings;
+  CheckListedNames(candidate.release.package, findings);
+  CheckFamiliarity(candidate, findings);
+  findings = Settled(candidate.release, candidate.integrity, std::move(findings));
+  for (Finding& finding : JudgeVersion(candidate)) findings.push_back(std::move(finding));
+  return findings;
+}
+
+std::vector<Finding> Gate::JudgeVersion(const Candidate& candidate) const {
+  Findings findings;
+  CheckLists(candidate.release, findings);
+  CheckAdvisories(candidate.release, findings);
+  if (candidate.registry) {
+    CheckAge(candidate, findings);
+    CheckStanding(*candidate.registry, findings);
   }
-  for (const ReleasePattern& entry : policy_.denylist) {
-    if (!entry.Covers(release)) continue;
-    findings.push_back(Raise(Rule::kDenylist,
-                             fmt::format("the policy denies '{}'", entry.ToString()),
-                             "choose another package or release"));
+  return Settled(candidate.release, candidate.integrity, std::move(findings));
+}
+
+std::vector<Finding> Gate::JudgeListed(const Release& release, const std::string& integrity) const {
+  return JudgeVersion({.release = release, .integrity = integrity});
+}
+
+std::vector<Finding> Gate::JudgeForeign(const Subject& subject, std::string_view origin,
+                                        std::string_view location) const {
+  const std::string next_step = "depend on a release from the approved registry instead";
+  Findings findings = {
+      Raise(subject, "", Rule::kSource,
+            fmt::format("it is {} ({:.300}), which no approved registry vouches for", origin,
+                        WithoutSecrets(location)),
+            next_step)};
+  if (!Blocks(WorstOf(findings))) {
+    findings.push_back(
+        Draft(Rule::kCouldNotCheck, "tidegate fetches from approved registries alone", next_step));
   }
   return findings;
 }
 
-Finding Gate::Raise(Rule rule, std::string message, std::string next_step) const {
+Finding Gate::Draft(Rule rule, std::string message, std::string next_step) const {
   return {.rule = rule,
           .verdict = policy_.VerdictOf(rule),
           .message = std::move(message),
           .next_step = std::move(next_step)};
+}
+
+Finding Gate::Raise(const Subject& subject, const std::string& integrity, Rule rule,
+                    std::string message, std::string next_step) const {
+  Finding finding = Draft(rule, std::move(message), std::move(next_step));
+  Settle(subject, integrity, finding);
+  return finding;
 }
 
 Finding Gate::Explain(const Error& failure) const {
@@ -43,10 +80,58 @@ Finding Gate::Explain(const Error& failure) const {
   if (failure.code() == Code::kIntegrity) rule = Rule::kIntegrity;
   if (failure.code() == Code::kUnsafeArchive) rule = Rule::kUnsafeArchive;
   if (failure.code() == Code::kNotFound && Blocks(policy_.VerdictOf(Rule::kNotFound))) {
-    return Raise(Rule::kNotFound, failure.message(),
-                 "check the name and version; the release may have been withdrawn");
+    return Draft(Rule::kNotFound, failure.message(),
+                 "check the name and version against the project's own documentation; do not try "
+                 "other spellings");
   }
-  return Raise(rule, failure.message(), failure.hint());
+  return Draft(rule, failure.message(), failure.hint());
+}
+
+const Decision* Gate::DecisionOn(const ReviewKey& key) const {
+  const auto found = decisions_.find(key);
+  return found == decisions_.end() ? nullptr : &found->second;
+}
+
+bool Gate::IsExempt(const PackageId& package) const {
+  return policy_.allowlist.Covers({package}) || policy_.first_party.Covers({package});
+}
+
+bool Gate::IsApprovedName(const PackageId& package) const {
+  const Decision* decision = DecisionOn({std::string(NameOf(package.ecosystem())), package.name(),
+                                         std::string(NameOf(Rule::kUnfamiliar))});
+  return IsExempt(package) || (decision != nullptr && decision->approved);
+}
+
+void Gate::Settle(const Subject& subject, const std::string& integrity, Finding& finding) const {
+  if (FixedVerdictOf(finding.rule)) return;
+  ReviewKey key{std::string(NameOf(subject.ecosystem)), subject.name,
+                std::string(NameOf(finding.rule))};
+  if (!IsAboutName(finding.rule)) {
+    key.version = subject.version;
+    key.integrity = integrity;
+    key.detail = finding.detail;
+  }
+  const Decision* decision = DecisionOn(key);
+  if (decision != nullptr && !decision->approved) {
+    finding.verdict = Verdict::kDeny;
+    finding.message += fmt::format(". {} rejected it: {}", decision->by, decision->reason);
+    finding.next_step = "choose another package or release";
+  }
+  // An approval answers a request for review. It does not overrule a denial.
+  if (finding.verdict != Verdict::kReview) return;
+  if (decision != nullptr) {
+    finding.verdict = Verdict::kAllow;
+    return;
+  }
+  finding.review = std::move(key);
+  if (policy_.observe_only) finding.verdict = Verdict::kWarn;
+}
+
+std::vector<Finding> Gate::Settled(const Subject& subject, const std::string& integrity,
+                                   Findings findings) const {
+  for (Finding& finding : findings) Settle(subject, integrity, finding);
+  std::erase_if(findings, [](const Finding& each) { return each.verdict == Verdict::kAllow; });
+  return findings;
 }
 
 }  // namespace tidegate

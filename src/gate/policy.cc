@@ -7,6 +7,7 @@
 #include "core/settings_reader.h"
 #include "core/text.h"
 #include "core/toml.h"
+#include "gate/decision_file.h"
 
 namespace tidegate {
 namespace {
@@ -29,17 +30,52 @@ void ReadOrigins(SettingsReader& table, std::string_view key, std::vector<std::s
   }
 }
 
-void ReadPatterns(SettingsReader& table, std::string_view key,
-                  std::vector<ReleasePattern>& patterns) {
+/// Gives each entry of a list to `take`, and rejects the key at the first that fails.
+void ReadEach(SettingsReader& table, const std::string& key,
+              const std::function<Status(const std::string&)>& take) {
   std::vector<std::string> entries;
   table.Read(key, entries);
   for (const std::string& entry : entries) {
-    Result<ReleasePattern> pattern = ReleasePattern::Parse(entry);
-    if (!pattern) {
-      return table.Reject(key, pattern.error().message() + "; " + pattern.error().hint());
+    if (const Status taken = take(entry); !taken) {
+      const Error& error = taken.error();
+      return table.Reject(key, error.message() + (error.hint().empty() ? "" : "; ") + error.hint());
     }
-    patterns.push_back(*std::move(pattern));
   }
+}
+
+void ReadPatterns(SettingsReader& table, const std::string& key, const Path& folder,
+                  PatternList& list) {
+  ReadEach(table, key, [&](const std::string& entry) -> Status {
+    list.Add({TRY(ReleasePattern::Parse(entry))});
+    return Ok{};
+  });
+  ReadEach(table, key + "_files", [&](const std::string& file) -> Status {
+    return list.AddLines(TRY(ReadFile(folder / file, limits::kProjectFileBytes))).While(file);
+  });
+}
+
+void ReadLists(SettingsReader table, const Path& folder, Policy& policy) {
+  ReadPatterns(table, "deny", folder, policy.denylist);
+  ReadPatterns(table, "allow", folder, policy.allowlist);
+  ReadPatterns(table, "first_party", folder, policy.first_party);
+  if (policy.allowlist.NamesVersions() || policy.first_party.NamesVersions()) {
+    table.Reject("allow",
+                 "and first_party take names without versions; a reviewer approves a release");
+  }
+  ReadEach(table, "decision_files", [&](const std::string& file) -> Status {
+    for (Decision& each : TRY(LoadDecisions(folder / file)))
+      policy.decisions.push_back(std::move(each));
+    return Ok{};
+  });
+}
+
+void ReadGate(SettingsReader table, Policy& policy) {
+  std::string mode = policy.observe_only ? "observe" : "enforce";
+  table.Read("mode", mode);
+  if (mode != "enforce" && mode != "observe")
+    table.Reject("mode", R"(must be "enforce" or "observe")");
+  policy.observe_only = mode == "observe";
+  table.Read("min_release_age_days", policy.min_release_age_days, 0, 36'500);
 }
 
 void ReadRegistry(SettingsReader& table, std::string_view url_key, RegistryPolicy& registry) {
@@ -102,9 +138,15 @@ void ReadRules(SettingsReader table, std::map<Rule, Verdict>& rules) {
       verdict = *given;
     }
   }
+  // Setting the rule itself sets it for every severity.
+  const std::vector<std::string> keys = table.Keys();
+  if (std::ranges::count(keys, NameOf(Rule::kVulnerability)) > 0 &&
+      std::ranges::count(keys, NameOf(Rule::kCriticalVulnerability)) == 0) {
+    rules[Rule::kCriticalVulnerability] = rules[Rule::kVulnerability];
+  }
 }
 
-Status Override(std::string_view text, Policy& policy) {
+Status Override(std::string_view text, const Path& folder, Policy& policy) {
   const JsonDocument document = TRY(ParseToml(text));
   SettingsReader root(document.root());
   std::int64_t version = 1;
@@ -114,8 +156,12 @@ Status Override(std::string_view text, Policy& policy) {
   ReadDebian(root.Table("debian"), policy.debian);
   ReadNetwork(root.Table("network"), policy);
   ReadSandbox(root.Table("sandbox"), policy.sandbox);
-  SettingsReader lists = root.Table("lists");
-  ReadPatterns(lists, "deny", policy.denylist);
+  ReadGate(root.Table("gate"), policy);
+  ReadLists(root.Table("lists"), folder, policy);
+  SettingsReader licenses = root.Table("licenses");
+  licenses.Read("allow", policy.licenses.allow);
+  licenses.Read("deny", policy.licenses.deny);
+  ReadFeedSettings(root.Table("feeds"), folder, policy.feeds);
   ReadRules(root.Table("rules"), policy.rules);
   return root.Finish();
 }
@@ -132,21 +178,28 @@ const RegistryPolicy& EcosystemPolicy::RegistryFor(const PackageId& package) con
   return main;
 }
 
-Result<Policy> Policy::Parse(std::string_view text) {
-  Policy policy;
-  TRY(Override(EMBEDDED_FILE(default_policy), policy));
-  TRY(Override(text, policy));
+Result<Policy> Policy::Parse(std::string_view text, const Path& folder) {
+  Policy policy{.text = std::string(text)};
+  TRY(Override(EMBEDDED_FILE(default_policy), folder, policy));
+  TRY(Override(text, folder, policy));
   return policy;
 }
 
 Result<Policy> Policy::Load(const Path& file) {
   const std::string text = TRY(ReadFile(file, limits::kProjectFileBytes).As(Code::kBadInput));
-  return Parse(text).While(file.string()).Hint("mend that line; docs/policy.md lists the keys");
+  return Parse(text, std::filesystem::absolute(file).parent_path())
+      .While(file.string())
+      .Hint("mend that line; docs/policy.md lists the keys");
 }
 
 Verdict Policy::VerdictOf(Rule rule) const {
   if (const std::optional<Verdict> fixed = FixedVerdictOf(rule)) return *fixed;
   return rules.at(rule);
+}
+
+std::int64_t Policy::ListingMaxAgeSeconds() const {
+  constexpr std::int64_t kAsLongAsNpmCachesOne = 300;
+  return std::min(kAsLongAsNpmCachesOne, metadata_max_age_hours * kSecondsPerHour);
 }
 
 bool Policy::Tighten(Rule rule, Verdict verdict) {

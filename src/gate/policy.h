@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "core/file.h"
+#include "gate/feeds/feed_settings.h"
 #include "gate/finding.h"
-#include "gate/release_pattern.h"
+#include "gate/license.h"
+#include "gate/pattern_list.h"
 #include "registry-mirror/upstream.h"
 
 namespace tidegate {
@@ -50,11 +52,14 @@ struct SandboxPolicy {
 
 /// What the operator allows. Nothing in a project or a request can widen it.
 struct Policy {
-  /// The defaults, overridden by `text`. An unknown key is an error.
-  static Result<Policy> Parse(std::string_view text);
+  /// The defaults, overridden by `text`. An unknown key is an error. The files that it names,
+  /// relative to `folder`, are read now.
+  static Result<Policy> Parse(std::string_view text, const Path& folder = {});
   static Result<Policy> Load(const Path& file);
 
   Verdict VerdictOf(Rule rule) const;
+  /// How old a list of versions may be when one is chosen from it.
+  std::int64_t ListingMaxAgeSeconds() const;
   /// Raises a rule's verdict, as a project may. Returns false if that would lower it.
   bool Tighten(Rule rule, Verdict verdict);
 
@@ -64,8 +69,18 @@ struct Policy {
   NetworkSettings network;
   std::int64_t metadata_max_age_hours = 0;
   SandboxPolicy sandbox;
-  std::vector<ReleasePattern> denylist;
+  PatternList denylist;
+  PatternList allowlist;
+  PatternList first_party;
+  /// From the files that it names.
+  std::vector<Decision> decisions;
+  LicenseLists licenses;
+  FeedSettings feeds;
+  bool observe_only = false;
+  std::int64_t min_release_age_days = 0;
   std::map<Rule, Verdict> rules;
+  /// As the operator wrote it.
+  std::string text;
 };
 
 }  // namespace tidegate

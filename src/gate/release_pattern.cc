@@ -2,9 +2,40 @@
 
 #include <fnmatch.h>
 
+#include "core/npm/range.h"
+#include "core/pypi/specifier.h"
 #include "core/text.h"
 
 namespace tidegate {
+namespace {
+
+using VersionTest = std::function<bool(const std::string&)>;
+
+/// Empty if `text`, which starts at the sign after the name, is not valid.
+VersionTest ParseVersions(Ecosystem ecosystem, std::string_view text) {
+  const bool after_at = Consume(text, "@");
+  if (ecosystem == Ecosystem::kNpm) {
+    auto range =
+        npm::Range::Parse(text, {.syntax = npm::Syntax::kStrict, .include_prerelease = true});
+    if (!range) return {};
+    return [range = *std::move(range)](const std::string& version) {
+      const auto parsed = npm::Version::Parse(version);
+      return parsed && range.Includes(*parsed);
+    };
+  }
+  if (ecosystem == Ecosystem::kPypi) {
+    auto set = pypi::SpecifierSet::Parse(fmt::format("{}{}", after_at ? "==" : "", text));
+    if (!set) return {};
+    return [set = *std::move(set)](const std::string& version) {
+      const auto parsed = pypi::Version::Parse(version);
+      return parsed && set.Includes(*parsed);
+    };
+  }
+  if (!after_at && !Consume(text, "=")) return {};
+  return [exact = std::string(text)](const std::string& version) { return version == exact; };
+}
+
+}  // namespace
 
 bool NameMatches(std::string_view pattern, const PackageId& package) {
   std::string glob =
@@ -16,7 +47,8 @@ bool NameMatches(std::string_view pattern, const PackageId& package) {
 Result<ReleasePattern> ReleasePattern::Parse(std::string_view text) {
   const auto refuse = [&](std::string_view reason) {
     return Error(Code::kBadInput, "'{:.250}' {}", text, reason)
-        .Hint(R"(write entries like "npm:left-pad", "npm:@scope/*" or "npm:rc@<1.3")");
+        .Hint(
+            R"(write entries like "npm:left-pad", "npm:@scope/*", "npm:rc@<1.3" or "pypi:ctx>=0.2")");
   };
   const auto [prefix, rest] = Cut(Trim(text), ":");
   const std::optional<Ecosystem> ecosystem = EcosystemNamed(prefix);
@@ -25,34 +57,29 @@ Result<ReleasePattern> ReleasePattern::Parse(std::string_view text) {
   ReleasePattern pattern;
   pattern.text_ = Trim(text);
   pattern.ecosystem_ = *ecosystem;
-  const std::size_t split = rest.find_first_of("@=", 1);
-  pattern.name_ = Trim(rest.substr(0, split));
-  if (split != std::string_view::npos) pattern.versions_ = Trim(rest.substr(split + 1));
-  if (pattern.versions_ == "*") pattern.versions_.clear();
-  if (pattern.name_.empty() || !IsAlphanumericOr(pattern.name_, "@/*-_.+~")) {
+  const std::string_view entry = Trim(rest);
+  const std::size_t split = std::min(entry.find_first_of("@=<>!~", 1), entry.size());
+  pattern.name_ = Trim(entry.substr(0, split));
+  if (pattern.name_.empty() || !IsAlphanumericOr(pattern.name_, "@/*-_.+")) {
     return refuse("does not name a package");
   }
-  if (*ecosystem == Ecosystem::kNpm && !pattern.versions_.empty()) {
-    pattern.npm_range_ = npm::Range::Parse(
-        pattern.versions_, {.syntax = npm::Syntax::kStrict, .include_prerelease = true});
-    if (!pattern.npm_range_) return refuse("has no valid version range");
+  if (const std::string_view versions = entry.substr(split);
+      !versions.empty() && versions != "@*") {
+    pattern.includes_version_ = ParseVersions(*ecosystem, versions);
+    if (!pattern.includes_version_) return refuse("has no valid version range");
   }
   return pattern;
 }
 
-bool ReleasePattern::MatchesName(const PackageId& package) const {
-  return package.ecosystem() == ecosystem_ && NameMatches(name_, package);
-}
-
-bool ReleasePattern::Covers(const PackageId& package) const {
-  return versions_.empty() && MatchesName(package);
-}
-
 bool ReleasePattern::Covers(const Release& release) const {
-  if (!MatchesName(release.package)) return false;
-  if (!npm_range_) return versions_.empty() || versions_ == release.version;
-  const auto version = npm::Version::Parse(release.version);
-  return version && npm_range_->Includes(*version);
+  return release.package.ecosystem() == ecosystem_ && NameMatches(name_, release.package) &&
+         (CoversEveryVersion() || includes_version_(release.version));
+}
+
+std::optional<PackageId> ReleasePattern::OnlyPackage() const {
+  Result<PackageId> package = PackageId::Parse(ecosystem_, name_);
+  if (!package || Contains(name_, "*")) return std::nullopt;
+  return *std::move(package);
 }
 
 }  // namespace tidegate

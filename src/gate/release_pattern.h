@@ -1,10 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "core/npm/range.h"
 #include "core/package_id.h"
 
 namespace tidegate {
@@ -13,27 +13,26 @@ namespace tidegate {
 /// that scope. Letter case is ignored.
 bool NameMatches(std::string_view pattern, const PackageId& package);
 
-/// An entry of a list: "npm:left-pad", "npm:@corp/*", "npm:rc@1.2.9 || 1.3.9",
+/// An entry of a list: "npm:left-pad", "npm:@corp/*", "npm:rc@1.2.9 || 1.3.9", "pypi:ctx>=0.2" or
 /// "deb:xz-utils=5.6.0-1".
 class ReleasePattern {
  public:
   static Result<ReleasePattern> Parse(std::string_view text);
 
-  /// Whether it covers every version of the package.
-  bool Covers(const PackageId& package) const;
+  /// A release with an empty version is covered only if every version is.
   bool Covers(const Release& release) const;
+  bool CoversEveryVersion() const { return !includes_version_; }
+  /// Nothing if the name has a wildcard.
+  std::optional<PackageId> OnlyPackage() const;
   const std::string& ToString() const { return text_; }
 
  private:
   ReleasePattern() = default;
-  bool MatchesName(const PackageId& package) const;
 
   std::string text_;
   Ecosystem ecosystem_ = Ecosystem::kNpm;
   std::string name_;
-  /// Empty for all versions.
-  std::string versions_;
-  std::optional<npm::Range> npm_range_;
+  std::function<bool(const std::string&)> includes_version_;
 };
 
 }  // namespace tidegate

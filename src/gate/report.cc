@@ -8,10 +8,10 @@ std::string Subject::ToString() const {
   return fmt::format("{}:{}{}{}", NameOf(ecosystem), name, version.empty() ? "" : "@", version);
 }
 
-Verdict ReportRow::verdict() const {
-  Verdict highest = Verdict::kAllow;
-  for (const Finding& finding : findings) highest = std::max(highest, finding.verdict);
-  return highest;
+std::string ReportRow::NextStepFor(const Finding& finding) const {
+  if (!finding.review || verdict() == Verdict::kDeny) return finding.next_step;
+  return fmt::format("{}{}ask a reviewer to look at {} in `tidegate review`", finding.next_step,
+                     finding.next_step.empty() ? "" : "; otherwise ", finding.review->Id());
 }
 
 ReportRow& Report::Add(const Subject& subject, const std::vector<Finding>& findings) {
@@ -33,6 +33,23 @@ Verdict Report::verdict() const {
   if (error_) highest = error_->code() == Code::kIntegrity ? Verdict::kDeny : Verdict::kError;
   for (const auto& entry : rows_) highest = std::max(highest, entry.second.verdict());
   return highest;
+}
+
+std::size_t Report::Count(Verdict verdict) const {
+  return std::ranges::count(rows_, verdict,
+                            [](const auto& entry) { return entry.second.verdict(); });
+}
+
+bool Report::HasObserved() const {
+  return std::ranges::any_of(rows_, [](const auto& entry) {
+    return std::ranges::any_of(entry.second.findings, &Finding::IsObserved);
+  });
+}
+
+Report Report::OnlyFindings() const {
+  Report report = *this;
+  std::erase_if(report.rows_, [](const auto& entry) { return entry.second.findings.empty(); });
+  return report;
 }
 
 Verdict Report::VerdictOf(const Subject& subject) const {

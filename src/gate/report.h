@@ -30,7 +30,10 @@ struct Subject {
 };
 
 struct ReportRow {
-  Verdict verdict() const;
+  Verdict verdict() const { return WorstOf(findings); }
+
+  /// A finding's next step, and how to have it reviewed if that could let the package in.
+  std::string NextStepFor(const Finding& finding) const;
 
   std::vector<Finding> findings;
   /// The packages through which the project reaches this one, from the top.
@@ -44,15 +47,29 @@ class Report {
   ReportRow& Add(const Subject& subject, const std::vector<Finding>& findings = {});
   /// A failure that belongs to no one package. The first is kept.
   void Fail(Error error);
+  /// Something about the check itself that its reader should know.
+  void Note(std::string note) { notes_.push_back(std::move(note)); }
 
   Verdict verdict() const;
   Verdict VerdictOf(const Subject& subject) const;
   const std::map<Subject, ReportRow>& rows() const { return rows_; }
   const std::optional<Error>& error() const { return error_; }
+  const std::vector<std::string>& notes() const { return notes_; }
+  /// How many rows have this verdict.
+  std::size_t Count(Verdict verdict) const;
+  /// Whether a finding went unenforced because the policy only observes.
+  bool HasObserved() const;
+  /// Without the rows that have no finding.
+  Report OnlyFindings() const;
+
+  /// The names of the feeds behind the verdict, once it is recorded. None means built-in lists
+  /// alone.
+  std::optional<std::vector<std::string>> feeds_used;
 
  private:
   std::map<Subject, ReportRow> rows_;
   std::optional<Error> error_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace tidegate

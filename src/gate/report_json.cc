@@ -12,19 +12,28 @@ Json OrNull(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
-Json ToJson(const Finding& finding) {
+Json ToJson(const Finding& finding, const ReportRow& row) {
   Json json = Json::Object({{"rule", NameOf(finding.rule)},
                             {"verdict", NameOf(finding.verdict)},
                             {"message", finding.message},
                             {"suggestion", OrNull(finding.suggestion)},
-                            {"next_step", OrNull(finding.next_step)}});
-  if (!finding.output.empty()) json.Add("output", finding.output);
+                            {"next_step", OrNull(row.NextStepFor(finding))}});
+  const auto add = [&](std::string_view key, const std::string& text) {
+    if (!text.empty()) json.Add(key, text);
+  };
+  add("output", finding.output);
+  add("advisory", finding.detail);
+  add("fixed_version", finding.fixed_version);
+  add("wanted_version", finding.wanted_version);
+  if (finding.lapses_at != 0) json.Add("eligible_at", FormatTimestamp(finding.lapses_at));
+  if (finding.review) json.Add("review_id", finding.review->Id());
+  if (finding.IsObserved()) json.Add("observed", true);
   return json;
 }
 
 Json ToJson(const Subject& subject, const ReportRow& row) {
   Json findings = Json::Array();
-  for (const Finding& finding : row.findings) findings.Push(ToJson(finding));
+  for (const Finding& finding : row.findings) findings.Push(ToJson(finding, row));
   Json json = Json::Object({{"ecosystem", NameOf(subject.ecosystem)},
                             {"name", subject.name},
                             {"version", OrNull(subject.version)},
@@ -45,6 +54,11 @@ Json ToJson(const Report& report) {
   }
   Json json = Json::Object({{"verdict", OutcomeOf(report.verdict())}});
   json.Add("packages", std::move(packages));
+  if (report.feeds_used) {
+    json.Add("lists", Json::Object({{"built_in_only", report.feeds_used->empty()},
+                                    {"feeds", *report.feeds_used}}));
+  }
+  if (!report.notes().empty()) json.Add("notes", report.notes());
   if (const std::optional<Error>& error = report.error()) {
     json.Add("error",
              Json::Object({{"message", error->message()}, {"next_step", OrNull(error->hint())}}));

@@ -1,12 +1,11 @@
 #include "resolver/project.h"
 
-#include "core/conflict_markers.h"
 #include "core/limits.h"
 #include "core/npm/spec.h"
-#include "core/tree_path.h"
 #include "resolver/npm/groups.h"
 #include "resolver/npm/package_lock.h"
 #include "resolver/npm/sources.h"
+#include "resolver/npm/workspace.h"
 
 namespace tidegate {
 namespace {
@@ -24,16 +23,12 @@ Status ReadOwnManifests(const ProjectFiles& files, npm::LockTree& tree) {
   bool lockfile_is_stale = false;
   for (auto& [path, entry] : tree.entries) {
     if (entry.kind != npm::LockEntry::Kind::kProject) continue;
-    const std::string file = JoinPath(path, "package.json");
-    const std::optional<std::string> text = TRY(files.read(file, limits::kManifestBytes));
-    if (!text) continue;
-    TRY(CheckNoConflictMarkers(*text).While(files.NameOf(file)).Hint("finish the merge"));
-    const JsonDocument json = TRY(
-        JsonDocument::Parse(*text).While(files.NameOf(file)).Hint("mend that line; save as UTF-8"));
-    auto wanted = npm::Manifest::FromJson(json.root(), npm::ManifestOwner::kProject).dependencies;
-    lockfile_is_stale = lockfile_is_stale || wanted != entry.manifest.dependencies;
-    entry.manifest.dependencies = std::move(wanted);
-    if (path.empty()) NoteOverrides(json["overrides"], tree);
+    const std::optional<npm::ProjectFolder> folder = TRY(npm::ProjectFolder::Load(files, path));
+    if (!folder) continue;
+    lockfile_is_stale =
+        lockfile_is_stale || folder->manifest.dependencies != entry.manifest.dependencies;
+    entry.manifest.dependencies = folder->manifest.dependencies;
+    if (path.empty()) NoteOverrides(folder->json["overrides"], tree);
   }
   // A dependency may have moved to another section since the lockfile was written.
   if (lockfile_is_stale) npm::ComputeGroups(tree);

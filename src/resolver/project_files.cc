@@ -2,13 +2,38 @@
 
 namespace tidegate {
 
+using MaybeText = Result<std::optional<std::string>>;
+
 ProjectFiles ProjectFiles::OnHost(const Path& folder) {
-  return {folder,
-          [folder](std::string_view path,
-                   std::uint64_t max_bytes) -> Result<std::optional<std::string>> {
-            if (!Exists(folder / path)) return std::nullopt;
-            return TRY(ReadFile(folder / path, max_bytes));
-          }};
+  const auto read = [folder](std::string_view path, std::uint64_t max_bytes) -> MaybeText {
+    if (!Exists(folder / path)) return std::nullopt;
+    return TRY(ReadFile(folder / path, max_bytes));
+  };
+  const auto list_folders = [folder](std::string_view path) {
+    std::vector<std::string> names;
+    const Result<std::vector<Path>> entries = ListDirectory(folder / path);
+    for (const Path& entry : entries ? *entries : std::vector<Path>()) {
+      std::error_code ignored;
+      if (is_directory(symlink_status(entry, ignored))) names.push_back(entry.filename());
+    }
+    return names;
+  };
+  return {folder, read, list_folders};
+}
+
+ProjectFiles ProjectFiles::None() {
+  return {"", [](std::string_view, std::uint64_t) -> MaybeText { return std::nullopt; },
+          [](std::string_view) { return std::vector<std::string>(); }};
+}
+
+ProjectFiles ProjectFiles::With(std::string path, std::string content) const {
+  ProjectFiles changed = *this;
+  changed.read = [others = read, path = std::move(path), content = std::move(content)](
+                     std::string_view wanted, std::uint64_t max_bytes) -> MaybeText {
+    if (wanted == path) return content;
+    return others(wanted, max_bytes);
+  };
+  return changed;
 }
 
 }  // namespace tidegate

@@ -1,5 +1,6 @@
 #include "workflow/build.h"
 
+#include <algorithm>
 #include <set>
 
 #include "core/text.h"
@@ -10,6 +11,7 @@
 #include "workflow/guest_environment.h"
 #include "workflow/npm/install_scripts.h"
 #include "workflow/open_project.h"
+#include "workflow/record.h"
 
 namespace tidegate {
 namespace {
@@ -71,7 +73,7 @@ class Builder {
     contents_.packages = ListPackages(*runtime, installation);
     contents_.layers.push_back(TRY(WriteLayer(TRY(std::move(installation.modules).TakeLayer()))));
     SavePins(*runtime);
-    return TRY(Record());
+    return TRY(Record(checked.candidates));
   }
 
  private:
@@ -106,19 +108,23 @@ class Builder {
     }
   }
 
-  Result<Digest> Record() {
+  Result<Digest> Record(const std::vector<Candidate>& candidates) {
     contents_.environment = ImageEnvironment();
     const Image image = TRY(WriteImage(context_.store.blobs(), std::move(contents_)));
-    Report findings;
-    for (const auto& [subject, row] : report_.rows()) {
-      if (!row.findings.empty()) findings.Add(subject, row.findings);
+    Json facts = Json::Array();
+    const std::vector<ImagePackage>& packages = image.contents.packages;
+    for (const Candidate& candidate : candidates) {
+      if (std::ranges::binary_search(packages, candidate.release, {}, &ImagePackage::release))
+        facts.Push(ToJson(candidate));
     }
-    const Json evidence = Json::Object(
+    Json evidence = Json::Object(
         {{"version", 1},
          {"tidegate", ProductVersion()},
          {"lockfile", std::filesystem::absolute(project_.lockfile).lexically_normal().string()},
-         {"report", ToJson(findings)},
+         {"observed", report_.HasObserved()},
+         {"report", ToJson(report_.OnlyFindings())},
          {"scripts", script_evidence_}});
+    evidence.Add("facts", std::move(facts));
     TRY(context_.store.images().Add({image.digest, Now(), evidence.Compact(), request_.tags},
                                     image.Blobs()));
     return image.digest;
@@ -150,6 +156,8 @@ BuildOutcome Build(Context& context, const BuildRequest& request) {
   } else {
     outcome.report.Fail(std::move(image).error());
   }
+  RecordVerdict(context, {"build", outcome.image ? outcome.image->ToString() : ""}, outcome.report);
+  if (Blocks(outcome.report.verdict())) outcome.image.reset();
   return outcome;
 }
 

@@ -13,14 +13,18 @@ Result<std::unique_ptr<Context>> Context::Open(const ContextOptions& options, Pr
       TRY(is_absent && options.policy_file.empty() ? Policy::Parse("") : Policy::Load(file));
   policy.network.offline = options.offline;
   Store store = TRY(Store::Open(home));
-  return std::make_unique<Context>(std::move(store), std::move(policy), progress);
+  GateKnowledge knowledge{.feeds = Feeds::Open(store.feeds()), .now = Now()};
+  knowledge.decisions = TRY(store.reviews().Decisions());
+  return std::make_unique<Context>(std::move(store), std::move(policy), std::move(knowledge),
+                                   progress);
 }
 
-Context::Context(Store its_store, Policy its_policy, Progress& its_progress)
+Context::Context(Store its_store, Policy its_policy, GateKnowledge knowledge,
+                 Progress& its_progress)
     : store(std::move(its_store)),
       policy(std::move(its_policy)),
       progress(its_progress),
-      gate(policy),
+      gate(policy, std::move(knowledge)),
       http(policy.network),
       discovery(store.home() / "upstreams.toml", progress) {}
 

@@ -25,7 +25,7 @@ struct ContextOptions {
 class Context {
  public:
   static Result<std::unique_ptr<Context>> Open(const ContextOptions& options, Progress& progress);
-  Context(Store its_store, Policy its_policy, Progress& its_progress);
+  Context(Store its_store, Policy its_policy, GateKnowledge knowledge, Progress& its_progress);
 
   /// The one approved registry for an npm or PyPI name.
   Result<Upstream> UpstreamFor(const PackageId& package);

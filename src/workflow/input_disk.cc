@@ -10,14 +10,22 @@ namespace {
 
 /// Reads from the copy, so that no link in the input is ever followed on the host.
 ProjectFiles FilesIn(const FileTree& copy, const Path& input) {
-  return {input,
-          [&copy](std::string_view path,
-                  std::uint64_t max_bytes) -> Result<std::optional<std::string>> {
-            const FileTree* file = copy.Find(path);
-            if (!file || !file->is_file() || file->content().size() > max_bytes)
-              return std::nullopt;
-            return TRY(file->content().ReadAll());
-          }};
+  const auto read = [&copy](std::string_view path,
+                            std::uint64_t max_bytes) -> Result<std::optional<std::string>> {
+    const FileTree* file = copy.Find(path);
+    if (!file || !file->is_file() || file->content().size() > max_bytes) return std::nullopt;
+    return TRY(file->content().ReadAll());
+  };
+  const auto list_folders = [&copy](std::string_view path) {
+    std::vector<std::string> names;
+    const FileTree* folder = copy.Find(path);
+    if (!folder) return names;
+    for (const auto& [name, child] : folder->children()) {
+      if (child.is_directory()) names.push_back(name);
+    }
+    return names;
+  };
+  return {input, read, list_folders};
 }
 
 /// As npm does when it links them.

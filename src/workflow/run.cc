@@ -62,7 +62,7 @@ Result<int> RunOpened(Context& context, const RunRequest& request, OpenImage ope
 }  // namespace
 
 std::optional<int> Run(Context& context, const RunRequest& request, Report& report) {
-  std::optional<OpenImage> opened = OpenForUse(context, request.image, report);
+  std::optional<OpenImage> opened = OpenForUse(context, "run", request.image, report);
   if (!opened) return std::nullopt;
   Result<int> status = RunOpened(context, request, *std::move(opened));
   if (status) return *status;

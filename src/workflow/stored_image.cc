@@ -1,6 +1,7 @@
 #include "workflow/stored_image.h"
 
 #include "core/parallel.h"
+#include "workflow/record.h"
 
 namespace tidegate {
 namespace {
@@ -18,7 +19,7 @@ Result<T> AsDamage(Result<T> result) {
 Result<OpenImage> OpenVerified(const Store& store, std::string_view reference) {
   const UniqueFd hold = TRY(store.HoldOffCollector());
   const ImageRecord record = TRY(store.images().Find(reference));
-  OpenImage opened{TRY(LoadImage(store, record.digest))};
+  OpenImage opened{record, TRY(LoadImage(store, record.digest))};
   const std::vector<Blob>& layers = opened.image.contents.layers;
   std::vector<std::optional<Result<UniqueFd>>> files(layers.size());
   ParallelFor(layers.size(), CoreCount(),
@@ -39,15 +40,36 @@ Result<Image> LoadImage(const Store& store, const Digest& digest) {
   return AsDamage(ReadImage(store.blobs(), digest));
 }
 
-std::optional<OpenImage> OpenForUse(Context& context, std::string_view reference, Report& report) {
+void JudgeImage(const Gate& gate, const ImageRecord& record, const Image& image, Report& report) {
+  const Result<JsonDocument> evidence = JsonDocument::Parse(record.evidence);
+  if (!evidence) return report.Fail(Error(evidence.error()).As(Code::kIntegrity));
+  for (const JsonView json : (*evidence)["facts"].Items()) {
+    const Result<Candidate> candidate = CandidateFromJson(json);
+    if (!candidate) return report.Fail(Error(candidate.error()).As(Code::kIntegrity));
+    report.Add(candidate->release, gate.Judge(*candidate));
+  }
+  // The runtime's packages, and those that came inside others.
+  for (const auto& [release, integrity] : image.contents.packages) {
+    if (!report.rows().contains(release)) report.Add(release, gate.JudgeListed(release));
+  }
+}
+
+bool WasOnlyObserved(const ImageRecord& record) {
+  const Result<JsonDocument> evidence = JsonDocument::Parse(record.evidence);
+  return evidence && (*evidence)["observed"].IsTrue();
+}
+
+std::optional<OpenImage> OpenForUse(Context& context, const std::string& command,
+                                    std::string_view reference, Report& report) {
   Result<OpenImage> opened = OpenVerified(context.store, reference);
   if (!opened) {
     report.Fail(std::move(opened).error());
+    if (report.verdict() == Verdict::kDeny)
+      RecordVerdict(context, {command, std::string(reference)}, report);
     return std::nullopt;
   }
-  for (const ImagePackage& package : opened->image.contents.packages) {
-    report.Add(package.release, context.gate.JudgeListed(package.release));
-  }
+  JudgeImage(context.gate, opened->record, opened->image, report);
+  RecordVerdict(context, {command, opened->image.digest.ToString()}, report);
   if (Blocks(report.verdict())) return std::nullopt;
   return *std::move(opened);
 }

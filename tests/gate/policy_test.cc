@@ -48,7 +48,7 @@ TEST_CASE("BoundNamesHaveOnlyTheirOwnRegistry") {
 
 TEST_CASE("BuiltInListNamesTheHijackedReleasesAndNotTheirNeighbours") {
   const Policy policy = Must(Policy::Parse(""));
-  const Gate gate(policy);
+  const Gate gate(policy, {});
   for (const char* version : {"0.7.29", "0.8.0", "1.0.0"}) {
     CHECK(gate.JudgeListed(Npm("ua-parser-js", version)).at(0).rule == Rule::kMalware);
   }
@@ -60,7 +60,7 @@ TEST_CASE("BuiltInListNamesTheHijackedReleasesAndNotTheirNeighbours") {
 TEST_CASE("DenylistMatchesNamesScopesAndRanges") {
   const Policy policy =
       Must(Policy::Parse("lists.deny = ['npm:Left-Pad', 'npm:@bad/*', 'npm:old@<2']"));
-  const Gate gate(policy);
+  const Gate gate(policy, {});
   CHECK(gate.JudgeListed(Npm("left-pad", "1.0.0")).at(0).rule == Rule::kDenylist);
   CHECK(gate.JudgeListed(Npm("@bad/x", "1.0.0")).size() == 1);
   CHECK(gate.JudgeListed(Npm("old", "1.9.0-beta.1")).size() == 1);
@@ -69,7 +69,7 @@ TEST_CASE("DenylistMatchesNamesScopesAndRanges") {
 
 TEST_CASE("PackageThatCouldNotBeCheckedBlocksWhateverThePolicySays") {
   const Policy policy = Must(Policy::Parse("rules.not-found = 'allow'"));
-  CHECK(Gate(policy).Explain(Error(Code::kNotFound, "gone")).verdict == Verdict::kError);
+  CHECK(Gate(policy, {}).Explain(Error(Code::kNotFound, "gone")).verdict == Verdict::kError);
 }
 
 }  // namespace

@@ -82,6 +82,8 @@ World::World(Runtime runtime) {
       policy_[fmt::format("debian.{}", key)] = value.Dump();
     }
   }
+  // Fixtures have made-up names. Tests of the rules about names call EnforceNameRules().
+  policy_["rules.unfamiliar"] = policy_["rules.lookalike"] = R"("allow")";
   SetPolicy("network.retries", "0");
 }
 
@@ -92,6 +94,12 @@ void World::SetPolicy(const std::string& key, const std::string& value) {
   std::string text;
   for (const auto& entry : policy_) text += fmt::format("{} = {}\n", entry.first, entry.second);
   WriteFile(home() / "policy.toml", text);
+}
+
+void World::EnforceNameRules() {
+  policy_.erase("rules.unfamiliar");
+  policy_.erase("rules.lookalike");
+  SetPolicy("version", "1");
 }
 
 void World::WriteLock(std::map<std::string, std::string> entries) const {

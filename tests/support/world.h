@@ -51,6 +51,8 @@ class World {
 
   /// Sets a dotted key of the policy to a TOML value.
   void SetPolicy(const std::string& key, const std::string& value);
+  /// Leaves every rule at its default.
+  void EnforceNameRules();
   /// Writes package-lock.json from paths and the members of their entries, and a package.json that
   /// depends on each package at the top, unless the root's entry is given.
   void WriteLock(std::map<std::string, std::string> entries) const;

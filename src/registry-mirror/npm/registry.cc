@@ -6,14 +6,6 @@
 #include "core/tree_path.h"
 
 namespace tidegate::npm {
-namespace {
-
-std::optional<Packument> LoadCached(const CachedDocument& document, std::int64_t max_age_seconds) {
-  std::optional<SharedBytes> bytes = document.Load(max_age_seconds);
-  return bytes ? Packument::FromCache(*std::move(bytes)) : std::nullopt;
-}
-
-}  // namespace
 
 std::string ArchivePath(const Release& release) {
   const std::string& name = release.package.name();
@@ -25,10 +17,17 @@ CachedDocument RegistryClient::DocumentOf(const Upstream& registry,
   return {http_, cache_, registry, Ecosystem::kNpm, package.name()};
 }
 
+std::optional<Packument> RegistryClient::FindCached(const Upstream& registry,
+                                                    const PackageId& package,
+                                                    std::int64_t max_age_seconds) const {
+  std::optional<SharedBytes> bytes = DocumentOf(registry, package).Load(max_age_seconds);
+  return bytes ? Packument::FromCache(*std::move(bytes)) : std::nullopt;
+}
+
 Result<Packument> RegistryClient::Refresh(const Upstream& registry,
                                           const PackageId& package) const {
   const CachedDocument document = DocumentOf(registry, package);
-  std::optional<Packument> cached = LoadCached(document, kAnyAge);
+  std::optional<Packument> cached = FindCached(registry, package, kAnyAge);
   // The abbreviated form would be smaller, but it has no publish dates, licences or libc.
   const HttpRequest request{.url = registry.url.Below(ReplaceAll(package.name(), "/", "%2f")),
                             .max_bytes = limits::kMetadataBytes,
@@ -44,25 +43,6 @@ Result<Packument> RegistryClient::Refresh(const Upstream& registry,
   Packument packument = TRY(Packument::FromRegistry(std::move(response->body), response->etag));
   TRY(document.Store(packument.bytes()));
   return packument;
-}
-
-Result<Packument> RegistryClient::GetPackument(const Upstream& registry, const PackageId& package,
-                                               std::int64_t max_age_seconds) const {
-  if (auto cached = LoadCached(DocumentOf(registry, package), max_age_seconds)) {
-    return *std::move(cached);
-  }
-  return Refresh(registry, package);
-}
-
-Result<ReleaseFacts> RegistryClient::GetRelease(const Upstream& registry, const Release& release,
-                                                std::int64_t max_age_seconds) const {
-  if (const auto cached = LoadCached(DocumentOf(registry, release.package), max_age_seconds)) {
-    if (const auto entry = cached->Find(release.version)) return FactsOf(*entry);
-  }
-  const Packument packument = TRY(Refresh(registry, release.package));
-  if (const auto entry = packument.Find(release.version)) return FactsOf(*entry);
-  return Error(Code::kNotFound, "the approved registry has no version {} of {}", release.version,
-               release.package.name());
 }
 
 Result<std::string> RegistryClient::DownloadArchive(const Upstream& registry,

@@ -15,14 +15,11 @@ class RegistryClient {
  public:
   RegistryClient(HttpClient& http, MetadataCache cache) : http_(http), cache_(std::move(cache)) {}
 
-  /// The cached copy if it was confirmed within `max_age_seconds`, or if offline; otherwise the
-  /// registry's. Code::kNotFound if the registry has no such package.
-  Result<Packument> GetPackument(const Upstream& registry, const PackageId& package,
-                                 std::int64_t max_age_seconds) const;
-
-  /// Asks again before it says that a version does not exist, since it may be newer than the cache.
-  Result<ReleaseFacts> GetRelease(const Upstream& registry, const Release& release,
-                                  std::int64_t max_age_seconds) const;
+  /// The cached copy, if it was confirmed within `max_age_seconds`, or at any age if offline.
+  std::optional<Packument> FindCached(const Upstream& registry, const PackageId& package,
+                                      std::int64_t max_age_seconds) const;
+  /// Asks the registry. Code::kNotFound if it has no such package.
+  Result<Packument> Refresh(const Upstream& registry, const PackageId& package) const;
 
   /// The bytes are not verified.
   Result<std::string> DownloadArchive(const Upstream& registry, const Release& release,
@@ -30,7 +27,6 @@ class RegistryClient {
 
  private:
   CachedDocument DocumentOf(const Upstream& registry, const PackageId& package) const;
-  Result<Packument> Refresh(const Upstream& registry, const PackageId& package) const;
 
   HttpClient& http_;
   MetadataCache cache_;

@@ -33,9 +33,7 @@ void ClassifyByResolved(LockEntry& entry) {
   if (entry.resolved.empty()) return;
   const Result<Spec> spec = Spec::Parse(entry.resolved);
   if (spec && spec->kind == Spec::Kind::kUrl) return;
-  if (spec && spec->kind == Spec::Kind::kGit) return MarkForeign(entry, "a git dependency");
-  const bool is_archive = spec && spec->kind == Spec::Kind::kTarball;
-  MarkForeign(entry, is_archive ? "a local archive" : "not from a registry");
+  MarkForeign(entry, spec && !spec->IsFromRegistry() ? OriginOf(*spec) : "not from a registry");
 }
 
 /// The project's own "bundleDependencies" are marked as bundled too, but come from the registry.

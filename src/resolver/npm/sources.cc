@@ -18,7 +18,7 @@ void MarkUrlDependencies(LockTree& tree) {
           dependant.kind != LockEntry::Kind::kProject && entry.resolved != dependency.spec;
       if (entry.kind != LockEntry::Kind::kRegistry || is_overridden) continue;
       entry.kind = LockEntry::Kind::kForeign;
-      entry.origin = spec->kind == Spec::Kind::kUrl ? "a URL dependency" : "a git dependency";
+      entry.origin = OriginOf(*spec);
       entry.resolved = dependency.spec;
     }
   }

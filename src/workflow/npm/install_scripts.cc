@@ -71,8 +71,8 @@ std::vector<std::string> Apply(const std::vector<Change>& changes, const std::st
   return dropped;
 }
 
-Finding DescribeFailure(const ScriptPhase& phase, const PackageDescription& package,
-                        const ScriptResult& result) {
+Finding DescribeFailure(const ScriptPhase& phase, const Release& release,
+                        const PackageDescription& package, const ScriptResult& result) {
   const SandboxPolicy& limits = phase.context.policy.sandbox;
   const InstallScript& script =
       package.scripts[std::min(result.outcome.step, package.scripts.size() - 1)];
@@ -88,7 +88,7 @@ Finding DescribeFailure(const ScriptPhase& phase, const PackageDescription& pack
     next_step = "if it really needs more, raise [sandbox] memory_mib in the policy";
   }
   Finding finding = phase.context.gate.Raise(
-      Rule::kScriptFailed,
+      release, "", Rule::kScriptFailed,
       fmt::format("its {} script ({:.200}) {}", script.event, script.command, ending), next_step);
   finding.output = result.output;
   return finding;
@@ -110,6 +110,7 @@ class ScriptSequence {
         // Not the script's own failure, so the next would fare no better.
         report_.Add(release,
                     {phase_.context.gate.Raise(
+                        release, "",
                         ran.FailedWith(Code::kIntegrity) ? Rule::kIntegrity : Rule::kCouldNotCheck,
                         "its install scripts could not be run: " + ran.error().message(),
                         ran.error().hint())});
@@ -136,16 +137,17 @@ class ScriptSequence {
                                  {"cached", result.was_cached},
                                  {"output", result.output}}));
     if (!result.Succeeded()) {
-      Fail(path, release, result.outcome, DescribeFailure(phase_, package, result));
+      Fail(path, release, result.outcome, DescribeFailure(phase_, release, package, result));
       return Ok{};
     }
     const std::vector<std::string> dropped = Apply(result.changes, path, modules_.FolderOf(path));
     if (!dropped.empty()) {
-      report_.Add(release, {phase_.context.gate.Raise(
-                               Rule::kDroppedEntry,
-                               fmt::format("dropped {} that its script made and that may lead out "
-                                           "of node_modules, such as '{}'",
-                                           Count(dropped.size(), "link"), dropped.front()))});
+      report_.Add(release,
+                  {phase_.context.gate.Raise(
+                      release, installation_.packages.at(path).integrity, Rule::kDroppedEntry,
+                      fmt::format("dropped {} that its script made and that may lead out "
+                                  "of node_modules, such as '{}'",
+                                  Count(dropped.size(), "link"), dropped.front()))});
     }
     return Ok{};
   }

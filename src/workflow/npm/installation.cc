@@ -68,7 +68,8 @@ class Installer {
       return;
     }
     for (const std::string& warning : result->warnings) {
-      report_.Add(admitted.release, {gate_.Raise(Rule::kDroppedEntry, warning)});
+      report_.Add(admitted.release,
+                  {gate_.Raise(admitted.release, result->integrity, Rule::kDroppedEntry, warning)});
     }
     const auto carried = JudgeCarried(gate_, admitted.release, result->package, report_);
     const auto add = [&](const std::string& path, UnpackedPackage package) {
@@ -117,8 +118,9 @@ class Installer {
 
   void CheckArrived(const std::string& path, const LockEntry& entry) {
     if (installation_.packages.contains(path) || Blocks(report_.verdict())) return;
-    report_.Add({Ecosystem::kNpm, entry.manifest.name, entry.manifest.version},
-                {gate_.Raise(Rule::kDroppedEntry,
+    const Subject subject(Ecosystem::kNpm, entry.manifest.name, entry.manifest.version);
+    report_.Add(subject,
+                {gate_.Raise(subject, "", Rule::kDroppedEntry,
                              "the lockfile says that it is bundled, but no archive carries it")});
   }
 

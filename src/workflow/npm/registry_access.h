@@ -1,16 +1,36 @@
 #pragma once
 
-// The npm registry, reached as policy says. Thread-safe. Callers ask the gate first.
+// The npm registry, reached as policy says. Thread-safe. Callers ask the gate about a name first.
 
+#include <cstdint>
 #include <vector>
 
+#include "core/npm/spec.h"
 #include "registry-mirror/npm/packument.h"
 #include "verifier/verified_archive.h"
 #include "workflow/context.h"
 
 namespace tidegate::npm {
 
-Result<ReleaseFacts> LookUpRelease(Context& context, const Release& release);
+struct KnownRelease {
+  ReleaseFacts facts;
+  /// Its hash is the registry's.
+  Candidate candidate;
+  /// Why it was chosen over a better match, if it was.
+  std::vector<Finding> explanation;
+};
+
+/// A pinned release. Code::kNotFound, here and below, if the registry lacks the name or version.
+Result<KnownRelease> LookUpRelease(Context& context, const Release& release);
+
+enum class Freshness : std::uint8_t { kRecent, kCurrent };
+
+/// The best release for a registry spec that the gate allows; failing that, the best.
+Result<KnownRelease> ChooseRelease(Context& context, const PackageId& package, const Spec& spec,
+                                   const Target& target, Freshness freshness);
+
+/// The registry packages that a manifest depends on.
+std::vector<PackageId> PackagesNamedBy(const Manifest& manifest);
 
 /// From the cache or the registry.
 Result<VerifiedArchive> FetchArchive(Context& context, const Release& release,

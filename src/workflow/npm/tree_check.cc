@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "core/npm/install_path.h"
-#include "core/npm/semver.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "gate/vouching.h"
 #include "resolver/npm/consistency.h"
 #include "resolver/npm/sources.h"
+#include "workflow/npm/entry_check.h"
 #include "workflow/npm/registry_access.h"
 
 namespace tidegate::npm {
@@ -15,51 +16,112 @@ namespace {
 
 using Kind = LockEntry::Kind;
 
-constexpr std::string_view kTamperHint =
-    "find out who changed this entry, and restore it from version control";
-
-Subject SubjectOf(const LockEntry& entry) {
-  return {Ecosystem::kNpm, entry.manifest.name, entry.manifest.version};
-}
-
 class TreeChecker {
  public:
   TreeChecker(Context& context, LockTree& tree, const Target& target, Report& report)
       : context_(context), gate_(context.gate), tree_(tree), target_(target), report_(report) {}
 
   CheckedTree Check(Omit omit) && {
-    for (const std::string& path : SelectEntries(tree_, target_, omit)) CheckEntry(path);
+    CheckLocally(SelectEntries(tree_, target_, omit));
     const PathSet orphans_by_lockfile = FindOrphans(tree_);
-    std::vector<AdmittedRelease> admitted = LookUpWanted();
+    LookUpWanted();
 
     // The registry's facts can rule out more: older lockfiles do not record libc.
     CheckedTree checked{.selected = SelectEntries(tree_, target_, omit)};
-    for (const std::string& path : FindSwappedPackages(tree_, checked.selected)) {
-      Flag(*tree_.Follow(path), Rule::kSource,
-           fmt::format("the lockfile installs it as '{}', but nothing asks for that alias",
-                       InstallPath::Parse(path)->name),
-           kTamperHint);
-    }
-    CheckNothingIsUnmet(checked.selected);
+    CheckEdges(checked.selected);
+    KeepOnly(checked.selected);
+    checked.candidates = JudgeFound();
+
     for (const std::string& path : FindOrphans(tree_)) {
       if (!orphans_by_lockfile.contains(path) || checked.selected.erase(path) == 0) continue;
       context_.progress.Note(fmt::format("Leaving out {}, which nothing depends on", path));
     }
-    for (AdmittedRelease& each : admitted) {
-      std::erase_if(each.paths, [&](auto& path) { return !checked.selected.contains(path); });
-      if (each.paths.empty()) continue;
-      CheckAgainstRegistry(each);
-      if (!Blocks(report_.VerdictOf(each.release))) checked.admitted.push_back(std::move(each));
+    KeepOnly(checked.selected);
+    for (auto& [release, found] : found_) {
+      if (!Blocks(report_.VerdictOf(release)))
+        checked.admitted.push_back(std::move(found.admitted));
     }
     return checked;
   }
 
  private:
-  void Flag(const LockEntry& entry, Rule rule, std::string message, std::string_view next_step) {
-    report_.Add(SubjectOf(entry), {gate_.Raise(rule, std::move(message), std::string(next_step))});
+  struct Found {
+    AdmittedRelease admitted;
+    Candidate candidate;
+  };
+
+  void CheckLocally(const PathSet& selected) {
+    // Only the registry can confirm this, and it will be asked.
+    std::set<std::string_view> claimed_by_packages;
+    for (const std::string& path : selected) {
+      const LockEntry& entry = tree_.entries.at(path);
+      if (const std::optional<Release> release = CheckOrigin(gate_, entry, report_)) {
+        CheckInstallable(gate_, entry, target_, report_);
+        wanted_[*release].paths.push_back(path);
+      }
+      if (entry.kind == Kind::kProject) continue;
+      for (const Edge& edge : tree_.EdgesFrom(path)) claimed_by_packages.insert(edge.to);
+    }
+    for (auto& [release, wanted] : wanted_) {
+      wanted.local_findings =
+          gate_.Judge({.release = release,
+                       .integrity = tree_.entries.at(wanted.paths.front()).integrity,
+                       .is_vouched_for = std::ranges::any_of(wanted.paths, [&](auto& path) {
+                         return claimed_by_packages.contains(path);
+                       })});
+    }
   }
 
-  void CheckNothingIsUnmet(const PathSet& selected) {
+  /// Asks the registry about each release that nothing has denied.
+  void LookUpWanted() {
+    std::vector<Release> releases;
+    for (const auto& [release, wanted] : wanted_) {
+      if (std::max(report_.VerdictOf(release), WorstOf(wanted.local_findings)) < Verdict::kError) {
+        releases.push_back(release);
+      } else {
+        report_.Add(release, wanted.local_findings);
+      }
+    }
+    std::vector<std::optional<Result<KnownRelease>>> answers(releases.size());
+    StepCounter counter(context_.progress, "Checking releases", releases.size());
+    ParallelFor(releases.size(), kFetchThreads, [&](std::size_t i) {
+      answers[i] = LookUpRelease(context_, releases[i]);
+      counter.Tick();
+    });
+    for (std::size_t i = 0; i < releases.size(); ++i) Take(releases[i], *std::move(answers[i]));
+  }
+
+  void Take(const Release& release, Result<KnownRelease> known) {
+    const Wanted& wanted = wanted_.at(release);
+    if (!known) {
+      report_.Add(release, {gate_.Explain(known.error())});
+      report_.Add(release, wanted.local_findings);
+      return;
+    }
+    for (const std::string& path : wanted.paths) {
+      Manifest& manifest = tree_.entries.at(path).manifest;
+      manifest.dependencies = known->facts.manifest.dependencies;
+      manifest.bundled = known->facts.manifest.bundled;
+      if (manifest.libc.empty()) manifest.libc = known->facts.manifest.libc;
+    }
+    found_.emplace(release, Found{{release, std::move(known->facts), {}, wanted.paths},
+                                  std::move(known->candidate)});
+  }
+
+  void KeepOnly(const PathSet& selected) {
+    for (auto& [release, found] : found_) {
+      std::erase_if(found.admitted.paths, [&](auto& path) { return !selected.contains(path); });
+    }
+    std::erase_if(found_, [](const auto& entry) { return entry.second.admitted.paths.empty(); });
+  }
+
+  void CheckEdges(const PathSet& selected) {
+    for (const std::string& path : FindSwappedPackages(tree_, selected)) {
+      Flag(gate_, *tree_.Follow(path), Rule::kSource,
+           fmt::format("the lockfile installs it as '{}', but nothing asks for that alias",
+                       InstallPath::Parse(path)->name),
+           kTamperHint, report_);
+    }
     constexpr std::size_t kMostShown = 5;
     std::vector<std::string> unmet = FindUnmetDependencies(tree_, selected);
     if (unmet.empty()) return;
@@ -71,91 +133,21 @@ class TreeChecker {
                      .Hint("run `npm install --package-lock-only`"));
   }
 
-  /// What the lockfile and local lists alone can show.
-  void CheckEntry(const std::string& path) {
-    const LockEntry& entry = tree_.entries.at(path);
-    if (entry.kind == Kind::kForeign) return RefuseForeign(entry);
-    if (entry.kind != Kind::kRegistry && entry.kind != Kind::kBundled) return;
-
-    Result<PackageId> package = PackageId::Parse(Ecosystem::kNpm, entry.manifest.name);
-    if (!package) return Flag(entry, Rule::kInvalidName, package.error().message(), kTamperHint);
-    const Release release{*std::move(package), entry.manifest.version};
-    report_.Add(release, gate_.JudgeListed(release));
-    if (entry.kind == Kind::kBundled) return;
-
-    if (!Version::Parse(release.version) || !IsAlphanumericOr(release.version, ".-+")) {
-      return Flag(entry, Rule::kInvalidName, "the lockfile gives it no exact version", kTamperHint);
-    }
-    CheckPin(entry);
-    wanted_[release].push_back(path);
-  }
-
-  void RefuseForeign(const LockEntry& entry) {
-    const std::string message =
-        fmt::format("it is {} ({:.300}), which no approved registry vouches for", entry.origin,
-                    WithoutSecrets(entry.resolved));
-    constexpr std::string_view kNextStep = "depend on a release from the approved registry instead";
-    Flag(entry, Rule::kSource, message, kNextStep);
-    if (!Blocks(context_.policy.VerdictOf(Rule::kSource))) {
-      Flag(entry, Rule::kCouldNotCheck, "tidegate fetches from approved registries alone",
-           kNextStep);
-    }
-  }
-
-  void CheckPin(const LockEntry& entry) {
-    const Manifest& manifest = entry.manifest;
-    if (!entry.resolved.empty() &&
-        !UrlNamesRelease(entry.resolved, manifest.name, manifest.version)) {
-      Flag(entry, Rule::kSource,
-           fmt::format("the lockfile's URL does not name this release: {:.300}",
-                       WithoutSecrets(entry.resolved)),
-           kTamperHint);
-    }
-    if (!Integrity::Parse(entry.integrity)) {
-      Flag(entry, Rule::kIntegrity,
-           entry.integrity.empty()
-               ? "the lockfile gives it no hash"
-               : "the lockfile's hash for it is malformed or of an unknown kind",
-           "delete this entry from the lockfile and run `npm install --package-lock-only`, which "
-           "writes it again with its hash");
-    }
-    if (!manifest.FitsPlatform(target_)) {
-      Flag(entry, Rule::kCouldNotCheck,
-           fmt::format("it is required, but does not run on {} {} with {}", target_.os, target_.cpu,
-                       target_.libc),
-           "make it an optional dependency, or remove it");
-    }
-  }
-
-  /// Asks the registry about each release that nothing has denied.
-  std::vector<AdmittedRelease> LookUpWanted() {
-    std::vector<Release> releases;
-    for (const auto& [release, paths] : wanted_) {
-      if (report_.VerdictOf(release) < Verdict::kError) releases.push_back(release);
-    }
-    std::vector<std::optional<Result<ReleaseFacts>>> answers(releases.size());
-    StepCounter counter(context_.progress, "Checking releases", releases.size());
-    ParallelFor(releases.size(), kFetchThreads, [&](std::size_t i) {
-      answers[i] = LookUpRelease(context_, releases[i]);
-      counter.Tick();
-    });
-
-    std::vector<AdmittedRelease> found;
-    for (std::size_t i = 0; i < releases.size(); ++i) {
-      Result<ReleaseFacts>& facts = *answers[i];
-      if (!facts) {
-        report_.Add(releases[i], {gate_.Explain(facts.error())});
-        continue;
+  std::vector<Candidate> JudgeFound() {
+    std::vector<Dependant> packages;
+    for (auto& [release, found] : found_) {
+      CheckAgainstRegistry(found.admitted);
+      if (found.candidate.integrity.empty()) {
+        found.candidate.integrity = found.admitted.pins.front().integrity.ToString();
       }
-      for (const std::string& path : wanted_[releases[i]]) {
-        Manifest& manifest = tree_.entries.at(path).manifest;
-        manifest.dependencies = facts->manifest.dependencies;
-        manifest.bundled = facts->manifest.bundled;
-        if (manifest.libc.empty()) manifest.libc = facts->manifest.libc;
-      }
-      found.push_back({releases[i], *std::move(facts), {}, wanted_[releases[i]]});
+      packages.push_back(
+          {std::move(found.candidate), PackagesNamedBy(found.admitted.facts.manifest)});
     }
-    return found;
+    JudgeTogether(gate_, packages, report_);
+    std::vector<Candidate> candidates;
+    candidates.reserve(packages.size());
+    for (Dependant& package : packages) candidates.push_back(std::move(package.candidate));
+    return candidates;
   }
 
   void CheckAgainstRegistry(AdmittedRelease& each) {
@@ -163,31 +155,34 @@ class TreeChecker {
     for (const std::string& path : each.paths) {
       const LockEntry& entry = tree_.entries.at(path);
       const Integrity pinned = *Integrity::Parse(entry.integrity);
-      if (published && pinned.Contradicts(*published)) {
-        Flag(entry, Rule::kIntegrity,
+      if (!published) {
+        Flag(gate_, entry, Rule::kNoRegistryHash,
+             "the registry publishes no usable hash, so only the lockfile's is checked", "",
+             report_);
+      } else if (pinned.Contradicts(*published)) {
+        Flag(gate_, entry, Rule::kIntegrity,
              fmt::format("the lockfile pins {}, but the registry publishes {}", pinned.ToString(),
                          published->ToString()),
-             kTamperHint);
+             kTamperHint, report_);
       }
       each.pins.push_back({"the lockfile", pinned});
     }
-    if (published) {
-      each.pins.push_back({"the registry", *published});
-    } else {
-      report_.Add(
-          each.release,
-          {gate_.Raise(
-              Rule::kNoRegistryHash,
-              "the registry publishes no usable hash, so only the lockfile's was checked")});
-    }
+    if (published) each.pins.push_back({"the registry", *published});
   }
+
+  struct Wanted {
+    std::vector<std::string> paths;
+    /// They stand only if the registry is not asked, or does not answer.
+    std::vector<Finding> local_findings;
+  };
 
   Context& context_;
   const Gate& gate_;
   LockTree& tree_;
   const Target& target_;
   Report& report_;
-  std::map<Release, std::vector<std::string>> wanted_;
+  std::map<Release, Wanted> wanted_;
+  std::map<Release, Found> found_;
 };
 
 }  // namespace
@@ -195,6 +190,19 @@ class TreeChecker {
 CheckedTree CheckTree(Context& context, LockTree& tree, const Target& target, Omit omit,
                       Report& report) {
   return TreeChecker(context, tree, target, report).Check(omit);
+}
+
+void CheckNamesInTree(Context& context, const LockTree& tree, Report& report) {
+  std::vector<Dependant> packages;
+  for (const auto& [path, entry] : tree.entries) {
+    if (std::optional<Release> release = CheckOrigin(context.gate, entry, report)) {
+      packages.push_back({{*std::move(release), entry.integrity}, PackagesNamedBy(entry.manifest)});
+    }
+  }
+  JudgeTogether(context.gate, packages, report);
+  report.Note(
+      "What depends on what was taken from the lockfile; without --names-only, the registry is "
+      "asked.");
 }
 
 void AddDependencyPaths(const LockTree& tree, Report& report) {

@@ -25,6 +25,8 @@ struct AdmittedRelease {
 struct CheckedTree {
   PathSet selected;
   std::vector<AdmittedRelease> admitted;
+  /// What the gate was told about each release.
+  std::vector<Candidate> candidates;
 };
 
 /// Judges every entry that would be installed, fetching metadata but no archive, and puts every
@@ -32,6 +34,10 @@ struct CheckedTree {
 /// to what the registry says.
 CheckedTree CheckTree(Context& context, LockTree& tree, const Target& target, Omit omit,
                       Report& report);
+
+/// Judges every entry, for all platforms and groups, by local lists alone. With no registry to ask,
+/// the lockfile's word is taken for what depends on what, and the report says so.
+void CheckNamesInTree(Context& context, const LockTree& tree, Report& report);
 
 /// Adds to each row that has findings the way by which the project reaches it.
 void AddDependencyPaths(const LockTree& tree, Report& report);

@@ -57,20 +57,20 @@ TEST_CASE("MetadataIsCachedRevalidatedAndKeptApartByRegistry") {
   const Upstream upstream{Must(Url::Parse(registry.url()))};
   const PackageId package = Must(PackageId::Parse(Ecosystem::kNpm, "@scope/a"));
 
-  Must(client.GetRelease(upstream, {package, "1.0.0"}, 3600));
-  Must(client.GetRelease(upstream, {package, "1.0.0"}, 3600));
-  CHECK(registry.server().CountRequests() == 1);
+  CHECK_FALSE(client.FindCached(upstream, package, 3600));
+  Must(client.Refresh(upstream, package));
+  CHECK(client.FindCached(upstream, package, 3600)->Find("1.0.0"));
+  CHECK_FALSE(client.FindCached(upstream, package, 0));
 
-  Must(client.GetRelease(upstream, {package, "1.0.0"}, 0));
+  CHECK(Must(client.Refresh(upstream, package)).Find("1.0.0"));
   CHECK(registry.server().requests().at(1).headers.contains("if-none-match"));
-
   registry.Publish({"@scope/a", "2.0.0"});
-  CHECK(client.GetRelease(upstream, {package, "2.0.0"}, 3600));
-  CHECK(client.GetRelease(upstream, {package, "3.0.0"}, 3600).FailedWith(Code::kNotFound));
+  CHECK(Must(client.Refresh(upstream, package)).Find("2.0.0"));
 
   const NpmRegistry other;
-  CHECK(client.GetRelease({Must(Url::Parse(other.url()))}, {package, "1.0.0"}, 3600)
-            .FailedWith(Code::kNotFound));
+  const Upstream elsewhere{Must(Url::Parse(other.url()))};
+  CHECK_FALSE(client.FindCached(elsewhere, package, 3600));
+  CHECK(client.Refresh(elsewhere, package).FailedWith(Code::kNotFound));
 }
 
 }  // namespace

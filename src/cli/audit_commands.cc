@@ -1,0 +1,84 @@
+#include "cli/commands.h"
+#include "cli/invocation.h"
+#include "cli/output.h"
+#include "core/json_reader.h"
+#include "core/text.h"
+#include "gate/report_json.h"
+#include "workflow/audit.h"
+
+namespace tidegate::cli {
+namespace {
+
+struct AuditOptions {
+  std::int64_t last = 50;
+  std::string known_hash;
+};
+
+Result<int> AuditAll(Invocation& invocation) {
+  const Audit audit = TRY(AuditImages(*TRY(invocation.OpenContext())));
+  Json images = Json::Array();
+  std::string text;
+  std::size_t refused = 0;
+  for (const auto& [record, report] : audit.images) {
+    images.Push(ToJson(report).Add("image", record.digest.ToString()).Add("tags", record.tags));
+    const bool is_refused = Blocks(report.verdict());
+    refused += is_refused ? 1 : 0;
+    text += fmt::format("{} {}{}\n{}\n", record.digest.ToString(), Join(record.tags, ","),
+                        is_refused ? " (run and mount refuse it)" : "", Describe(report));
+  }
+  text += fmt::format("Checked {}: {} with findings, {} refused\n",
+                      Count(audit.images_checked, "image"), audit.images.size(), refused);
+  TRY(invocation.Answer(ToJson(audit.overall).Add("images", std::move(images)), text));
+  return ExitStatusOf(audit.overall);
+}
+
+std::string Outline(JsonView event) {
+  if (event["event"].Text() != "verdict") {
+    return fmt::format("{} {}:{} {} {}", event["outcome"].Text(), event["ecosystem"].Text(),
+                       event["name"].Text(), event["rule"].Text(), event["reason"].Text());
+  }
+  const std::vector<std::string> packages = event["packages"].Strings();
+  std::string about = event["image"].Text();
+  if (about.empty())
+    about = packages.size() == 1 ? packages.front() : Count(packages.size(), "package");
+  return fmt::format("{} {}: {}", event["command"].Text(), about, event["verdict"].Text());
+}
+
+Result<int> ListLog(Invocation& invocation, const AuditOptions& options) {
+  Json entries = Json::Array();
+  std::vector<std::vector<std::string>> rows;
+  for (const LogEntry& entry : TRY(TRY(invocation.OpenContext())->store.log().Tail(options.last))) {
+    const JsonDocument event = TRY(JsonDocument::Parse(entry.event).As(Code::kIntegrity));
+    entries.Push(Json(event.root())
+                     .Add("number", entry.number)
+                     .Add("at", FormatTimestamp(entry.at))
+                     .Add("hash", entry.hash));
+    rows.push_back({std::to_string(entry.number), FormatTimestamp(entry.at), event["user"].Text(),
+                    event["event"].Text(), std::string(Trim(Outline(event.root())))});
+  }
+  return invocation.Answer(Json::Object({{"verdict", "allow"}, {"entries", entries}}), Table(rows));
+}
+
+Result<int> VerifyLog(Invocation& invocation, const AuditOptions& options) {
+  const LogEntry head = TRY(TRY(invocation.OpenContext())->store.log().Verify(options.known_hash));
+  return invocation.Answer(
+      Json::Object({{"verdict", "allow"}, {"entries", head.number}, {"head", head.hash}}),
+      fmt::format("The log is whole up to entry {}, whose hash is {}\n", head.number, head.hash));
+}
+
+}  // namespace
+
+void AddAuditCommands(CommandSpec root) {
+  const auto options = std::make_shared<AuditOptions>();
+  CommandSpec audit =
+      root.Subcommand("audit", "Judge every stored image by today's lists, or read the log");
+  audit.Does(AuditAll);
+  audit.Subcommand("log", "List the latest verdicts and decisions")
+      .Number("--last", "N", options->last, 1, "How many; 50 by default")
+      .Does([options](Invocation& invocation) { return ListLog(invocation, *options); });
+  audit.Subcommand("verify", "Check the log's chain of hashes, and print the last")
+      .Option("--includes", "HASH", options->known_hash, "A hash that an earlier check printed")
+      .Does([options](Invocation& invocation) { return VerifyLog(invocation, *options); });
+}
+
+}  // namespace tidegate::cli

@@ -1,0 +1,32 @@
+#include "cli/commands.h"
+#include "cli/invocation.h"
+#include "gate/policy_text.h"
+
+namespace tidegate::cli {
+namespace {
+
+Result<int> Show(Invocation& invocation) {
+  const Policy& policy = TRY(invocation.OpenContext())->policy;
+  return invocation.Answer(Json::Object({{"verdict", "allow"}, {"policy", ToJson(policy)}}),
+                           ToToml(policy));
+}
+
+Result<int> Check(Invocation& invocation, const std::vector<std::string>& files) {
+  for (const std::string& file : files) TRY(Policy::Load(file));
+  if (files.empty()) TRY(invocation.OpenContext());
+  return invocation.Answer(Json::Object({{"verdict", "allow"}}),
+                           "The policy, and the files that it names, are valid\n");
+}
+
+}  // namespace
+
+void AddPolicyCommands(CommandSpec root) {
+  const auto files = std::make_shared<std::vector<std::string>>();
+  CommandSpec policy = root.Subcommand("policy", "Show or check the policy");
+  policy.Subcommand("show", "Print every setting in force, defaults included").Does(Show);
+  policy.Subcommand("check", "Check a policy and the lists that it names")
+      .Arguments("FILE", *files, "By default, the policy in force")
+      .Does([files](Invocation& invocation) { return Check(invocation, *files); });
+}
+
+}  // namespace tidegate::cli

@@ -1,0 +1,148 @@
+#include "cli/commands.h"
+#include "cli/invocation.h"
+#include "cli/output.h"
+#include "core/text.h"
+#include "core/unicode.h"
+#include "workflow/review.h"
+#include "workflow/vet.h"
+
+namespace tidegate::cli {
+namespace {
+
+struct ReviewOptions {
+  ReviewSelection selection;
+  Ruling ruling;
+  std::string project = ".";
+  std::string file = "allowlists/decisions.toml";
+};
+
+Json ToJson(const std::vector<Decision>& decisions) {
+  Json list = Json::Array();
+  for (const Decision& decision : decisions) list.Push(tidegate::ToJson(decision));
+  return list;
+}
+
+Result<int> Show(Invocation& invocation, const std::vector<Decision>& decisions,
+                 std::string_view heading) {
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(decisions.size());
+  for (const Decision& each : decisions) {
+    rows.push_back(
+        {each.key.Id(), each.key.Spec(), each.key.rule,
+         fmt::format("{} by {}{}: {}", each.approved ? "approved" : "rejected", each.by,
+                     each.expires_at == 0 ? "" : " until " + FormatTimestamp(each.expires_at),
+                     each.reason)});
+  }
+  return invocation.Answer(
+      Json::Object({{"verdict", "allow"}, {"decisions", ToJson(decisions)}}),
+      fmt::format("{}{} {}\n", Table(rows), heading, Count(decisions.size(), "decision")));
+}
+
+Result<int> List(Invocation& invocation, const ReviewOptions& /*options*/) {
+  Json list = Json::Array();
+  std::string text;
+  for (const WaitingReview& review : TRY(ListWaiting(*TRY(invocation.OpenContext())))) {
+    list.Push(tidegate::ToJson(review.key)
+                  .Add("message", review.message)
+                  .Add("via", review.via)
+                  .Add("first_seen", FormatTimestamp(review.first_seen)));
+    text += fmt::format("{} {}{}\n  {}: {}\n", review.key.Id(), Printable(review.key.Spec()),
+                        review.via.empty() ? "" : " (via " + Printable(review.via) + ")",
+                        review.key.rule, Printable(review.message));
+  }
+  return invocation.Answer(Json::Object({{"verdict", "allow"}, {"waiting", list}}),
+                           text.empty() ? "Nothing waits for review\n" : text);
+}
+
+Result<int> Decide(Invocation& invocation, const ReviewOptions& options, bool approved) {
+  Ruling ruling = options.ruling;
+  ruling.approved = approved;
+  return Show(invocation, TRY(Decide(*TRY(invocation.OpenContext()), options.selection, ruling)),
+              "Recorded");
+}
+
+Result<int> Approve(Invocation& invocation, const ReviewOptions& options) {
+  return Decide(invocation, options, true);
+}
+
+Result<int> Reject(Invocation& invocation, const ReviewOptions& options) {
+  return Decide(invocation, options, false);
+}
+
+Result<int> TakeBack(Invocation& invocation, const ReviewOptions& options) {
+  return Show(invocation, TRY(Revoke(*TRY(invocation.OpenContext()), options.selection)),
+              "Revoked");
+}
+
+Result<int> ListDecisions(Invocation& invocation, const ReviewOptions& /*options*/) {
+  const Context& context = *TRY(invocation.OpenContext());
+  std::vector<Decision> decisions = TRY(context.store.reviews().Decisions());
+  decisions.insert(decisions.end(), context.policy.decisions.begin(),
+                   context.policy.decisions.end());
+  return Show(invocation, decisions, "On record:");
+}
+
+Result<int> Baseline(Invocation& invocation, const ReviewOptions& options) {
+  Context& context = *TRY(invocation.OpenContext());
+  const Report vetted = Vet(context, {.project = options.project});
+  // With part of the tree unchecked, the baseline would be one of something else.
+  if (vetted.error() || vetted.Count(Verdict::kError) > 0) return invocation.Conclude(vetted);
+  Ruling ruling = options.ruling;
+  if (ruling.reason.empty()) {
+    ruling.reason =
+        "already in use by " + std::filesystem::canonical(options.project).filename().string();
+  }
+  const std::vector<Decision> accepted = TRY(AcceptUnfamiliar(context, vetted, ruling));
+  invocation.progress().Note("Other findings still wait: `tidegate review` lists them");
+  return Show(invocation, accepted, "Recorded");
+}
+
+Result<int> Export(Invocation& invocation, const ReviewOptions& options) {
+  return Show(invocation, TRY(ExportDecisions(*TRY(invocation.OpenContext()), options.file)),
+              Printable(options.file) + " holds");
+}
+
+Result<int> Import(Invocation& invocation, const ReviewOptions& options) {
+  return Show(invocation, TRY(ImportDecisions(*TRY(invocation.OpenContext()), options.file)),
+              "Imported");
+}
+
+}  // namespace
+
+void AddReviewCommands(CommandSpec root) {
+  const auto options = std::make_shared<ReviewOptions>();
+  const auto bind = [&](auto* action) {
+    return [options, action](Invocation& invocation) { return action(invocation, *options); };
+  };
+  const auto with_selection = [&](CommandSpec command) {
+    return command
+        .RequiredArguments("WHAT", options->selection.references,
+                           "An id, npm:NAME or npm:NAME@VERSION")
+        .Option("--rule", "RULE", options->selection.rule, "Only the findings of this rule");
+  };
+  const auto with_ruling = [&](CommandSpec command) {
+    return command.Option("--reason", "TEXT", options->ruling.reason, "Why")
+        .Option("--by", "NAME", options->ruling.by, "Who decides, if not this account")
+        .Option("--expires", "WHEN", options->ruling.expires, "A date, or days such as 30d");
+  };
+
+  CommandSpec review = root.Subcommand("review", "List what waits for review, and decide it");
+  review.Does(bind(List));
+  review.Subcommand("list", "List what waits, with the reasons").Does(bind(List));
+  with_ruling(with_selection(review.Subcommand("approve", "Approve findings"))).Does(bind(Approve));
+  with_ruling(with_selection(review.Subcommand("reject", "Turn findings into denials")))
+      .Does(bind(Reject));
+  with_selection(review.Subcommand("revoke", "Take decisions back")).Does(bind(TakeBack));
+  with_ruling(review.Subcommand("baseline", "Accept the unfamiliar names of an existing project"))
+      .Argument("PROJECT", options->project, "A folder, its package.json or its lockfile")
+      .Does(bind(Baseline));
+  review.Subcommand("decisions", "List the decisions on record").Does(bind(ListDecisions));
+  review.Subcommand("export", "Add this home's decisions to a file")
+      .Argument("FILE", options->file, "By default " + options->file)
+      .Does(bind(Export));
+  review.Subcommand("import", "Add a file's decisions to this home")
+      .Argument("FILE", options->file, "By default " + options->file)
+      .Does(bind(Import));
+}
+
+}  // namespace tidegate::cli

@@ -1,0 +1,95 @@
+// The gate's rules about a name, whatever its version.
+
+#include "gate/gate.h"
+#include "gate/names/bad_names.h"
+
+namespace tidegate {
+
+const KnownNames& Gate::Names() const {
+  std::call_once(names_made_, [&] {
+    // Without a feed's names, fewer are familiar: a failure here can only make the gate stricter.
+    const auto popular = [&](Ecosystem ecosystem) {
+      auto names = feeds_ ? feeds_->PopularNames(ecosystem) : feeds_.error();
+      return names ? *std::move(names) : std::vector<std::string>();
+    };
+    names_.emplace(KnownNames::Extra{.popular_npm = popular(Ecosystem::kNpm),
+                                     .popular_pypi = popular(Ecosystem::kPypi),
+                                     .allowlisted = policy_.allowlist.Names()});
+  });
+  return *names_;
+}
+
+void Gate::CheckListedNames(const PackageId& package, Findings& findings) const {
+  if (IsExempt(package)) return;
+  std::vector<ListedName> listings;
+  if (std::optional<ListedName> built_in = FindBuiltInBadName(package)) {
+    listings.push_back(*std::move(built_in));
+  } else if (feeds_) {
+    Result<std::vector<ListedName>> fed = feeds_->ListingsOf(package);
+    if (!fed)
+      return findings.push_back(
+          Draft(Rule::kCouldNotCheck, fed.error().message(), fed.error().hint()));
+    listings = *std::move(fed);
+  }
+  for (const ListedName& listed : listings) {
+    Finding finding =
+        Draft(listed.kind == ListedName::Kind::kTypo ? Rule::kKnownTypo : Rule::kHallucinated,
+              listed.reason,
+              listed.suggestion.empty()
+                  ? "do not install it; look for the right name in the project's own documentation"
+                  : fmt::format("install {} instead", listed.suggestion));
+    finding.suggestion = listed.suggestion;
+    findings.push_back(std::move(finding));
+  }
+}
+
+Finding Gate::DescribeLookalike(Ecosystem ecosystem, const Lookalike& lookalike) const {
+  // A name can be much downloaded and still be the wrong one, as sklearn is.
+  const std::optional<ListedName> listed = FindBuiltInBadName(lookalike.intended);
+  std::string intended =
+      listed && !listed->suggestion.empty() ? listed->suggestion : lookalike.intended.name();
+  if (lookalike.intended.ecosystem() != ecosystem) {
+    intended = fmt::format("{}:{}", NameOf(lookalike.intended.ecosystem()), intended);
+  }
+  Finding finding =
+      Draft(Rule::kLookalike, fmt::format("the name imitates {}: {}", intended, lookalike.reason),
+            fmt::format("if you meant {0}, ask for {0}", intended));
+  finding.suggestion = intended;
+  return finding;
+}
+
+void Gate::CheckFamiliarity(const Candidate& candidate, Findings& findings) const {
+  const PackageId& package = candidate.release.package;
+  if (IsExempt(package)) return;
+  if (candidate.registry && candidate.registry->absent_at != 0) {
+    findings.push_back(Draft(
+        Rule::kAppearedLater,
+        fmt::format("the name did not exist when it was asked for at {}, and does now; attackers "
+                    "register the names that models invent",
+                    FormatTimestamp(candidate.registry->absent_at))));
+  }
+  if (Names().IsFamiliar(package)) return;
+  if (const auto lookalike = Names().FindLookalike(package.ecosystem(), package.name())) {
+    findings.push_back(DescribeLookalike(package.ecosystem(), *lookalike));
+  }
+  if (!candidate.is_vouched_for) {
+    findings.push_back(
+        Draft(Rule::kUnfamiliar,
+              "it is not popular, nobody has approved it, and no allowed release depends on it",
+              "use a well-known package if one does the job"));
+  }
+}
+
+std::vector<Finding> Gate::JudgeInvalidName(Ecosystem ecosystem, const std::string& name) const {
+  Findings findings = {
+      Draft(Rule::kInvalidName,
+            fmt::format("'{:.250}' is not a valid {} package name", name, NameOf(ecosystem)),
+            "check its spelling, and that it holds no letter from another alphabet")};
+  if (const auto lookalike = Names().FindLookalike(ecosystem, name)) {
+    findings.push_back(DescribeLookalike(ecosystem, *lookalike));
+    findings.front().suggestion = findings.back().suggestion;
+  }
+  return findings;
+}
+
+}  // namespace tidegate

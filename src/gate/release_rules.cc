@@ -1,0 +1,116 @@
+// The gate's rules about one release.
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "gate/gate.h"
+
+namespace tidegate {
+namespace {
+
+std::string NextStepFor(const Advisory& advisory, const std::string& fix) {
+  if (!fix.empty()) return fmt::format("move to {}, the nearest fixed version", fix);
+  if (advisory.is_malware && advisory.AffectsEveryVersion()) return "remove this package";
+  return "no fixed version is on record: move to a release that it does not name, or another "
+         "package";
+}
+
+}  // namespace
+
+void Gate::CheckLists(const Release& release, Findings& findings) const {
+  for (const PatternList::Entry* entry : malware_.Find(release)) {
+    findings.push_back(Draft(Rule::kMalware, "known malware: " + entry->reason,
+                             entry->pattern.CoversEveryVersion()
+                                 ? "remove this package"
+                                 : "pin a release that the incident did not touch"));
+  }
+  for (const PatternList::Entry* entry : policy_.denylist.Find(release)) {
+    findings.push_back(Draft(Rule::kDenylist,
+                             fmt::format("the policy denies '{}'{}{}", entry->pattern.ToString(),
+                                         entry->reason.empty() ? "" : ": ", entry->reason),
+                             "choose another package or release"));
+  }
+}
+
+void Gate::CheckAdvisories(const Release& release, Findings& findings) const {
+  if (release.package.ecosystem() == Ecosystem::kDebian) return;
+  const auto could_not_check = [&](const Error& error) {
+    findings.push_back(Draft(Rule::kCouldNotCheck, error.message(), error.hint()));
+  };
+  // A stale feed is still asked: what it denies stays denied.
+  if (feed_trouble_) could_not_check(*feed_trouble_);
+  if (!feeds_) return;
+  const Result<std::vector<Advisory>> advisories = feeds_->AdvisoriesFor(release.package);
+  if (!advisories) return could_not_check(advisories.error());
+
+  for (const Advisory& advisory : *advisories) {
+    if (release.version.empty() ? !(advisory.is_malware && advisory.AffectsEveryVersion())
+                                : !advisory.Affects(release.version)) {
+      continue;
+    }
+    const std::string fix = advisory.NearestFix(release.version).value_or("");
+    const std::string_view kind = advisory.is_malware ? "malware" : NameOf(advisory.severity);
+    Finding finding = Draft(advisory.is_malware ? Rule::kMalware : Rule::kVulnerability,
+                            fmt::format("{} ({}): {:.300}", advisory.id, kind, advisory.summary),
+                            NextStepFor(advisory, fix));
+    if (!advisory.is_malware && advisory.severity == Severity::kCritical) {
+      finding.verdict = std::max(finding.verdict, policy_.VerdictOf(Rule::kCriticalVulnerability));
+    }
+    finding.detail = advisory.id;
+    finding.fixed_version = fix;
+    findings.push_back(std::move(finding));
+  }
+}
+
+void Gate::CheckAge(const Candidate& candidate, Findings& findings) const {
+  const RegistryFacts& facts = *candidate.registry;
+  const Release& release = candidate.release;
+  const Timestamp eligible_at = facts.published + (policy_.min_release_age_days * kSecondsPerDay);
+  if (now_ >= eligible_at || policy_.min_release_age_days == 0 ||
+      policy_.first_party.Covers(release)) {
+    return;
+  }
+  std::string message =
+      fmt::format("{} {}, under {} ago, and most malicious releases are found within days",
+                  facts.date_is_first_seen ? "the registry gives no date; it was first seen"
+                                           : "it was published",
+                  FormatTimestamp(facts.published), Count(policy_.min_release_age_days, "day"));
+  if (const auto advisories = feeds_ ? feeds_->AdvisoriesFor(release.package) : feeds_.error()) {
+    for (const Advisory& advisory : *advisories) {
+      if (advisory.IsFixedBy(release.version)) message += "; it fixes " + advisory.id;
+    }
+  }
+  Finding finding = Draft(Rule::kTooNew, std::move(message),
+                          "use an older release, or wait until " + FormatTimestamp(eligible_at));
+  finding.lapses_at = eligible_at;
+  findings.push_back(std::move(finding));
+}
+
+void Gate::CheckStanding(const RegistryFacts& facts, Findings& findings) const {
+  constexpr std::string_view kMoveOn = "move to a release that its publisher still stands behind";
+  if (!facts.deprecation.empty()) {
+    findings.push_back(Draft(Rule::kDeprecated,
+                             fmt::format("its publisher says: '{:.300}'", facts.deprecation),
+                             std::string(kMoveOn)));
+  }
+  if (!facts.yank.empty()) {
+    findings.push_back(Draft(Rule::kYanked,
+                             fmt::format("its publisher withdrew it: '{:.300}'", facts.yank),
+                             std::string(kMoveOn)));
+  }
+  const LicenseStanding standing = JudgeLicense(facts.license, policy_.licenses);
+  if (standing == LicenseStanding::kUnacceptable) {
+    findings.push_back(
+        Draft(Rule::kLicense,
+              fmt::format("the policy does not accept its licence, '{:.200}'", facts.license),
+              "choose a package under a licence that `tidegate policy show` permits"));
+  } else if (standing == LicenseStanding::kUnknown) {
+    findings.push_back(Draft(
+        Rule::kUnknownLicense,
+        facts.license.empty()
+            ? "the registry names no licence for it"
+            : fmt::format("its licence, '{:.200}', is not an SPDX expression", facts.license)));
+  }
+}
+
+}  // namespace tidegate

@@ -1,0 +1,93 @@
+#include "resolver/npm/version_picker.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/npm/range.h"
+
+namespace tidegate::npm {
+namespace {
+
+using Accept = std::function<Result<bool>(ReleaseFacts)>;
+
+/// 0 is best: fit for the target's Node and not deprecated. Fit counts for more.
+std::size_t RankOf(const ReleaseFacts& facts, const Target& target) {
+  const bool fits =
+      facts.manifest.FitsEngines({.node_version = target.node_version, .npm_version = ""});
+  return (fits ? 0 : 2) + (facts.deprecation.empty() ? 0 : 1);
+}
+
+class Offer {
+ public:
+  Offer(const Packument& packument, const Target& target, const Accept& accept)
+      : packument_(packument), target_(target), accept_(accept) {}
+
+  Result<bool> Make(ReleaseFacts facts) {
+    const std::optional<Version> version = Version::Parse(facts.manifest.version);
+    if (!version || (first_ && *version >= *first_)) return false;
+    if (!first_) first_ = version;
+    return accept_(std::move(facts));
+  }
+
+  /// Records are parsed only as far as needed, since the first nearly always wins.
+  Result<bool> MakeInRankOrder(const std::function<bool(const Version&)>& is_wanted) {
+    std::vector<std::pair<Version, Packument::Entry>> matching;
+    for (const Packument::Entry& entry : packument_.Entries()) {
+      std::optional<Version> version = Version::Parse(entry.version);
+      if (version && is_wanted(*version)) matching.emplace_back(*std::move(version), entry);
+    }
+    std::ranges::sort(matching, std::greater(),
+                      [](const auto& each) -> auto& { return each.first; });
+
+    std::array<std::vector<Packument::Entry>, 4> by_rank;
+    for (const auto& [version, entry] : matching) {
+      Result<ReleaseFacts> facts = FactsOf(entry);
+      if (!facts) continue;
+      if (const std::size_t rank = RankOf(*facts, target_); rank > 0) {
+        by_rank[rank].push_back(entry);
+      } else if (TRY(Make(*std::move(facts)))) {
+        return true;
+      }
+    }
+    for (const std::vector<Packument::Entry>& entries : by_rank) {
+      for (const Packument::Entry& entry : entries) {
+        if (TRY(Make(TRY(FactsOf(entry))))) return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  const Packument& packument_;
+  const Target& target_;
+  const Accept& accept_;
+  std::optional<Version> first_;
+};
+
+}  // namespace
+
+Result<bool> OfferVersions(const Packument& packument, const Spec& spec, const Target& target,
+                           const Accept& accept) {
+  Offer offer(packument, target, accept);
+  if (spec.kind == Spec::Kind::kVersion) {
+    const auto entry = packument.Find(Version::Parse(spec.selector)->ToString());
+    if (!entry) return false;
+    return offer.Make(TRY(FactsOf(*entry)));
+  }
+
+  const bool is_tag = spec.kind == Spec::Kind::kTag;
+  const auto tagged = packument.Find(packument.Tags()[is_tag ? spec.selector : "latest"]);
+  const std::optional<Version> tagged_version = Version::Parse(tagged ? tagged->version : "");
+  if (is_tag && !tagged_version) return false;
+  const std::optional<Range> range =
+      Range::Parse(is_tag ? "<=" + tagged_version->ToString() : spec.selector);
+  // "*" takes the latest tag even if that is a prerelease.
+  if (tagged_version &&
+      (range->Includes(*tagged_version) || spec.selector.empty() || spec.selector == "*")) {
+    ReleaseFacts facts = TRY(FactsOf(*tagged));
+    if ((is_tag || RankOf(facts, target) == 0) && TRY(offer.Make(std::move(facts)))) return true;
+  }
+  return offer.MakeInRankOrder([&](const Version& version) { return range->Includes(version); });
+}
+
+}  // namespace tidegate::npm

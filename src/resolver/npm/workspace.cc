@@ -1,0 +1,80 @@
+#include "resolver/npm/workspace.h"
+
+#include <fnmatch.h>
+
+#include <set>
+
+#include "core/conflict_markers.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+
+namespace tidegate::npm {
+namespace {
+
+/// Adds the folders below `folder` that `pattern` matches.
+void Expand(const ProjectFiles& files, const std::string& folder, std::string_view pattern,
+            std::set<std::string>& found) {
+  if (pattern.empty()) {
+    found.insert(folder);
+    return;
+  }
+  const auto [step, rest] = Cut(pattern, "/");
+  if (step.find_first_of("*?[") == std::string_view::npos) {
+    return Expand(files, JoinPath(folder, step), rest, found);
+  }
+  if (step == "**") Expand(files, folder, rest, found);
+  for (const std::string& name : files.list_folders(folder)) {
+    if (name == "node_modules" ||
+        fnmatch(std::string(step).c_str(), name.c_str(), FNM_PERIOD) != 0) {
+      continue;
+    }
+    Expand(files, JoinPath(folder, name), step == "**" ? pattern : rest, found);
+  }
+}
+
+}  // namespace
+
+Result<std::optional<ProjectFolder>> ProjectFolder::Load(const ProjectFiles& files,
+                                                         const std::string& path) {
+  const std::string file = JoinPath(path, "package.json");
+  const std::optional<std::string> text = TRY(files.read(file, limits::kManifestBytes));
+  if (!text) return std::nullopt;
+  TRY(CheckNoConflictMarkers(*text).While(files.NameOf(file)).Hint("finish the merge"));
+  const JsonDocument json = TRY(
+      JsonDocument::Parse(*text).While(files.NameOf(file)).Hint("mend that line; save as UTF-8"));
+  if (!json.root().IsObject()) {
+    return Error(Code::kBadInput, "{} does not hold a JSON object", files.NameOf(file));
+  }
+  return ProjectFolder{path, json, Manifest::FromJson(json.root(), ManifestOwner::kProject)};
+}
+
+Result<std::vector<ProjectFolder>> LoadWorkspace(const ProjectFiles& files) {
+  const std::optional<ProjectFolder> root = TRY(ProjectFolder::Load(files, ""));
+  if (!root) {
+    return Error(Code::kNotFound, "{} has no package.json", files.folder.string())
+        .Hint("name a project's folder");
+  }
+  const JsonView field = root->json["workspaces"];
+  std::set<std::string> paths;
+  for (const std::string& entry : (field.IsObject() ? field["packages"] : field).Strings()) {
+    std::string_view pattern = entry;
+    const bool excludes = Consume(pattern, "!");
+    std::set<std::string> matched;
+    Expand(files, "", TRY(CleanPath(pattern).While(R"("workspaces" in package.json)")), matched);
+    if (excludes) {
+      std::erase_if(paths, [&](const std::string& path) { return matched.contains(path); });
+    } else {
+      paths.merge(matched);
+    }
+  }
+  paths.erase("");
+
+  std::vector<ProjectFolder> folders = {*root};
+  for (const std::string& path : paths) {
+    if (auto member = TRY(ProjectFolder::Load(files, path))) folders.push_back(*std::move(member));
+  }
+  return folders;
+}
+
+}  // namespace tidegate::npm

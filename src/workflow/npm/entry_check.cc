@@ -1,0 +1,72 @@
+#include "workflow/npm/entry_check.h"
+
+#include "core/integrity.h"
+#include "core/npm/semver.h"
+#include "core/text.h"
+#include "resolver/npm/sources.h"
+
+namespace tidegate::npm {
+
+Subject SubjectOf(const LockEntry& entry) {
+  return {Ecosystem::kNpm, entry.manifest.name, entry.manifest.version};
+}
+
+void Flag(const Gate& gate, const LockEntry& entry, Rule rule, std::string message,
+          std::string_view next_step, Report& report) {
+  const Subject subject = SubjectOf(entry);
+  report.Add(subject, {gate.Raise(subject, entry.integrity, rule, std::move(message),
+                                  std::string(next_step))});
+}
+
+std::optional<Release> CheckOrigin(const Gate& gate, const LockEntry& entry, Report& report) {
+  using Kind = LockEntry::Kind;
+  const Manifest& manifest = entry.manifest;
+  if (entry.kind == Kind::kForeign) {
+    report.Add(SubjectOf(entry), gate.JudgeForeign(SubjectOf(entry), entry.origin, entry.resolved));
+  }
+  if (entry.kind != Kind::kRegistry && entry.kind != Kind::kBundled) return std::nullopt;
+
+  Result<PackageId> package = PackageId::Parse(Ecosystem::kNpm, manifest.name);
+  if (!package) {
+    report.Add(SubjectOf(entry), gate.JudgeInvalidName(Ecosystem::kNpm, manifest.name));
+    return std::nullopt;
+  }
+  Release release{*std::move(package), manifest.version};
+  if (entry.kind == Kind::kBundled) {
+    report.Add(release, gate.JudgeListed(release));
+    return std::nullopt;
+  }
+  if (!Version::Parse(release.version) || !IsAlphanumericOr(release.version, ".-+")) {
+    Flag(gate, entry, Rule::kInvalidName, "the lockfile gives it no exact version", kTamperHint,
+         report);
+    return std::nullopt;
+  }
+  if (!entry.resolved.empty() &&
+      !UrlNamesRelease(entry.resolved, manifest.name, manifest.version)) {
+    Flag(gate, entry, Rule::kSource,
+         fmt::format("the lockfile's URL does not name this release: {:.300}",
+                     WithoutSecrets(entry.resolved)),
+         kTamperHint, report);
+  }
+  return release;
+}
+
+void CheckInstallable(const Gate& gate, const LockEntry& entry, const Target& target,
+                      Report& report) {
+  if (!Integrity::Parse(entry.integrity)) {
+    Flag(gate, entry, Rule::kIntegrity,
+         entry.integrity.empty() ? "the lockfile gives it no hash"
+                                 : "the lockfile's hash for it is malformed or of an unknown kind",
+         "delete this entry from the lockfile and run `npm install --package-lock-only`, which "
+         "writes it again with its hash",
+         report);
+  }
+  if (!entry.manifest.FitsPlatform(target)) {
+    Flag(gate, entry, Rule::kCouldNotCheck,
+         fmt::format("it is required, but does not run on {} {} with {}", target.os, target.cpu,
+                     target.libc),
+         "make it an optional dependency, or remove it", report);
+  }
+}
+
+}  // namespace tidegate::npm

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "gate/gate.h"
+#include "resolver/npm/lock_tree.h"
+
+namespace tidegate::npm {
+
+inline constexpr std::string_view kTamperHint =
+    "find out who changed this entry, and restore it from version control";
+
+Subject SubjectOf(const LockEntry& entry);
+
+/// Reports what is wrong with where an entry comes from or what it is called, and judges a bundled
+/// one by the lists. Gives the release of an entry that is to come from the registry.
+std::optional<Release> CheckOrigin(const Gate& gate, const LockEntry& entry, Report& report);
+
+/// Reports a registry entry that has no usable hash, or that cannot run on the target.
+void CheckInstallable(const Gate& gate, const LockEntry& entry, const Target& target,
+                      Report& report);
+
+/// Reports a finding about an entry.
+void Flag(const Gate& gate, const LockEntry& entry, Rule rule, std::string message,
+          std::string_view next_step, Report& report);
+
+}  // namespace tidegate::npm

@@ -1,0 +1,188 @@
+#include "workflow/review.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.h"
+#include "gate/decision_file.h"
+#include "workflow/record.h"
+
+namespace tidegate {
+namespace {
+
+bool Refers(const std::string& reference, const ReviewKey& key) {
+  if (!Contains(reference, ":")) return reference == key.Id();
+  const auto [ecosystem, rest] = Cut(reference, ":");
+  const std::size_t split = std::min(rest.find_first_of("@=", 1), rest.size());
+  std::string name(rest.substr(0, split));
+  if (key.ecosystem == NameOf(Ecosystem::kPypi)) name = NormalizePypiName(name);
+  const std::string_view version =
+      rest.substr(std::min(rest.find_first_not_of("@=", split), rest.size()));
+  return ToLower(ecosystem) == key.ecosystem && name == key.name &&
+         (version.empty() || key.version.empty() || version == key.version);
+}
+
+/// Every reference must pick something out of `items`, which have a `key`.
+template <typename Item>
+Result<std::vector<Item>> Pick(const std::vector<Item>& items, const ReviewSelection& selection,
+                               std::string_view noun, std::string_view hint) {
+  std::map<ReviewKey, Item> picked;
+  for (const std::string& reference : selection.references) {
+    bool is_found = false;
+    for (const Item& item : items) {
+      if (!Refers(reference, item.key) ||
+          (!selection.rule.empty() && selection.rule != item.key.rule)) {
+        continue;
+      }
+      picked.emplace(item.key, item);
+      is_found = true;
+    }
+    if (!is_found) {
+      return Error(Code::kBadInput, "no {} matches '{:.250}'", noun, reference)
+          .Hint(std::string(hint));
+    }
+  }
+  std::vector<Item> in_order;
+  in_order.reserve(picked.size());
+  for (auto& entry : picked) in_order.push_back(std::move(entry.second));
+  return in_order;
+}
+
+Result<Timestamp> ExpiryOf(std::string_view text, Timestamp now) {
+  if (text.empty()) return 0;
+  std::optional<Timestamp> time = ParseTimestamp(text);
+  if (const auto days = ParseUnsigned(Cut(text, "d").first);
+      days && *days < 100'000 && text.ends_with('d')) {
+    time = now + (static_cast<Timestamp>(*days) * kSecondsPerDay);
+  }
+  if (time && *time > now) return *time;
+  return Error(Code::kBadInput, "'{}' is not a time in the future", text)
+      .Hint("give a number of days such as 30d, or a date such as 2030-01-31");
+}
+
+Result<std::vector<Decision>> Save(Context& context, std::vector<Decision> decisions) {
+  TRY(context.store.ledger().Transaction(Durability::kDurable, [&]() -> Status {
+    for (const Decision& decision : decisions) {
+      TRY(context.store.reviews().Decide(decision));
+      TRY(LogEvent(context, "decision", ToJson(decision)));
+    }
+    return Ok{};
+  }));
+  return decisions;
+}
+
+Result<std::vector<Decision>> Apply(Context& context, const std::set<ReviewKey>& keys,
+                                    const Ruling& ruling) {
+  if (Trim(ruling.reason).empty()) {
+    return Error(Code::kBadInput, "a decision needs a reason").Hint("say why with --reason");
+  }
+  const Timestamp now = context.gate.now();
+  const Timestamp expires_at = TRY(ExpiryOf(ruling.expires, now));
+  const std::string by = ruling.by.empty() ? CurrentUser() : ruling.by;
+  std::vector<Decision> decisions;
+  decisions.reserve(keys.size());
+  for (const ReviewKey& key : keys) {
+    decisions.push_back({key, ruling.approved, by, ruling.reason, now, expires_at});
+  }
+  return Save(context, std::move(decisions));
+}
+
+}  // namespace
+
+Result<std::vector<WaitingReview>> ListWaiting(Context& context) {
+  std::vector<WaitingReview> waiting = TRY(context.store.reviews().Queued());
+  std::erase_if(waiting, [&](const WaitingReview& review) {
+    return context.gate.DecisionOn(review.key) != nullptr ||
+           (review.lapses_at != 0 && review.lapses_at <= context.gate.now());
+  });
+  return waiting;
+}
+
+Result<std::vector<Decision>> Decide(Context& context, const ReviewSelection& selection,
+                                     const Ruling& ruling) {
+  // A rejection may overturn an approval at once; the other way round takes a revocation first.
+  const std::vector<WaitingReview> open =
+      TRY(ruling.approved ? ListWaiting(context) : context.store.reviews().Queued());
+  std::set<ReviewKey> keys;
+  for (const WaitingReview& review : TRY(Pick(
+           open, selection, "waiting review",
+           "`tidegate review` lists what waits; a finding joins that list when it is vetted"))) {
+    keys.insert(review.key);
+  }
+  return Apply(context, keys, ruling);
+}
+
+Result<std::vector<Decision>> Revoke(Context& context, const ReviewSelection& selection) {
+  const Reviews reviews = context.store.reviews();
+  std::vector<Decision> revoked =
+      TRY(Pick(TRY(reviews.Decisions()), selection, "decision in this home",
+               "`tidegate review decisions` lists them; one from a file is removed in that file"));
+  TRY(context.store.ledger().Transaction(Durability::kDurable, [&]() -> Status {
+    for (const Decision& decision : revoked) {
+      TRY(reviews.Revoke(decision.key));
+      TRY(LogEvent(context, "revocation", ToJson(decision.key)));
+    }
+    return Ok{};
+  }));
+  return revoked;
+}
+
+Result<std::vector<Decision>> ImportDecisions(Context& context, const Path& file) {
+  std::vector<Decision> decisions = TRY(LoadDecisions(file));
+  // A file must not quietly undo a rejection that was made here.
+  std::erase_if(decisions, [&](const Decision& decision) {
+    const Decision* standing = context.gate.DecisionOn(decision.key);
+    if (standing == nullptr || standing->approved || !decision.approved) return false;
+    context.progress.Note(fmt::format("Keeping the rejection of {}", decision.key.Spec()));
+    return true;
+  });
+  return Save(context, std::move(decisions));
+}
+
+Result<std::vector<Decision>> AcceptUnfamiliar(Context& context, const Report& vetted,
+                                               const Ruling& ruling) {
+  std::set<ReviewKey> keys;
+  for (const auto& [subject, row] : vetted.rows()) {
+    // A name that does not exist yet must not be approved for whoever registers it.
+    if (row.verdict() > Verdict::kReview) continue;
+    for (const Finding& finding : row.findings) {
+      if (finding.rule == Rule::kUnfamiliar && finding.review) keys.insert(*finding.review);
+    }
+  }
+  return Apply(context, keys, ruling);
+}
+
+Result<std::vector<Decision>> ExportDecisions(Context& context, const Path& file) {
+  std::vector<Decision> decisions = TRY(context.store.reviews().Decisions());
+  if (Exists(file)) {
+    for (Decision& earlier : TRY(LoadDecisions(file))) {
+      if (std::ranges::count(decisions, earlier.key, &Decision::key) > 0) continue;
+      decisions.push_back(std::move(earlier));
+    }
+  }
+  TRY(MakeDirectories(file.parent_path() / "."));
+  TRY(ReplaceFile(file, FormatDecisions(decisions)));
+  return decisions;
+}
+
+Json ToJson(const ReviewKey& key) {
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  return Json::Object({{"id", key.Id()},
+                       {"ecosystem", key.ecosystem},
+                       {"name", key.name},
+                       {"version", or_null(key.version)},
+                       {"integrity", or_null(key.integrity)},
+                       {"rule", key.rule},
+                       {"detail", or_null(key.detail)}});
+}
+
+Json ToJson(const Decision& decision) {
+  return ToJson(decision.key)
+      .Add("outcome", decision.approved ? "approved" : "rejected")
+      .Add("by", decision.by)
+      .Add("reason", decision.reason)
+      .Add("decided_at", FormatTimestamp(decision.decided_at))
+      .Add("expires_at", decision.expires_at == 0 ? Json() : FormatTimestamp(decision.expires_at));
+}
+
+}  // namespace tidegate

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "workflow/context.h"
+
+namespace tidegate {
+
+/// Who decides, why, and for how long.
+struct Ruling {
+  bool approved = true;
+  /// Empty for the account that runs tidegate.
+  std::string by;
+  std::string reason;
+  /// A date, or a number of days such as "30d". Empty for no end.
+  std::string expires;
+};
+
+/// Picks reviews by id, by "npm:name" or by "npm:name@version", and optionally by rule.
+struct ReviewSelection {
+  std::vector<std::string> references;
+  std::string rule;
+};
+
+/// The queued findings that have not lapsed and that no decision in force answers.
+Result<std::vector<WaitingReview>> ListWaiting(Context& context);
+
+/// Each of these changes the ledger and logs it in one step, and returns what it changed.
+Result<std::vector<Decision>> Decide(Context& context, const ReviewSelection& selection,
+                                     const Ruling& ruling);
+Result<std::vector<Decision>> Revoke(Context& context, const ReviewSelection& selection);
+Result<std::vector<Decision>> ImportDecisions(Context& context, const Path& file);
+
+/// Approves the names that `vetted` finds unfamiliar, and nothing else.
+Result<std::vector<Decision>> AcceptUnfamiliar(Context& context, const Report& vetted,
+                                               const Ruling& ruling);
+
+/// Adds the ledger's decisions to those in `file`, and returns all that it then holds.
+Result<std::vector<Decision>> ExportDecisions(Context& context, const Path& file);
+
+Json ToJson(const ReviewKey& key);
+Json ToJson(const Decision& decision);
+
+}  // namespace tidegate

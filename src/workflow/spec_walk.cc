@@ -1,0 +1,132 @@
+#include "workflow/spec_walk.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/limits.h"
+#include "core/parallel.h"
+#include "gate/vouching.h"
+#include "workflow/npm/registry_access.h"
+#include "workflow/pypi/index_access.h"
+
+namespace tidegate {
+namespace {
+
+struct Wanted {
+  PackageSpec spec;
+  std::vector<std::string> via;
+  bool is_optional = false;
+};
+
+struct Found {
+  Candidate candidate;
+  std::vector<Finding> explanation;
+  /// Empty for PyPI.
+  npm::Manifest manifest;
+};
+
+Result<Found> Choose(Context& context, const Wanted& wanted) {
+  const PackageSpec& spec = wanted.spec;
+  if (const auto* specifier = std::get_if<pypi::SpecifierSet>(&spec.versions)) {
+    pypi::ChosenRelease chosen = TRY(pypi::ChooseRelease(context, spec.package, *specifier));
+    return Found{std::move(chosen.candidate), std::move(chosen.explanation)};
+  }
+  npm::KnownRelease chosen = TRY(
+      npm::ChooseRelease(context, spec.package, std::get<npm::Spec>(spec.versions), Target(),
+                         wanted.via.empty() ? npm::Freshness::kCurrent : npm::Freshness::kRecent));
+  return Found{std::move(chosen.candidate), std::move(chosen.explanation),
+               std::move(chosen.facts.manifest)};
+}
+
+/// Goes level by level, so that each row's path is a shortest one.
+class SpecWalk {
+ public:
+  SpecWalk(Context& context, Report& report) : context_(context), report_(report) {}
+
+  void Run(const std::vector<PackageSpec>& specs) && {
+    for (const PackageSpec& spec : specs) Want({spec});
+    while (!next_.empty() && packages_.size() <= limits::kPackagesInTree) {
+      const std::vector<Wanted> level = std::exchange(next_, {});
+      std::vector<std::optional<Result<Found>>> answers(level.size());
+      StepCounter counter(context_.progress, "Checking releases", level.size());
+      ParallelFor(level.size(), kFetchThreads, [&](std::size_t i) {
+        answers[i] = Choose(context_, level[i]);
+        counter.Tick();
+      });
+      for (std::size_t i = 0; i < level.size(); ++i) Take(level[i], *std::move(answers[i]));
+    }
+    if (!next_.empty()) {
+      report_.Fail(Error(Code::kUnavailable, "more than {} packages", limits::kPackagesInTree));
+    }
+    JudgeTogether(context_.gate, packages_, report_);
+  }
+
+ private:
+  std::vector<Finding> JudgeLocally(const Wanted& wanted) const {
+    return context_.gate.Judge(
+        {.release = wanted.spec.Pinned(), .is_vouched_for = !wanted.via.empty()});
+  }
+
+  void AddRow(const Release& release, const Wanted& wanted, const std::vector<Finding>& findings) {
+    const bool is_new = !report_.rows().contains(release);
+    ReportRow& row = report_.Add(release, findings);
+    if (is_new) row.via = wanted.via;
+  }
+
+  void Want(Wanted wanted) {
+    const std::vector<Finding> findings = JudgeLocally(wanted);
+    if (WorstOf(findings) < Verdict::kError) return next_.push_back(std::move(wanted));
+    AddRow(wanted.spec.Pinned(), wanted, findings);
+  }
+
+  void Take(const Wanted& wanted, Result<Found> found) {
+    if (wanted.is_optional && found.FailedWith(Code::kNotFound)) return;
+    if (!found) {
+      std::vector<Finding> findings = JudgeLocally(wanted);
+      findings.insert(findings.begin(), context_.gate.Explain(found.error()));
+      return AddRow(wanted.spec.Pinned(), wanted, findings);
+    }
+    if (wanted.is_optional && !found->manifest.FitsPlatform(Target())) return;
+    const Release& release = found->candidate.release;
+    AddRow(release, wanted, found->explanation);
+    if (!seen_.insert(release).second) return;
+    packages_.push_back({found->candidate, npm::PackagesNamedBy(found->manifest)});
+    if (WorstOf(context_.gate.JudgeVersion(found->candidate)) != Verdict::kDeny) {
+      WantDependencies(wanted, release, found->manifest);
+    }
+  }
+
+  void WantDependencies(const Wanted& parent, const Release& release,
+                        const npm::Manifest& manifest) {
+    std::vector<std::string> via = parent.via;
+    via.push_back(release.ToString());
+    for (const auto& [name, dependency] : manifest.dependencies) {
+      if (dependency.kind == npm::Dependency::Kind::kOptionalPeer ||
+          std::ranges::count(manifest.bundled, name) > 0) {
+        continue;
+      }
+      const bool is_optional = parent.is_optional || dependency.IsOptional();
+      if (!asked_.emplace(name, dependency.spec, is_optional).second) continue;
+      Report refusals;
+      auto spec = PackageSpec::FromNpm({name, dependency.spec}, context_.gate, refusals);
+      if (spec) Want({*std::move(spec), via, is_optional});
+      for (const auto& [subject, row] : refusals.rows())
+        report_.Add(subject, row.findings).via = via;
+    }
+  }
+
+  Context& context_;
+  Report& report_;
+  std::vector<Wanted> next_;
+  std::set<std::tuple<std::string, std::string, bool>> asked_;
+  std::set<Release> seen_;
+  std::vector<Dependant> packages_;
+};
+
+}  // namespace
+
+void VetWithDependencies(Context& context, const std::vector<PackageSpec>& specs, Report& report) {
+  SpecWalk(context, report).Run(specs);
+}
+
+}  // namespace tidegate

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "resolver/npm/selection.h"
+#include "workflow/context.h"
+
+namespace tidegate {
+
+struct VetRequest {
+  /// Either specs, or a project.
+  std::vector<std::string> specs;
+  Path project;
+  /// Use local lists alone. For a project, cover every platform and group.
+  bool names_only = false;
+  npm::Omit omit;
+};
+
+/// Judges packages as a build would, up to the point where it would fetch their archives, and
+/// records the verdict.
+Report Vet(Context& context, const VetRequest& request);
+
+/// The specs in a file that has one a line; "-" is standard input.
+Result<std::vector<std::string>> ReadSpecList(const Path& file);
+
+}  // namespace tidegate
