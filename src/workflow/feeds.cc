@@ -1,0 +1,177 @@
+#include "workflow/feeds.h"
+
+#include <map>
+
+#include "core/digest.h"
+#include "core/text.h"
+#include "gate/feeds/feed_reader.h"
+
+namespace tidegate {
+namespace {
+
+constexpr std::size_t kMaxDerivedNameBytes = 48;
+
+Path FolderOf(const Context& context) {
+  return context.store.home() / "feeds";
+}
+
+/// Writers take turns, so one name serves them all, and a killed import leaves at most one file.
+Path DraftPath(const Context& context) {
+  return context.store.staging() / "feed.draft";
+}
+
+Result<UniqueFd> LockForWriting(const Context& context) {
+  TRY(MakeDirectories(FolderOf(context)));
+  return LockPath(FolderOf(context), LockMode::kExclusive);
+}
+
+Result<FeedStatus> StatusIfIntact(const Context& context, const std::string& name) {
+  const FeedFile file = TRY(FeedFile::Open(FolderOf(context), name));
+  TRY(file.CheckIntact());
+  return file.status();
+}
+
+/// OSV calls the zip of every ecosystem "all.zip", so a file's name alone must not replace a feed.
+std::string NameFor(const Context& context, const FeedSource& source) {
+  for (const FeedSource& configured : context.policy.feeds.sources) {
+    if (configured.url == source.url) return configured.name;
+  }
+  std::string stem = Path(source.Redacted()).stem().string().substr(0, kMaxDerivedNameBytes);
+  for (char& c : stem) c = IsAlphanumeric(c) ? c : '-';
+  stem = ToLower(Join(Words(stem, "-"), "-"));
+  if (stem.empty()) stem = "feed";
+  for (int number = 1;; ++number) {
+    std::string name = number == 1 ? stem : fmt::format("{}-{}", stem, number);
+    if (context.policy.feeds.SourceNamed(name) != nullptr) continue;
+    if (!Exists(FeedPath(FolderOf(context), name))) return name;
+    const Result<FeedFile> stored = FeedFile::Open(FolderOf(context), name);
+    if (stored && stored->status().source == source.Redacted()) return name;
+  }
+}
+
+/// The same bytes read under other settings make another feed.
+std::string EtagScopeOf(const FeedSource& source) {
+  return Digest::Of(fmt::format("{} {} {} {}", source.url,
+                                source.format ? NameOf(*source.format) : "",
+                                source.ecosystem ? NameOf(*source.ecosystem) : "", source.top))
+      .Hex();
+}
+
+struct Download {
+  /// Not open if the stored copy is current.
+  UniqueFd file;
+  std::string etag;
+};
+
+Result<Download> Fetch(Context& context, const FeedSource& source, std::string etag) {
+  context.progress.Note("Fetching " + source.Redacted());
+  const Upstream upstream{.url = TRY(Url::Parse(source.url))};
+  const HttpRequest request{.url = upstream.url, .max_bytes = kMaxFeedBytes, .etag = etag};
+  HttpResponse response = TRY(context.http.Get(upstream, request).As(Code::kUnavailable));
+  if (response.IsUnchanged()) return Download{.etag = std::move(etag)};
+  // On disk, so that the body's memory is free again before the import needs its own.
+  UniqueFd file = TRY(CreateScratchFile(context.store.staging()));
+  TRY(WriteAll(file.get(), response.body));
+  return Download{std::move(file), std::move(response.etag)};
+}
+
+Result<FeedFormat> ReadLocal(const FeedSource& source, FeedDraft& draft) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(source.url, ignored)) {
+    return ReadFeedFolder(source.url, source, draft).While(source.url);
+  }
+  const UniqueFd file = TRY(OpenFile(source.url).As(Code::kBadInput));
+  return ReadFeedFile(file.get(), source, draft).While(source.url);
+}
+
+/// The date is kept inside the file, where copying a home cannot freshen it as it would an mtime.
+Result<FeedUpdate> Renew(const Context& context, FeedStatus status) {
+  FeedDraft draft =
+      TRY(FeedDraft::CopyOf(FeedPath(FolderOf(context), status.name), DraftPath(context)));
+  status.updated_at = Now();
+  TRY(draft.Commit(status, FolderOf(context)));
+  return FeedUpdate{.status = std::move(status), .has_changed = false};
+}
+
+Status CheckUsable(const FeedStatus& status, const FeedSource& source,
+                   const Result<FeedStatus>& former) {
+  if (status.entries == 0) {
+    return Error(Code::kBadInput, "{} has no entry for {}", status.source,
+                 source.ecosystem ? NameOf(*source.ecosystem) : "npm or pypi");
+  }
+  // An error document such as {"status": 503} has the shape of download counts.
+  if (former && !source.format && former->format != status.format) {
+    return Error(Code::kBadInput, "the feed's format is {}, but that of {} is {}",
+                 NameOf(former->format), status.source, NameOf(status.format))
+        .Hint("if that is intended, state the new format, or choose another name");
+  }
+  return Ok{};
+}
+
+Result<FeedUpdate> Replace(Context& context, const FeedSource& source) {
+  const Result<FeedStatus> former = StatusIfIntact(context, source.name);
+  FeedStatus status{
+      .name = source.name, .source = source.Redacted(), .etag_scope = EtagScopeOf(source)};
+  Download download;
+  if (source.IsRemote()) {
+    const bool is_same_source = former && former->etag_scope == status.etag_scope;
+    download = TRY(Fetch(context, source, is_same_source ? former->etag : ""));
+    if (!download.file) return Renew(context, *former);
+    status.etag = download.etag;
+  }
+  FeedDraft draft = TRY(FeedDraft::Create(DraftPath(context)));
+  status.format =
+      TRY(download.file ? ReadFeedFile(download.file.get(), source, draft).While(status.source)
+                        : ReadLocal(source, draft));
+  status.entries = TRY(draft.CountEntries());
+  status.updated_at = Now();
+  TRY(CheckUsable(status, source, former));
+  TRY(draft.Commit(status, FolderOf(context)));
+  return FeedUpdate{.status = std::move(status), .skipped = draft.skipped()};
+}
+
+}  // namespace
+
+Result<FeedUpdate> ImportFeed(Context& context, FeedSource source) {
+  const UniqueFd hold = TRY(context.store.HoldOffCollector());
+  const UniqueFd lock = TRY(LockForWriting(context));
+  if (source.name.empty()) source.name = NameFor(context, source);
+  TRY(CheckFeedName(source.name));
+  const bool is_stored = Exists(FeedPath(FolderOf(context), source.name));
+  return Replace(context, source)
+      .Hint("check the source, then try again")
+      .While(fmt::format("the feed '{}' {}", source.name,
+                         is_stored ? "stays as it was" : "was not imported"));
+}
+
+Result<std::vector<FeedOverview>> SurveyFeeds(const Context& context) {
+  std::map<std::string, FeedOverview> by_name;
+  for (const FeedSource& source : context.policy.feeds.sources) {
+    by_name[source.name].configured = &source;
+  }
+  for (const std::string& name : TRY(ListFeedNames(FolderOf(context)))) {
+    if (Result<FeedStatus> status = StatusIfIntact(context, name)) {
+      by_name[name].status = *std::move(status);
+    } else {
+      by_name[name].damage = std::move(status).error();
+    }
+  }
+  std::vector<FeedOverview> feeds;
+  for (auto& [name, feed] : by_name) {
+    feed.name = name;
+    feeds.push_back(std::move(feed));
+  }
+  return feeds;
+}
+
+Status RemoveFeed(const Context& context, const std::string& name) {
+  TRY(CheckFeedName(name));
+  const UniqueFd lock = TRY(LockForWriting(context));
+  const Path path = FeedPath(FolderOf(context), name);
+  if (unlink(path.c_str()) == 0) return Ok{};
+  if (errno != ENOENT) return Error::FromErrno("remove " + path.string());
+  return Error(Code::kBadInput, "no stored feed is named '{}'", name)
+      .Hint("`tidegate feeds status` lists them");
+}
+
+}  // namespace tidegate
