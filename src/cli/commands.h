@@ -13,6 +13,7 @@ void AddRunCommand(CommandSpec root);
 void AddImageCommands(CommandSpec root);
 void AddReviewCommands(CommandSpec root);
 void AddAuditCommands(CommandSpec root);
+void AddFeedsCommands(CommandSpec root);
 void AddPolicyCommands(CommandSpec root);
 void AddDoctorCommand(CommandSpec root);
 

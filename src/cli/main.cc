@@ -32,6 +32,7 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
   AddImageCommands(root);
   AddReviewCommands(root);
   AddAuditCommands(root);
+  AddFeedsCommands(root);
   AddPolicyCommands(root);
   AddDoctorCommand(root);
 }

@@ -77,7 +77,10 @@ class Builder {
   }
 
  private:
-  Path RuntimeLockFile() const { return project_.folder / "tidegate.lock"; }
+  /// Empty for a project that is made up from specs.
+  Path RuntimeLockFile() const {
+    return project_.folder.empty() ? Path() : project_.folder / "tidegate.lock";
+  }
 
   void HandleScripts(const Target& target, npm::Installation& installation) {
     if (!request_.run_scripts) {
@@ -103,6 +106,7 @@ class Builder {
 
   /// A read-only checkout can still be built; the image's config lists the same pins.
   void SavePins(const PinnedRuntime& runtime) const {
+    if (RuntimeLockFile().empty()) return;
     if (const Status saved = SaveRuntimeLock(context_, runtime, RuntimeLockFile()); !saved) {
       context_.progress.Note("Warning: the runtime is not pinned: " + saved.error().message());
     }

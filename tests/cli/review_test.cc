@@ -1,0 +1,189 @@
+#include "core/text.h"
+#include "core/timestamp.h"
+#include "store/database.h"
+#include "support/catch.h"
+#include "support/world.h"
+
+namespace tidegate::test {
+namespace {
+
+std::string Waiting(const World& world) {
+  const Reply reply = world.Ask({"review"});
+  std::vector<std::string> items;
+  for (const JsonView item : reply.json["waiting"].Items()) {
+    items.push_back(item["name"].Text() + ":" + item["rule"].Text());
+  }
+  std::ranges::sort(items);
+  return Join(items, " ");
+}
+
+NpmPackage PublishedNow(std::string name, std::string version, std::string content = {}) {
+  return {std::move(name),
+          std::move(version),
+          "",
+          {{"index.js", std::move(content)}},
+          FormatTimestamp(Now())};
+}
+
+TEST_CASE("ApprovedNameBuildsAndRejectedOneIsDeniedEvenInItsImage") {
+  World world;
+  world.EnforceNameRules();
+  world.Depend({{"qzx-tool"}});
+  const Reply waiting = world.Ask({"build"});
+  CHECK(waiting.status == 3);
+  CHECK(Waiting(world) == "qzx-tool:unfamiliar");
+
+  const std::string id = waiting.FindingOf("qzx-tool")["review_id"].Text();
+  CHECK(world.Run({"review", "approve", id}).status == 2);
+  CHECK(world.Run({"review", "approve", "npm:other", "--reason", "x"}).status == 2);
+  CHECK(world.Run({"review", "approve", id, "--by", "ana", "--reason", "read it"}).status == 0);
+  CHECK(Waiting(world).empty());
+  world.Depend({{"qzx-tool", "2.0.0"}});
+  const std::string image = world.Build();
+
+  CHECK(world.Run({"review", "reject", "npm:qzx-tool", "--by", "bo", "--reason", "sold"}).status ==
+        0);
+  CHECK_CONTAINS(world.Ask({"build"}).FindingOf("qzx-tool")["message"].Text(),
+                 "bo rejected it: sold");
+  CHECK(world.Run({"image", "verify", image}).status == 1);
+  CHECK(world.Run({"review", "revoke", id}).status == 0);
+  CHECK(world.Run({"image", "verify", image}).status == 3);
+}
+
+TEST_CASE("ApprovalIsBoundToItsRuleVersionAndArchive") {
+  World world;
+  world.EnforceNameRules();
+  world.SetPolicy("network.metadata_max_age_hours", "0");
+  world.Depend({PublishedNow("qzx-tool", "1.0.0")});
+  CHECK(world.Ask({"vet"}).RulesOf("qzx-tool") == "unfamiliar:review too-new:review");
+  world.Run({"review", "approve", "npm:qzx-tool@1.0.0", "--rule", "too-new", "--reason", "urgent"});
+  CHECK(world.Ask({"vet"}).RulesOf("qzx-tool") == "unfamiliar:review");
+  CHECK(world.Ask({"vet", "npm:qzx-tool@1.0.0"}).RulesOf("qzx-tool") == "unfamiliar:review");
+
+  world.Depend({PublishedNow("qzx-tool", "1.0.0", "other bytes")});
+  CHECK_CONTAINS(world.Ask({"vet"}).RulesOf("qzx-tool"), "too-new");
+  world.Depend({PublishedNow("qzx-tool", "1.0.1")});
+  CHECK_CONTAINS(world.Ask({"vet"}).RulesOf("qzx-tool"), "too-new");
+}
+
+TEST_CASE("BaselineAcceptsUnfamiliarNamesAndNothingElse") {
+  World world;
+  world.EnforceNameRules();
+  world.Depend({{"qzx-one"}, {"expresss"}, PublishedNow("qzx-two", "1.0.0")});
+  CHECK(world.Ask({"review", "baseline", "."}).json["decisions"].Items().size() == 3);
+  CHECK(Waiting(world) == "expresss:lookalike qzx-two:too-new");
+}
+
+TEST_CASE("DecisionsTravelThroughAFileAndExpire") {
+  World first;
+  first.EnforceNameRules();
+  const std::vector<std::string> vet = {"vet", "--names-only", "npm:qzx-tool"};
+  first.Run(vet);
+  first.Run({"review", "approve", "npm:qzx-tool", "--reason", "a \"good\" one", "--expires",
+             "2999-01-01"});
+  REQUIRE(first.Run({"review", "export"}).status == 0);
+  const std::string exported = Slurp(first.project() / "allowlists/decisions.toml");
+
+  World second;
+  second.EnforceNameRules();
+  const Path file = second.home() / "allowlists/team.toml";
+  WriteFile(file, ReplaceAll(exported, "\n", "\r\n"));
+  second.SetPolicy("lists.decision_files", R"(["allowlists/team.toml"])");
+  CHECK(second.Run(vet).status == 0);
+  // An approval answers a request for review, never a denial.
+  second.SetPolicy("rules.unfamiliar", R"("deny")");
+  CHECK(second.Run(vet).status == 1);
+  second.EnforceNameRules();
+  WriteFile(file, ReplaceAll(exported, "2999", "2001"));
+  CHECK(second.Run(vet).status == 3);
+
+  CHECK(second.Run({"review", "import", first.project() / "allowlists/decisions.toml"}).status ==
+        0);
+  CHECK(second.Run(vet).status == 0);
+  REQUIRE(second.Run({"review", "export", "again.toml"}).status == 0);
+  CHECK(Slurp(second.project() / "again.toml") == exported);
+}
+
+TEST_CASE("ObserveModeRecordsReviewsMarksTheImageAndStillDenies") {
+  World world;
+  world.EnforceNameRules();
+  world.SetPolicy("gate.mode", R"("observe")");
+  world.Depend({{"qzx-tool"}});
+  const Reply built = world.Ask({"build"});
+  CHECK(built.status == 0);
+  CHECK(built.FindingOf("qzx-tool")["observed"].IsTrue());
+  CHECK(Waiting(world) == "qzx-tool:unfamiliar");
+  CHECK(world.Ask({"image", "ls"}).json["images"].Items().at(0)["observed"].IsTrue());
+  CHECK(world.Run({"vet", "npm:crossenv"}).status == 1);
+
+  world.SetPolicy("gate.mode", R"("enforce")");
+  CHECK(world.Run({"image", "verify", built.json["image"].Text()}).status == 3);
+}
+
+TEST_CASE("AuditNamesEveryImageThatHoldsANewlyReportedRelease") {
+  World world;
+  world.Depend({{"a"}, {"b"}});
+  const std::string affected = world.Build({"--tag", "old"});
+  world.Depend({{"a", "1.2.0"}, {"b"}});
+  const std::string clean = world.Build();
+  CHECK(world.Run({"audit"}).status == 0);
+
+  WriteFile(world.scratch("osv.json"),
+            R"({"id": "MAL-0-1", "affected": [{"package": {"ecosystem": "npm",
+      "name": "a"}, "ranges": [{"type": "SEMVER", "events": [{"introduced": "1.0.0"}, {"fixed": "1.0.1"},
+      {"introduced": "2.0.0"}, {"fixed": "2.0.1"}]}]}]})");
+  REQUIRE(world.Run({"feeds", "import", world.scratch("osv.json")}).status == 0);
+  const Reply audit = world.Ask({"audit"});
+  CHECK(audit.status == 1);
+  REQUIRE(audit.json["images"].Items().size() == 1);
+  CHECK(audit.json["images"].Items()[0]["image"].Text() == affected);
+  CHECK(audit.FindingOf("a")["fixed_version"].Text() == "1.0.1");
+
+  CHECK(world.Ask({"run", affected, "--", "true"}).RulesOf("a") == "malware:deny");
+  CHECK(world.Run({"image", "mount", affected, world.scratch("mount")}).status == 1);
+  CHECK(world.Run({"image", "verify", clean}).status == 0);
+}
+
+TEST_CASE("LogHoldsEveryVerdictAndDecisionAndShowsTampering") {
+  World world;
+  world.EnforceNameRules();
+  world.Run({"vet", "--names-only", "npm:qzx-tool"});
+  world.Run({"review", "approve", "npm:qzx-tool", "--reason", "read it"});
+  world.Run({"vet", "--names-only", "npm:qzx-tool"});
+  const Reply log = world.Ask({"audit", "log"});
+  const std::vector<JsonView> entries = log.json["entries"].Items();
+  REQUIRE(entries.size() == 3);
+  CHECK(entries[0]["packages"].Strings().at(0) == "npm:qzx-tool unfamiliar=review");
+  CHECK(entries[1]["reason"].Text() == "read it");
+  const std::string head = world.Ask({"audit", "verify"}).json["head"].Text();
+  CHECK(head == entries[2]["hash"].Text());
+
+  const auto [tampering, complaint] =
+      GENERATE(std::pair("UPDATE log SET event = replace(event, 'read', 'skimmed')",
+                         "entry 2 is missing or changed"),
+               std::pair("DELETE FROM log WHERE number = 1", "entry 1 is missing or changed"),
+               std::pair("DELETE FROM log WHERE number = 3", "no entry has the hash"));
+  Must(Must(Database::Open(world.home() / "ledger.sqlite"))->Execute(tampering));
+  const Reply verify = world.Ask({"audit", "verify", "--includes", head});
+  CHECK(verify.status == 1);
+  CHECK_CONTAINS(verify.json["error"]["message"].Text(), complaint);
+}
+
+TEST_CASE("ShownPolicyIsItselfAValidPolicyAndHoldsNoPassword") {
+  World world;
+  world.SetPolicy("network.proxy", R"("http://me:hunter2@proxy.example:3128")");
+  world.SetPolicy("npm.bind", R"([{names = ["@corp"], registry = "https://corp.example/"}])");
+  const std::string shown = world.Run({"policy", "show"}).out;
+  CHECK_CONTAINS(shown, "too-new = \"review\"\n");
+  CHECK_FALSE(Contains(shown, "hunter2"));
+  WriteFile(world.scratch("shown.toml"), shown);
+  CHECK(world.Run({"policy", "show", "--policy", world.scratch("shown.toml")}).out == shown);
+
+  WriteFile(world.scratch("bad.toml"), "lists.allow_files = ['absent.txt']");
+  const ProcessOutput check = world.Run({"policy", "check", world.scratch("bad.toml")});
+  CHECK(check.status == 2);
+  CHECK_CONTAINS(check.err, "absent.txt");
+}
+
+}  // namespace
+}  // namespace tidegate::test
