@@ -8,6 +8,7 @@ namespace tidegate {
 namespace {
 
 constexpr int kBusyTimeoutMs = 60'000;
+constexpr std::uintmax_t kShortLogBytes = 256 << 10;
 
 void Bind(sqlite3_stmt* statement, const SqlParameters& parameters) {
   int position = 0;
@@ -57,6 +58,12 @@ Result<std::unique_ptr<Database>> Database::Open(const Path& path, Access access
 
 Database::~Database() {
   for (const auto& entry : statements_) sqlite3_finalize(entry.second);
+  // Folding the write-ahead log in costs a short command four disk syncs, so a short log is left
+  // for later. A long one is not, because each process that opens the database reads all of it.
+  std::error_code absent;
+  if (std::filesystem::file_size(path_.string() + "-wal", absent) < kShortLogBytes && !absent) {
+    sqlite3_db_config(connection_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  }
   sqlite3_close(connection_);
 }
 

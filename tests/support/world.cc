@@ -71,7 +71,9 @@ World::World(Runtime runtime) {
     for (const fs::directory_entry& blob : fs::directory_iterator(Seed() / "home/blobs/sha256")) {
       fs::create_symlink(blob, home() / "blobs/sha256" / blob.path().filename());
     }
-    fs::copy(Seed() / "home/ledger.sqlite", home());
+    for (const char* file : {"home/ledger.sqlite", "home/ledger.sqlite-wal"}) {
+      if (Exists(Seed() / file)) fs::copy(Seed() / file, home());
+    }
     fs::copy(Seed() / "project/tidegate.lock", project());
     // All that the runtime needs is in that home, so this mirror has nothing.
     policy_["debian.mirror"] = TomlString(registry_.url() + "debian/");
