@@ -1,0 +1,122 @@
+#include "resolver/npm/resolve/node.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/tree_path.h"
+
+namespace tidegate::npm {
+namespace {
+
+/// npm looks only at the version, so one package's alias could stand in for what another asks for.
+/// Here only a peer, or the project's own choice, may be another package than the one named.
+bool AcceptsName(const Need& need, const Node& node) {
+  const std::string& alias = need.demand->spec->alias_of;
+  const std::string& actual = node.package->manifest.name;
+  if (!alias.empty()) return actual == alias;
+  if (actual == need.name || (node.link != nullptr && node.link->is_project)) return true;
+  if (need.from->is_project) return false;
+  return need.IsPeer() || node.IsCarried() ||
+         (node.is_placed && node.parent->is_project && node.parent->NeedFor(node.name) != nullptr);
+}
+
+/// One copy cannot obey two sets of overrides unless one set lies inside the other.
+bool AcceptsScope(const Need& need, const Node& node) {
+  return need.IsPeer() || node.is_pinned || node.package->manifest.dependencies.empty() ||
+         need.scope->IsWithin(node.scope) || node.scope->IsWithin(need.scope);
+}
+
+/// A rule for some versions leaves the others alone.
+bool EscapesRule(const Need& need, const Node& node) {
+  const Package& package = *node.package;
+  if (need.rule == nullptr || !package.version) return false;
+  const bool is_spared =
+      node.IsCarried() || (need.rule->versions && !need.rule->versions->Includes(*package.version));
+  return is_spared && Satisfies(package.manifest.version, need.declared->spec);
+}
+
+}  // namespace
+
+bool Need::Accepts(const Node& node) const {
+  if (!demand->spec) return false;
+  if (!demand->spec->IsFromRegistry()) return node.link != nullptr && Folder() == node.link->path;
+  if (!AcceptsName(*this, node) || !AcceptsScope(*this, node)) return false;
+  // A tag names whatever it named when it was locked.
+  if (!demand->range) return true;
+  const std::optional<Version>& version = node.package->version;
+  return (version && demand->range->Includes(*version)) || EscapesRule(*this, node);
+}
+
+bool Need::IsMet() const {
+  if (to == nullptr) return declared->IsOptional();
+  return !(IsPeer() && to->parent == from && !from->is_project) && Accepts(*to);
+}
+
+std::optional<std::string> Need::Folder() const {
+  if (!demand->spec || demand->spec->kind != Spec::Kind::kFolder) return std::nullopt;
+  const bool is_override = rule != nullptr && !rule->replacement.empty();
+  const std::string& relative = demand->spec->selector;
+  if ((!from->is_project && !is_override) || relative.starts_with('~')) return std::nullopt;
+  std::optional<std::string> folder = ResolvePath(is_override ? "" : from->path, relative);
+  if (folder && Contains("/" + *folder + "/", "/node_modules/")) return std::nullopt;
+  return folder;
+}
+
+Request Need::ToRequest() const {
+  // What an override brings in is the project's own choice.
+  const bool is_replaced = rule != nullptr && demand->spec && !demand->spec->alias_of.empty() &&
+                           demand->text != declared->spec;
+  return {std::string(name), demand->text, !from->is_project && !is_replaced};
+}
+
+Need* Node::NeedFor(std::string_view dependency) {
+  const auto found = std::ranges::lower_bound(needs, dependency, {}, &Need::name);
+  return found != needs.end() && found->name == dependency ? &*found : nullptr;
+}
+
+Node* Node::Child(std::string_view child) const {
+  const auto found = children.find(child);
+  return found == children.end() ? nullptr : found->second;
+}
+
+Node* Node::Find(std::string_view dependency) const {
+  for (const Node* folder = this; folder != nullptr; folder = folder->parent) {
+    if (Node* found = folder->Child(dependency)) return found;
+  }
+  return nullptr;
+}
+
+bool Node::IsWithin(const Node& ancestor) const {
+  const Node* folder = this;
+  while (folder != nullptr && folder != &ancestor) folder = folder->parent;
+  return folder != nullptr;
+}
+
+bool Node::IsSameAs(const Node& other) const {
+  if (name != other.name || link != other.link) return false;
+  return package->manifest.name == other.package->manifest.name &&
+         package->manifest.version == other.package->manifest.version;
+}
+
+Node& Node::DeepestHomeFor(std::string_view dependency) {
+  Node* folder = this;
+  for (; folder->parent != nullptr; folder = folder->parent) {
+    const Need* need = folder->NeedFor(dependency);
+    if (need == nullptr || !need->IsPeer()) break;
+  }
+  return *folder;
+}
+
+std::vector<std::string> Node::Chain() const {
+  std::vector<std::string> chain;
+  const Node* node = this;
+  for (; !node->is_project && node->cause != nullptr; node = node->cause->from) {
+    chain.push_back(node->package->ToString());
+  }
+  if (!node->path.empty())
+    chain.push_back(node->is_project ? node->path : node->package->ToString());
+  std::ranges::reverse(chain);
+  return chain;
+}
+
+}  // namespace tidegate::npm

@@ -1,0 +1,150 @@
+#include "resolver/npm/resolve/placer.h"
+
+#include <algorithm>
+
+#include "resolver/npm/resolve/conflict.h"
+#include "resolver/npm/resolve/replacement.h"
+
+namespace tidegate::npm {
+namespace {
+
+/// Whether the project could settle a conflict over this need by changing its own dependencies.
+bool IsProjectsOwn(const Need& need) {
+  const auto is_from_project = [](const Need* each) { return each->from->is_project; };
+  return need.from->is_project ||
+         (need.IsPeer() && std::ranges::any_of(PeerGroupEntries(*need.from), is_from_project));
+}
+
+std::vector<Node*> ChildrenOf(const Node& node) {
+  std::vector<Node*> children;
+  children.reserve(node.children.size());
+  for (const auto& [name, child] : node.children) children.push_back(child);
+  return children;
+}
+
+}  // namespace
+
+Result<std::vector<Node*>> Placer::Place(Need& need, Node& chosen) {
+  TRY(PlaceWithPeers(need, {&need, &chosen}));
+  return std::exchange(touched_, {});
+}
+
+Status Placer::PlaceWithPeers(Need& need, const Arrival& arrival) {
+  if (!need.from->is_placed || (need.to != nullptr && need.IsMet() && !need.to->is_stale)) {
+    return Ok{};
+  }
+  Node* home = nullptr;
+  Fit fit = Fit::kConflict;
+  for (Node* folder = &arrival.DeepestHome(); folder != nullptr; folder = folder->parent) {
+    const Need* own = folder->NeedFor(need.name);
+    if (own != nullptr && own->IsPeer() && !folder->is_project) continue;
+    const FitReport report = CheckFit(arrival, *folder, turnover_);
+    if (report.with_peers == Fit::kConflict && home != nullptr) break;
+    home = folder;
+    fit = report.alone;
+    if (report.with_peers != Fit::kConflict) continue;
+    if (IsProjectsOwn(arrival.Entry())) return ConflictError(*report.blocked, report.rival);
+    break;
+  }
+  if (home == nullptr || !home->is_placed) return Ok{};
+  if (fit == Fit::kConflict || fit == Fit::kKeep) {
+    need.is_waived = need.IsPeer() && !need.IsMet();
+    if (fit == Fit::kKeep) RemoveRedundantWithin(*home);
+    return Ok{};
+  }
+
+  Node& placed = Put(arrival, *home);
+  if (need.IsPeer() && !need.Accepts(placed)) need.is_waived = true;
+  RemoveCopiesBelow(placed);
+  touched_.push_back(&placed);
+  for (const Need* other : tree_.NeedsOn(placed)) {
+    if (!other->is_waived && !other->IsMet()) touched_.push_back(other->from);
+  }
+  for (Need& peer : placed.needs) {
+    if (!peer.IsPeer() || peer.is_waived || peer.IsMet()) continue;
+    Node* chosen = arrival.node->parent->Child(peer.name);
+    if (chosen != nullptr && peer.Accepts(*chosen)) {
+      TRY(PlaceWithPeers(peer, {&peer, chosen, &arrival}));
+    }
+  }
+  return Ok{};
+}
+
+Node& Placer::Put(const Arrival& arrival, Node& home) {
+  const Node& chosen = *arrival.node;
+  Node node{.name = chosen.name,
+            .package = chosen.package,
+            .scope = chosen.scope,
+            .cause = arrival.need,
+            .link = chosen.link};
+  // Nesting a package inside itself would never end, so the cycle is closed with a link.
+  for (Node* above = &home; !above->is_project; above = above->parent) {
+    if (above->IsSameAs(chosen) && above->scope == chosen.scope) node.link = above;
+  }
+  Node* old = home.Child(node.name);
+  return old != nullptr ? Replace(*old, std::move(node)) : tree_.Place(std::move(node), home);
+}
+
+Node& Placer::Replace(Node& old, Node node) {
+  ++turnover_[old.path];
+  Node& home = *old.parent;
+  // Groups of peers that cannot live with the newcomer are taken out, to come back further down.
+  std::vector<Node*> evicted;
+  for (const Need* need : tree_.NeedsOn(old)) {
+    if (!need->IsPeer() || need->is_waived || need->from->parent != &home || need->Accepts(node)) {
+      continue;
+    }
+    for (const Need* entry : PeerGroupEntries(*need->from)) {
+      if (entry->from->is_project || entry->to == &old) continue;
+      const std::vector<Node*> group = WithOwnDependencies(*entry->to);
+      evicted.insert(evicted.end(), group.begin(), group.end());
+    }
+  }
+  std::vector<Node*> unwanted;
+  for (const Need& need : old.needs) {
+    if (need.to != nullptr &&
+        !node.package->manifest.dependencies.contains(std::string(need.name))) {
+      unwanted.push_back(need.to);
+    }
+  }
+
+  Node& placed = tree_.Place(std::move(node), home);
+  for (const Need& need : placed.needs) {
+    if (need.to != nullptr && !need.IsMet()) unwanted.push_back(need.to);
+  }
+  std::erase_if(unwanted, [&](const Node* each) { return !each->is_placed || each == &placed; });
+  RemoveAll(tree_.ExclusiveTo(
+      unwanted, [&](const Need& need) { return need.to != &placed && need.IsMet(); }));
+  for (const Node* each : evicted) {
+    for (const Need* need : tree_.NeedsOn(*each)) touched_.push_back(need->from);
+  }
+  RemoveAll(evicted);
+  return placed;
+}
+
+void Placer::RemoveCopiesBelow(const Node& placed) {
+  for (Node* copy : tree_.NodesNamed(placed.name)) {
+    if (!copy->IsWithin(*placed.parent)) continue;
+    if (copy != &placed) RemoveIfRedundant(*copy);
+    for (Node* child : ChildrenOf(*copy)) RemoveIfRedundant(*child);
+  }
+}
+
+void Placer::RemoveRedundantWithin(const Node& folder) {
+  for (Node* child : ChildrenOf(folder)) {
+    RemoveIfRedundant(*child);
+    RemoveRedundantWithin(*child);
+  }
+}
+
+void Placer::RemoveIfRedundant(Node& node) {
+  if (IsRedundant(node)) RemoveAll(WithOwnDependencies(node));
+}
+
+void Placer::RemoveAll(const std::vector<Node*>& nodes) {
+  for (Node* node : nodes) {
+    if (!node->IsCarried()) tree_.Remove(*node);
+  }
+}
+
+}  // namespace tidegate::npm

@@ -1,0 +1,69 @@
+#include "resolver/npm/resolve/replacement.h"
+
+#include <algorithm>
+
+namespace tidegate::npm {
+
+bool CanReplace(const Node& current, const Node& newcomer, const Node* arriving) {
+  if (current.IsCarried() || current.package->manifest.name != newcomer.package->manifest.name) {
+    return false;
+  }
+  if (!current.needs.empty() && current.scope != newcomer.scope) return false;
+  std::vector<Need*> objections = current.graph->NeedsOn(current);
+  std::erase_if(objections, [&](const Need* need) {
+    return need->Accepts(newcomer) ||
+           (arriving != nullptr && need->IsPeer() && need->from->parent == current.parent &&
+            arriving->Child(need->from->name) != nullptr);
+  });
+  if (objections.empty()) return true;
+  const std::vector<Node*> leaving = WithOwnDependencies(*objections.front()->to);
+  return std::ranges::all_of(
+      objections, [&](const Need* need) { return std::ranges::count(leaving, need->from) > 0; });
+}
+
+bool IsRedundant(const Node& node) {
+  if (!node.is_placed || node.is_project || node.IsCarried() || node.parent->parent == nullptr) {
+    return false;
+  }
+  const std::vector<Need*> needs = node.graph->NeedsOn(node);
+  if (needs.empty()) return true;
+  const Node* above = node.parent->parent->Find(node.name);
+  if (above == nullptr) return false;
+  if (above->IsSameAs(node) && above->scope == node.scope) return true;
+  return above->package->version >= node.package->version && CanReplace(node, *above);
+}
+
+std::vector<Node*> WithOwnDependencies(Node& node) {
+  return node.graph->ExclusiveTo(
+      {&node}, [&](const Need& need) { return need.to != &node && need.IsMet(); });
+}
+
+NodeSet PeersBelow(Node& node) {
+  NodeSet peers;
+  peers.Add(&node);
+  for (std::size_t i = 0; i < peers.list().size(); ++i) {
+    for (const Need& need : peers.list()[i]->needs) {
+      if (need.IsPeer() && need.to != nullptr && need.IsMet()) peers.Add(need.to);
+    }
+  }
+  return peers;
+}
+
+std::vector<Need*> PeerGroupEntries(Node& node) {
+  std::vector<Need*> entries;
+  NodeSet above;
+  above.Add(&node);
+  for (std::size_t i = 0; i < above.list().size(); ++i) {
+    for (Need* need : node.graph->NeedsOn(*above.list()[i])) {
+      if (!need->IsMet()) continue;
+      if (need->IsPeer() && !need->from->is_project) {
+        above.Add(need->from);
+      } else {
+        entries.push_back(need);
+      }
+    }
+  }
+  return entries;
+}
+
+}  // namespace tidegate::npm

@@ -1,0 +1,218 @@
+#include "workflow/npm/gated_source.h"
+
+#include <algorithm>
+
+#include "core/limits.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "verifier/npm/package_archive.h"
+#include "workflow/package_spec.h"
+
+namespace tidegate::npm {
+namespace {
+
+Error Refused(const Request& request) {
+  return Error(Code::kUnavailable, "the gate refuses {}", request.name);
+}
+
+bool NeedsArchive(const Package& package) {
+  return package.has_shrinkwrap || !package.manifest.bundled.empty();
+}
+
+Result<ArchiveContents> ReadContents(Context& context, const KnownRelease& known,
+                                     const Package& package) {
+  if (!known.facts.integrity) {
+    return Error(Code::kUnavailable, "the registry publishes no hash to check its archive by");
+  }
+  const Release& release = known.candidate.release;
+  const VerifiedArchive verified =
+      TRY(FetchArchive(context, release, known.facts, {{"the registry", *known.facts.integrity}}));
+  Spool spool(context.store.staging());
+  const PackageArchive archive = TRY(PackageArchive::Inspect(verified, release, spool));
+  const auto read = [&](const std::string& path) -> Result<std::optional<std::string>> {
+    const auto file = archive.files().find(path);
+    if (file == archive.files().end()) return std::nullopt;
+    if (file->second.content.size() > limits::kProjectFileBytes) {
+      return Error(Code::kUnsafeArchive, "{} is over {}", path,
+                   HumanSize(limits::kProjectFileBytes));
+    }
+    return TRY(file->second.content.ReadAll());
+  };
+  ArchiveContents contents;
+  if (package.has_shrinkwrap) contents.shrinkwrap = TRY(read("npm-shrinkwrap.json"));
+  for (const auto& [path, description] : archive.packages()) {
+    if (path.empty() || package.manifest.bundled.empty()) continue;
+    if (auto text = TRY(read(JoinPath(path, "package.json")))) contents.bundled[path] = *text;
+  }
+  return contents;
+}
+
+void Merge(const Report& from, const std::vector<std::string>& via, Report& into) {
+  for (const auto& [subject, row] : from.rows()) {
+    const bool is_new = !into.rows().contains(subject);
+    ReportRow& merged = into.Add(subject, row.findings);
+    if (is_new || via.size() < merged.via.size()) merged.via = via;
+  }
+}
+
+}  // namespace
+
+GatedSource::~GatedSource() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_closing_ = true;
+  }
+  wake_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+PackagePtr GatedSource::Choose(const Request& request) {
+  std::unique_lock lock(mutex_);
+  Answers::value_type& slot = *answers_.try_emplace(request).first;
+  lock.unlock();
+  const Answer& answer = Settle(slot);
+  const bool is_new = given_.emplace(answer.package.get(), &answer).second;
+  if (is_new && answer.package->failure) failed_.push_back(&answer);
+  return answer.package;
+}
+
+void GatedSource::Expect(const Request& request) {
+  const std::scoped_lock lock(mutex_);
+  if (is_closing_ || answers_.size() > limits::kPackagesInTree) return;
+  const auto [slot, is_new] = answers_.try_emplace(request);
+  if (!is_new) return;
+  pending_.push_back(&*slot);
+  if (pending_.size() > idle_workers_ && workers_.size() < kFetchThreads) {
+    workers_.emplace_back([this] { Work(); });
+  }
+  wake_.notify_one();
+}
+
+void GatedSource::Work() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    ++idle_workers_;
+    wake_.wait(lock, [&] { return is_closing_ || !pending_.empty(); });
+    --idle_workers_;
+    if (is_closing_) return;
+    Answers::value_type& slot = *pending_.front();
+    pending_.pop_front();
+    lock.unlock();
+    Settle(slot);
+    lock.lock();
+  }
+}
+
+const GatedSource::Answer& GatedSource::Settle(Answers::value_type& slot) {
+  Answer& answer = slot.second;
+  std::call_once(answer.made, [&] {
+    Result<Package> package = Consult(slot.first, answer);
+    answer.package = std::make_shared<Package>(
+        package ? *std::move(package) : Package{.failure = std::move(package).error()});
+    if (options_.looks_ahead) LookAhead(*answer.package);
+  });
+  return answer;
+}
+
+void GatedSource::LookAhead(const Package& package) {
+  if (package.has_shrinkwrap) return;
+  for (const auto& [name, dependency] : package.manifest.dependencies) {
+    if (dependency.kind == Dependency::Kind::kOptionalPeer ||
+        (dependency.IsPeer() && !options_.follows_peers) || options_.never_ahead.contains(name) ||
+        std::ranges::count(package.manifest.bundled, name) > 0) {
+      continue;
+    }
+    Expect({name, dependency.spec, true});
+  }
+}
+
+Result<Package> GatedSource::Consult(const Request& request, Answer& answer) {
+  const Gate& gate = context_.gate;
+  const std::optional<PackageSpec> spec =
+      PackageSpec::FromNpm({request.name, request.spec}, gate, answer.findings);
+  if (!spec) return Refused(request);
+  // The name of an alias becomes a folder.
+  if (!PackageId::Parse(Ecosystem::kNpm, request.name)) {
+    answer.findings.Add({Ecosystem::kNpm, request.name},
+                        gate.JudgeInvalidName(Ecosystem::kNpm, request.name));
+    return Refused(request);
+  }
+  const std::vector<Finding> local =
+      gate.Judge({.release = spec->Pinned(), .is_vouched_for = request.is_transitive});
+  if (WorstOf(local) >= Verdict::kError) {
+    answer.findings.Add(spec->Pinned(), local);
+    return Refused(request);
+  }
+  Result<KnownRelease> known = Ask(spec->package, std::get<Spec>(spec->versions));
+  if (!known) {
+    answer.findings.Add(spec->Pinned(), {gate.Explain(known.error())});
+    answer.findings.Add(spec->Pinned(), local);
+    return std::move(known).error();
+  }
+
+  const ReleaseFacts& facts = known->facts;
+  Package package = Package::FromManifest(facts.manifest, facts.record, facts.record.root());
+  package.manifest.name = spec->package.name();
+  package.integrity = known->candidate.integrity;
+  known->candidate.is_vouched_for = request.is_transitive;
+  // A release that only awaits review is resolved, so that one report shows all that it brings.
+  const bool needs_archive = NeedsArchive(package);
+  const std::vector<Finding> findings =
+      needs_archive ? gate.Judge(known->candidate) : gate.JudgeVersion(known->candidate);
+  if (needs_archive ? Blocks(WorstOf(findings)) : WorstOf(findings) >= Verdict::kError) {
+    answer.findings.Add(known->candidate.release, findings);
+    return Refused(request);
+  }
+  if (!known->explanation.empty())
+    answer.findings.Add(known->candidate.release, known->explanation);
+  if (needs_archive) answer.release = *std::move(known);
+  return package;
+}
+
+Result<KnownRelease> GatedSource::Ask(const PackageId& package, const Spec& spec) {
+  std::unique_lock lock(mutex_);
+  Listing& listing = listings_[package];
+  lock.unlock();
+  const std::scoped_lock turn(listing.turn);
+  if (listing.trouble) return *listing.trouble;
+  const bool refreshes =
+      !listing.is_fetched && (options_.refresh_all || options_.refresh.contains(package.name()));
+  Result<KnownRelease> known = ChooseRelease(context_, package, spec, Target(),
+                                             refreshes ? Freshness::kCurrent : Freshness::kRecent);
+  listing.is_fetched = true;
+  if (!known && !known.FailedWith(Code::kNotFound)) listing.trouble = known.error();
+  return known;
+}
+
+Result<ArchiveContents> GatedSource::Open(const Package& package) {
+  const auto given = given_.find(&package);
+  // A pinned package that is copied to another place was not among the answers.
+  const Answer* answer = given != given_.end() ? given->second : nullptr;
+  if (answer == nullptr) {
+    answer = given_.at(Choose({package.manifest.name, package.manifest.version, true}).get());
+  }
+  if (!answer->release) return answer->package->failure.value_or(Refused({package.manifest.name}));
+  Result<ArchiveContents> contents = ReadContents(context_, *answer->release, package);
+  if (!contents) {
+    archive_findings_.Add(answer->release->candidate.release,
+                          {context_.gate.Explain(contents.error())});
+  }
+  return contents;
+}
+
+void GatedSource::AddFindings(const Package& package, const std::vector<std::string>& via,
+                              Report& report) {
+  const auto given = given_.find(&package);
+  if (given != given_.end()) Merge(given->second->findings, via, report);
+}
+
+bool GatedSource::ReportFatalRefusal(const Error& error, Report& report) {
+  Merge(archive_findings_, {}, report);
+  const auto cause = std::ranges::find_if(failed_, [&](const Answer* answer) {
+    return error.message().ends_with(answer->package->failure->message());
+  });
+  if (cause != failed_.end()) Merge((*cause)->findings, {}, report);
+  return cause != failed_.end() || !archive_findings_.rows().empty();
+}
+
+}  // namespace tidegate::npm

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <set>
+#include <thread>
+#include <unordered_map>
+
+#include "resolver/npm/resolve/source.h"
+#include "workflow/npm/registry_access.h"
+
+namespace tidegate::npm {
+
+/// The approved registry as the resolver sees it: through the gate, and fetched ahead of need.
+/// A name that the gate denies is never requested, and no archive is fetched before it is allowed.
+class GatedSource : public PackageSource {
+ public:
+  struct Options {
+    /// The names for which cached metadata will not do.
+    bool refresh_all = false;
+    std::set<std::string> refresh;
+    /// Whether to fetch the dependencies of a chosen release before the resolver asks for them.
+    bool looks_ahead = true;
+    bool follows_peers = true;
+    std::set<std::string> never_ahead;
+  };
+
+  GatedSource(Context& context, Options options)
+      : context_(context), options_(std::move(options)) {}
+  GatedSource(const GatedSource&) = delete;
+  GatedSource& operator=(const GatedSource&) = delete;
+  ~GatedSource() override;
+
+  PackagePtr Choose(const Request& request) override;
+  void Expect(const Request& request) override;
+  Result<ArchiveContents> Open(const Package& package) override;
+
+  /// Says why an answer of Choose() is a failure, or an older release than the best match.
+  void AddFindings(const Package& package, const std::vector<std::string>& via, Report& report);
+  /// If `error` arose from a failure of this source, reports that failure and returns true.
+  bool ReportFatalRefusal(const Error& error, Report& report);
+
+ private:
+  struct Answer {
+    std::once_flag made;
+    PackagePtr package;
+    std::optional<KnownRelease> release;
+    Report findings;
+  };
+  /// Requests for one name take turns, so that its metadata is fetched once.
+  struct Listing {
+    std::mutex turn;
+    bool is_fetched = false;
+    std::optional<Error> trouble;
+  };
+  using Answers = std::map<Request, Answer>;
+
+  const Answer& Settle(Answers::value_type& slot);
+  Result<Package> Consult(const Request& request, Answer& answer);
+  Result<KnownRelease> Ask(const PackageId& package, const Spec& spec);
+  void LookAhead(const Package& package);
+  void Work();
+
+  Context& context_;
+  const Options options_;
+  /// These belong to the resolver's thread.
+  std::unordered_map<const Package*, const Answer*> given_;
+  std::vector<const Answer*> failed_;
+  Report archive_findings_;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  Answers answers_;
+  std::map<PackageId, Listing> listings_;
+  std::deque<Answers::value_type*> pending_;
+  std::size_t idle_workers_ = 0;
+  bool is_closing_ = false;
+  std::vector<std::thread> workers_;
+};
+
+}  // namespace tidegate::npm
