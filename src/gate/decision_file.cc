@@ -58,6 +58,10 @@ Decision ReadDecision(SettingsReader& table) {
     table.Reject("outcome", R"(must be "approved" or "rejected")");
   }
   decision.approved = outcome == "approved";
+  const std::optional<Rule> rule = RuleNamed(decision.key.rule);
+  if (decision.approved && rule == Rule::kTooNew && decision.key.integrity.empty()) {
+    table.Reject("integrity", "must give the hash of the archive that is approved");
+  }
   table.Read("by", decision.by);
   table.Read("reason", decision.reason);
   if (decision.by.empty()) table.Reject("by", "must say who decided");

@@ -39,11 +39,18 @@ std::vector<Finding> Gate::JudgeVersion(const Candidate& candidate) const {
     CheckAge(candidate, findings);
     CheckStanding(*candidate.registry, findings);
   }
-  return Settled(candidate.release, candidate.integrity, std::move(findings));
+  findings = Settled(candidate.release, candidate.integrity, std::move(findings));
+  CheckRejections(candidate.release, findings);
+  return findings;
 }
 
-std::vector<Finding> Gate::JudgeListed(const Release& release, const std::string& integrity) const {
-  return JudgeVersion({.release = release, .integrity = integrity});
+std::vector<Finding> Gate::JudgeListed(const Release& release) const {
+  Findings findings;
+  if (release.package.ecosystem() != Ecosystem::kDebian)
+    CheckListedNames(release.package, findings);
+  findings = Settled(release, "", std::move(findings));
+  for (Finding& finding : JudgeVersion({release})) findings.push_back(std::move(finding));
+  return findings;
 }
 
 std::vector<Finding> Gate::JudgeForeign(const Subject& subject, std::string_view origin,
@@ -54,7 +61,7 @@ std::vector<Finding> Gate::JudgeForeign(const Subject& subject, std::string_view
             fmt::format("it is {} ({:.300}), which no approved registry vouches for", origin,
                         WithoutSecrets(location)),
             next_step)};
-  if (!Blocks(WorstOf(findings))) {
+  if (WorstOf(findings) != Verdict::kDeny) {
     findings.push_back(
         Draft(Rule::kCouldNotCheck, "tidegate fetches from approved registries alone", next_step));
   }
@@ -79,7 +86,7 @@ Finding Gate::Explain(const Error& failure) const {
   Rule rule = Rule::kCouldNotCheck;
   if (failure.code() == Code::kIntegrity) rule = Rule::kIntegrity;
   if (failure.code() == Code::kUnsafeArchive) rule = Rule::kUnsafeArchive;
-  if (failure.code() == Code::kNotFound && Blocks(policy_.VerdictOf(Rule::kNotFound))) {
+  if (failure.code() == Code::kNotFound && policy_.VerdictOf(Rule::kNotFound) == Verdict::kDeny) {
     return Draft(Rule::kNotFound, failure.message(),
                  "check the name and version against the project's own documentation; do not try "
                  "other spellings");
@@ -90,6 +97,16 @@ Finding Gate::Explain(const Error& failure) const {
 const Decision* Gate::DecisionOn(const ReviewKey& key) const {
   const auto found = decisions_.find(key);
   return found == decisions_.end() ? nullptr : &found->second;
+}
+
+std::vector<const Decision*> Gate::DecisionsAbout(std::string_view ecosystem,
+                                                  const std::string& name) const {
+  std::vector<const Decision*> found;
+  for (auto it = decisions_.lower_bound({std::string(ecosystem), name});
+       it != decisions_.end() && it->first.ecosystem == ecosystem && it->first.name == name; ++it) {
+    found.push_back(&it->second);
+  }
+  return found;
 }
 
 bool Gate::IsExempt(const PackageId& package) const {
@@ -103,7 +120,8 @@ bool Gate::IsApprovedName(const PackageId& package) const {
 }
 
 void Gate::Settle(const Subject& subject, const std::string& integrity, Finding& finding) const {
-  if (FixedVerdictOf(finding.rule)) return;
+  // An approval answers a request for review. It does not overrule a denial.
+  if (finding.verdict != Verdict::kReview) return;
   ReviewKey key{std::string(NameOf(subject.ecosystem)), subject.name,
                 std::string(NameOf(finding.rule))};
   if (!IsAboutName(finding.rule)) {
@@ -111,15 +129,14 @@ void Gate::Settle(const Subject& subject, const std::string& integrity, Finding&
     key.integrity = integrity;
     key.detail = finding.detail;
   }
-  const Decision* decision = DecisionOn(key);
-  if (decision != nullptr && !decision->approved) {
-    finding.verdict = Verdict::kDeny;
-    finding.message += fmt::format(". {} rejected it: {}", decision->by, decision->reason);
-    finding.next_step = "choose another package or release";
-  }
-  // An approval answers a request for review. It does not overrule a denial.
-  if (finding.verdict != Verdict::kReview) return;
-  if (decision != nullptr) {
+  const auto answers = [&](const Decision* decision) {
+    // With names alone no hash is known; the build that follows will be held to it.
+    ReviewKey decided = decision->key;
+    if (key.integrity.empty()) decided.integrity.clear();
+    return decided == key;
+  };
+  // A rejection answers it too, with a finding of its own.
+  if (std::ranges::any_of(DecisionsAbout(key.ecosystem, key.name), answers)) {
     finding.verdict = Verdict::kAllow;
     return;
   }

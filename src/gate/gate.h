@@ -34,8 +34,8 @@ class Gate {
   std::vector<Finding> Judge(const Candidate& candidate) const;
   /// Only the rules on which one version can differ from another.
   std::vector<Finding> JudgeVersion(const Candidate& candidate) const;
-  /// Only malware, the denylist and advisories: for what is not chosen by name from a registry.
-  std::vector<Finding> JudgeListed(const Release& release, const std::string& integrity = {}) const;
+  /// Only lists, advisories and rejections: for what is not chosen by name from a registry.
+  std::vector<Finding> JudgeListed(const Release& release) const;
   /// Refuses a name that is not valid, and says what it may have been meant for.
   std::vector<Finding> JudgeInvalidName(Ecosystem ecosystem, const std::string& name) const;
 
@@ -68,10 +68,14 @@ class Gate {
 
   // release_rules.cc
   void CheckLists(const Release& release, Findings& findings) const;
+  void CheckRejections(const Release& release, Findings& findings) const;
   void CheckAdvisories(const Release& release, Findings& findings) const;
   void CheckAge(const Candidate& candidate, Findings& findings) const;
   void CheckStanding(const RegistryFacts& facts, Findings& findings) const;
 
+  /// Those in force about a package, under any rule.
+  std::vector<const Decision*> DecisionsAbout(std::string_view ecosystem,
+                                              const std::string& name) const;
   bool IsExempt(const PackageId& package) const;
   Finding Draft(Rule rule, std::string message, std::string next_step = {}) const;
   void Settle(const Subject& subject, const std::string& integrity, Finding& finding) const;

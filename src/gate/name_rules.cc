@@ -26,9 +26,10 @@ void Gate::CheckListedNames(const PackageId& package, Findings& findings) const 
     listings.push_back(*std::move(built_in));
   } else if (feeds_) {
     Result<std::vector<ListedName>> fed = feeds_->ListingsOf(package);
-    if (!fed)
-      return findings.push_back(
-          Draft(Rule::kCouldNotCheck, fed.error().message(), fed.error().hint()));
+    if (!fed) {
+      findings.push_back(Draft(Rule::kCouldNotCheck, fed.error().message(), fed.error().hint()));
+      return;
+    }
     listings = *std::move(fed);
   }
   for (const ListedName& listed : listings) {

@@ -69,6 +69,19 @@ void ReadLists(SettingsReader table, const Path& folder, Policy& policy) {
   });
 }
 
+void ReadLicenses(SettingsReader& table, const std::string& key, std::vector<std::string>& list) {
+  ReadEach(table, key, [&](const std::string& entry) -> Status {
+    // An entry that can match nothing would deny nothing, in silence.
+    const std::vector<std::string_view> words = Words(entry);
+    if (!IsAlphanumericOr(entry, " -.+*:") ||
+        (words.size() != 1 && (words.size() != 3 || ToLower(words[1]) != "with"))) {
+      return Error(Code::kBadInput, "'{}' is not an SPDX id such as AGPL-3.0", entry);
+    }
+    list.push_back(entry);
+    return Ok{};
+  });
+}
+
 void ReadGate(SettingsReader table, Policy& policy) {
   std::string mode = policy.observe_only ? "observe" : "enforce";
   table.Read("mode", mode);
@@ -159,8 +172,8 @@ Status Override(std::string_view text, const Path& folder, Policy& policy) {
   ReadGate(root.Table("gate"), policy);
   ReadLists(root.Table("lists"), folder, policy);
   SettingsReader licenses = root.Table("licenses");
-  licenses.Read("allow", policy.licenses.allow);
-  licenses.Read("deny", policy.licenses.deny);
+  ReadLicenses(licenses, "allow", policy.licenses.allow);
+  ReadLicenses(licenses, "deny", policy.licenses.deny);
   ReadFeedSettings(root.Table("feeds"), folder, policy.feeds);
   ReadRules(root.Table("rules"), policy.rules);
   return root.Finish();

@@ -32,6 +32,21 @@ void Gate::CheckLists(const Release& release, Findings& findings) const {
   }
 }
 
+/// A rejection stands after its rule stops firing: a release does not become good by growing old,
+/// nor a name by gaining a dependant.
+void Gate::CheckRejections(const Release& release, Findings& findings) const {
+  for (const Decision* decision :
+       DecisionsAbout(NameOf(release.package.ecosystem()), release.package.name())) {
+    const ReviewKey& key = decision->key;
+    if (decision->approved || (!key.version.empty() && key.version != release.version)) continue;
+    findings.push_back(
+        {.rule = RuleNamed(key.rule).value_or(Rule::kDenylist),
+         .verdict = Verdict::kDeny,
+         .message = fmt::format("{} rejected it: {}", decision->by, decision->reason),
+         .next_step = "choose another package or release"});
+  }
+}
+
 void Gate::CheckAdvisories(const Release& release, Findings& findings) const {
   if (release.package.ecosystem() == Ecosystem::kDebian) return;
   const auto could_not_check = [&](const Error& error) {

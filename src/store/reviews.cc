@@ -49,18 +49,14 @@ Result<std::vector<WaitingReview>> Reviews::Queued() const {
 }
 
 Status Reviews::Decide(const Decision& decision) const {
-  TRY(Revoke(decision.key));
+  TRY(
+      ledger_.Execute("DELETE FROM decisions WHERE (ecosystem, name, rule, version, integrity, "
+                      "detail) = (?, ?, ?, ?, ?, ?)",
+                      WithKey(decision.key)));
   return ledger_.Execute(
       "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       WithKey(decision.key, {std::int64_t{decision.approved ? 1 : 0}, decision.by, decision.reason,
                              decision.decided_at, decision.expires_at}));
-}
-
-Status Reviews::Revoke(const ReviewKey& key) const {
-  return ledger_.Execute(
-      "DELETE FROM decisions WHERE (ecosystem, name, rule, version, integrity, detail) = "
-      "(?, ?, ?, ?, ?, ?)",
-      WithKey(key));
 }
 
 Result<std::vector<Decision>> Reviews::Decisions() const {

@@ -58,9 +58,9 @@ class Reviews {
   /// Decided ones too, oldest first.
   Result<std::vector<WaitingReview>> Queued() const;
 
-  /// Replaces an earlier decision on the same key.
+  /// Replaces an earlier decision on the same key. One is revoked by making it expire.
   Status Decide(const Decision& decision) const;
-  Status Revoke(const ReviewKey& key) const;
+
   /// Expired ones too.
   Result<std::vector<Decision>> Decisions() const;
 

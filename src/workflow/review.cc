@@ -60,15 +60,25 @@ Result<Timestamp> ExpiryOf(std::string_view text, Timestamp now) {
       .Hint("give a number of days such as 30d, or a date such as 2030-01-31");
 }
 
-Result<std::vector<Decision>> Save(Context& context, std::vector<Decision> decisions) {
+Result<std::vector<Decision>> Save(Context& context, std::string_view event,
+                                   std::vector<Decision> decisions) {
   TRY(context.store.ledger().Transaction(Durability::kDurable, [&]() -> Status {
     for (const Decision& decision : decisions) {
       TRY(context.store.reviews().Decide(decision));
-      TRY(LogEvent(context, "decision", ToJson(decision)));
+      TRY(LogEvent(context, event, ToJson(decision)));
     }
     return Ok{};
   }));
   return decisions;
+}
+
+/// Copying decisions between a home and a file must not quietly turn a rejection into an approval.
+bool KeepsRejection(Context& context, const Decision& standing, const Decision& incoming) {
+  if (standing.approved || !incoming.approved || !standing.IsInForce(context.gate.now()))
+    return false;
+  context.progress.Note(
+      fmt::format("Keeping {}'s rejection of {}", standing.by, standing.key.Spec()));
+  return true;
 }
 
 Result<std::vector<Decision>> Apply(Context& context, const std::set<ReviewKey>& keys,
@@ -84,7 +94,7 @@ Result<std::vector<Decision>> Apply(Context& context, const std::set<ReviewKey>&
   for (const ReviewKey& key : keys) {
     decisions.push_back({key, ruling.approved, by, ruling.reason, now, expires_at});
   }
-  return Save(context, std::move(decisions));
+  return Save(context, "decision", std::move(decisions));
 }
 
 }  // namespace
@@ -113,38 +123,40 @@ Result<std::vector<Decision>> Decide(Context& context, const ReviewSelection& se
 }
 
 Result<std::vector<Decision>> Revoke(Context& context, const ReviewSelection& selection) {
-  const Reviews reviews = context.store.reviews();
+  const Timestamp now = context.gate.now();
+  std::vector<Decision> standing = TRY(context.store.reviews().Decisions());
+  std::erase_if(standing, [&](const Decision& decision) { return !decision.IsInForce(now); });
   std::vector<Decision> revoked =
-      TRY(Pick(TRY(reviews.Decisions()), selection, "decision in this home",
+      TRY(Pick(standing, selection, "decision in this home",
                "`tidegate review decisions` lists them; one from a file is removed in that file"));
-  TRY(context.store.ledger().Transaction(Durability::kDurable, [&]() -> Status {
-    for (const Decision& decision : revoked) {
-      TRY(reviews.Revoke(decision.key));
-      TRY(LogEvent(context, "revocation", ToJson(decision.key)));
-    }
-    return Ok{};
-  }));
-  return revoked;
+  // Kept as expired, so that an export carries the revocation into the file.
+  for (Decision& decision : revoked) decision.expires_at = now;
+  return Save(context, "revocation", std::move(revoked));
 }
 
 Result<std::vector<Decision>> ImportDecisions(Context& context, const Path& file) {
   std::vector<Decision> decisions = TRY(LoadDecisions(file));
-  // A file must not quietly undo a rejection that was made here.
   std::erase_if(decisions, [&](const Decision& decision) {
     const Decision* standing = context.gate.DecisionOn(decision.key);
-    if (standing == nullptr || standing->approved || !decision.approved) return false;
-    context.progress.Note(fmt::format("Keeping the rejection of {}", decision.key.Spec()));
-    return true;
+    // A rejection that stands here is lifted by revoking it here, and in no other way.
+    return standing != nullptr &&
+           (KeepsRejection(context, *standing, decision) || !standing->approved);
   });
-  return Save(context, std::move(decisions));
+  return Save(context, "decision", std::move(decisions));
 }
 
 Result<std::vector<Decision>> AcceptUnfamiliar(Context& context, const Report& vetted,
                                                const Ruling& ruling) {
+  std::set<std::string> denied;
+  for (const auto& [subject, row] : vetted.rows()) {
+    if (row.verdict() == Verdict::kDeny) denied.insert(subject.name + "@" + subject.version);
+  }
   std::set<ReviewKey> keys;
   for (const auto& [subject, row] : vetted.rows()) {
-    // A name that does not exist yet must not be approved for whoever registers it.
-    if (row.verdict() > Verdict::kReview) continue;
+    // Neither a name that does not exist yet, for whoever registers it, nor what malware brings in.
+    if (row.verdict() > Verdict::kReview ||
+        std::ranges::any_of(row.via, [&](auto& step) { return denied.contains(step); }))
+      continue;
     for (const Finding& finding : row.findings) {
       if (finding.rule == Rule::kUnfamiliar && finding.review) keys.insert(*finding.review);
     }
@@ -156,8 +168,12 @@ Result<std::vector<Decision>> ExportDecisions(Context& context, const Path& file
   std::vector<Decision> decisions = TRY(context.store.reviews().Decisions());
   if (Exists(file)) {
     for (Decision& earlier : TRY(LoadDecisions(file))) {
-      if (std::ranges::count(decisions, earlier.key, &Decision::key) > 0) continue;
-      decisions.push_back(std::move(earlier));
+      const auto ours = std::ranges::find(decisions, earlier.key, &Decision::key);
+      if (ours == decisions.end()) {
+        decisions.push_back(std::move(earlier));
+      } else if (KeepsRejection(context, earlier, *ours)) {
+        *ours = std::move(earlier);
+      }
     }
   }
   TRY(MakeDirectories(file.parent_path() / "."));

@@ -66,12 +66,54 @@ TEST_CASE("ApprovalIsBoundToItsRuleVersionAndArchive") {
   CHECK_CONTAINS(world.Ask({"vet"}).RulesOf("qzx-tool"), "too-new");
 }
 
+TEST_CASE("RejectionStandsAfterItsRuleStopsFiring") {
+  World world;
+  world.EnforceNameRules();
+  world.registry().Publish({"qzx-tool"});
+  world.registry().Publish({"express", "1.0.0", R"("dependencies": {"qzx-tool": "1"})"});
+  world.registry().Publish(PublishedNow("lodash", "1.0.0"));
+  world.Run({"vet", "npm:qzx-tool", "npm:lodash"});
+  REQUIRE(world.Run({"review", "reject", "npm:qzx-tool", "npm:lodash", "--reason", "bad"}).status ==
+          0);
+  world.SetPolicy("gate.min_release_age_days", "0");
+  CHECK(world.Ask({"vet", "npm:express"}).RulesOf("qzx-tool") == "unfamiliar:deny");
+  CHECK(world.Ask({"vet", "npm:lodash"}).RulesOf("lodash") == "too-new:deny");
+}
+
+TEST_CASE("ExportCarriesARevocationButNeverOverturnsARejection") {
+  World world;
+  world.EnforceNameRules();
+  const std::vector<std::string> vet = {"vet", "--names-only", "npm:qzx-tool"};
+  const Path file = world.scratch("team.toml");
+  world.Run(vet);
+  world.Run({"review", "approve", "npm:qzx-tool", "--reason", "fine"});
+  world.Run({"review", "export", file});
+  world.SetPolicy("lists.decision_files", "['" + file.string() + "']");
+  const std::string approval = Slurp(file);
+
+  WriteFile(file, ReplaceAll(approval, "approved", "rejected"));
+  CHECK_CONTAINS(world.Run({"review", "export", file}).err, "Keeping");
+  CHECK(world.Run(vet).status == 1);
+
+  WriteFile(file, approval);
+  world.Run({"review", "revoke", "npm:qzx-tool"});
+  world.Run({"review", "export", file});
+  CHECK(world.Run(vet).status == 3);
+}
+
 TEST_CASE("BaselineAcceptsUnfamiliarNamesAndNothingElse") {
   World world;
   world.EnforceNameRules();
   world.Depend({{"qzx-one"}, {"expresss"}, PublishedNow("qzx-two", "1.0.0")});
   CHECK(world.Ask({"review", "baseline", "."}).json["decisions"].Items().size() == 3);
   CHECK(Waiting(world) == "expresss:lookalike qzx-two:too-new");
+
+  world.registry().Publish({"crossenv", "1.0.0", R"("dependencies": {"qzx-payload": "1"})"});
+  world.registry().Publish({"qzx-payload"});
+  world.WriteLock({{"", R"("dependencies": {"crossenv": "1"})"},
+                   {"node_modules/crossenv", world.registry().EntryFor("crossenv")},
+                   {"node_modules/qzx-payload", world.registry().EntryFor("qzx-payload")}});
+  CHECK(world.Ask({"review", "baseline"}).json["decisions"].Items().empty());
 }
 
 TEST_CASE("DecisionsTravelThroughAFileAndExpire") {
