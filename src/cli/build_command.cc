@@ -10,7 +10,7 @@ namespace tidegate::cli {
 namespace {
 
 struct BuildOptions {
-  std::string project = ".";
+  std::vector<std::string> arguments;
   std::string scripts = "run";
   std::vector<std::string> omit;
   std::vector<std::string> tags;
@@ -18,9 +18,10 @@ struct BuildOptions {
 };
 
 Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
+  const PackageSource source = TRY(ParsePackageSource(options.arguments));
   const npm::Omit omit = TRY(ParseOmit(options.omit));
   Context& context = *TRY(invocation.OpenContext());
-  const BuildOutcome outcome = Build(context, {.project = options.project,
+  const BuildOutcome outcome = Build(context, {.source = source,
                                                .omit = omit,
                                                .run_scripts = options.scripts == "run",
                                                .update_runtime = options.update_runtime,
@@ -39,8 +40,9 @@ Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
 
 void AddBuildCommand(CommandSpec root) {
   const auto options = std::make_shared<BuildOptions>();
-  root.Subcommand("build", "Check a project's packages, build their image and print its digest")
-      .Argument("PROJECT", options->project, "A folder, its package.json or its lockfile")
+  root.Subcommand("build", "Check packages, build their image and print its digest")
+      .Arguments("SPEC", options->arguments,
+                 "Such as npm:express@^4, or one PROJECT; by default this folder")
       .Choice("--scripts", options->scripts, {"run", "skip"},
               "Run install scripts in microVMs (the default), or skip them")
       .Repeated("--omit", "GROUP", options->omit, "Leave out dev, optional or peer dependencies")

@@ -41,6 +41,18 @@ CommandSpec& CommandSpec::Repeated(const std::string& name, const std::string& p
   return *this;
 }
 
+CommandSpec& CommandSpec::RepeatedOrBare(const std::string& name, const std::string& placeholder,
+                                         std::vector<std::string>& values, const std::string& bare,
+                                         const std::string& help) {
+  app_->add_option(name, values, help)
+      ->option_text(placeholder)
+      ->expected(0, 1)
+      ->default_str(bare)
+      ->allow_extra_args(false)
+      ->take_all();
+  return *this;
+}
+
 CommandSpec& CommandSpec::Argument(const std::string& name, std::string& value,
                                    const std::string& help) {
   app_->add_option(name, value, help)->type_name("")->required(value.empty());

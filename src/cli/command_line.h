@@ -36,6 +36,10 @@ class CommandSpec {
   /// An option that may be given more than once.
   CommandSpec& Repeated(const std::string& name, const std::string& placeholder,
                         std::vector<std::string>& values, const std::string& help);
+  /// The same, but with no value it gives `bare`.
+  CommandSpec& RepeatedOrBare(const std::string& name, const std::string& placeholder,
+                              std::vector<std::string>& values, const std::string& bare,
+                              const std::string& help);
   /// Required, unless `value` already holds a default.
   CommandSpec& Argument(const std::string& name, std::string& value, const std::string& help);
   CommandSpec& Arguments(const std::string& name, std::vector<std::string>& values,

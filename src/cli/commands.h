@@ -8,6 +8,8 @@ namespace tidegate::cli {
 inline constexpr int kRunFailed = 125;
 
 void AddVetCommand(CommandSpec root);
+void AddLockCommands(CommandSpec root);
+void AddWhyCommand(CommandSpec root);
 void AddBuildCommand(CommandSpec root);
 void AddRunCommand(CommandSpec root);
 void AddImageCommands(CommandSpec root);

@@ -27,6 +27,8 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
       .Flag("--offline", options.offline, "Use only what is cached")
       .Flag("-q,--quiet", options.quiet, "Show no progress");
   AddVetCommand(root);
+  AddLockCommands(root);
+  AddWhyCommand(root);
   AddBuildCommand(root);
   AddRunCommand(root);
   AddImageCommands(root);

@@ -7,16 +7,16 @@
 
 namespace tidegate::cli {
 
-Result<PackageArguments> PackageArguments::Parse(std::vector<std::string> arguments) {
-  if (arguments.empty()) return PackageArguments{.project = "."};
+Result<PackageSource> ParsePackageSource(std::vector<std::string> arguments) {
+  if (arguments.empty()) return PackageSource{.project = "."};
   const auto other = std::ranges::find_if_not(arguments, PackageSpec::LooksLikeOne);
-  if (other == arguments.end()) return PackageArguments{.specs = std::move(arguments)};
+  if (other == arguments.end()) return PackageSource{.specs = std::move(arguments)};
   if (!Exists(*other)) {
     return Error(Code::kBadInput, "{} does not exist, and names no ecosystem", *other)
         .Hint(fmt::format("name a project's folder or lockfile, or write npm:{0} or pypi:{0}",
                           *other));
   }
-  if (arguments.size() == 1) return PackageArguments{.project = *other};
+  if (arguments.size() == 1) return PackageSource{.project = *other};
   return Error(Code::kBadInput, "a project cannot be given with other arguments")
       .Hint("give either specs or one project");
 }

@@ -3,18 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "core/file.h"
 #include "resolver/npm/selection.h"
+#include "workflow/open_project.h"
 
 namespace tidegate::cli {
 
-/// Arguments that are either specs or one project. With none, the project is the current folder.
-struct PackageArguments {
-  static Result<PackageArguments> Parse(std::vector<std::string> arguments);
-
-  std::vector<std::string> specs;
-  Path project;
-};
+/// Reads arguments that are either specs or one project. With none, it is the current folder.
+Result<PackageSource> ParsePackageSource(std::vector<std::string> arguments);
 
 /// Reads the values of --omit.
 Result<npm::Omit> ParseOmit(const std::vector<std::string>& values);

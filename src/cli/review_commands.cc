@@ -84,7 +84,7 @@ Result<int> ListDecisions(Invocation& invocation, const ReviewOptions& /*options
 
 Result<int> Baseline(Invocation& invocation, const ReviewOptions& options) {
   Context& context = *TRY(invocation.OpenContext());
-  const Report vetted = Vet(context, {.project = options.project});
+  const Report vetted = Vet(context, {.source = {.project = options.project}});
   // With part of the tree unchecked, the baseline would be one of something else.
   if (vetted.error() || vetted.Count(Verdict::kError) > 0) return invocation.Conclude(vetted);
   Ruling ruling = options.ruling;

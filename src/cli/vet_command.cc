@@ -20,11 +20,10 @@ Result<int> RunVet(Invocation& invocation, const VetOptions& options) {
     for (std::string& spec : TRY(ReadSpecList(options.list_file)))
       arguments.push_back(std::move(spec));
   }
-  PackageArguments packages = TRY(PackageArguments::Parse(std::move(arguments)));
+  PackageSource source = TRY(ParsePackageSource(std::move(arguments)));
   const npm::Omit omit = TRY(ParseOmit(options.omit));
   const Report report =
-      Vet(*TRY(invocation.OpenContext()),
-          {std::move(packages.specs), packages.project, options.names_only, omit});
+      Vet(*TRY(invocation.OpenContext()), {std::move(source), options.names_only, omit});
   if (invocation.options().json || report.rows().empty()) return invocation.Conclude(report);
   TRY(PrintToStdout(DescribeAllowed(report) + Describe(report) + Summarize(report)));
   return ExitStatusOf(report);

@@ -49,6 +49,11 @@ void ReadNpmrc(std::string_view text, ProjectSettings& settings) {
   for (const std::string_view line : Words(WithoutBom(text), "\r\n")) {
     const std::string_view key = Trim(Cut(line, "=").first);
     if (key.empty() || key.starts_with('#') || key.starts_with(';')) continue;
+    if (key == "legacy-peer-deps") {
+      const std::vector<std::string_view> value = Words(Cut(line, "=").second, " \t\"';#");
+      settings.legacy_peer_deps = value.empty() || value.front() == "true";
+      continue;
+    }
     // Only a plain name is shown: the value, or a URL before the name, may hold a secret.
     const std::string_view name = key.substr(key.rfind(':') + 1);
     const bool is_plain = Contains(line, "=") && IsAlphanumericOr(name, "-_");

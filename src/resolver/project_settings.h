@@ -15,6 +15,8 @@ struct ProjectSettings {
 
   std::vector<std::string> system_packages;
   std::map<Rule, Verdict> rules;
+  /// Resolve as if no package had peer dependencies.
+  bool legacy_peer_deps = false;
   /// Settings that only an operator may make, or that mean nothing here: "file: key".
   std::vector<std::string> ignored;
 };

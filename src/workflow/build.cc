@@ -145,9 +145,10 @@ class Builder {
 Result<std::optional<Digest>> TryBuild(Context& context, const BuildRequest& request,
                                        Report& report) {
   for (const std::string& tag : request.tags) TRY(CheckTagName(tag));
-  Project project = TRY(OpenProject(context, request.project));
-  auto image = Builder(context, request, project, report).Run();
-  npm::AddDependencyPaths(project.tree, report);
+  std::optional<Project> project = TRY(OpenProject(context, request.source, report));
+  if (!project) return std::nullopt;
+  auto image = Builder(context, request, *project, report).Run();
+  npm::AddDependencyPaths(project->tree, report);
   return image;
 }
 

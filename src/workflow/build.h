@@ -6,12 +6,12 @@
 
 #include "gate/report.h"
 #include "resolver/npm/selection.h"
-#include "workflow/context.h"
+#include "workflow/open_project.h"
 
 namespace tidegate {
 
 struct BuildRequest {
-  Path project;
+  PackageSource source;
   npm::Omit omit;
   bool run_scripts = true;
   bool update_runtime = false;

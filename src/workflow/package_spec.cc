@@ -1,8 +1,12 @@
 #include "workflow/package_spec.h"
 
+#include <algorithm>
+
 #include "core/npm/semver.h"
+#include "core/purl.h"
 #include "core/pypi/requirement.h"
 #include "core/text.h"
+#include "core/tree_path.h"
 
 namespace tidegate {
 namespace {
@@ -26,6 +30,16 @@ void RefuseVersions(const PackageId& package, const Error& error, const Gate& ga
                                   "write it like npm:express@^4 or pypi:pandas>=2")});
 }
 
+Result<std::string> FromPurl(std::string_view text) {
+  const Purl purl = TRY(Purl::Parse(text).Hint("write it like pkg:npm/%40scope/name@1.0.0"));
+  if (purl.type != "npm" && purl.type != "pypi") {
+    return Error(Code::kBadInput, "'pkg:{}' is neither npm nor PyPI", purl.type);
+  }
+  const std::string_view sign = purl.type == "npm" ? "@" : "==";
+  return fmt::format("{}:{}{}{}", purl.type, JoinPath(purl.name_space, purl.name),
+                     purl.version.empty() ? "" : sign, purl.version);
+}
+
 std::optional<PackageSpec> FromPypi(std::string_view text, const Gate& gate, Report& report) {
   const auto package =
       ValidName(Ecosystem::kPypi, pypi::Requirement::Split(text).name, gate, report);
@@ -44,7 +58,7 @@ std::optional<PackageSpec> FromPypi(std::string_view text, const Gate& gate, Rep
 }  // namespace
 
 bool PackageSpec::LooksLikeOne(std::string_view text) {
-  return RegistryOf(text).has_value();
+  return RegistryOf(text) || text.starts_with("pkg:");
 }
 
 std::optional<PackageSpec> PackageSpec::FromNpm(const npm::NamedSpec& named, const Gate& gate,
@@ -60,13 +74,16 @@ std::optional<PackageSpec> PackageSpec::FromNpm(const npm::NamedSpec& named, con
       named.name.empty() ? named.spec : npm::PackageBehind(named.name, named.spec);
   const std::optional<PackageId> package = ValidName(Ecosystem::kNpm, name, gate, report);
   if (!package) return std::nullopt;
-  if (spec) return PackageSpec{*package, *spec};
+  if (named.name != name && !ValidName(Ecosystem::kNpm, named.name, gate, report))
+    return std::nullopt;
+  if (spec) return PackageSpec{*package, *spec, named.name};
   RefuseVersions(*package, spec.error(), gate, report);
   return std::nullopt;
 }
 
 Result<std::optional<PackageSpec>> PackageSpec::Parse(std::string_view text, const Gate& gate,
                                                       Report& report) {
+  if (text.starts_with("pkg:")) return Parse(TRY(FromPurl(text)), gate, report);
   const std::optional<Ecosystem> ecosystem = RegistryOf(text);
   if (!ecosystem) {
     return Error(Code::kBadInput, "'{:.250}' names no ecosystem", text)
@@ -75,6 +92,33 @@ Result<std::optional<PackageSpec>> PackageSpec::Parse(std::string_view text, con
   const std::string_view rest = Trim(Cut(text, ":").second);
   if (*ecosystem == Ecosystem::kPypi) return FromPypi(rest, gate, report);
   return FromNpm(npm::NamedSpec::Split(rest), gate, report);
+}
+
+Result<std::vector<PackageSpec>> ParseNpmSpecs(const std::vector<std::string>& texts,
+                                               const Gate& gate, Report& report) {
+  std::vector<PackageSpec> specs;
+  for (const std::string& text : texts) {
+    std::optional<PackageSpec> spec = TRY(PackageSpec::Parse(text, gate, report));
+    if (!spec) continue;
+    if (spec->package.ecosystem() != Ecosystem::kNpm) {
+      report.Add(spec->Pinned(), gate.Judge({.release = spec->Pinned()}));
+      report.Add(spec->Pinned(),
+                 {gate.Explain(Error(Code::kUnavailable,
+                                     "tidegate vets PyPI packages, but does not install them")
+                                   .Hint("use `tidegate vet`"))});
+    } else if (std::ranges::count(specs, spec->folder_name, &PackageSpec::folder_name) > 0) {
+      return Error(Code::kBadInput, "{} is given twice", spec->folder_name)
+          .Hint("give it once, or give one an alias: npm:other-name@npm:name@1");
+    } else {
+      specs.push_back(*std::move(spec));
+    }
+  }
+  return specs;
+}
+
+std::string PackageSpec::WithSelector(std::string_view selector) const {
+  if (folder_name == package.name()) return std::string(selector);
+  return fmt::format("npm:{}@{}", package.name(), selector);
 }
 
 Release PackageSpec::Pinned() const {

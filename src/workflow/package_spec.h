@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "core/npm/spec.h"
 #include "core/pypi/specifier.h"
@@ -11,7 +12,7 @@
 
 namespace tidegate {
 
-/// A request for a package, such as "npm:express@^4" or "pypi:pandas[excel]>=2".
+/// A request for a package, such as "npm:express@^4", "pypi:pandas[excel]>=2" or a package URL.
 struct PackageSpec {
   /// Whether an argument is a spec rather than a path.
   static bool LooksLikeOne(std::string_view text);
@@ -27,9 +28,18 @@ struct PackageSpec {
   /// With the version if the spec is exact, and otherwise an empty one.
   Release Pinned() const;
 
+  /// As package.json would have it beside `folder_name`: `selector`, behind the alias if it is one.
+  std::string WithSelector(std::string_view selector) const;
+
   /// For an alias, its target.
   PackageId package;
   std::variant<npm::Spec, pypi::SpecifierSet> versions;
+  /// What an npm package is installed as.
+  std::string folder_name;
 };
+
+/// Parses specs that are to be installed together. Refuses PyPI's, and a name that is given twice.
+Result<std::vector<PackageSpec>> ParseNpmSpecs(const std::vector<std::string>& texts,
+                                               const Gate& gate, Report& report);
 
 }  // namespace tidegate

@@ -5,8 +5,9 @@
 #include "core/limits.h"
 #include "core/list_file.h"
 #include "core/text.h"
+#include "core/tree_path.h"
+#include "resolver/npm/workspace.h"
 #include "workflow/npm/tree_check.h"
-#include "workflow/open_project.h"
 #include "workflow/record.h"
 #include "workflow/spec_walk.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 Status VetSpecs(Context& context, const VetRequest& request, Report& report) {
   std::vector<PackageSpec> specs;
-  for (const std::string& text : request.specs) {
+  for (const std::string& text : request.source.specs) {
     if (auto spec = TRY(PackageSpec::Parse(text, context.gate, report))) {
       specs.push_back(*std::move(spec));
     }
@@ -34,14 +35,53 @@ Status VetSpecs(Context& context, const VetRequest& request, Report& report) {
   return Ok{};
 }
 
-Status VetProject(Context& context, const VetRequest& request, Report& report) {
-  Project project = TRY(OpenProject(context, request.project));
-  if (request.names_only) {
-    npm::CheckNamesInTree(context, project.tree, report);
-  } else {
-    npm::CheckTree(context, project.tree, Target(), request.omit, report);
+/// All that can be known of a project with no lockfile and no network.
+Status VetDirectDependencies(Context& context, const Path& location, Report& report) {
+  const ProjectFiles files = ProjectFiles::OnHost(TRY(FolderOf(location)));
+  const std::vector<npm::ProjectFolder> folders =
+      TRY(npm::LoadWorkspace(files).As(Code::kBadInput));
+  for (const npm::ProjectFolder& folder : folders) {
+    for (const auto& [name, dependency] : folder.manifest.dependencies) {
+      const Result<npm::Spec> asked = npm::Spec::Parse(dependency.spec);
+      const bool is_own = (asked && asked->kind == npm::Spec::Kind::kFolder &&
+                           ResolvePath(folder.path, asked->selector)) ||
+                          std::ranges::count(folders.begin() + 1, folders.end(), name,
+                                             [](auto& each) { return each.manifest.name; }) > 0;
+      if (is_own) continue;
+      if (const auto spec = PackageSpec::FromNpm({name, dependency.spec}, context.gate, report)) {
+        report.Add(spec->Pinned(), context.gate.Judge({.release = spec->Pinned()}));
+      }
+    }
   }
-  npm::AddDependencyPaths(project.tree, report);
+  report.Note("The project has no lockfile, so only its direct dependencies were judged.");
+  return Ok{};
+}
+
+/// A name that was added to package.json by hand is not in the lockfile yet.
+void VetUnpinned(Context& context, const npm::LockTree& tree, Report& report) {
+  for (const npm::Edge& edge : tree.EdgesFrom("")) {
+    if (!edge.to.empty() || edge.dependency->IsOptional() || edge.dependency->IsPeer()) continue;
+    const auto package =
+        PackageId::Parse(Ecosystem::kNpm, npm::PackageBehind(edge.name, edge.dependency->spec));
+    const std::vector<Finding> findings =
+        package ? context.gate.Judge({{*package}}) : std::vector<Finding>();
+    if (!findings.empty()) report.Add(*package, findings);
+  }
+}
+
+Status VetProject(Context& context, const VetRequest& request, Report& report) {
+  if (request.names_only && Project::Load(request.source.project).FailedWith(Code::kNotFound)) {
+    return VetDirectDependencies(context, request.source.project, report);
+  }
+  std::optional<Project> project = TRY(OpenProject(context, request.source, report));
+  if (!project) return Ok{};
+  if (request.names_only) {
+    npm::CheckNamesInTree(context, project->tree, report);
+    VetUnpinned(context, project->tree, report);
+  } else {
+    npm::CheckTree(context, project->tree, Target(), request.omit, report);
+  }
+  npm::AddDependencyPaths(project->tree, report);
   return Ok{};
 }
 
@@ -60,8 +100,8 @@ Result<std::string> ReadStandardInput() {
 
 Report Vet(Context& context, const VetRequest& request) {
   Report report;
-  const Status vetted = request.project.empty() ? VetSpecs(context, request, report)
-                                                : VetProject(context, request, report);
+  const Status vetted = !request.source.specs.empty() ? VetSpecs(context, request, report)
+                                                      : VetProject(context, request, report);
   if (!vetted) report.Fail(vetted.error());
   RecordVerdict(context, {.command = request.names_only ? "vet --names-only" : "vet"}, report);
   return report;

@@ -4,14 +4,12 @@
 #include <vector>
 
 #include "resolver/npm/selection.h"
-#include "workflow/context.h"
+#include "workflow/open_project.h"
 
 namespace tidegate {
 
 struct VetRequest {
-  /// Either specs, or a project.
-  std::vector<std::string> specs;
-  Path project;
+  PackageSource source;
   /// Use local lists alone. For a project, cover every platform and group.
   bool names_only = false;
   npm::Omit omit;

@@ -53,6 +53,20 @@ Spec PathSpec(std::string_view path) {
           .selector = std::string(path)};
 }
 
+/// After "#" come a commit or "semver:RANGE", and "path:FOLDER", joined by "::".
+Result<Spec> GitSpec(std::string_view text) {
+  int revisions = 0;
+  int folders = 0;
+  for (const std::string_view part : Split(Cut(text, "#").second, "::")) {
+    if (part.starts_with("semver:") || !Contains(part, ":")) ++revisions;
+    if (part.starts_with("path:")) ++folders;
+  }
+  if (revisions > 1 || folders > 1) {
+    return Error(Code::kBadInput, "a git dependency names two revisions or two folders");
+  }
+  return Spec{.kind = Kind::kGit, .selector = std::string(text)};
+}
+
 Result<Spec> ParseAlias(std::string_view target) {
   const NamedSpec named = NamedSpec::Split(target);
   TRY(PackageId::Parse(Ecosystem::kNpm, named.name));
@@ -73,7 +87,7 @@ Result<Spec> ParseWithScheme(std::string_view text, const std::string& scheme) {
   const bool is_web = scheme == "http" || scheme == "https";
   if (scheme.starts_with("git+") || std::ranges::count(kGitSchemes, scheme) > 0 ||
       (is_web && IsForgeUrl(text))) {
-    return Spec{.kind = Kind::kGit, .selector = std::string(text)};
+    return GitSpec(text);
   }
   if (is_web) return Spec{.kind = Kind::kUrl, .selector = std::string(text)};
   return Error(Code::kBadInput, "'{}:' is not a kind of dependency that npm knows", scheme);
@@ -88,9 +102,7 @@ Result<Spec> Spec::Parse(std::string_view text) {
   }
   if (IsExplicitPath(text)) return PathSpec(text);
   const std::string selector(text);
-  if (IsScpAddress(text) || IsForgeShorthand(text)) {
-    return Spec{.kind = Kind::kGit, .selector = selector};
-  }
+  if (IsScpAddress(text) || IsForgeShorthand(text)) return GitSpec(text);
   if (Contains(text, "/") || NamesTarball(text)) return PathSpec(text);
   if (Version::Parse(text)) return Spec{.kind = Kind::kVersion, .selector = selector};
   if (Range::Parse(text)) return Spec{.kind = Kind::kRange, .selector = selector};

@@ -1,0 +1,86 @@
+#include <array>
+
+#include "cli/commands.h"
+#include "cli/invocation.h"
+#include "core/npm/spec.h"
+#include "core/text.h"
+#include "core/unicode.h"
+#include "resolver/npm/dependency_paths.h"
+#include "workflow/open_project.h"
+
+namespace tidegate::cli {
+namespace {
+
+struct WhyOptions {
+  std::string package;
+  std::string project = ".";
+};
+
+std::string_view KindOf(const npm::Dependency& dependency) {
+  constexpr std::array kNames = {"regular", "optional", "peer", "optional peer", "dev"};
+  return kNames[static_cast<std::size_t>(dependency.kind)];
+}
+
+std::string Describe(const npm::Explanation& explanation) {
+  const npm::Manifest& manifest = explanation.entry->manifest;
+  std::string text =
+      Printable(fmt::format("{}@{} at {}", manifest.name, manifest.version, explanation.path)) +
+      "\n";
+  for (auto [via, dependency] : explanation.reasons) {
+    via.insert(via.begin(), "the project");
+    const bool is_regular = dependency.kind == npm::Dependency::Kind::kRegular;
+    text +=
+        Printable(fmt::format("  {} needs {}{}", Join(via, " > "), WithoutSecrets(dependency.spec),
+                              is_regular ? "" : fmt::format(" ({})", KindOf(dependency))));
+    text += "\n";
+  }
+  return explanation.reasons.empty() ? text + "  no package.json depends on it\n" : text;
+}
+
+Json ToJson(const npm::Explanation& explanation) {
+  Json paths = Json::Array();
+  for (const auto& [via, dependency] : explanation.reasons) {
+    paths.Push(Json::Object(
+        {{"via", via}, {"spec", WithoutSecrets(dependency.spec)}, {"kind", KindOf(dependency)}}));
+  }
+  return Json::Object({{"ecosystem", NameOf(Ecosystem::kNpm)},
+                       {"name", explanation.entry->manifest.name},
+                       {"version", explanation.entry->manifest.version},
+                       {"location", explanation.path},
+                       {"paths", paths}});
+}
+
+Result<int> RunWhy(Invocation& invocation, const WhyOptions& options) {
+  Report report;
+  const std::optional<Project> project =
+      TRY(OpenProject(*TRY(invocation.OpenContext()), {.project = options.project}, report));
+  if (!project) return invocation.Conclude(report);
+  for (const std::string& note : report.notes()) invocation.progress().Note(note);
+
+  std::string_view wanted = options.package;
+  Consume(wanted, "npm:");
+  const npm::NamedSpec named = npm::NamedSpec::Split(wanted);
+  Json copies = Json::Array();
+  std::string text;
+  for (const npm::Explanation& each : npm::ExplainPresence(project->tree, named.name, named.spec)) {
+    copies.Push(ToJson(each));
+    text += Describe(each);
+  }
+  if (text.empty()) {
+    return Error(Code::kBadInput, "the project does not hold {}", options.package)
+        .Hint("`tidegate vet --names-only --json` lists what it holds");
+  }
+  return invocation.Answer(Json::Object({{"verdict", "allow"}, {"copies", copies}}), text);
+}
+
+}  // namespace
+
+void AddWhyCommand(CommandSpec root) {
+  const auto options = std::make_shared<WhyOptions>();
+  root.Subcommand("why", "Show the paths that bring a package into a project")
+      .Argument("PACKAGE", options->package, "A name, with or without @RANGE")
+      .Argument("PROJECT", options->project, "A folder, its package.json or its lockfile")
+      .Does([options](Invocation& invocation) { return RunWhy(invocation, *options); });
+}
+
+}  // namespace tidegate::cli

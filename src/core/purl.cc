@@ -1,0 +1,100 @@
+#include "core/purl.h"
+
+#include <vector>
+
+#include "core/text.h"
+
+namespace tidegate {
+namespace {
+
+std::string Decode(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) {
+    const auto byte =
+        text.size() >= 3 && text[0] == '%' ? ParseUnsigned(text.substr(1, 2), 16) : std::nullopt;
+    decoded += byte ? static_cast<char>(*byte) : text.front();
+    text.remove_prefix(byte ? 3 : 1);
+  }
+  return decoded;
+}
+
+/// Unlike in other URLs, a colon stays as it is.
+std::string Encode(std::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    const std::string_view one(&c, 1);
+    encoded += IsAlphanumericOr(one, ".-_~:")
+                   ? std::string(one)
+                   : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return encoded;
+}
+
+std::string MapSegments(std::string_view path, std::string (*map)(std::string_view)) {
+  std::vector<std::string> segments;
+  for (const std::string_view segment : Words(path, "/")) {
+    if (segment != "." && segment != "..") segments.push_back(map(segment));
+  }
+  return Join(segments, "/");
+}
+
+bool IsKeyword(std::string_view text, std::string_view punctuation) {
+  return !text.empty() && IsLetter(text.front()) && IsAlphanumericOr(text, punctuation);
+}
+
+Result<Purl> Normalised(Purl purl) {
+  purl.type = ToLower(purl.type);
+  if (!IsKeyword(purl.type, ".-"))
+    return Error(Code::kBadInput, "the package URL has no valid type");
+  if (purl.name.empty()) return Error(Code::kBadInput, "the package URL has no name");
+  std::erase_if(purl.qualifiers, [](const auto& qualifier) { return qualifier.second.empty(); });
+  for (const auto& [key, value] : purl.qualifiers) {
+    if (!IsKeyword(key, ".-_"))
+      return Error(Code::kBadInput, "'{:.100}' is not a valid qualifier", key);
+  }
+  if (purl.type == "pypi") purl.name = ReplaceAll(ToLower(purl.name), "_", "-");
+  if (purl.type == "deb") {
+    purl.name_space = ToLower(purl.name_space);
+    purl.name = ToLower(purl.name);
+  }
+  return purl;
+}
+
+}  // namespace
+
+Result<Purl> Purl::Parse(std::string_view text) {
+  const auto [address, subpath] = Cut(text, "#");
+  const auto [path, query] = Cut(address, "?");
+  const auto [scheme, rest] = Cut(path, ":");
+  const std::vector<std::string_view> segments = Words(rest, "/");
+  if (ToLower(scheme) != "pkg" || segments.size() < 2) {
+    return Error(Code::kBadInput, "a package URL is written pkg:type/name@version");
+  }
+  const auto [name, version] = Cut(segments.back(), "@");
+  const std::vector<std::string_view> between(segments.begin() + 1, segments.end() - 1);
+  Purl purl{.type = std::string(segments.front()),
+            .name_space = Decode(Join(between, "/")),
+            .name = Decode(name),
+            .version = Decode(version),
+            .subpath = MapSegments(subpath, Decode)};
+  for (const std::string_view qualifier : Words(query, "&")) {
+    const auto [key, value] = Cut(qualifier, "=");
+    purl.qualifiers[ToLower(key)] = Decode(value);
+  }
+  return Normalised(std::move(purl));
+}
+
+Result<std::string> Purl::ToString() const {
+  const Purl purl = TRY(Normalised(*this));
+  std::string text = "pkg:" + purl.type + "/";
+  if (!purl.name_space.empty()) text += MapSegments(purl.name_space, Encode) + "/";
+  text += Encode(purl.name);
+  if (!purl.version.empty()) text += "@" + Encode(purl.version);
+  for (char separator = '?'; const auto& [key, value] : purl.qualifiers) {
+    text += fmt::format("{}{}={}", std::exchange(separator, '&'), key, Encode(value));
+  }
+  if (!purl.subpath.empty()) text += "#" + MapSegments(purl.subpath, Encode);
+  return text;
+}
+
+}  // namespace tidegate

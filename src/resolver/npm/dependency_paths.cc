@@ -1,0 +1,58 @@
+#include "resolver/npm/dependency_paths.h"
+
+#include <algorithm>
+
+#include "core/npm/install_path.h"
+#include "core/npm/range.h"
+
+namespace tidegate::npm {
+
+std::vector<std::string> ChainTo(const LockTree& tree,
+                                 const std::map<std::string_view, std::string_view>& predecessors,
+                                 std::string_view path) {
+  std::vector<std::string> chain;
+  for (; !path.empty(); path = predecessors.at(path)) {
+    const LockEntry& entry = tree.entries.find(path)->second;
+    if (entry.kind == LockEntry::Kind::kProject) {
+      chain.emplace_back(path);
+      break;
+    }
+    if (entry.kind != LockEntry::Kind::kLink) {
+      chain.push_back(entry.manifest.name + "@" + entry.manifest.version);
+    }
+  }
+  std::ranges::reverse(chain);
+  return chain;
+}
+
+std::vector<Explanation> ExplainPresence(const LockTree& tree, std::string_view name,
+                                         std::string_view range) {
+  std::map<const LockEntry*, Explanation> by_entry;
+  for (const auto& [path, placed] : tree.entries) {
+    const std::optional<InstallPath> place = InstallPath::Parse(path);
+    const LockEntry* entry = tree.Follow(path);
+    if (!place || !entry || (place->name != name && entry->manifest.name != name)) continue;
+    if (range == "*" || Satisfies(entry->manifest.version, range, {.include_prerelease = true})) {
+      by_entry.emplace(entry, Explanation{path, entry});
+    }
+  }
+  const auto predecessors = tree.Predecessors();
+  for (const auto& [path, from] : predecessors) {
+    for (const Edge& edge : tree.EdgesFrom(path)) {
+      const auto match = by_entry.find(tree.Follow(edge.to));
+      if (match == by_entry.end()) continue;
+      match->second.reasons.push_back({ChainTo(tree, predecessors, path), *edge.dependency});
+    }
+  }
+  std::vector<Explanation> explanations;
+  for (auto& [entry, explanation] : by_entry) {
+    std::ranges::sort(explanation.reasons, {}, [](const Reason& reason) {
+      return std::pair(reason.via.size(), reason.via);
+    });
+    explanations.push_back(std::move(explanation));
+  }
+  std::ranges::sort(explanations, {}, &Explanation::path);
+  return explanations;
+}
+
+}  // namespace tidegate::npm

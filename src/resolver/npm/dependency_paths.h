@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "resolver/npm/lock_tree.h"
+
+namespace tidegate::npm {
+
+/// One way in which a project comes to need an entry.
+struct Reason {
+  /// A shortest chain from the project to the dependant, which is last. Empty for the root itself.
+  std::vector<std::string> via;
+  /// What that dependant asks for.
+  Dependency dependency;
+};
+
+struct Explanation {
+  std::string path;
+  const LockEntry* entry;
+  /// One for each dependant, shortest first.
+  std::vector<Reason> reasons;
+};
+
+/// Explains each copy of a package, found by its own name or by an alias, within `range`.
+std::vector<Explanation> ExplainPresence(const LockTree& tree, std::string_view name,
+                                         std::string_view range);
+
+/// The names on the way from the project to `path`, that one included. `predecessors` is
+/// tree.Predecessors(), and must hold `path`.
+std::vector<std::string> ChainTo(const LockTree& tree,
+                                 const std::map<std::string_view, std::string_view>& predecessors,
+                                 std::string_view path);
+
+}  // namespace tidegate::npm

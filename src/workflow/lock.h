@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "workflow/open_project.h"
+
+namespace tidegate {
+
+struct LockRequest {
+  Path project;
+  npm::ResolveOptions options;
+  /// Write nothing, and fail if the lockfile would change.
+  bool check = false;
+};
+
+struct AddRequest {
+  Path project;
+  std::vector<std::string> specs;
+  /// Such as "devDependencies". Empty keeps a name where it is, or adds it to "dependencies".
+  std::string section;
+};
+
+struct LockOutcome {
+  Report report;
+  /// The files that were changed. There are none if the report blocks.
+  std::vector<Path> written;
+};
+
+/// Both resolve the project and judge the whole result before they write anything.
+LockOutcome Lock(Context& context, const LockRequest& request);
+LockOutcome Add(Context& context, const AddRequest& request);
+
+}  // namespace tidegate

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "resolver/project_files.h"
+#include "workflow/context.h"
+
+namespace tidegate::npm {
+
+struct Addition {
+  /// The new text of package.json.
+  std::string manifest;
+  std::vector<std::string> names;
+};
+
+/// Vets specs, and works out package.json with them in `section`; see AddRequest. Writes nothing.
+/// Gives nothing, with the reasons in `report`, if one is denied or cannot be checked.
+Result<std::optional<Addition>> PlanAddition(Context& context, const ProjectFiles& files,
+                                             const std::vector<std::string>& specs,
+                                             const std::string& section, Report& report);
+
+}  // namespace tidegate::npm
