@@ -17,7 +17,7 @@ constexpr auto kLeadingKeys =
                                      "requires", "packages", "dependencies"});
 constexpr auto kCopiedKeys = std::to_array<std::string_view>(
     {"peerDependencies", "peerDependenciesMeta", "optionalDependencies", "engines", "os", "cpu",
-     "libc", "deprecated"});
+     "libc", "deprecated", "workspaces"});
 /// These depend on where a package lies, so they are never taken from an earlier lockfile.
 constexpr auto kPlaceKeys = std::to_array<std::string_view>(
     {"name", "dev", "optional", "devOptional", "peer", "extraneous", "inBundle"});
@@ -25,7 +25,7 @@ constexpr auto kPlaceKeys = std::to_array<std::string_view>(
 /// An object in npm's order: plain values before objects, and in each part a few keys first.
 class Table {
  public:
-  /// A key that is set twice keeps its first value.
+  /// A key that is set twice keeps its last value, as in JavaScript.
   void Set(std::string_view key, Json value, bool is_object = false) {
     const auto rank = std::ranges::find(kLeadingKeys, key) - kLeadingKeys.begin();
     members_.push_back({{is_object, rank}, key, std::move(value)});
@@ -40,7 +40,7 @@ class Table {
     });
     Json object = Json::Object();
     for (std::size_t i = 0; i < members_.size(); ++i) {
-      if (i > 0 && members_[i].key == members_[i - 1].key) continue;
+      if (i + 1 < members_.size() && members_[i].key == members_[i + 1].key) continue;
       object.Add(members_[i].key, std::move(members_[i].value));
     }
     return object;
@@ -172,18 +172,17 @@ Table EntryOf(const Node& node, const Flags& flags) {
   const Package& package = *node.package;
   const std::string& name = package.manifest.name;
   if (!name.empty() && name != NameFromPath(node.path)) entry.Set("name", name);
-  if (!package.integrity.empty()) entry.Set("integrity", package.integrity);
   flags.AddTo(entry, node);
   if (package.record_is_lock_entry) {
     for (const auto& [key, value] : package.record.Members()) {
       if (std::ranges::count(kPlaceKeys, key) == 0) entry.Copy(key, value);
     }
-    return entry;
+  } else {
+    AddFields(package, entry);
   }
-  AddFields(package, entry);
-  for (const std::string_view key : {"devDependencies", "workspaces"}) {
-    if (node.is_project && SaysSomething(package.record[key])) entry.Copy(key, package.record[key]);
-  }
+  if (!package.integrity.empty()) entry.Set("integrity", package.integrity);
+  const JsonView development = package.record["devDependencies"];
+  if (node.is_project && SaysSomething(development)) entry.Copy("devDependencies", development);
   return entry;
 }
 

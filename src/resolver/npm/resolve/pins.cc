@@ -123,7 +123,7 @@ void TraceCauses(Graph& tree) {
 
 Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFiles& files,
                        PackageSource& source, const PinOptions& options) {
-  const Lockfile lock = TRY(Lockfile::Parse(lockfile));
+  const Lockfile lock = TRY(Lockfile::Parse(lockfile).While("the lockfile"));
   Planter planter(tree.root());
   bool can_stand = true;
   for (const auto& [path, entry] : lock.tree.entries) {

@@ -34,6 +34,7 @@ Status Placer::PlaceWithPeers(Need& need, const Arrival& arrival) {
     return Ok{};
   }
   Node* home = nullptr;
+  Node* replaceable = nullptr;
   Fit fit = Fit::kConflict;
   for (Node* folder = &arrival.DeepestHome(); folder != nullptr; folder = folder->parent) {
     const Need* own = folder->NeedFor(need.name);
@@ -42,14 +43,21 @@ Status Placer::PlaceWithPeers(Need& need, const Arrival& arrival) {
     if (report.with_peers == Fit::kConflict && home != nullptr) break;
     home = folder;
     fit = report.alone;
+    if (fit == Fit::kReplace && replaceable == nullptr) replaceable = folder;
     if (report.with_peers != Fit::kConflict) continue;
     if (IsProjectsOwn(arrival.Entry())) return ConflictError(*report.blocked, report.rival);
     break;
   }
   if (home == nullptr || !home->is_placed) return Ok{};
+  if (fit == Fit::kKeep) RemoveRedundantWithin(*home);
+  if (!need.from->is_placed) return Ok{};
+  // A fitting copy further up is of no use while one that others need still hides it.
+  if (fit == Fit::kKeep && !need.IsMet() && need.to != nullptr && need.to->parent == replaceable) {
+    home = replaceable;
+    fit = Fit::kReplace;
+  }
   if (fit == Fit::kConflict || fit == Fit::kKeep) {
     need.is_waived = need.IsPeer() && !need.IsMet();
-    if (fit == Fit::kKeep) RemoveRedundantWithin(*home);
     return Ok{};
   }
 

@@ -61,6 +61,12 @@ void RemoveUnreached(Graph& tree, const NeedFilter& follows) {
   }
 }
 
+/// An optional peer keeps a package only if, without it, Node would find another of that name.
+bool KeepsInstalled(const Need& need) {
+  const Node* above = need.to->parent->parent;
+  return !need.IsOptionalPeer() || (above != nullptr && above->Find(need.name) != nullptr);
+}
+
 bool IsAsPinned(Graph& tree) {
   return std::ranges::all_of(tree.nodes(), [](const Node& node) {
     return node.is_project ? node.is_placed : node.is_placed == node.is_pinned;
@@ -79,7 +85,7 @@ bool Summarise(Graph& tree, Resolution& resolution) {
       if (need.failure && !(IsAbsent(need) && need.declared->IsOptional())) {
         resolution.choices.push_back({need.failure, node.Chain()});
         is_complete = false;
-      } else if (need.is_waived && !need.IsMet()) {
+      } else if (need.IsPeer() && !need.IsMet()) {
         resolution.unmet_peers.push_back(DescribeConflict(need, need.to));
       }
     }
@@ -118,7 +124,7 @@ Result<Resolution> Resolve(const ProjectFiles& files, const ResolveInput& input,
   RemoveUnreached(tree, [](const Need&) { return true; });
   const bool is_unchanged = text_can_stand && IsAsPinned(tree);
   // What only optional peers lead to is dropped, but is not worth a change by itself.
-  if (!is_unchanged) RemoveUnreached(tree, [](const Need& need) { return !need.IsOptionalPeer(); });
+  if (!is_unchanged) RemoveUnreached(tree, KeepsInstalled);
 
   Resolution resolution;
   if (Summarise(tree, resolution)) {
