@@ -8,17 +8,18 @@
 namespace tidegate::npm {
 namespace {
 
-constexpr std::string_view kMagic = "tidegate-packument-1";
+constexpr std::string_view kMagic = "tidegate-packument-2";
 
 /// Takes one line of the index and its record.
-Packument::Entry TakeEntry(std::string_view& index, std::string_view& records) {
+Packument::Entry TakeEntry(std::string_view& index, std::string_view records) {
   const auto [line, rest] = Cut(index, "\n");
   index = rest;
   const auto [version, numbers] = Cut(line, "\t");
-  const auto [published, size] = Cut(numbers, "\t");
+  const auto [published, extent] = Cut(numbers, "\t");
+  const auto [offset, size] = Cut(extent, "\t");
+  records.remove_prefix(std::min(ParseUnsigned(offset).value_or(0), records.size()));
   Packument::Entry entry{.version = version,
                          .record = records.substr(0, ParseUnsigned(size).value_or(0))};
-  records.remove_prefix(entry.record.size());
   if (const auto time = ParseUnsigned(published); time > 0U) entry.published = *time;
   return entry;
 }
@@ -58,7 +59,7 @@ std::optional<Packument> Packument::FromCache(SharedBytes bytes) {
   const std::vector<std::string_view> fields = Split(header, "\t");
   if (fields.size() != 5 || fields[0] != kMagic) return std::nullopt;
   const auto index_bytes = ParseUnsigned(fields[1]);
-  if (!index_bytes || *index_bytes > body.size() ||
+  if (header.size() == bytes.view().size() || !index_bytes || *index_bytes > body.size() ||
       ParseUnsigned(fields[2]) != body.size() - *index_bytes) {
     return std::nullopt;
   }
@@ -83,18 +84,20 @@ std::map<std::string, std::string> Packument::Tags() const {
 
 std::vector<Packument::Entry> Packument::Entries() const {
   std::vector<Entry> entries;
-  for (std::string_view index = index_, records = records_; !index.empty();) {
-    entries.push_back(TakeEntry(index, records));
+  for (std::string_view index = index_; !index.empty();) {
+    entries.push_back(TakeEntry(index, records_));
   }
   return entries;
 }
 
 std::optional<Packument::Entry> Packument::Find(std::string_view version) const {
-  for (std::string_view index = index_, records = records_; !index.empty();) {
-    const Entry entry = TakeEntry(index, records);
-    if (entry.version == version) return entry;
-  }
-  return std::nullopt;
+  // The header's last byte is a line break too. New releases, the ones most asked for, come last.
+  const std::string_view lines(index_.data() - 1, index_.size() + 1);
+  const std::size_t start = lines.rfind(fmt::format("\n{}\t", version));
+  if (start == std::string_view::npos) return std::nullopt;
+  std::string_view rest = lines.substr(start + 1);
+  const Entry entry = TakeEntry(rest, records_);
+  return entry.version == version ? std::optional(entry) : std::nullopt;
 }
 
 Result<ReleaseFacts> FactsOf(const Packument::Entry& entry) {

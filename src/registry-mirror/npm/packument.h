@@ -6,8 +6,8 @@
 // is parsed once, when it arrives, into an index of versions followed by one short JSON record
 // each. Reading it back touches the index and the records asked for, and nothing else:
 //
-//   tidegate-packument-1 TAB index bytes TAB record bytes TAB etag TAB dist-tags LF
-//   version TAB published, or 0 TAB record bytes LF        (one line a version)
+//   tidegate-packument-2 TAB index bytes TAB record bytes TAB etag TAB dist-tags LF
+//   version TAB published, or 0 TAB record offset TAB record bytes LF   (one line a version)
 //   the records, end to end
 
 #include <map>

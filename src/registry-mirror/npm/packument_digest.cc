@@ -70,9 +70,10 @@ class Digester {
   bool FoundPackument() const { return found_packument_; }
 
   PackumentDigest Finish() && {
-    for (const auto& [version, record_bytes] : versions_) {
+    for (std::size_t offset = 0; const auto& [version, record_bytes] : versions_) {
       const Timestamp published = ParseTimestamp(times_[version]).value_or(0);
-      digest_.index += fmt::format("{}\t{}\t{}\n", version, published, record_bytes);
+      digest_.index += fmt::format("{}\t{}\t{}\t{}\n", version, published, offset, record_bytes);
+      offset += record_bytes;
     }
     return std::move(digest_);
   }

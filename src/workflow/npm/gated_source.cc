@@ -1,6 +1,7 @@
 #include "workflow/npm/gated_source.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "core/limits.h"
 #include "core/text.h"
@@ -10,6 +11,8 @@
 
 namespace tidegate::npm {
 namespace {
+
+constexpr std::chrono::milliseconds kLongWait(10);
 
 Error Refused(const Request& request) {
   return Error(Code::kUnavailable, "the gate refuses {}", request.name);
@@ -82,18 +85,21 @@ void GatedSource::Expect(const Request& request) {
   const auto [slot, is_new] = answers_.try_emplace(request);
   if (!is_new) return;
   pending_.push_back(&*slot);
-  if (pending_.size() > idle_workers_ && workers_.size() < kFetchThreads) {
+  HireWorkers();
+  wake_.notify_one();
+}
+
+void GatedSource::HireWorkers() {
+  while (!is_closing_ &&
+         workers_.size() < std::min({pending_.size(), most_workers_, kFetchThreads})) {
     workers_.emplace_back([this] { Work(); });
   }
-  wake_.notify_one();
 }
 
 void GatedSource::Work() {
   std::unique_lock lock(mutex_);
   while (true) {
-    ++idle_workers_;
     wake_.wait(lock, [&] { return is_closing_ || !pending_.empty(); });
-    --idle_workers_;
     if (is_closing_) return;
     Answers::value_type& slot = *pending_.front();
     pending_.pop_front();
@@ -177,9 +183,15 @@ Result<KnownRelease> GatedSource::Ask(const PackageId& package, const Spec& spec
   if (listing.trouble) return *listing.trouble;
   const bool refreshes =
       !listing.is_fetched && (options_.refresh_all || options_.refresh.contains(package.name()));
+  const auto start = std::chrono::steady_clock::now();
   Result<KnownRelease> known = ChooseRelease(context_, package, spec, Target(),
                                              refreshes ? Freshness::kCurrent : Freshness::kRecent);
   listing.is_fetched = true;
+  if (std::chrono::steady_clock::now() - start > kLongWait) {
+    lock.lock();
+    most_workers_ = kFetchThreads;
+    HireWorkers();
+  }
   if (!known && !known.FailedWith(Code::kNotFound)) listing.trouble = known.error();
   return known;
 }

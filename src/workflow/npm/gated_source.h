@@ -8,6 +8,7 @@
 #include <thread>
 #include <unordered_map>
 
+#include "core/parallel.h"
 #include "resolver/npm/resolve/source.h"
 #include "workflow/npm/registry_access.h"
 
@@ -62,6 +63,8 @@ class GatedSource : public PackageSource {
   Result<KnownRelease> Ask(const PackageId& package, const Spec& spec);
   void LookAhead(const Package& package);
   void Work();
+  /// With `mutex_` held.
+  void HireWorkers();
 
   Context& context_;
   const Options options_;
@@ -75,7 +78,8 @@ class GatedSource : public PackageSource {
   Answers answers_;
   std::map<PackageId, Listing> listings_;
   std::deque<Answers::value_type*> pending_;
-  std::size_t idle_workers_ = 0;
+  /// Cached metadata is read fastest by few threads. More are started once one has had to wait.
+  std::size_t most_workers_ = CoreCount();
   bool is_closing_ = false;
   std::vector<std::thread> workers_;
 };

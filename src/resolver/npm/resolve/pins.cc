@@ -8,6 +8,7 @@
 #include "core/tree_path.h"
 #include "resolver/npm/package_lock.h"
 #include "resolver/npm/resolve/chooser.h"
+#include "resolver/npm/resolve/replacement.h"
 
 namespace tidegate::npm {
 namespace {
@@ -111,6 +112,14 @@ void WaiveAbsentOptionals(Node& node, const Manifest& locked, const PinOptions& 
   }
 }
 
+/// Nor is a conflict among peers that the lockfile's writer had to leave standing fought again.
+void WaiveOldConflicts(Node& node) {
+  for (Need& need : node.needs) {
+    if (!need.IsPeer() || need.to == nullptr || need.to->is_stale || need.rule != nullptr) continue;
+    need.is_waived = !need.IsMet() && !IsProjectsOwn(need);
+  }
+}
+
 void TraceCauses(Graph& tree) {
   tree.Reach([&](const Need& need) {
     if (need.to->cause == nullptr) need.to->cause = &need;
@@ -175,6 +184,7 @@ Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFile
     if (Node* node = planter.At(path)) WaiveAbsentOptionals(*node, entry.manifest, options);
   }
   TraceCauses(tree);
+  for (Node& node : tree.nodes()) WaiveOldConflicts(node);
   return can_stand;
 }
 

@@ -1,19 +1,10 @@
 #include "resolver/npm/resolve/placer.h"
 
-#include <algorithm>
-
 #include "resolver/npm/resolve/conflict.h"
 #include "resolver/npm/resolve/replacement.h"
 
 namespace tidegate::npm {
 namespace {
-
-/// Whether the project could settle a conflict over this need by changing its own dependencies.
-bool IsProjectsOwn(const Need& need) {
-  const auto is_from_project = [](const Need* each) { return each->from->is_project; };
-  return need.from->is_project ||
-         (need.IsPeer() && std::ranges::any_of(PeerGroupEntries(*need.from), is_from_project));
-}
 
 std::vector<Node*> ChildrenOf(const Node& node) {
   std::vector<Node*> children;

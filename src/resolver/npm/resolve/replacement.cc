@@ -66,4 +66,10 @@ std::vector<Need*> PeerGroupEntries(Node& node) {
   return entries;
 }
 
+bool IsProjectsOwn(const Need& need) {
+  const auto is_from_project = [](const Need* each) { return each->from->is_project; };
+  return need.from->is_project ||
+         (need.IsPeer() && std::ranges::any_of(PeerGroupEntries(*need.from), is_from_project));
+}
+
 }  // namespace tidegate::npm

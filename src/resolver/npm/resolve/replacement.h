@@ -24,4 +24,7 @@ NodeSet PeersBelow(Node& node);
 /// The needs by which the groups of peers that include `node` come into the tree.
 std::vector<Need*> PeerGroupEntries(Node& node);
 
+/// Whether the project could settle a conflict over this need by changing its own dependencies.
+bool IsProjectsOwn(const Need& need);
+
 }  // namespace tidegate::npm

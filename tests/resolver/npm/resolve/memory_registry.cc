@@ -44,8 +44,9 @@ std::string MemoryRegistry::Lock(const std::string& members) {
   for (auto [path, entry] : lock["packages"].Members()) {
     if (!Contains(path, "node_modules/")) continue;
     Consume(path, "node_modules/");
-    places.push_back(ReplaceAll(path, "/node_modules/", ">") +
-                     (entry["link"] ? "->" + entry["resolved"].Text() : "@" + entry["version"].Text()));
+    places.push_back(
+        ReplaceAll(path, "/node_modules/", ">") +
+        (entry["link"] ? "->" + entry["resolved"].Text() : "@" + entry["version"].Text()));
   }
   return Join(places, " ");
 }
