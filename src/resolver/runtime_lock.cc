@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/conflict_markers.h"
+#include "core/integrity.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
 #include "core/toml.h"
@@ -80,7 +82,28 @@ std::vector<RuntimePin> ReadPins(SettingsReader& runtime) {
   return pins;
 }
 
+Result<BorrowedHashes> ReadBorrowedHashes(const JsonDocument& document) {
+  const JsonView table = document["npm_hashes"];
+  if (table && !table.IsObject()) return Error(Code::kBadInput, "npm_hashes must be a table");
+  BorrowedHashes hashes;
+  for (const auto& [release, hash] : table.Members()) {
+    if (!Integrity::Parse(hash.Text())) {
+      return Error(Code::kBadInput, "npm_hashes: {:.300} needs a hash", release);
+    }
+    hashes.emplace(release, hash.Text());
+  }
+  return hashes;
+}
+
 }  // namespace
+
+Result<BorrowedHashes> RuntimeLock::ParseBorrowedHashes(std::string_view text) {
+  constexpr std::string_view kHint = "restore the file from version control";
+  TRY(CheckNoConflictMarkers(text).Hint("finish the merge, keeping both sides of [npm_hashes]"));
+  const JsonDocument document = TRY(ParseToml(WithoutBom(text)).Hint(kHint));
+  TRY(CheckVersionOf(document));
+  return ReadBorrowedHashes(document).Hint(kHint);
+}
 
 Status RuntimeLock::CheckVersion(std::string_view text) {
   const Result<JsonDocument> document = ParseToml(WithoutBom(text));
@@ -111,6 +134,8 @@ Result<RuntimeLock> RuntimeLock::Parse(std::string_view text) {
   lock.index_date = index_date.value_or(0);
   lock.security_index_date = ReadDate(runtime, "security_index_date");
   lock.packages = ReadPins(runtime);
+  root.Skip("npm_hashes");
+  lock.npm_hashes = TRY(ReadBorrowedHashes(document).Hint(kRewriteHint));
   TRY(root.Finish().Hint(kRewriteHint));
   return lock;
 }
@@ -131,7 +156,11 @@ std::string RuntimeLock::ToString() const {
         fmt::format("  {{ name = {}, version = {}, sha256 = \"{}\" }},\n",
                     TomlString(release.package.name()), TomlString(release.version), sha256.Hex());
   }
-  return text + "]\n";
+  text += npm_hashes.empty() ? "]\n" : "]\n\n[npm_hashes]\n";
+  for (const auto& [release, hash] : npm_hashes) {
+    text += fmt::format("{} = {}\n", TomlString(release), TomlString(hash));
+  }
+  return text;
 }
 
 }  // namespace tidegate

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,9 @@ struct RuntimePin {
   bool operator==(const RuntimePin&) const = default;
 };
 
+/// Subresource Integrity values by "name@version".
+using BorrowedHashes = std::map<std::string, std::string>;
+
 /// The content of tidegate.lock. It comes from a project, so being well formed is all that can be
 /// said for it. It holds no URL or file name, and one line a package, so that it merges well.
 struct RuntimeLock {
@@ -25,6 +29,8 @@ struct RuntimeLock {
   static Result<RuntimeLock> Parse(std::string_view text);
   /// Refuses only a file that declares another version of the format, which must not be replaced.
   static Status CheckVersion(std::string_view text);
+  /// Reads that table alone, so that it survives a renewal of the rest.
+  static Result<BorrowedHashes> ParseBorrowedHashes(std::string_view text);
   std::string ToString() const;
 
   std::string base;
@@ -35,6 +41,8 @@ struct RuntimeLock {
   std::optional<Timestamp> security_index_date;
   /// Sorted, one for each name.
   std::vector<RuntimePin> packages;
+  /// The registry's hashes for npm releases whose own lockfile has none that can be checked.
+  BorrowedHashes npm_hashes;
 };
 
 }  // namespace tidegate

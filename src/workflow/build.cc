@@ -9,6 +9,7 @@
 #include "imagebuild/erofs_writer.h"
 #include "workflow/debian/runtime.h"
 #include "workflow/guest_environment.h"
+#include "workflow/npm/borrowed_hashes.h"
 #include "workflow/npm/install_scripts.h"
 #include "workflow/open_project.h"
 #include "workflow/record.h"
@@ -107,8 +108,13 @@ class Builder {
   /// A read-only checkout can still be built; the image's config lists the same pins.
   void SavePins(const PinnedRuntime& runtime) const {
     if (RuntimeLockFile().empty()) return;
-    if (const Status saved = SaveRuntimeLock(context_, runtime, RuntimeLockFile()); !saved) {
-      context_.progress.Note("Warning: the runtime is not pinned: " + saved.error().message());
+    std::optional<BorrowedHashes> hashes;
+    if (npm::BorrowsHashes(project_.tree)) hashes = npm::HashesToPin(project_.tree);
+    if (const Status saved = SaveRuntimeLock(context_, runtime, RuntimeLockFile(), hashes);
+        !saved) {
+      context_.progress.Note(fmt::format("Warning: the runtime {} not pinned: {}",
+                                         hashes ? "and the registry's hashes are" : "is",
+                                         saved.error().message()));
     }
   }
 

@@ -38,6 +38,7 @@ std::vector<std::string> FindUnmetDependencies(const LockTree& tree, const PathS
   for (const std::string& path : paths) {
     const LockEntry& dependant = tree.entries.at(path);
     if (dependant.kind == Kind::kForeign) continue;
+    if (tree.has_rewritten_manifests && dependant.kind != Kind::kProject) continue;
     for (const Edge& edge : tree.EdgesFrom(path)) {
       if (edge.dependency->IsPeer()) continue;
       if (edge.to.empty() ? MayBeAbsent(dependant, edge)

@@ -10,6 +10,7 @@
 
 #include "core/digest.h"
 #include "core/npm/manifest.h"
+#include "resolver/npm/lockfiles/format.h"
 
 namespace tidegate::npm {
 
@@ -39,6 +40,8 @@ struct LockEntry {
   bool peer = false;
   /// Whether it lies in a package that has a shrinkwrap of its own.
   bool from_shrinkwrap = false;
+  /// Listed, but not to be installed: nothing leads to it, or it is optional and cannot be had.
+  bool left_out = false;
 };
 
 using PathSet = std::set<std::string, std::less<>>;
@@ -74,6 +77,14 @@ struct LockTree {
   /// under another name.
   std::set<std::string> overridden_names;
   std::set<std::string> override_aliases;
+
+  LockFormat format = LockFormat::kPackageLock;
+  /// Where the lockfile does not match the project's own files. Such a tree is not built.
+  std::vector<std::string> disagreements;
+  /// Whether a hook of the project's changed what packages depend on, as a pnpmfile can.
+  bool has_rewritten_manifests = false;
+  /// From tidegate.lock, by "name@version", for a format that has no hashes of archives.
+  std::map<std::string, std::string> borrowed_hashes;
 };
 
 }  // namespace tidegate::npm

@@ -8,6 +8,7 @@
 #include "core/npm/spec.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "resolver/npm/lockfiles/readers.h"
 
 namespace tidegate::npm {
 namespace {
@@ -106,8 +107,9 @@ Result<LockTree> ParsePackageLock(std::string_view text) {
       "finish the merge; `npm install --package-lock-only` resolves such conflicts"));
   const JsonDocument lock = TRY(JsonDocument::Parse(text));
   const std::int64_t version = lock["lockfileVersion"].Integer().value_or(0);
+  if (version == 1) return ReadPackageLock1(lock.root());
   if ((version != 2 && version != 3) || !lock["packages"].IsObject()) {
-    return Error(Code::kBadInput, "it is not a package-lock of version 2 or 3");
+    return Error(Code::kBadInput, "it is not a package-lock of version 1, 2 or 3");
   }
   const auto members = lock["packages"].Members();
   if (members.size() > limits::kPackagesInTree) {

@@ -6,7 +6,7 @@
 
 namespace tidegate::npm {
 
-/// Reads package-lock.json or npm-shrinkwrap.json, versions 2 and 3.
+/// Reads package-lock.json or npm-shrinkwrap.json, versions 1 to 3.
 Result<LockTree> ParsePackageLock(std::string_view text);
 
 }  // namespace tidegate::npm

@@ -40,6 +40,7 @@ PathSet SelectEntries(const LockTree& tree, const Target& target, Omit omit,
                       const PathSet& failed) {
   PathSet dropped = failed;
   for (const auto& [path, entry] : tree.entries) {
+    if (entry.left_out) dropped.insert(path);
     if (entry.optional && entry.kind != LockEntry::Kind::kProject &&
         !(entry.manifest.FitsPlatform(target) && entry.manifest.FitsEngines(target))) {
       dropped.insert(path);

@@ -49,15 +49,15 @@ Result<std::optional<ProjectFolder>> ProjectFolder::Load(const ProjectFiles& fil
   return ProjectFolder{path, json, Manifest::FromJson(json.root(), ManifestOwner::kProject)};
 }
 
-Result<std::vector<ProjectFolder>> LoadWorkspace(const ProjectFiles& files) {
-  const std::optional<ProjectFolder> root = TRY(ProjectFolder::Load(files, ""));
-  if (!root) {
-    return Error(Code::kNotFound, "{} has no package.json", files.folder.string())
-        .Hint("name a project's folder");
-  }
-  const JsonView field = root->json["workspaces"];
+std::vector<std::string> WorkspacePatterns(JsonView manifest) {
+  const JsonView field = manifest["workspaces"];
+  return (field.IsObject() ? field["packages"] : field).Strings();
+}
+
+Result<std::vector<ProjectFolder>> LoadMembers(const ProjectFiles& files,
+                                               const std::vector<std::string>& patterns) {
   std::set<std::string> paths;
-  for (const std::string& entry : (field.IsObject() ? field["packages"] : field).Strings()) {
+  for (const std::string& entry : patterns) {
     std::string_view pattern = entry;
     const bool excludes = Consume(pattern, "!");
     std::set<std::string> matched;
@@ -70,10 +70,22 @@ Result<std::vector<ProjectFolder>> LoadWorkspace(const ProjectFiles& files) {
   }
   paths.erase("");
 
-  std::vector<ProjectFolder> folders = {*root};
+  std::vector<ProjectFolder> folders;
   for (const std::string& path : paths) {
     if (auto member = TRY(ProjectFolder::Load(files, path))) folders.push_back(*std::move(member));
   }
+  return folders;
+}
+
+Result<std::vector<ProjectFolder>> LoadWorkspace(const ProjectFiles& files) {
+  const std::optional<ProjectFolder> root = TRY(ProjectFolder::Load(files, ""));
+  if (!root) {
+    return Error(Code::kNotFound, "{} has no package.json", files.folder.string())
+        .Hint("name a project's folder");
+  }
+  std::vector<ProjectFolder> folders =
+      TRY(LoadMembers(files, WorkspacePatterns(root->json.root())));
+  folders.insert(folders.begin(), *root);
   return folders;
 }
 

@@ -20,6 +20,12 @@ struct ProjectFolder {
   Manifest manifest;
 };
 
+/// The "workspaces" of a package.json.
+std::vector<std::string> WorkspacePatterns(JsonView manifest);
+/// The folders other than the root that `patterns` match, sorted by path.
+Result<std::vector<ProjectFolder>> LoadMembers(const ProjectFiles& files,
+                                               const std::vector<std::string>& patterns);
+
 /// The root, then the members that its "workspaces" patterns match, sorted by path.
 /// Code::kNotFound if there is no package.json.
 Result<std::vector<ProjectFolder>> LoadWorkspace(const ProjectFiles& files);

@@ -145,22 +145,26 @@ Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request
   return runtime;
 }
 
-Status SaveRuntimeLock(Context& context, const PinnedRuntime& runtime, const Path& lock_file) {
+Status SaveRuntimeLock(Context& context, const PinnedRuntime& runtime, const Path& lock_file,
+                       const std::optional<BorrowedHashes>& npm_hashes) {
   if (runtime.refusal) return *runtime.refusal;
-  const RuntimeLock& lock = runtime.lock;
-  const std::string text = lock.ToString();
+  RuntimeLock lock = runtime.lock;
+  lock.npm_hashes = npm_hashes.value_or(BorrowedHashes());
   if (const Result<std::string> old_text = ReadFile(lock_file, limits::kManifestBytes)) {
-    if (*old_text == text) return Ok{};
+    if (*old_text == lock.ToString()) return Ok{};
+    const Result<BorrowedHashes> old_hashes = RuntimeLock::ParseBorrowedHashes(*old_text);
+    if (old_hashes && !npm_hashes) lock.npm_hashes = *old_hashes;
     // Index dates move daily, and the old ones still find the same pins.
     const Result<RuntimeLock> old = RuntimeLock::Parse(*old_text);
     if (old && old->base == lock.base && old->extra_packages == lock.extra_packages &&
-        old->packages == lock.packages) {
+        old->packages == lock.packages && old->npm_hashes == lock.npm_hashes) {
       return Ok{};
     }
   }
-  TRY(ReplaceFile(lock_file, text));
-  context.progress.Note(fmt::format(
-      "Pinned {} in {}", Count(lock.packages.size(), "Debian package"), lock_file.string()));
+  TRY(ReplaceFile(lock_file, lock.ToString()));
+  std::string pinned = Count(lock.packages.size(), "Debian package");
+  if (!lock.npm_hashes.empty()) pinned += " and " + Count(lock.npm_hashes.size(), "npm package");
+  context.progress.Note(fmt::format("Pinned {} in {}", pinned, lock_file.string()));
   return Ok{};
 }
 

@@ -48,7 +48,9 @@ Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request
 /// only if the report does not block, and hold off the collector until an image names the blob.
 Result<Blob> BuildRuntimeLayer(Context& context, const PinnedRuntime& runtime);
 
-/// Writes tidegate.lock, unless it already holds this request and these pins.
-Status SaveRuntimeLock(Context& context, const PinnedRuntime& runtime, const Path& lock_file);
+/// Writes tidegate.lock, unless it already holds this request and these pins. With no
+/// `npm_hashes`, those in the file stay.
+Status SaveRuntimeLock(Context& context, const PinnedRuntime& runtime, const Path& lock_file,
+                       const std::optional<BorrowedHashes>& npm_hashes = {});
 
 }  // namespace tidegate

@@ -51,16 +51,20 @@ std::optional<Release> CheckOrigin(const Gate& gate, const LockEntry& entry, Rep
   return release;
 }
 
-void CheckInstallable(const Gate& gate, const LockEntry& entry, const Target& target,
-                      Report& report) {
-  if (!Integrity::Parse(entry.integrity)) {
-    Flag(gate, entry, Rule::kIntegrity,
-         entry.integrity.empty() ? "the lockfile gives it no hash"
-                                 : "the lockfile's hash for it is malformed or of an unknown kind",
-         "delete this entry from the lockfile and run `npm install --package-lock-only`, which "
-         "writes it again with its hash",
-         report);
+void CheckHasHash(const Gate& gate, const LockEntry& entry, LockFormat format, Report& report) {
+  if (Integrity::Parse(entry.integrity)) return;
+  if (format == LockFormat::kYarnBerry) {
+    return Flag(gate, entry, Rule::kIntegrity,
+                "neither the lockfile nor the registry has a hash of its archive",
+                "use a registry that publishes hashes", report);
   }
+  Flag(gate, entry, Rule::kIntegrity,
+       entry.integrity.empty() ? "the lockfile gives it no hash"
+                               : "the lockfile's hash for it is malformed or of an unknown kind",
+       MissingHashHint(format), report);
+}
+
+void CheckPlatform(const Gate& gate, const LockEntry& entry, const Target& target, Report& report) {
   if (!entry.manifest.FitsPlatform(target)) {
     Flag(gate, entry, Rule::kCouldNotCheck,
          fmt::format("it is required, but does not run on {} {} with {}", target.os, target.cpu,

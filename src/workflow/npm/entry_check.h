@@ -17,9 +17,11 @@ Subject SubjectOf(const LockEntry& entry);
 /// one by the lists. Gives the release of an entry that is to come from the registry.
 std::optional<Release> CheckOrigin(const Gate& gate, const LockEntry& entry, Report& report);
 
-/// Reports a registry entry that has no usable hash, or that cannot run on the target.
-void CheckInstallable(const Gate& gate, const LockEntry& entry, const Target& target,
-                      Report& report);
+/// Reports a registry entry that has no usable hash.
+void CheckHasHash(const Gate& gate, const LockEntry& entry, LockFormat format, Report& report);
+
+/// Reports a registry entry that cannot run on the target.
+void CheckPlatform(const Gate& gate, const LockEntry& entry, const Target& target, Report& report);
 
 /// Reports a finding about an entry.
 void Flag(const Gate& gate, const LockEntry& entry, Rule rule, std::string message,

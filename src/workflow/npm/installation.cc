@@ -106,9 +106,12 @@ class Installer {
   };
 
   void Place(const std::string& path, Pending pending) {
+    const bool carries_unlisted =
+        !RecordsBundles(tree_.format) && !tree_.entries.at(path).manifest.bundled.empty();
     installation_.modules.Place(path, std::move(pending.package), [&](const std::string& inner) {
       const auto entry = tree_.entries.find(inner);
-      return entry != tree_.entries.end() && entry->second.kind == LockEntry::Kind::kBundled;
+      return entry == tree_.entries.end() ? carries_unlisted
+                                          : entry->second.kind == LockEntry::Kind::kBundled;
     });
     installation_.packages.insert_or_assign(path, std::move(pending.listing));
     for (const auto& [inner, release] : pending.carried) {

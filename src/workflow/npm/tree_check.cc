@@ -7,7 +7,10 @@
 #include "core/text.h"
 #include "gate/vouching.h"
 #include "resolver/npm/consistency.h"
+#include "resolver/npm/groups.h"
+#include "resolver/npm/lockfiles/registry_facts.h"
 #include "resolver/npm/sources.h"
+#include "workflow/npm/borrowed_hashes.h"
 #include "workflow/npm/entry_check.h"
 #include "workflow/npm/registry_access.h"
 
@@ -22,12 +25,18 @@ class TreeChecker {
       : context_(context), gate_(context.gate), tree_(tree), target_(target), report_(report) {}
 
   CheckedTree Check(Omit omit) && {
-    CheckLocally(SelectEntries(tree_, target_, omit));
+    ApplyBorrowedHashes(tree_);
+    const PathSet checked_locally = SelectEntries(tree_, target_, omit);
+    CheckLocally(checked_locally);
     const PathSet orphans_by_lockfile = FindOrphans(tree_);
     LookUpWanted();
+    if (tree_.format == LockFormat::kPackageLock1) ComputeGroups(tree_);
+    LeaveOutAbsentOptionals();
 
     // The registry's facts can rule out more: older lockfiles do not record libc.
     CheckedTree checked{.selected = SelectEntries(tree_, target_, omit)};
+    std::erase_if(checked.selected, [&](auto& path) { return !checked_locally.contains(path); });
+    ReportFailures(checked.selected);
     CheckEdges(checked.selected);
     KeepOnly(checked.selected);
     checked.candidates = JudgeFound();
@@ -41,6 +50,7 @@ class TreeChecker {
       if (!Blocks(report_.VerdictOf(release)))
         checked.admitted.push_back(std::move(found.admitted));
     }
+    if (BorrowsHashes(tree_)) NoteBorrowedHashes(tree_, checked, report_);
     return checked;
   }
 
@@ -56,7 +66,8 @@ class TreeChecker {
     for (const std::string& path : selected) {
       const LockEntry& entry = tree_.entries.at(path);
       if (const std::optional<Release> release = CheckOrigin(gate_, entry, report_)) {
-        CheckInstallable(gate_, entry, target_, report_);
+        if (!BorrowsHashes(tree_)) CheckHasHash(gate_, entry, tree_.format, report_);
+        CheckPlatform(gate_, entry, target_, report_);
         wanted_[*release].paths.push_back(path);
       }
       if (entry.kind == Kind::kProject) continue;
@@ -94,18 +105,42 @@ class TreeChecker {
   void Take(const Release& release, Result<KnownRelease> known) {
     const Wanted& wanted = wanted_.at(release);
     if (!known) {
-      report_.Add(release, {gate_.Explain(known.error())});
-      report_.Add(release, wanted.local_findings);
+      failures_.emplace(release, std::move(known).error());
       return;
     }
     for (const std::string& path : wanted.paths) {
-      Manifest& manifest = tree_.entries.at(path).manifest;
-      manifest.dependencies = known->facts.manifest.dependencies;
-      manifest.bundled = known->facts.manifest.bundled;
-      if (manifest.libc.empty()) manifest.libc = known->facts.manifest.libc;
+      AdoptPublished(tree_, path, known->facts.manifest);
+      if (BorrowsHashes(tree_)) BorrowHash(tree_.entries.at(path), known->facts);
     }
     found_.emplace(release, Found{{release, std::move(known->facts), {}, wanted.paths},
                                   std::move(known->candidate)});
+  }
+
+  /// A mirror need not carry other platforms' packages, and only it could say which those are.
+  void LeaveOutAbsentOptionals() {
+    std::set<std::string> absent;
+    for (const auto& [release, error] : failures_) {
+      for (const std::string& path : wanted_.at(release).paths) {
+        LockEntry& entry = tree_.entries.at(path);
+        if (error.code() != Code::kNotFound || !MayBeForAnotherPlatform(tree_, entry)) continue;
+        entry.left_out = true;
+        absent.insert(release.ToString());
+      }
+    }
+    if (absent.empty()) return;
+    report_.Note("Left out these optional packages, which the registry does not have: " +
+                 Join(absent, ", "));
+  }
+
+  void ReportFailures(const PathSet& selected) {
+    for (const auto& [release, error] : failures_) {
+      const Wanted& wanted = wanted_.at(release);
+      if (std::ranges::none_of(wanted.paths, [&](auto& path) { return selected.contains(path); })) {
+        continue;
+      }
+      report_.Add(release, {gate_.Explain(error)});
+      report_.Add(release, wanted.local_findings);
+    }
   }
 
   void KeepOnly(const PathSet& selected) {
@@ -123,21 +158,22 @@ class TreeChecker {
            kTamperHint, report_);
     }
     constexpr std::size_t kMostShown = 5;
-    std::vector<std::string> unmet = FindUnmetDependencies(tree_, selected);
+    std::vector<std::string> unmet = tree_.disagreements;
+    if (unmet.empty()) unmet = FindUnmetDependencies(tree_, selected);
     if (unmet.empty()) return;
     if (unmet.size() > kMostShown) {
       unmet[kMostShown] = fmt::format("and {} more", unmet.size() - kMostShown);
       unmet.resize(kMostShown + 1);
     }
     report_.Fail(Error(Code::kBadInput, "the lockfile is out of date: {}", Join(unmet, "; "))
-                     .Hint("run `npm install --package-lock-only`"));
+                     .Hint(fmt::format("run `{}`", UpdateCommand(tree_.format))));
   }
 
   std::vector<Candidate> JudgeFound() {
     std::vector<Dependant> packages;
     for (auto& [release, found] : found_) {
       CheckAgainstRegistry(found.admitted);
-      if (found.candidate.integrity.empty()) {
+      if (found.candidate.integrity.empty() && !found.admitted.pins.empty()) {
         found.candidate.integrity = found.admitted.pins.front().integrity.ToString();
       }
       packages.push_back(
@@ -152,8 +188,12 @@ class TreeChecker {
 
   void CheckAgainstRegistry(AdmittedRelease& each) {
     const std::optional<Integrity>& published = each.facts.integrity;
+    const char* pinner = BorrowsHashes(tree_) ? "tidegate.lock" : "the lockfile";
     for (const std::string& path : each.paths) {
       const LockEntry& entry = tree_.entries.at(path);
+      if (tree_.format != LockFormat::kPackageLock) CheckPlatform(gate_, entry, target_, report_);
+      CheckHasHash(gate_, entry, tree_.format, report_);
+      if (entry.integrity.empty()) continue;
       const Integrity pinned = *Integrity::Parse(entry.integrity);
       if (!published) {
         Flag(gate_, entry, Rule::kNoRegistryHash,
@@ -161,11 +201,11 @@ class TreeChecker {
              report_);
       } else if (pinned.Contradicts(*published)) {
         Flag(gate_, entry, Rule::kIntegrity,
-             fmt::format("the lockfile pins {}, but the registry publishes {}", pinned.ToString(),
+             fmt::format("{} pins {}, but the registry publishes {}", pinner, pinned.ToString(),
                          published->ToString()),
              kTamperHint, report_);
       }
-      each.pins.push_back({"the lockfile", pinned});
+      each.pins.push_back({pinner, pinned});
     }
     if (published) each.pins.push_back({"the registry", *published});
   }
@@ -183,6 +223,8 @@ class TreeChecker {
   Report& report_;
   std::map<Release, Wanted> wanted_;
   std::map<Release, Found> found_;
+  /// They count only for releases that are still wanted once the others are known.
+  std::map<Release, Error> failures_;
 };
 
 }  // namespace

@@ -1,0 +1,165 @@
+// bun.lock keys each package by the names that lead to its folder, such as "a/@scope/b". A release
+// is ["name@version", url, manifest, hash]; other sources have no url.
+
+#include <algorithm>
+
+#include "core/npm/install_path.h"
+#include "core/npm/semver.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "resolver/npm/lockfiles/locations.h"
+#include "resolver/npm/lockfiles/readers.h"
+
+namespace tidegate::npm {
+namespace {
+
+using Kind = LockEntry::Kind;
+
+constexpr std::int64_t kNewestVersion = 2;
+
+Manifest ReadManifest(JsonView json, ManifestOwner owner) {
+  Manifest manifest = Manifest::FromJson(json, owner);
+  for (const std::string& name : json["optionalPeers"].Strings()) {
+    const auto peer = manifest.dependencies.find(name);
+    if (peer != manifest.dependencies.end() && peer->second.IsPeer()) {
+      peer->second.kind = Dependency::Kind::kOptionalPeer;
+    }
+  }
+  return manifest;
+}
+
+/// The key of the package that holds this one, and the name of its folder there.
+std::pair<std::string_view, std::string_view> CutKey(std::string_view key) {
+  std::string_view owner = ParentOf(key);
+  if (BaseName(owner).starts_with('@')) owner = ParentOf(owner);
+  return {owner, key.substr(owner.empty() ? 0 : owner.size() + 1)};
+}
+
+class BunReader {
+ public:
+  BunReader(JsonView lock, const Declarations& declared)
+      : lock_(lock), declared_(declared), tree_(declared.StartTree()) {}
+
+  Result<LockTree> Read() && {
+    tree_.entries[""].kind = Kind::kProject;
+    for (const auto& [path, json] : lock_["workspaces"].Members()) AddMember(path, json);
+    auto packages = lock_["packages"].Members();
+    TRY(CheckPackageCount(packages.size()));
+    std::ranges::stable_sort(packages, {}, [](const auto& package) { return package.first; });
+    for (const auto& [key, json] : packages) TRY(AddPackage(key, json.Items()));
+    declared_.CompareOverrides(lock_["overrides"], tree_);
+    return std::move(tree_);
+  }
+
+ private:
+  void AddMember(std::string_view path, JsonView json) {
+    LockEntry entry{.kind = Kind::kProject,
+                    .manifest = ReadManifest(json, ManifestOwner::kProject)};
+    if (const std::optional<std::string> folder = OwnFolder("", path)) {
+      declared_.Reconcile(*folder, entry.manifest, tree_);
+      tree_.entries[*folder] = std::move(entry);
+    } else {
+      Refuse(entry, path, kOutsideOrigin);
+      SetAside(tree_, std::move(entry));
+    }
+  }
+
+  Status AddPackage(std::string_view key, const std::vector<JsonView>& fields) {
+    const auto [owner_key, name] = CutKey(key);
+    if (fields.empty() || !fields[0].String() || !IsFolderName(name)) {
+      return Error(Code::kBadInput, "the entry '{:.300}' is malformed", key);
+    }
+    LockEntry entry = ReadEntry(fields);
+    const auto owner = folders_.find(owner_key);
+    if (owner == folders_.end()) {
+      SetAside(tree_, std::move(entry));
+      return Ok{};
+    }
+    const std::string path = TRY(CleanPath(PathInNodeModules(owner->second, name)));
+    folders_[key] = entry.kind == Kind::kLink ? entry.resolved : path;
+    if (entry.kind == Kind::kLink) {
+      tree_.entries.try_emplace(entry.resolved,
+                                LockEntry{.kind = Kind::kProject, .manifest = entry.manifest});
+      entry.manifest.dependencies.clear();
+    }
+    // What the project itself bundles is in no archive but its own.
+    if (entry.kind == Kind::kBundled && !InstallPath::Parse(owner->second)) {
+      entry.kind = Kind::kRegistry;
+    }
+    tree_.entries[path] = std::move(entry);
+    return Ok{};
+  }
+
+  LockEntry ReadEntry(const std::vector<JsonView>& fields) const {
+    const std::string id = fields[0].Text();
+    const auto [name, source] = CutName(id);
+    const auto found = std::ranges::find_if(fields, &JsonView::IsObject);
+    const JsonView json = found == fields.end() ? JsonView() : *found;
+    LockEntry entry{.manifest = ReadManifest(json, ManifestOwner::kPackage)};
+    entry.manifest.name = name;
+
+    if (std::string_view path = source; Consume(path, "workspace:") || Consume(path, "root:") ||
+                                        (FolderIn(source) && Consume(path, "file:"))) {
+      const std::optional<std::string> folder = OwnFolder("", path);
+      entry.kind = Kind::kLink;
+      entry.resolved = folder.value_or("");
+      if (!folder) Refuse(entry, source, kOutsideOrigin);
+    } else if (!Version::Parse(source)) {
+      // bun's "link:" names a folder that was registered on the developer's machine.
+      Refuse(entry, source, source.starts_with("link:") ? kOutsideOrigin : "");
+    } else {
+      entry.manifest.version = source;
+      if (fields.size() > 1 && fields[1].Text().ends_with(".tgz"))
+        entry.resolved = fields[1].Text();
+      if (fields.size() > 3) entry.integrity = fields[3].Text();
+      if (json["bundled"].IsTrue()) entry.kind = Kind::kBundled;
+      if (const JsonView patch = patches_[id]) Refuse(entry, patch.Text(), kPatchOrigin);
+    }
+    return entry;
+  }
+
+  JsonView lock_;
+  JsonView patches_ = lock_["patchedDependencies"];
+  const Declarations& declared_;
+  LockTree tree_;
+  /// By key, the folder whose node_modules holds what is nested under that key.
+  std::map<std::string_view, std::string> folders_ = {{"", ""}};
+};
+
+}  // namespace
+
+std::string WithoutJsonExtensions(std::string_view text) {
+  std::string json(text);
+  std::optional<std::size_t> open_comma;
+  for (std::size_t i = 0; i < json.size(); ++i) {
+    const std::string_view rest = text.substr(i);
+    if (rest.starts_with("//") || rest.starts_with("/*")) {
+      const bool is_block = rest[1] == '*';
+      const std::size_t end = rest.find(is_block ? "*/" : "\n", 2);
+      const std::size_t size =
+          end == std::string_view::npos ? rest.size() : end + (is_block ? 2 : 0);
+      const auto first = json.begin() + static_cast<std::ptrdiff_t>(i);
+      std::replace_if(
+          first, first + static_cast<std::ptrdiff_t>(size), [](char c) { return c != '\n'; }, ' ');
+      i += size - 1;
+    } else if (!Contains(" \t\r\n", rest.substr(0, 1))) {
+      if (open_comma && (rest[0] == '}' || rest[0] == ']')) json[*open_comma] = ' ';
+      open_comma = rest[0] == ',' ? std::optional(i) : std::nullopt;
+      if (rest[0] != '"') continue;
+      for (++i; i < json.size() && json[i] != '"';) i += json[i] == '\\' ? 2 : 1;
+    }
+  }
+  return json;
+}
+
+Result<LockTree> ReadBunLock(std::string_view text, Declarations& declared) {
+  const JsonDocument lock = TRY(JsonDocument::Parse(WithoutJsonExtensions(text)));
+  const std::int64_t version = lock["lockfileVersion"].Integer().value_or(-1);
+  if (version < 0 || version > kNewestVersion) {
+    return Error(Code::kBadInput, "its lockfileVersion is not one of 0 to {}", kNewestVersion);
+  }
+  declared.FallBackOn(lock.root());
+  return BunReader(lock.root(), declared).Read();
+}
+
+}  // namespace tidegate::npm

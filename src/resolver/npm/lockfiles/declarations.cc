@@ -1,0 +1,197 @@
+#include "resolver/npm/lockfiles/declarations.h"
+
+#include "core/conflict_markers.h"
+#include "core/limits.h"
+#include "core/npm/spec.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "core/yaml.h"
+#include "registry-mirror/url.h"
+#include "resolver/npm/lockfiles/locations.h"
+
+namespace tidegate::npm {
+namespace {
+
+Result<std::optional<JsonDocument>> LoadSettings(const ProjectFiles& files, LockFormat format) {
+  if (format != LockFormat::kPnpm && format != LockFormat::kYarnBerry) return std::nullopt;
+  const std::string name = format == LockFormat::kPnpm ? "pnpm-workspace.yaml" : ".yarnrc.yml";
+  const std::optional<std::string> text = TRY(files.read(name, limits::kManifestBytes));
+  if (!text) return std::nullopt;
+  TRY(CheckNoConflictMarkers(*text).While(files.NameOf(name)).Hint("finish the merge"));
+  return TRY(ParseYaml(*text).While(files.NameOf(name)).Hint("mend that line"));
+}
+
+/// A name may be in several sections, and the tools differ in which they record.
+bool AnySectionHas(JsonView json, const std::string& name, std::string_view spec) {
+  for (const char* section : {"dependencies", "devDependencies", "optionalDependencies"}) {
+    const std::optional<std::string_view> declared = json[section][name].String();
+    if (declared && PlainSpec(*declared) == PlainSpec(spec)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<std::string> SelectorSteps(std::string_view selector) {
+  std::vector<std::string> steps(1);
+  char previous = 0;
+  for (const char c : selector) {
+    const std::string& step = steps.back();
+    const bool ends_scope = c == '/' && step.starts_with('@') && !Contains(step, "/");
+    const bool is_in_range = c == '>' && Contains("@ |:", std::string_view(&previous, 1));
+    if ((c == '/' || c == '>') && !ends_scope && !is_in_range) {
+      steps.emplace_back();
+    } else {
+      steps.back() += c;
+    }
+    previous = c;
+  }
+  return steps;
+}
+
+Result<Declarations> Declarations::Load(const ProjectFiles& files, LockFormat format) {
+  Declarations declared(files, format);
+  const std::optional<ProjectFolder> root = TRY(ProjectFolder::Load(files, ""));
+  if (!root) return declared;
+  declared.settings_ = TRY(LoadSettings(files, format));
+  const JsonView json = root->json.root();
+
+  const bool is_pnpm = format == LockFormat::kPnpm;
+  std::vector<std::string> patterns =
+      is_pnpm ? declared.settings()["packages"].Strings() : WorkspacePatterns(json);
+  // A member outside the project is refused where the lockfile names it.
+  std::erase_if(patterns, [](const std::string& pattern) { return pattern.starts_with("../"); });
+  declared.members_.emplace("", *root);
+  for (const ProjectFolder& member : TRY(LoadMembers(files, patterns))) {
+    declared.members_.emplace(member.path, member);
+  }
+
+  for (const JsonView holder : {declared.settings(), json["workspaces"], json}) {
+    declared.ReadCatalogs(holder);
+  }
+  if (is_pnpm) {
+    declared.ReadOverrides(declared.settings()["overrides"]);
+    declared.ReadOverrides(json["pnpm"]["overrides"]);
+  }
+  if (format == LockFormat::kBun) declared.ReadOverrides(json["overrides"]);
+  declared.ReadOverrides(json["resolutions"]);
+  return declared;
+}
+
+void Declarations::ReadCatalogs(JsonView holder) {
+  auto catalogs = holder["catalogs"].Members();
+  catalogs.emplace_back("default", holder["catalog"]);
+  for (const auto& [catalog, specs] : catalogs) {
+    for (const auto& [name, spec] : specs.Members()) {
+      catalogs_.try_emplace({std::string(catalog), std::string(name)},
+                            (spec.IsObject() ? spec["specifier"] : spec).Text());
+    }
+  }
+}
+
+void Declarations::ReadOverrides(JsonView table) {
+  for (const auto& [selector, spec] : table.Members()) overrides_.emplace(selector, spec.Text());
+}
+
+void Declarations::FallBackOn(JsonView lock) {
+  ReadCatalogs(lock);
+  if (members_.empty()) ReadOverrides(lock["overrides"]);
+}
+
+std::string Declarations::Effective(const std::string& name, std::string_view spec) const {
+  if (std::string_view catalog = spec; Consume(catalog, "catalog:")) {
+    const auto found = catalogs_.find({std::string(catalog.empty() ? "default" : catalog), name});
+    if (found != catalogs_.end()) spec = found->second;
+  }
+  return std::string(PlainSpec(spec));
+}
+
+Manifest Declarations::ManifestOf(const ProjectFolder& member) const {
+  Manifest manifest = member.manifest;
+  for (auto& [name, dependency] : manifest.dependencies) {
+    // Unlike npm, they install for production what is in both sections.
+    const JsonView regular = member.json["dependencies"][name];
+    if (dependency.kind == Dependency::Kind::kDev && regular) {
+      dependency.kind = Dependency::Kind::kRegular;
+      if (format_ == LockFormat::kPnpm) dependency.spec = regular.Text();
+    }
+    dependency.spec = Effective(name, dependency.spec);
+  }
+  return manifest;
+}
+
+LockTree Declarations::StartTree() const {
+  LockTree tree{.format = format_};
+  for (const auto& [selector, value] : overrides_) {
+    const std::string name(CutName(SelectorSteps(selector).back()).first);
+    tree.overridden_names.insert(name);
+    tree.overridden_names.emplace(CutName(selector).first);
+    const Result<Spec> spec = Spec::Parse(Effective(name, value));
+    if (spec && !spec->alias_of.empty()) tree.override_aliases.insert(spec->alias_of);
+  }
+  return tree;
+}
+
+void Declarations::Reconcile(const std::string& path, Manifest& recorded, LockTree& tree) const {
+  const auto member = members_.find(path);
+  if (member == members_.end()) {
+    for (auto& [name, dependency] : recorded.dependencies) {
+      dependency.spec = Effective(name, dependency.spec);
+    }
+    return;
+  }
+  Manifest manifest = ManifestOf(member->second);
+  const std::string file = JoinPath(path, "package.json");
+  for (const auto& [name, dependency] : manifest.dependencies) {
+    const auto found = recorded.dependencies.find(name);
+    const bool is_recorded = found != recorded.dependencies.end();
+    if (dependency.IsPeer() || tree.overridden_names.contains(name)) continue;
+    if (is_recorded ? PlainSpec(found->second.spec) == dependency.spec ||
+                          AnySectionHas(member->second.json.root(), name, found->second.spec)
+                    : dependency.IsOptional()) {
+      continue;
+    }
+    tree.disagreements.push_back(fmt::format(
+        "{} needs {}@{}, but the lockfile {}", file, name, WithoutSecrets(dependency.spec),
+        is_recorded ? "was written for " + WithoutSecrets(found->second.spec) : "has none"));
+  }
+  for (const auto& [name, dependency] : recorded.dependencies) {
+    if (manifest.dependencies.contains(name) || dependency.IsPeer()) continue;
+    tree.disagreements.push_back(fmt::format("{} no longer needs {}", file, name));
+  }
+  // An override can remove a dependency.
+  std::erase_if(manifest.dependencies, [&](const auto& each) {
+    const auto found = overrides_.find(each.first);
+    return found != overrides_.end() && found->second == "-";
+  });
+  recorded = std::move(manifest);
+}
+
+void Declarations::CompareOverrides(JsonView recorded, LockTree& tree) const {
+  for (const auto& [selector, spec] : overrides_) {
+    // The tools expand references before recording them, and pass over yarn's nested selectors.
+    const bool is_literal = !spec.empty() && !spec.starts_with('$') && !Contains(spec, ":");
+    const bool is_nested = SelectorSteps(selector).size() > 1;
+    if (!is_literal || (!recorded[selector] && is_nested) || recorded[selector].Text() == spec) {
+      continue;
+    }
+    tree.disagreements.push_back(
+        fmt::format("the lockfile was not written with {} overridden to {}", selector, spec));
+  }
+}
+
+Status Declarations::Complete(LockTree& tree) const {
+  for (auto& [path, entry] : tree.entries) {
+    if (entry.kind != LockEntry::Kind::kProject || members_.contains(path)) continue;
+    if (const std::optional<ProjectFolder> folder = TRY(ProjectFolder::Load(files_, path))) {
+      entry.manifest.bins = folder->manifest.bins;
+    }
+  }
+  for (const auto& [path, member] : members_) {
+    if (tree.entries.contains(path) || member.manifest.dependencies.empty()) continue;
+    tree.disagreements.push_back(fmt::format("the lockfile lacks the workspace member {}", path));
+  }
+  return Ok{};
+}
+
+}  // namespace tidegate::npm

@@ -1,0 +1,181 @@
+#include "resolver/npm/lockfiles/lock_graph.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/npm/install_path.h"
+#include "core/tree_path.h"
+#include "resolver/npm/lockfiles/locations.h"
+
+namespace tidegate::npm {
+namespace {
+
+using Node = LockGraph::Node;
+
+/// A folder that has a node_modules of its own.
+struct Place {
+  std::string path;
+  const Node* node;
+  /// The next one that Node searches.
+  Place* parent;
+  std::map<std::string_view, const Node*> children;
+  /// Names that something here or below has found further up. A child would hide them.
+  std::set<std::string_view> passing;
+
+  std::size_t Depth() const { return parent == nullptr ? 0 : parent->Depth() + 1; }
+};
+
+Place* HolderOf(Place& from, std::string_view name) {
+  Place* place = &from;
+  while (place != nullptr && !place->children.contains(name)) place = place->parent;
+  return place;
+}
+
+void KeepVisible(Place& from, const Place* holder, std::string_view name) {
+  for (Place* place = &from; place != holder; place = place->parent) place->passing.insert(name);
+}
+
+/// Breadth first, so a package's own node_modules is empty when its turn comes, and can always
+/// take what fits nowhere higher.
+class Hoister {
+ public:
+  explicit Hoister(LockTree& tree) : tree_(tree) {}
+
+  Status Run(const LockGraph& graph) && {
+    for (const auto& [path, node] : graph.folders()) AddFolder(path, *node);
+    for (std::size_t next = 0; next < places_.size();) {
+      Place& place = places_[next++];
+      TRY(CleanPath(place.path).While("laying out node_modules"));
+      TRY(CheckPackageCount(tree_.entries.size()));
+      ProvideAll(place);
+    }
+    for (const Node& node : graph.nodes()) {
+      if (!node.folder && !placed_.contains(&node)) SetAside(tree_, node.entry);
+    }
+    return Ok{};
+  }
+
+ private:
+  void AddFolder(const std::string& path, const Node& node) {
+    // They come sorted, so the last one that holds it is the nearest.
+    Place* parent = nullptr;
+    for (Place& above : places_) {
+      if (above.path.empty() || IsWithin(path, above.path)) parent = &above;
+    }
+    places_.push_back({path, &node, parent});
+    tree_.entries[path] = node.entry;
+  }
+
+  void ProvideAll(Place& place) {
+    begun_.clear();
+    done_.clear();
+    for (const auto& [name, target] : place.node->edges) Provide(place, name, *target, 0);
+    for (const auto& [name, dependency] : place.node->entry.manifest.dependencies) {
+      if (const Place* holder = HolderOf(place, name)) KeepVisible(place, holder, name);
+    }
+  }
+
+  void Provide(Place& from, std::string_view name, const Node& target, int nesting) {
+    if (!begun_.insert(name).second) return;
+    if (!IsFolderName(name)) {
+      LockEntry refused{.manifest = {.name = std::string(name)}};
+      Refuse(refused, target.entry.manifest.name, "an alias that is not a package's name");
+      return SetAside(tree_, std::move(refused));
+    }
+    const std::size_t least_depth = DepthOfPeers(from, target, nesting);
+    Place* holder = HolderOf(from, name);
+    if (holder == nullptr || holder->children.at(name) != &target ||
+        holder->Depth() < least_depth) {
+      holder = &from;
+      for (Place* above = from.parent;
+           above != nullptr && above->Depth() >= least_depth && !above->children.contains(name) &&
+           !above->passing.contains(name);
+           above = above->parent) {
+        holder = above;
+      }
+      Put(*holder, name, target);
+    }
+    KeepVisible(from, holder, name);
+    done_.insert(name);
+  }
+
+  /// A package must share the very copy of a peer that its dependant has, so it may go no higher.
+  std::size_t DepthOfPeers(Place& from, const Node& target, int nesting) {
+    constexpr int kLongestPeerChain = 64;
+    std::size_t depth = 0;
+    if (target.folder || nesting > kLongestPeerChain) return depth;
+    for (const auto& [name, dependency] : target.entry.manifest.dependencies) {
+      if (!dependency.IsPeer()) continue;
+      if (const auto own = from.node->edges.find(name); own != from.node->edges.end()) {
+        Provide(from, own->first, *own->second, nesting + 1);
+        if (!done_.contains(name)) continue;
+      }
+      const Place* holder = HolderOf(from, name);
+      const auto pinned = target.edges.find(name);
+      if (holder == nullptr ||
+          (pinned != target.edges.end() && pinned->second != holder->children.at(name))) {
+        continue;
+      }
+      KeepVisible(from, holder, name);
+      depth = std::max(depth, holder->Depth());
+    }
+    return depth;
+  }
+
+  void Put(Place& holder, std::string_view name, const Node& node) {
+    holder.children[name] = &node;
+    placed_.insert(&node);
+    const std::string path = PathInNodeModules(holder.path, name);
+    // A copy inside a copy of itself could repeat for ever; a link ends the cycle.
+    std::optional<std::string> link = node.folder;
+    for (const Place* above = &holder; above != nullptr && !link; above = above->parent) {
+      if (above->node == &node) link = above->path;
+    }
+    if (link) {
+      tree_.entries[path] = {.kind = LockEntry::Kind::kLink,
+                             .manifest = {.name = std::string(name)},
+                             .resolved = *link};
+    } else {
+      tree_.entries[path] = node.entry;
+      places_.push_back({path, &node, &holder});
+    }
+  }
+
+  LockTree& tree_;
+  std::deque<Place> places_;
+  std::set<const Node*> placed_;
+  /// The edges of the place whose turn it is.
+  std::set<std::string_view> begun_;
+  std::set<std::string_view> done_;
+};
+
+}  // namespace
+
+Node& LockGraph::Add(LockEntry entry) {
+  return nodes_.emplace_back(Node{.entry = std::move(entry)});
+}
+
+Node& LockGraph::Folder(const std::string& path) {
+  Node*& node = folders_[path];
+  if (node == nullptr) {
+    node = &Add(
+        {.kind = LockEntry::Kind::kProject, .manifest = {.name = std::string(BaseName(path))}});
+    node->folder = path;
+  }
+  return *node;
+}
+
+Node& LockGraph::FolderOrRefusal(std::string_view name, std::string_view base,
+                                 std::string_view relative) {
+  if (const std::optional<std::string> path = OwnFolder(base, relative)) return Folder(*path);
+  Node& node = Add({.manifest = {.name = std::string(name)}});
+  Refuse(node.entry, relative, kOutsideOrigin);
+  return node;
+}
+
+Status LayOut(const LockGraph& graph, LockTree& tree) {
+  TRY(CheckPackageCount(graph.nodes().size()));
+  return Hoister(tree).Run(graph);
+}
+
+}  // namespace tidegate::npm

@@ -1,0 +1,21 @@
+#pragma once
+
+// One reader a format. Each takes text with no byte-order mark or merge-conflict marker.
+
+#include <string>
+#include <string_view>
+
+#include "resolver/npm/lockfiles/declarations.h"
+
+namespace tidegate::npm {
+
+Result<LockTree> ReadPackageLock1(JsonView lock);
+Result<LockTree> ReadPnpmLock(std::string_view text, Declarations& declared);
+Result<LockTree> ReadYarnClassicLock(std::string_view text, const Declarations& declared);
+Result<LockTree> ReadYarnBerryLock(std::string_view text, const Declarations& declared);
+Result<LockTree> ReadBunLock(std::string_view text, Declarations& declared);
+
+/// bun's JSON with its comments and trailing commas blanked out, so that lines keep their numbers.
+std::string WithoutJsonExtensions(std::string_view text);
+
+}  // namespace tidegate::npm

@@ -1,0 +1,46 @@
+#include "resolver/npm/lockfiles/registry_facts.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace tidegate::npm {
+namespace {
+
+void MergeDependencies(const LockTree& tree, const Manifest& published, Manifest& locked) {
+  for (const auto& [name, dependency] : published.dependencies) {
+    const auto edge = locked.dependencies.find(name);
+    if (edge != locked.dependencies.end()) {
+      edge->second.spec = dependency.spec;
+    } else if (dependency.kind == Dependency::Kind::kRegular &&
+               !tree.overridden_names.contains(name) &&
+               std::ranges::count(published.bundled, name) == 0) {
+      locked.dependencies[name] = dependency;
+    }
+  }
+}
+
+}  // namespace
+
+void AdoptPublished(LockTree& tree, const std::string& path, const Manifest& published) {
+  Manifest& locked = tree.entries.at(path).manifest;
+  if (IsNpmFormat(tree.format)) {
+    locked.dependencies = published.dependencies;
+  } else if (!tree.has_rewritten_manifests) {
+    MergeDependencies(tree, published, locked);
+  }
+  locked.bundled = published.bundled;
+  if (locked.libc.empty()) locked.libc = published.libc;
+  if (tree.format == LockFormat::kPackageLock) return;
+  if (locked.os.empty()) locked.os = published.os;
+  if (locked.cpu.empty()) locked.cpu = published.cpu;
+}
+
+bool MayBeForAnotherPlatform(const LockTree& tree, const LockEntry& entry) {
+  if (!entry.optional || tree.format == LockFormat::kPackageLock) return false;
+  // bun and older pnpm record os and cpu, but not libc.
+  return !RecordsPlatforms(tree.format) ||
+         (entry.manifest.libc.empty() && Contains(entry.manifest.name, "musl"));
+}
+
+}  // namespace tidegate::npm

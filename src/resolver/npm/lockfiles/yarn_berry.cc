@@ -1,0 +1,230 @@
+// Since yarn 2, yarn.lock is YAML that maps descriptors ("name@npm:range") to resolutions. Entries
+// list dependencies as published, so resolutions and packageExtensions must be applied again.
+
+#include <algorithm>
+
+#include "core/npm/range.h"
+#include "core/npm/semver.h"
+#include "core/text.h"
+#include "core/yaml.h"
+#include "registry-mirror/url.h"
+#include "resolver/npm/lockfiles/locations.h"
+#include "resolver/npm/lockfiles/lock_graph.h"
+#include "resolver/npm/lockfiles/readers.h"
+
+namespace tidegate::npm {
+namespace {
+
+using Node = LockGraph::Node;
+
+constexpr std::uint64_t kOldestVersion = 4;
+constexpr std::uint64_t kNewestVersion = 10;
+
+/// One spelling for a descriptor: without "npm:", or the parameters that bind it to a dependant.
+std::string KeyOf(std::string_view name, std::string_view spec) {
+  spec = Cut(spec, "::").first;
+  Consume(spec, "npm:");
+  return fmt::format("{}@{}", name, spec);
+}
+
+/// yarn's own patches only teach a package about Plug'n'Play.
+bool IsBuiltinPatch(std::string_view source) {
+  const auto [original, patches] = Cut(Cut(source, "::").first, "#");
+  return original.starts_with("patch:") && std::ranges::all_of(Split(patches, "&"), [](auto patch) {
+           if (!Consume(patch, "optional!")) Consume(patch, "~");
+           return patch.starts_with("builtin<compat/") && patch.ends_with('>');
+         });
+}
+
+/// The member that a relative path starts from, which is in "::locator=name%40workspace%3Apath".
+std::string BaseOf(std::string_view source) {
+  return ReplaceAll(Cut(Cut(source, "%40workspace%3A").second, "&").first, "%2F", "/");
+}
+
+/// Such as "(os=darwin | os=linux) & !cpu=arm".
+void ReadConditions(std::string_view conditions, Manifest& manifest) {
+  for (std::string_view term : Words(conditions, " &|()")) {
+    const std::string negation = Consume(term, "!") ? "!" : "";
+    const auto [field, value] = Cut(term, "=");
+    if (field == "os") manifest.os.push_back(negation + std::string(value));
+    if (field == "cpu") manifest.cpu.push_back(negation + std::string(value));
+    if (field == "libc") manifest.libc.push_back(negation + std::string(value));
+  }
+}
+
+Manifest ReadManifest(std::string_view name, JsonView json) {
+  Manifest manifest = Manifest::FromJson(json);
+  manifest.name = name;
+  for (auto& [key, dependency] : manifest.dependencies) {
+    dependency.spec = std::string(PlainSpec(dependency.spec));
+    if (json["dependenciesMeta"][key]["optional"].IsTrue()) {
+      dependency.kind = Dependency::Kind::kOptional;
+    }
+  }
+  ReadConditions(json["conditions"].Text(), manifest);
+  return manifest;
+}
+
+class BerryReader {
+ public:
+  explicit BerryReader(const Declarations& declared)
+      : declared_(declared), tree_(declared.StartTree()) {}
+
+  Result<LockTree> Read(JsonView lock) && {
+    for (const auto& [descriptors, json] : lock.Members()) {
+      if (descriptors != "__metadata") TRY(AddEntry(descriptors, json));
+    }
+    if (!members_.contains(graph_.Folder("").entry.manifest.name)) {
+      declared_.Reconcile("", graph_.Folder("").entry.manifest, tree_);
+    }
+    for (Node* node : dependants_) {
+      Extend(node->entry.manifest);
+      Connect(*node);
+    }
+    AdoptUnclaimed();
+    TRY(LayOut(graph_, tree_));
+    return std::move(tree_);
+  }
+
+ private:
+  Status AddEntry(std::string_view descriptors, JsonView json) {
+    const auto [name, source] = CutName(json["resolution"].String().value_or(""));
+    if (source.empty()) {
+      return Error(Code::kBadInput, "the entry '{:.300}' has no resolution", descriptors);
+    }
+    if (IsBuiltinPatch(source)) return Ok{};
+    Node& node = AddNode(ReadManifest(name, json), source);
+    for (const std::string_view descriptor : Split(descriptors, ",")) {
+      const auto [key, spec] = CutName(Trim(descriptor));
+      by_descriptor_[KeyOf(key, spec)] = &node;
+    }
+    dependants_.push_back(&node);
+    return Ok{};
+  }
+
+  Node& AddNode(Manifest manifest, std::string_view source) {
+    std::string_view location = Cut(source, "::").first;
+    if (Consume(location, "workspace:")) {
+      Node& node = graph_.FolderOrRefusal(manifest.name, "", location);
+      node.entry.manifest = std::move(manifest);
+      if (node.folder) declared_.Reconcile(*node.folder, node.entry.manifest, tree_);
+      members_[node.entry.manifest.name] = &node;
+      return node;
+    }
+    if (const std::optional<std::string> folder = FolderIn(Cut(location, "#").first)) {
+      Node& node = graph_.FolderOrRefusal(manifest.name, BaseOf(source), *folder);
+      if (node.entry.manifest.version.empty()) node.entry.manifest = std::move(manifest);
+      return node;
+    }
+    Node& node = graph_.Add({.manifest = std::move(manifest)});
+    if (Consume(location, "npm:")) {
+      node.entry.manifest.version = location;
+    } else {
+      Refuse(node.entry, location, location.starts_with("patch:") ? kPatchOrigin : "");
+    }
+    return node;
+  }
+
+  void Extend(Manifest& manifest) const {
+    for (const auto& [selector, extension] : declared_.settings()["packageExtensions"].Members()) {
+      const auto [name, range] = CutName(selector);
+      if (name == manifest.name &&
+          Satisfies(manifest.version, PlainSpec(range), {.include_prerelease = true})) {
+        manifest.dependencies.merge(ReadManifest(name, extension).dependencies);
+      }
+    }
+  }
+
+  /// The specs that resolutions put in place of `spec`, the most particular first.
+  std::vector<std::string> Replacements(const Manifest& dependant, const std::string& name,
+                                        std::string_view spec) const {
+    std::vector<std::string> specs;
+    if (!tree_.overridden_names.contains(name)) return specs;
+    const auto matches = [](std::string_view step, std::string_view its_name, auto exactly) {
+      const auto [step_name, range] = CutName(step);
+      return step_name == its_name && (range.empty() || PlainSpec(range) == exactly);
+    };
+    for (const auto& [selector, replacement] : declared_.overrides()) {
+      const std::vector<std::string> steps = SelectorSteps(selector);
+      const bool names_parent = steps.size() > 1 && steps.front() != "**";
+      if (!matches(steps.back(), name, spec) ||
+          (names_parent && !matches(steps.front(), dependant.name, dependant.version))) {
+        continue;
+      }
+      const bool is_particular = names_parent || steps.back() != name;
+      specs.insert(is_particular ? specs.begin() : specs.end(),
+                   declared_.Effective(name, replacement));
+    }
+    return specs;
+  }
+
+  const Node* Find(const Node& from, const std::string& name, const std::string& wanted) {
+    std::vector<std::string> specs = Replacements(from.entry.manifest, name, wanted);
+    if (specs.empty()) {
+      if (const std::optional<std::string> folder = FolderIn(wanted); folder && from.folder) {
+        return &graph_.FolderOrRefusal(name, *from.folder, *folder);
+      }
+      specs.push_back(wanted);
+    }
+    for (std::string& spec : specs) {
+      if (IsBuiltinPatch(spec)) spec = ReplaceAll(CutName(Cut(spec, "#").first).second, "%3A", ":");
+      const auto found = by_descriptor_.find(KeyOf(name, spec));
+      if (found != by_descriptor_.end()) return found->second;
+    }
+    const auto member = members_.find(name);
+    return member != members_.end() && wanted.starts_with("workspace:") ? member->second : nullptr;
+  }
+
+  void Connect(Node& node) {
+    for (const auto& [name, dependency] : node.entry.manifest.dependencies) {
+      if (dependency.IsPeer()) continue;
+      if (const Node* target = Find(node, name, dependency.spec)) {
+        node.edges[name] = target;
+        claimed_.insert(target);
+      } else if (node.entry.kind != LockEntry::Kind::kForeign) {
+        tree_.disagreements.push_back(fmt::format("{} needs {}@{}, but the lockfile has none",
+                                                  node.entry.manifest.name, name,
+                                                  WithoutSecrets(dependency.spec)));
+      }
+    }
+  }
+
+  /// yarn has packageExtensions of its own, whose packages appear with nothing that asks for them.
+  /// At the top, whichever package needs them finds them. Members are linked there too.
+  void AdoptUnclaimed() {
+    Node& root = graph_.Folder("");
+    for (const Node* node : dependants_) {
+      const Manifest& manifest = node->entry.manifest;
+      if (node == &root || !IsFolderName(manifest.name)) continue;
+      if (node->folder) {
+        if (members_.contains(manifest.name)) root.edges.emplace(manifest.name, node);
+      } else if (!claimed_.contains(node) && root.edges.emplace(manifest.name, node).second) {
+        root.entry.manifest.dependencies.try_emplace(
+            manifest.name, Dependency{manifest.version, Dependency::Kind::kOptional});
+      }
+    }
+  }
+
+  const Declarations& declared_;
+  LockTree tree_;
+  LockGraph graph_;
+  std::vector<Node*> dependants_;
+  std::map<std::string, const Node*> by_descriptor_;
+  std::map<std::string, const Node*> members_;
+  std::set<const Node*> claimed_;
+};
+
+}  // namespace
+
+Result<LockTree> ReadYarnBerryLock(std::string_view text, const Declarations& declared) {
+  const JsonDocument lock = TRY(ParseYaml(text));
+  const std::string version = lock["__metadata"]["version"].Text();
+  if (const std::uint64_t number = ParseUnsigned(version).value_or(0);
+      number < kOldestVersion || number > kNewestVersion) {
+    return Error(Code::kBadInput, "it has version '{:.20}', and tidegate reads {} to {}", version,
+                 kOldestVersion, kNewestVersion);
+  }
+  return BerryReader(declared).Read(lock.root());
+}
+
+}  // namespace tidegate::npm
