@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
@@ -13,6 +14,8 @@
 #include "resolver/npm/lockfiles/format.h"
 
 namespace tidegate::npm {
+
+class LockGraph;
 
 /// One folder of a node_modules tree, as a lockfile states it. None of it is trusted yet.
 struct LockEntry {
@@ -85,6 +88,8 @@ struct LockTree {
   bool has_rewritten_manifests = false;
   /// From tidegate.lock, by "name@version", for a format that has no hashes of archives.
   std::map<std::string, std::string> borrowed_hashes;
+  /// Kept for a format that records no peers, to be laid out again once they are known.
+  std::shared_ptr<const LockGraph> graph;
 };
 
 }  // namespace tidegate::npm

@@ -26,10 +26,12 @@ class TreeChecker {
 
   CheckedTree Check(Omit omit) && {
     ApplyBorrowedHashes(tree_);
-    const PathSet checked_locally = SelectEntries(tree_, target_, omit);
+    PathSet checked_locally = SelectEntries(tree_, target_, omit);
     CheckLocally(checked_locally);
     const PathSet orphans_by_lockfile = FindOrphans(tree_);
     LookUpWanted();
+    if (tree_.graph && !Blocks(report_.verdict())) checked_locally = RespectPeers(omit);
+    AdoptFound();
     if (tree_.format == LockFormat::kPackageLock1) ComputeGroups(tree_);
     LeaveOutAbsentOptionals();
 
@@ -103,17 +105,38 @@ class TreeChecker {
   }
 
   void Take(const Release& release, Result<KnownRelease> known) {
-    const Wanted& wanted = wanted_.at(release);
-    if (!known) {
+    if (known) {
+      found_.emplace(release,
+                     Found{{release, std::move(known->facts)}, std::move(known->candidate)});
+    } else {
       failures_.emplace(release, std::move(known).error());
-      return;
     }
-    for (const std::string& path : wanted.paths) {
-      AdoptPublished(tree_, path, known->facts.manifest);
-      if (BorrowsHashes(tree_)) BorrowHash(tree_.entries.at(path), known->facts);
+  }
+
+  /// Moves the same releases to where their peers are, and gives the entries that are now wanted.
+  PathSet RespectPeers(Omit omit) {
+    std::vector<const Manifest*> published;
+    published.reserve(found_.size());
+    for (const auto& [release, found] : found_) published.push_back(&found.admitted.facts.manifest);
+    if (const Status moved = LayOutWithPeers(tree_, published); !moved) report_.Fail(moved.error());
+
+    for (auto& [release, wanted] : wanted_) wanted.paths.clear();
+    PathSet selected = SelectEntries(tree_, target_, omit);
+    for (const std::string& path : selected) {
+      const std::optional<Release> release = CheckOrigin(gate_, tree_.entries.at(path), report_);
+      if (release && wanted_.contains(*release)) wanted_.at(*release).paths.push_back(path);
     }
-    found_.emplace(release, Found{{release, std::move(known->facts), {}, wanted.paths},
-                                  std::move(known->candidate)});
+    return selected;
+  }
+
+  void AdoptFound() {
+    for (auto& [release, found] : found_) {
+      found.admitted.paths = wanted_.at(release).paths;
+      for (const std::string& path : found.admitted.paths) {
+        AdoptPublished(tree_, path, found.admitted.facts.manifest);
+        if (BorrowsHashes(tree_)) BorrowHash(tree_.entries.at(path), found.admitted.facts);
+      }
+    }
   }
 
   /// A mirror need not carry other platforms' packages, and only it could say which those are.
@@ -193,8 +216,9 @@ class TreeChecker {
       const LockEntry& entry = tree_.entries.at(path);
       if (tree_.format != LockFormat::kPackageLock) CheckPlatform(gate_, entry, target_, report_);
       CheckHasHash(gate_, entry, tree_.format, report_);
-      if (entry.integrity.empty()) continue;
-      const Integrity pinned = *Integrity::Parse(entry.integrity);
+      const std::optional<Integrity> parsed = Integrity::Parse(entry.integrity);
+      if (!parsed) continue;
+      const Integrity& pinned = *parsed;
       if (!published) {
         Flag(gate_, entry, Rule::kNoRegistryHash,
              "the registry publishes no usable hash, so only the lockfile's is checked", "",

@@ -39,7 +39,8 @@ void KeepVisible(Place& from, const Place* holder, std::string_view name) {
 /// take what fits nowhere higher.
 class Hoister {
  public:
-  explicit Hoister(LockTree& tree) : tree_(tree) {}
+  Hoister(LockTree& tree, const PeerNames& unrecorded_peers)
+      : tree_(tree), unrecorded_peers_(unrecorded_peers) {}
 
   Status Run(const LockGraph& graph) && {
     for (const auto& [path, node] : graph.folders()) AddFolder(path, *node);
@@ -63,14 +64,27 @@ class Hoister {
       if (above.path.empty() || IsWithin(path, above.path)) parent = &above;
     }
     places_.push_back({path, &node, parent});
-    tree_.entries[path] = node.entry;
+    tree_.entries.try_emplace(path, node.entry);
+  }
+
+  std::vector<std::string_view> PeersOf(const Node& node) const {
+    const Manifest& manifest = node.entry.manifest;
+    std::vector<std::string_view> names;
+    for (const auto& [name, dependency] : manifest.dependencies) {
+      if (dependency.IsPeer()) names.emplace_back(name);
+    }
+    const auto more = unrecorded_peers_.find({manifest.name, manifest.version});
+    if (more != unrecorded_peers_.end()) {
+      names.insert(names.end(), more->second.begin(), more->second.end());
+    }
+    return names;
   }
 
   void ProvideAll(Place& place) {
     begun_.clear();
     done_.clear();
     for (const auto& [name, target] : place.node->edges) Provide(place, name, *target, 0);
-    for (const auto& [name, dependency] : place.node->entry.manifest.dependencies) {
+    for (const std::string_view name : PeersOf(*place.node)) {
       if (const Place* holder = HolderOf(place, name)) KeepVisible(place, holder, name);
     }
   }
@@ -104,8 +118,7 @@ class Hoister {
     constexpr int kLongestPeerChain = 64;
     std::size_t depth = 0;
     if (target.folder || nesting > kLongestPeerChain) return depth;
-    for (const auto& [name, dependency] : target.entry.manifest.dependencies) {
-      if (!dependency.IsPeer()) continue;
+    for (const std::string_view name : PeersOf(target)) {
       if (const auto own = from.node->edges.find(name); own != from.node->edges.end()) {
         Provide(from, own->first, *own->second, nesting + 1);
         if (!done_.contains(name)) continue;
@@ -142,6 +155,7 @@ class Hoister {
   }
 
   LockTree& tree_;
+  const PeerNames& unrecorded_peers_;
   std::deque<Place> places_;
   std::set<const Node*> placed_;
   /// The edges of the place whose turn it is.
@@ -173,9 +187,9 @@ Node& LockGraph::FolderOrRefusal(std::string_view name, std::string_view base,
   return node;
 }
 
-Status LayOut(const LockGraph& graph, LockTree& tree) {
+Status LayOut(const LockGraph& graph, LockTree& tree, const PeerNames& unrecorded_peers) {
   TRY(CheckPackageCount(graph.nodes().size()));
-  return Hoister(tree).Run(graph);
+  return Hoister(tree, unrecorded_peers).Run(graph);
 }
 
 }  // namespace tidegate::npm

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "resolver/npm/lock_tree.h"
 
@@ -18,7 +19,7 @@ class LockGraph {
     /// Set for a folder of the project.
     std::optional<std::string> folder;
     /// By the name that code requires. A peer that has none shares its dependant's.
-    std::map<std::string, const Node*> edges;
+    std::map<std::string, const Node*, std::less<>> edges;
   };
 
   LockGraph() { Folder(""); }
@@ -40,8 +41,11 @@ class LockGraph {
   std::map<std::string, Node*> folders_;
 };
 
+/// The names of releases' peers, by name and version.
+using PeerNames = std::map<std::pair<std::string, std::string>, std::vector<std::string>>;
+
 /// Fills `tree` with a hoisted layout in which Node finds, for every edge, exactly its target.
-/// Nodes that the project does not reach are set aside.
-Status LayOut(const LockGraph& graph, LockTree& tree);
+/// Nodes that the project does not reach are set aside. Folders that `tree` already has stay.
+Status LayOut(const LockGraph& graph, LockTree& tree, const PeerNames& unrecorded_peers = {});
 
 }  // namespace tidegate::npm

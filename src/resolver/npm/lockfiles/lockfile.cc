@@ -84,6 +84,7 @@ Result<LockTree> ParseOtherFormat(LockFormat format, std::string_view text,
                                   Declarations& declared) {
   TRY(CheckNoConflictMarkers(text).Hint(
       fmt::format("finish the merge; `{}` resolves such conflicts", UpdateCommand(format))));
+  if (Trim(text).empty()) return Error(Code::kBadInput, "it is empty");
   if (format == LockFormat::kPnpm) return ReadPnpmLock(text, declared);
   if (format == LockFormat::kYarnClassic) return ReadYarnClassicLock(text, declared);
   if (format == LockFormat::kYarnBerry) return ReadYarnBerryLock(text, declared);
@@ -120,6 +121,12 @@ Result<std::string> FindLockfile(const ProjectFiles& files) {
 Result<LockTree> ReadLockfile(const ProjectFiles& files, const std::string& name,
                               std::string_view text) {
   text = WithoutBom(text);
+  // Were lines to end in CR alone, a leading comment would swallow the whole file.
+  std::string with_line_feeds;
+  if (Contains(text, "\r")) {
+    with_line_feeds = ReplaceAll(ReplaceAll(text, "\r\n", "\n"), "\r", "\n");
+    text = with_line_feeds;
+  }
   const std::string file = files.NameOf(name);
   const LockFormat format = TRY(Recognise(name, text).While(file));
   const std::string hint =

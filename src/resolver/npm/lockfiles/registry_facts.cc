@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "resolver/npm/groups.h"
+#include "resolver/npm/lockfiles/lock_graph.h"
 
 namespace tidegate::npm {
 namespace {
@@ -34,6 +36,22 @@ void AdoptPublished(LockTree& tree, const std::string& path, const Manifest& pub
   if (tree.format == LockFormat::kPackageLock) return;
   if (locked.os.empty()) locked.os = published.os;
   if (locked.cpu.empty()) locked.cpu = published.cpu;
+}
+
+Status LayOutWithPeers(LockTree& tree, const std::vector<const Manifest*>& published) {
+  PeerNames peers;
+  for (const Manifest* manifest : published) {
+    for (const auto& [name, dependency] : manifest->dependencies) {
+      if (dependency.IsPeer()) peers[{manifest->name, manifest->version}].push_back(name);
+    }
+  }
+  LockTree again = tree;
+  std::erase_if(again.entries,
+                [](const auto& each) { return each.second.kind != LockEntry::Kind::kProject; });
+  TRY(LayOut(*tree.graph, again, peers));
+  ComputeGroups(again);
+  tree = std::move(again);
+  return Ok{};
 }
 
 bool MayBeForAnotherPlatform(const LockTree& tree, const LockEntry& entry) {

@@ -54,15 +54,16 @@ class ClassicReader {
   Result<LockTree> Read(std::vector<YarnBlock> blocks) && {
     for (YarnBlock& block : blocks) AddBlock(block);
     for (const auto& [path, member] : declared_.members()) {
-      Node& node = graph_.Folder(path);
+      Node& node = graph_->Folder(path);
       node.entry.manifest = declared_.ManifestOf(member);
       if (!path.empty() && !member.manifest.name.empty()) members_[member.manifest.name] = &node;
       dependants_.push_back(&node);
     }
     for (Node* node : dependants_) Connect(*node);
     // yarn links every member at the top, whether or not anything depends on it.
-    graph_.Folder("").edges.insert(members_.begin(), members_.end());
-    TRY(LayOut(graph_, tree_));
+    graph_->Folder("").edges.insert(members_.begin(), members_.end());
+    TRY(LayOut(*graph_, tree_));
+    tree_.graph = graph_;
     return std::move(tree_);
   }
 
@@ -73,11 +74,11 @@ class ClassicReader {
     for (const std::string& pattern : block.patterns) {
       const auto [name, spec] = CutName(pattern);
       if (const std::optional<std::string> folder = FolderIn(spec); folder && node == nullptr) {
-        node = &graph_.FolderOrRefusal(name, "", *folder);
+        node = &graph_->FolderOrRefusal(name, "", *folder);
         node->entry.manifest = entry.manifest;
       }
     }
-    if (node == nullptr) node = &graph_.Add(std::move(entry));
+    if (node == nullptr) node = &graph_->Add(std::move(entry));
     for (const std::string& pattern : block.patterns) by_pattern_[pattern] = node;
     dependants_.push_back(node);
   }
@@ -87,7 +88,7 @@ class ClassicReader {
     const bool is_member = member != members_.end();
     if (is_member && Satisfies(member->second->entry.manifest.version, spec)) return member->second;
     if (const std::optional<std::string> folder = FolderIn(spec); folder && from.folder) {
-      return &graph_.FolderOrRefusal(name, *from.folder, *folder);
+      return &graph_->FolderOrRefusal(name, *from.folder, *folder);
     }
     if (const auto found = by_pattern_.find(name + "@" + spec); found != by_pattern_.end()) {
       return found->second;
@@ -111,7 +112,7 @@ class ClassicReader {
 
   const Declarations& declared_;
   LockTree tree_;
-  LockGraph graph_;
+  std::shared_ptr<LockGraph> graph_ = std::make_shared<LockGraph>();
   std::vector<Node*> dependants_;
   std::map<std::string, const Node*> by_pattern_;
   std::map<std::string, const Node*> members_;

@@ -1,0 +1,76 @@
+#include "resolver/npm/lockfiles/lockfile.h"
+
+#include "core/text.h"
+#include "resolver/project.h"
+#include "support/catch.h"
+
+namespace tidegate::test {
+namespace {
+
+Result<Project> Load(const std::map<std::string, std::string>& contents) {
+  ProjectFiles files = ProjectFiles::None();
+  for (const auto& [path, content] : contents) files = files.With(path, content);
+  return Project::Load(files, "");
+}
+
+TEST_CASE("PackageManagerChoosesBetweenTwoLockfiles") {
+  std::map<std::string, std::string> files = {{"yarn.lock", ""},
+                                              {"pnpm-lock.yaml", "lockfileVersion: '9.0'"}};
+  const Error error = MustFail(Load(files));
+  CHECK(error.code() == Code::kBadInput);
+  CHECK_CONTAINS(error.message(), "pnpm-lock.yaml and yarn.lock");
+  files["package.json"] = R"({"packageManager": "pnpm@9.1.0"})";
+  CHECK(Must(Load(files)).lockfile == "pnpm-lock.yaml");
+  CHECK(MustFail(Load({{"package.json", "{}"}})).code() == Code::kNotFound);
+}
+
+TEST_CASE("LockfileThatCannotBeReadSaysWhy") {
+  const auto check = [](const char* name, const char* text, std::string_view complaint) {
+    CHECK_CONTAINS(MustFail(Load({{name, text}})).message(), complaint);
+  };
+  check("yarn.lock", "", "it is empty");
+  check("yarn.lock", "# yarn lockfile v1\roops\r", "line 2");
+  check("bun.lockb", "", "binary lockfile");
+  check("bun.lock", R"({"lockfileVersion": 99})", "lockfileVersion");
+  check("bun.lock", "{\n/* a,\n */ \"a\": [1,],\n oops\n}", "line 4");
+  check("pnpm-lock.yaml", "lockfileVersion: 5.4", "'5.4'");
+  check("yarn.lock", "__metadata:\n  version: 99", "'99'");
+  check("yarn.lock", "a@1:\n  version \"1.0.0\n", "line 2");
+  for (const char* name : {"yarn.lock", "pnpm-lock.yaml", "bun.lock"}) {
+    check(name, "\n<<<<<<< ours\n=======\n>>>>>>> theirs\n", "line 2");
+  }
+}
+
+TEST_CASE("BerryResolutionsAndExtensionsChooseTheEdges") {
+  const npm::LockTree tree =
+      Must(Load({{"package.json",
+                  R"({"name": "app", "dependencies": {"a": "1"}, "resolutions": {"a/b": "2"}})"},
+                 {".yarnrc.yml", "packageExtensions: {a@*: {dependencies: {c: '3'}}}"},
+                 {"yarn.lock", R"(__metadata: {version: 8}
+"app@workspace:.": {resolution: "app@workspace:.", dependencies: {a: "npm:1"}}
+"a@npm:1": {resolution: "a@npm:1.0.0", version: 1.0.0, dependencies: {b: "npm:1"}}
+"b@npm:2": {resolution: "b@npm:2.0.0"}
+"c@npm:3": {resolution: "c@npm:3.0.0"}
+)"}}))
+          .tree;
+  CHECK(tree.disagreements.empty());
+  std::vector<std::string> versions;
+  for (const npm::Edge& edge : tree.EdgesFrom("node_modules/a")) {
+    versions.push_back(tree.Follow(edge.to)->manifest.version);
+  }
+  CHECK(Join(versions, " ") == "2.0.0 3.0.0");
+}
+
+TEST_CASE("PatchesAreRefusedByName") {
+  for (const auto& [name, text] : std::map<std::string, std::string>{
+           {"yarn.lock", "__metadata: {version: 8}\nx: {resolution: 'a@patch:a@1#./a.patch'}"},
+           {"pnpm-lock.yaml", "lockfileVersion: '9.0'\nsnapshots: {'a@1.0.0(patch_hash=x)': {}}"},
+           {"bun.lock", R"({"lockfileVersion": 1, "patchedDependencies": {"a@1.0.0": "a.patch"},
+                            "packages": {"a": ["a@1.0.0", "", {}, ""]}})"}}) {
+    const npm::LockEntry entry = Must(Load({{name, text}})).tree.entries.rbegin()->second;
+    CHECK(entry.manifest.name + " is " + entry.origin == "a is a patched package");
+  }
+}
+
+}  // namespace
+}  // namespace tidegate::test
