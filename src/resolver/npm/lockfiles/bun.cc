@@ -126,28 +126,37 @@ class BunReader {
   std::map<std::string_view, std::string> folders_ = {{"", ""}};
 };
 
+/// Zero if `text` does not start with a comment.
+std::size_t CommentSize(std::string_view text) {
+  if (text.starts_with("//")) return Cut(text, "\n").first.size();
+  if (!text.starts_with("/*")) return 0;
+  const std::size_t end = text.find("*/", 2);
+  return end == std::string_view::npos ? text.size() : end + 2;
+}
+
+std::size_t ClosingQuote(std::string_view text, std::size_t opening) {
+  std::size_t i = opening + 1;
+  while (i < text.size() && text[i] != '"') i += text[i] == '\\' ? 2 : 1;
+  return i;
+}
+
 }  // namespace
 
 std::string WithoutJsonExtensions(std::string_view text) {
   std::string json(text);
   std::optional<std::size_t> open_comma;
+  std::size_t comment_end = 0;
   for (std::size_t i = 0; i < json.size(); ++i) {
-    const std::string_view rest = text.substr(i);
-    if (rest.starts_with("//") || rest.starts_with("/*")) {
-      const bool is_block = rest[1] == '*';
-      const std::size_t end = rest.find(is_block ? "*/" : "\n", 2);
-      const std::size_t size =
-          end == std::string_view::npos ? rest.size() : end + (is_block ? 2 : 0);
-      const auto first = json.begin() + static_cast<std::ptrdiff_t>(i);
-      std::replace_if(
-          first, first + static_cast<std::ptrdiff_t>(size), [](char c) { return c != '\n'; }, ' ');
-      i += size - 1;
-    } else if (!Contains(" \t\r\n", rest.substr(0, 1))) {
-      if (open_comma && (rest[0] == '}' || rest[0] == ']')) json[*open_comma] = ' ';
-      open_comma = rest[0] == ',' ? std::optional(i) : std::nullopt;
-      if (rest[0] != '"') continue;
-      for (++i; i < json.size() && json[i] != '"';) i += json[i] == '\\' ? 2 : 1;
+    const char c = text[i];
+    if (c == ' ' || c == '\t' || c == '\n') continue;
+    if (i >= comment_end) comment_end = i + CommentSize(text.substr(i));
+    if (i < comment_end) {
+      json[i] = ' ';
+      continue;
     }
+    if (open_comma && (c == '}' || c == ']')) json[*open_comma] = ' ';
+    open_comma = c == ',' ? std::optional(i) : std::nullopt;
+    if (c == '"') i = ClosingQuote(text, i);
   }
   return json;
 }

@@ -1,5 +1,8 @@
 #include "resolver/npm/lockfiles/declarations.h"
 
+#include <algorithm>
+#include <array>
+
 #include "core/conflict_markers.h"
 #include "core/limits.h"
 #include "core/npm/spec.h"
@@ -23,11 +26,11 @@ Result<std::optional<JsonDocument>> LoadSettings(const ProjectFiles& files, Lock
 
 /// A name may be in several sections, and the tools differ in which they record.
 bool AnySectionHas(JsonView json, const std::string& name, std::string_view spec) {
-  for (const char* section : {"dependencies", "devDependencies", "optionalDependencies"}) {
+  constexpr std::array kSections = {"dependencies", "devDependencies", "optionalDependencies"};
+  return std::ranges::any_of(kSections, [&](const char* section) {
     const std::optional<std::string_view> declared = json[section][name].String();
-    if (declared && PlainSpec(*declared) == PlainSpec(spec)) return true;
-  }
-  return false;
+    return declared && PlainSpec(*declared) == PlainSpec(spec);
+  });
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-// One reader a format. Each takes text with no byte-order mark or merge-conflict marker.
+// One reader a format. Each takes text with no byte-order mark, CR or merge-conflict marker.
 
 #include <string>
 #include <string_view>

@@ -140,7 +140,8 @@ class BerryReader {
                                         std::string_view spec) const {
     std::vector<std::string> specs;
     if (!tree_.overridden_names.contains(name)) return specs;
-    const auto matches = [](std::string_view step, std::string_view its_name, auto exactly) {
+    const auto matches = [](std::string_view step, std::string_view its_name,
+                            std::string_view exactly) {
       const auto [step_name, range] = CutName(step);
       return step_name == its_name && (range.empty() || PlainSpec(range) == exactly);
     };
