@@ -48,7 +48,8 @@ TEST_CASE("EveryPackageOfARandomGraphSeesExactlyItsLockedVersions") {
         if (tree.Follow(edge.to)->manifest.version != edge.dependency->spec) wrong.push_back(path);
       }
     }
-    REQUIRE(wrong == std::vector<std::string>());
+    CAPTURE(wrong);
+    REQUIRE(wrong.empty());
   }
 }
 
