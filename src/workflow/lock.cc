@@ -5,6 +5,7 @@
 #include "core/atomic_file.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "resolver/npm/lockfiles/lockfile.h"
 #include "resolver/npm/workspace.h"
 #include "workflow/npm/addition.h"
 #include "workflow/npm/tree_check.h"
@@ -17,23 +18,18 @@ namespace {
 using Edits = std::map<Path, std::string>;
 
 /// A second lockfile would leave every later build asking which one is meant.
-Result<std::string> LockfileName(const Path& folder) {
-  for (const char* own : {"npm-shrinkwrap.json", "package-lock.json"}) {
-    if (Exists(folder / own)) return own;
-  }
-  for (const char* other : {"pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"}) {
-    if (!Exists(folder / other)) continue;
-    return Error(Code::kBadInput, "the project is pinned by {}, which tidegate does not write",
-                 other)
-        .Hint("change it with its own tool, with scripts off, then run `tidegate vet`");
-  }
-  return "package-lock.json";
+Result<std::string> LockfileName(const ProjectFiles& files) {
+  Result<std::string> name = npm::FindLockfile(files);
+  if (name.FailedWith(Code::kNotFound)) return "package-lock.json";
+  if (!name || name->ends_with(".json")) return name;
+  return Error(Code::kBadInput, "the project is pinned by {}, which tidegate does not write", *name)
+      .Hint("change it with its own tool, with scripts off, then run `tidegate vet`");
 }
 
 /// Resolves and judges the project in `files`, and adds its lockfile to `edits` if that changes.
 Status PlanLockfile(Context& context, const ProjectFiles& files, const npm::ResolveOptions& options,
                     Edits& edits, Report& report) {
-  const std::string name = TRY(LockfileName(files.folder));
+  const std::string name = TRY(LockfileName(files));
   TRY(npm::LoadWorkspace(files).As(Code::kBadInput));
   std::optional<ResolvedProject> resolved = TRY(ResolveProject(context, files, options, report));
   if (!resolved) return Ok{};
@@ -92,7 +88,7 @@ LockOutcome Lock(Context& context, const LockRequest& request) {
 LockOutcome Add(Context& context, const AddRequest& request) {
   return Carry(context, "add", [&](Edits& edits, Report& report) -> Status {
     const ProjectFiles files = ProjectFiles::OnHost(TRY(FolderOf(request.project)));
-    TRY(LockfileName(files.folder));
+    TRY(LockfileName(files));
     const std::optional<npm::Addition> addition =
         TRY(npm::PlanAddition(context, files, request.specs, request.section, report));
     if (!addition) return Ok{};

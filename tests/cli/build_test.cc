@@ -158,9 +158,10 @@ TEST_CASE("BuildKilledAtAnyMomentLeavesTheHomeSound") {
                                         {nowhere.get(), nowhere.get(), nowhere.get()}))
                    .WaitFor(delay_ms)
                    .has_value();
-    if (world.CountImages() > 0) REQUIRE(world.Run({"image", "verify", expected}).status == 0);
+    if (world.CountImages() > 0)
+      REQUIRE(world.Run({"image", "verify", expected, "--policy", policy}).status == 0);
     REQUIRE(world.Build({"--policy", policy}) == expected);
-    REQUIRE(world.Run({"image", "verify", expected}).status == 0);
+    REQUIRE(world.Run({"image", "verify", expected, "--policy", policy}).status == 0);
   }
 }
 

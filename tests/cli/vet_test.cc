@@ -131,6 +131,17 @@ TEST_CASE("OnlyTheRegistrysWordMakesADependencyFamiliar") {
   CHECK(registry.server().CountRequests("qzx-planted-1.0.0.tgz") == 0);
 }
 
+TEST_CASE("PackageThatNothingDependsOnVouchesForNothing") {
+  World world;
+  world.EnforceNameRules();
+  world.registry().Publish({"qzx-tool"});
+  world.registry().Publish({"chalk", "1.0.0", R"("dependencies": {"qzx-tool": "1"})"});
+  world.WriteLock({{"", R"("dependencies": {"qzx-tool": "1"})"},
+                   {"node_modules/qzx-tool", world.registry().EntryFor("qzx-tool")},
+                   {"node_modules/chalk", world.registry().EntryFor("chalk")}});
+  CHECK(world.Ask({"vet"}).RulesOf("qzx-tool") == "unfamiliar:review");
+}
+
 TEST_CASE("FindingSaysThroughWhichDependenciesItCame") {
   World world;
   world.registry().Publish({"a", "1.0.0", R"("dependencies": {"b": "1"})"});

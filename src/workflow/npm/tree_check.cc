@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "gate/vouching.h"
 #include "resolver/npm/consistency.h"
+#include "resolver/npm/dependency_paths.h"
 #include "resolver/npm/groups.h"
 #include "resolver/npm/lockfiles/registry_facts.h"
 #include "resolver/npm/sources.h"
@@ -41,9 +42,10 @@ class TreeChecker {
     ReportFailures(checked.selected);
     CheckEdges(checked.selected);
     KeepOnly(checked.selected);
-    checked.candidates = JudgeFound();
+    const PathSet orphans = FindOrphans(tree_);
+    checked.candidates = JudgeFound(orphans);
 
-    for (const std::string& path : FindOrphans(tree_)) {
+    for (const std::string& path : orphans) {
       if (!orphans_by_lockfile.contains(path) || checked.selected.erase(path) == 0) continue;
       context_.progress.Note(fmt::format("Leaving out {}, which nothing depends on", path));
     }
@@ -192,15 +194,19 @@ class TreeChecker {
                      .Hint(fmt::format("run `{}`", UpdateCommand(tree_.format))));
   }
 
-  std::vector<Candidate> JudgeFound() {
+  std::vector<Candidate> JudgeFound(const PathSet& orphans) {
     std::vector<Dependant> packages;
     for (auto& [release, found] : found_) {
       CheckAgainstRegistry(found.admitted);
       if (found.candidate.integrity.empty() && !found.admitted.pins.empty()) {
         found.candidate.integrity = found.admitted.pins.front().integrity.ToString();
       }
-      packages.push_back(
-          {std::move(found.candidate), PackagesNamedBy(found.admitted.facts.manifest)});
+      packages.push_back({std::move(found.candidate)});
+      // Otherwise a lockfile could plant a popular package only to have it vouch for another.
+      if (!std::ranges::all_of(found.admitted.paths,
+                               [&](auto& path) { return orphans.contains(path); })) {
+        packages.back().dependencies = PackagesNamedBy(found.admitted.facts.manifest);
+      }
     }
     JudgeTogether(gate_, packages, report_);
     std::vector<Candidate> candidates;
@@ -278,17 +284,7 @@ void AddDependencyPaths(const LockTree& tree, Report& report) {
   for (const auto& [path, from] : predecessors) {
     const Subject subject = SubjectOf(tree.entries.find(path)->second);
     if (report.VerdictOf(subject) == Verdict::kAllow) continue;
-    std::vector<std::string> via;
-    for (std::string_view step = from; !step.empty(); step = predecessors.at(step)) {
-      const LockEntry& entry = tree.entries.find(step)->second;
-      if (entry.kind == Kind::kProject) {
-        via.emplace_back(step);
-        break;
-      }
-      if (entry.kind != Kind::kLink)
-        via.push_back(entry.manifest.name + "@" + entry.manifest.version);
-    }
-    std::ranges::reverse(via);
+    std::vector<std::string> via = ChainTo(tree, predecessors, from);
     ReportRow& row = report.Add(subject);
     if (explained.insert(subject).second || via.size() < row.via.size()) row.via = std::move(via);
   }
