@@ -15,7 +15,7 @@ namespace {
 constexpr std::chrono::milliseconds kLongWait(10);
 
 Error Refused(const Request& request) {
-  return Error(Code::kUnavailable, "the gate refuses {}", request.name);
+  return {Code::kUnavailable, "the gate refuses {}", request.name};
 }
 
 bool NeedsArchive(const Package& package) {

@@ -49,7 +49,8 @@ bool Need::Accepts(const Node& node) const {
 
 bool Need::IsMet() const {
   if (to == nullptr) return declared->IsOptional();
-  return !(IsPeer() && to->parent == from && !from->is_project) && Accepts(*to);
+  const bool holds_own_peer = IsPeer() && to->parent == from && !from->is_project;
+  return !holds_own_peer && Accepts(*to);
 }
 
 std::optional<std::string> Need::Folder() const {

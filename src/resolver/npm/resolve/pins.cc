@@ -128,12 +128,9 @@ void TraceCauses(Graph& tree) {
   });
 }
 
-}  // namespace
-
-Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFiles& files,
-                       PackageSource& source, const PinOptions& options) {
-  const Lockfile lock = TRY(Lockfile::Parse(lockfile).While("the lockfile"));
-  Planter planter(tree.root());
+/// Returns whether the lockfile describes each folder of the project as it is.
+Result<bool> PlaceFolders(Graph& tree, const Lockfile& lock, const ProjectFiles& files,
+                          Planter& planter) {
   bool can_stand = true;
   for (const auto& [path, entry] : lock.tree.entries) {
     if (entry.kind != Kind::kProject) continue;
@@ -146,7 +143,13 @@ Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFile
     can_stand =
         can_stand && folder != nullptr && DescribesFolder(lock.PackageAt(path), *folder, tree);
   }
+  return can_stand;
+}
 
+/// Returns whether every entry was complete as it stood.
+Result<bool> PlacePackages(Graph& tree, const Lockfile& lock, PackageSource& source,
+                           const PinOptions& options, Planter& planter) {
+  bool were_complete = true;
   std::vector<std::pair<std::string, Package>> packages;
   const auto is_incomplete = [&](const std::string& path, const Package& package) {
     return lock.tree.entries.at(path).kind == Kind::kRegistry &&
@@ -165,7 +168,7 @@ Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFile
   for (auto& [path, package] : packages) {
     if (is_incomplete(path, package)) {
       package = TRY(Complete(package, source, is_transitive(package)));
-      can_stand = false;
+      were_complete = false;
     }
     const LockEntry& entry = lock.tree.entries.at(path);
     Node* node = planter.Plant(path, {.package = std::make_shared<Package>(std::move(package)),
@@ -175,6 +178,17 @@ Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFile
     node->is_stale = !node->IsCarried() && (options.stale.contains(node->name) ||
                                             options.stale.contains(entry.manifest.name));
   }
+  return were_complete;
+}
+
+}  // namespace
+
+Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFiles& files,
+                       PackageSource& source, const PinOptions& options) {
+  const Lockfile lock = TRY(Lockfile::Parse(lockfile).While("the lockfile"));
+  Planter planter(tree.root());
+  const bool is_current = TRY(PlaceFolders(tree, lock, files, planter));
+  const bool is_complete = TRY(PlacePackages(tree, lock, source, options, planter));
   for (const auto& [path, entry] : lock.tree.entries) {
     Node* target = entry.kind == Kind::kLink ? planter.At(entry.resolved) : nullptr;
     if (target == nullptr || target->link != nullptr) continue;
@@ -185,7 +199,7 @@ Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFile
   }
   TraceCauses(tree);
   for (Node& node : tree.nodes()) WaiveOldConflicts(node);
-  return can_stand;
+  return is_current && is_complete;
 }
 
 Status PlaceContents(Node& owner, const ArchiveContents& contents) {

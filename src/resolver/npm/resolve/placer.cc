@@ -13,6 +13,31 @@ std::vector<Node*> ChildrenOf(const Node& node) {
   return children;
 }
 
+struct Spot {
+  Node* home = nullptr;
+  Fit fit = Fit::kConflict;
+  /// The deepest folder on the way up in which it could replace another copy.
+  Node* replaceable = nullptr;
+};
+
+/// The highest folder that the arrival and its peers can reach; failing that, the deepest.
+Result<Spot> FindSpot(const Arrival& arrival, const Turnover& turnover) {
+  Spot spot;
+  for (Node* folder = &arrival.DeepestHome(); folder != nullptr; folder = folder->parent) {
+    const Need* own = folder->NeedFor(arrival.need->name);
+    if (own != nullptr && own->IsPeer() && !folder->is_project) continue;
+    const FitReport report = CheckFit(arrival, *folder, turnover);
+    if (report.with_peers == Fit::kConflict && spot.home != nullptr) break;
+    spot.home = folder;
+    spot.fit = report.alone;
+    if (spot.fit == Fit::kReplace && spot.replaceable == nullptr) spot.replaceable = folder;
+    if (report.with_peers != Fit::kConflict) continue;
+    if (IsProjectsOwn(arrival.Entry())) return ConflictError(*report.blocked, report.rival);
+    break;
+  }
+  return spot;
+}
+
 }  // namespace
 
 Result<std::vector<Node*>> Placer::Place(Need& need, Node& chosen) {
@@ -24,21 +49,7 @@ Status Placer::PlaceWithPeers(Need& need, const Arrival& arrival) {
   if (!need.from->is_placed || (need.to != nullptr && need.IsMet() && !need.to->is_stale)) {
     return Ok{};
   }
-  Node* home = nullptr;
-  Node* replaceable = nullptr;
-  Fit fit = Fit::kConflict;
-  for (Node* folder = &arrival.DeepestHome(); folder != nullptr; folder = folder->parent) {
-    const Need* own = folder->NeedFor(need.name);
-    if (own != nullptr && own->IsPeer() && !folder->is_project) continue;
-    const FitReport report = CheckFit(arrival, *folder, turnover_);
-    if (report.with_peers == Fit::kConflict && home != nullptr) break;
-    home = folder;
-    fit = report.alone;
-    if (fit == Fit::kReplace && replaceable == nullptr) replaceable = folder;
-    if (report.with_peers != Fit::kConflict) continue;
-    if (IsProjectsOwn(arrival.Entry())) return ConflictError(*report.blocked, report.rival);
-    break;
-  }
+  auto [home, fit, replaceable] = TRY(FindSpot(arrival, turnover_));
   if (home == nullptr || !home->is_placed) return Ok{};
   if (fit == Fit::kKeep) RemoveRedundantWithin(*home);
   if (!need.from->is_placed) return Ok{};
@@ -59,6 +70,10 @@ Status Placer::PlaceWithPeers(Need& need, const Arrival& arrival) {
   for (const Need* other : tree_.NeedsOn(placed)) {
     if (!other->is_waived && !other->IsMet()) touched_.push_back(other->from);
   }
+  return PlacePeers(placed, arrival);
+}
+
+Status Placer::PlacePeers(Node& placed, const Arrival& arrival) {
   for (Need& peer : placed.needs) {
     if (!peer.IsPeer() || peer.is_waived || peer.IsMet()) continue;
     Node* chosen = arrival.node->parent->Child(peer.name);

@@ -18,6 +18,7 @@ class Placer {
 
  private:
   Status PlaceWithPeers(Need& need, const Arrival& arrival);
+  Status PlacePeers(Node& placed, const Arrival& arrival);
   Node& Put(const Arrival& arrival, Node& home);
   Node& Replace(Node& old, Node node);
   void RemoveCopiesBelow(const Node& placed);
