@@ -78,7 +78,11 @@ std::vector<PackageId> PackagesNamedBy(const Manifest& manifest) {
   std::vector<PackageId> packages;
   for (const auto& [name, dependency] : manifest.dependencies) {
     // A bundled name need not be the publisher's on the registry, so it is no endorsement.
-    if (std::ranges::count(manifest.bundled, name) > 0) continue;
+    // Nor is an optional peer, which the release does not need.
+    if (std::ranges::count(manifest.bundled, name) > 0 ||
+        dependency.kind == Dependency::Kind::kOptionalPeer) {
+      continue;
+    }
     Result<PackageId> package =
         PackageId::Parse(Ecosystem::kNpm, PackageBehind(name, dependency.spec));
     if (package) packages.push_back(*std::move(package));
