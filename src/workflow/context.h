@@ -4,12 +4,18 @@
 #include <optional>
 
 #include "core/progress.h"
+#include "core/shared_map.h"
 #include "gate/gate.h"
 #include "registry-mirror/discovery.h"
 #include "registry-mirror/http_client.h"
 #include "store/store.h"
 
 namespace tidegate {
+
+namespace npm {
+class Packument;
+struct KnownRelease;
+}  // namespace npm
 
 /// How many threads to give to work that mostly waits for the network.
 inline constexpr std::size_t kFetchThreads = 24;
@@ -21,7 +27,7 @@ struct ContextOptions {
   bool offline = false;
 };
 
-/// What every workflow needs: the home, the policy in force, and the way upstream.
+/// What one command needs: the home, the policy in force, and the way upstream.
 class Context {
  public:
   static Result<std::unique_ptr<Context>> Open(const ContextOptions& options, Progress& progress);
@@ -36,6 +42,12 @@ class Context {
   Gate gate;
   HttpClient http;
   UpstreamDiscovery discovery;
+
+  /// What choosing versions has read so far. Many ranges share a package, and what was chosen is
+  /// then checked, so without these each would be read several times in one command.
+  SharedMap<PackageId, npm::Packument> npm_listings;
+  SharedMap<Release, npm::KnownRelease> npm_choices;
+  SharedMap<PackageId, Timestamp> absences;
 };
 
 }  // namespace tidegate

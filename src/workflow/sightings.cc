@@ -12,7 +12,9 @@ Result<RegistryFacts> RecallFacts(Context& context, const Release& release,
   const Sightings sightings = context.store.sightings();
   RegistryFacts facts{.date_is_first_seen = !published};
   facts.published = published ? *published : TRY(sightings.FirstSeen(release, context.gate.now()));
-  facts.absent_at = TRY(sightings.AbsentAt(release.package)).value_or(0);
+  const auto known = context.absences.Find(release.package);
+  facts.absent_at = known ? *known : TRY(sightings.AbsentAt(release.package)).value_or(0);
+  if (!known) context.absences.Put(release.package, facts.absent_at);
   return facts;
 }
 

@@ -27,9 +27,11 @@ struct MemberSpan {
 struct ObjectSpan {
   /// The last of that name, which is the one that counts.
   const MemberSpan* Find(std::string_view key) const {
-    const auto found =
-        std::find_if(members.rbegin(), members.rend(), [&](auto& each) { return each.key == key; });
-    return found == members.rend() ? nullptr : &*found;
+    const MemberSpan* found = nullptr;
+    for (const MemberSpan& member : members) {
+      if (member.key == key) found = &member;
+    }
+    return found;
   }
 
   std::size_t open = 0;

@@ -47,6 +47,7 @@ Result<KnownRelease> Find(Context& context, const PackageId& package, std::strin
 }  // namespace
 
 Result<KnownRelease> LookUpRelease(Context& context, const Release& release) {
+  if (const auto chosen = context.npm_choices.Find(release)) return *chosen;
   const auto search = [&](const Packument& packument) -> Result<std::optional<KnownRelease>> {
     const std::optional<Packument::Entry> entry = packument.Find(release.version);
     if (!entry) return std::nullopt;
@@ -67,11 +68,21 @@ Result<KnownRelease> ChooseRelease(Context& context, const PackageId& package, c
       if (choice.chosen().release == offered.candidate.release) chosen = std::move(offered);
       return is_done;
     }));
-    if (chosen) chosen->explanation = choice.Explain();
+    if (!chosen) return chosen;
+    context.npm_choices.Put(chosen->candidate.release, *chosen);
+    chosen->explanation = choice.Explain();
     return chosen;
   };
+  if (const auto known = context.npm_listings.Find(package);
+      known && freshness == Freshness::kRecent) {
+    if (std::optional<KnownRelease> found = TRY(search(*known))) return *std::move(found);
+  }
   return Find(context, package, spec.selector,
-              freshness == Freshness::kCurrent ? 0 : context.policy.ListingMaxAgeSeconds(), search);
+              freshness == Freshness::kCurrent ? 0 : context.policy.ListingMaxAgeSeconds(),
+              [&](const Packument& packument) {
+                context.npm_listings.Put(package, packument);
+                return search(packument);
+              });
 }
 
 std::vector<PackageId> PackagesNamedBy(const Manifest& manifest) {

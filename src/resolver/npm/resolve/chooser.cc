@@ -98,7 +98,7 @@ Result<Node*> Chooser::Join(Graph& group, Node node, bool is_required) {
   if (group.nodes().size() > kMostInGroup) {
     return Error(Code::kUnavailable, "{} belongs to a group of more than {} peers", node.name,
                  kMostInGroup)
-        .Hint("leave peers unchecked with --legacy-peer-deps");
+        .Hint("leave peers unchecked with legacy-peer-deps=true in .npmrc");
   }
   Node& member = group.Place(std::move(node), group.root());
   if (is_required) required_.insert(&member);

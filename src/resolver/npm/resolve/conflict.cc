@@ -34,7 +34,7 @@ Error ConflictError(const Need& need, const Node* rival) {
                DescribeConflict(need, rival))
       .Hint(fmt::format(
           R"(choose versions that agree, settle {} under "overrides" in package.json, or leave )"
-          "peers unchecked with --legacy-peer-deps",
+          "peers unchecked with legacy-peer-deps=true in .npmrc",
           need.name));
 }
 

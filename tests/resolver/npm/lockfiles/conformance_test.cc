@@ -65,7 +65,7 @@ void CheckLockfile(const Path& lockfile, const JsonDocument& expected) {
 }
 
 TEST_CASE("LockfilesOfOtherProjectsGiveTheExpectedPackages") {
-  const std::optional<Path> data = OutsideData("lockfiles");
+  const std::optional<Path> data = OutsideData("conformance/lockfiles");
   if (!data) return;
   std::size_t checked = 0;
   for (const Path& file : std::filesystem::recursive_directory_iterator(*data)) {
