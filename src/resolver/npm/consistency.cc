@@ -4,6 +4,7 @@
 
 #include "core/npm/range.h"
 #include "core/npm/spec.h"
+#include "core/tree_path.h"
 #include "registry-mirror/url.h"
 
 namespace tidegate::npm {
@@ -31,6 +32,16 @@ bool HasUnwantedVersion(const LockTree& tree, const LockEntry& dependant, const 
   return !spec->IsFromRegistry() || !Satisfies(entry->manifest.version, spec->selector);
 }
 
+std::string DescribeUnmet(const LockTree& tree, const std::string& path, const Edge& edge) {
+  const LockEntry& dependant = tree.entries.at(path);
+  return fmt::format("{} needs {}@{}, but the lockfile has {}",
+                     dependant.kind == Kind::kProject
+                         ? JoinPath(path, "package.json")
+                         : dependant.manifest.name + "@" + dependant.manifest.version,
+                     edge.name, WithoutSecrets(edge.dependency->spec),
+                     edge.to.empty() ? "none" : tree.Follow(edge.to)->manifest.version);
+}
+
 }  // namespace
 
 std::vector<std::string> FindUnmetDependencies(const LockTree& tree, const PathSet& paths) {
@@ -40,18 +51,9 @@ std::vector<std::string> FindUnmetDependencies(const LockTree& tree, const PathS
     if (dependant.kind == Kind::kForeign) continue;
     if (tree.has_rewritten_manifests && dependant.kind != Kind::kProject) continue;
     for (const Edge& edge : tree.EdgesFrom(path)) {
-      if (edge.dependency->IsPeer()) continue;
-      if (edge.to.empty() ? MayBeAbsent(dependant, edge)
-                          : !HasUnwantedVersion(tree, dependant, edge)) {
-        continue;
-      }
-      const Manifest& manifest = dependant.manifest;
-      unmet.push_back(fmt::format(
-          "{} needs {}@{}, but the lockfile has {}",
-          dependant.kind == Kind::kProject ? (path.empty() ? "" : path + "/") + "package.json"
-                                           : manifest.name + "@" + manifest.version,
-          edge.name, WithoutSecrets(edge.dependency->spec),
-          edge.to.empty() ? "none" : tree.Follow(edge.to)->manifest.version));
+      const bool is_met = edge.to.empty() ? MayBeAbsent(dependant, edge)
+                                          : !HasUnwantedVersion(tree, dependant, edge);
+      if (!is_met && !edge.dependency->IsPeer()) unmet.push_back(DescribeUnmet(tree, path, edge));
     }
   }
   return unmet;

@@ -27,11 +27,11 @@ class RandomRegistry : public MemoryRegistry {
   }
 
   std::string Section(std::string_view title, unsigned most) {
-    static const std::vector<std::string> kRanges = {"*", "1", "1.0.0", "2", "3", ">=2", "<3"};
+    static const std::vector<std::string> ranges = {"*", "1", "1.0.0", "2", "3", ">=2", "<3"};
     std::vector<std::string> members;
     for (unsigned left = Below(most + 1); left > 0; --left) {
       const unsigned name = Below(names_);
-      members.push_back(fmt::format("'p{}':'{}'", name, kRanges[Below(kRanges.size())]));
+      members.push_back(fmt::format("'p{}':'{}'", name, ranges[Below(ranges.size())]));
     }
     return fmt::format("'{}':{{{}}}", title, Join(members, ","));
   }
