@@ -1,1 +1,2 @@
-tidegate_library(LINK CURL::libcurl simdjson::simdjson)
+# libcurl gives only its headers: it is loaded on first use, and --as-needed drops the link.
+tidegate_library(LINK CURL::libcurl simdjson::simdjson ${CMAKE_DL_LIBS})

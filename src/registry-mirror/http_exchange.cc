@@ -1,7 +1,6 @@
 #include "registry-mirror/http_exchange.h"
 
 #include <arpa/inet.h>
-#include <curl/curl.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +9,7 @@
 #include "core/process.h"
 #include "core/text.h"
 #include "core/version.h"
+#include "registry-mirror/curl_library.h"
 #include "registry-mirror/transfer_loop.h"
 
 namespace tidegate {
@@ -34,7 +34,7 @@ struct Transfer {
 std::size_t OnBody(const char* data, std::size_t /*one*/, std::size_t size, void* context) {
   auto& transfer = *static_cast<Transfer*>(context);
   curl_off_t announced_bytes = 0;
-  curl_easy_getinfo(transfer.handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced_bytes);
+  Curl().easy_getinfo(transfer.handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced_bytes);
   const std::uint64_t needed_bytes =
       std::max(announced_bytes, static_cast<curl_off_t>(transfer.body.size() + size));
   transfer.too_large = needed_bytes > transfer.max_bytes;
@@ -69,40 +69,41 @@ std::optional<std::uint64_t> HttpsProxyPort(const NetworkSettings& network) {
 
 void Configure(CURL* handle, const NetworkSettings& network, const HttpRequest& request) {
   const long timeout_seconds = network.timeout_seconds;
-  curl_easy_setopt(handle, CURLOPT_URL, request.url.ToString().c_str());
-  curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(handle, CURLOPT_USERAGENT, fmt::format("tidegate/{}", ProductVersion()).c_str());
-  curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 256L << 10);
-  curl_easy_setopt(handle, CURLOPT_PIPEWAIT, request.url.is_https() ? 1L : 0L);
-  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, timeout_seconds);
-  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, kSlowestBytesPerSecond);
-  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, timeout_seconds);
-  curl_easy_setopt(handle, CURLOPT_TIMEOUT, 60 * timeout_seconds);
-  if (!request.accept.empty()) curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
+  Curl().easy_setopt(handle, CURLOPT_URL, request.url.ToString().c_str());
+  Curl().easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+  Curl().easy_setopt(handle, CURLOPT_USERAGENT,
+                     fmt::format("tidegate/{}", ProductVersion()).c_str());
+  Curl().easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+  Curl().easy_setopt(handle, CURLOPT_BUFFERSIZE, 256L << 10);
+  Curl().easy_setopt(handle, CURLOPT_PIPEWAIT, request.url.is_https() ? 1L : 0L);
+  Curl().easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, timeout_seconds);
+  Curl().easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, kSlowestBytesPerSecond);
+  Curl().easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, timeout_seconds);
+  Curl().easy_setopt(handle, CURLOPT_TIMEOUT, 60 * timeout_seconds);
+  if (!request.accept.empty()) Curl().easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
   if (!network.proxy.empty()) {
-    curl_easy_setopt(handle, CURLOPT_PROXY, network.proxy.c_str());
+    Curl().easy_setopt(handle, CURLOPT_PROXY, network.proxy.c_str());
   } else if (IsLoopbackHost(request.url.host())) {
-    curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    Curl().easy_setopt(handle, CURLOPT_PROXY, "");
   }
   const auto ca_file = network.ca_file.empty() ? GetEnv("SSL_CERT_FILE") : network.ca_file;
   if (ca_file) {
-    curl_easy_setopt(handle, CURLOPT_CAINFO, ca_file->c_str());
-    curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
+    Curl().easy_setopt(handle, CURLOPT_CAINFO, ca_file->c_str());
+    Curl().easy_setopt(handle, CURLOPT_CAPATH, nullptr);
   }
 }
 
 std::string HeaderOf(CURL* handle, const char* name) {
   curl_header* header = nullptr;
-  return curl_easy_header(handle, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value
-                                                                                   : "";
+  return Curl().easy_header(handle, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value
+                                                                                     : "";
 }
 
 HttpResponse ResponseOf(const Url& url, Transfer transfer) {
   long status = 0;
-  curl_easy_getinfo(transfer.handle, CURLINFO_RESPONSE_CODE, &status);
+  Curl().easy_getinfo(transfer.handle, CURLINFO_RESPONSE_CODE, &status);
   curl_off_t retry_after_seconds = 0;
-  curl_easy_getinfo(transfer.handle, CURLINFO_RETRY_AFTER, &retry_after_seconds);
+  Curl().easy_getinfo(transfer.handle, CURLINFO_RETRY_AFTER, &retry_after_seconds);
   return {
       .url = url,
       .status = static_cast<int>(status),
@@ -126,7 +127,7 @@ Exchange FailureOf(const Transfer& transfer, CURLcode code, std::string_view det
   }
   Error error(Code::kUnavailable, "{}{}",
               code == CURLE_PARTIAL_FILE ? "the download was cut off: " : "",
-              detail.empty() ? curl_easy_strerror(code) : detail);
+              detail.empty() ? Curl().easy_strerror(code) : detail);
   if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) {
     return {std::move(error).Hint("name your certificate authority in [network] ca_file")};
   }
@@ -137,28 +138,28 @@ Exchange FailureOf(const Transfer& transfer, CURLcode code, std::string_view det
 
 Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequest& request,
               const Destination& destination, const std::string& token) {
-  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, curl_slist_free_all);
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, Curl().slist_free_all);
   const auto add_header = [&](std::string_view start, const std::string& value) {
     if (value.empty() || value.find_first_of("\r\n") != std::string::npos) return;
-    headers.reset(curl_slist_append(headers.release(), (std::string(start) + value).c_str()));
+    headers.reset(Curl().slist_append(headers.release(), (std::string(start) + value).c_str()));
   };
   add_header("Accept: ", request.accept);
   add_header("If-None-Match: ", request.etag);
   if (destination.send_token) add_header("Authorization: Bearer ", token);
 
-  const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
+  const std::unique_ptr<CURL, void (*)(CURL*)> handle(Curl().easy_init(), Curl().easy_cleanup);
   Transfer transfer{.handle = handle.get(),
                     .max_bytes = request.max_bytes,
                     .may_be_private = destination.may_be_private,
                     .proxy_port = HttpsProxyPort(network)};
   std::array<char, CURL_ERROR_SIZE> detail{};
   Configure(handle.get(), network, request);
-  curl_easy_setopt(handle.get(), CURLOPT_HTTPHEADER, headers.get());
-  curl_easy_setopt(handle.get(), CURLOPT_ERRORBUFFER, detail.data());
-  curl_easy_setopt(handle.get(), CURLOPT_WRITEFUNCTION, OnBody);
-  curl_easy_setopt(handle.get(), CURLOPT_WRITEDATA, &transfer);
-  curl_easy_setopt(handle.get(), CURLOPT_OPENSOCKETFUNCTION, OnSocket);
-  curl_easy_setopt(handle.get(), CURLOPT_OPENSOCKETDATA, &transfer);
+  Curl().easy_setopt(handle.get(), CURLOPT_HTTPHEADER, headers.get());
+  Curl().easy_setopt(handle.get(), CURLOPT_ERRORBUFFER, detail.data());
+  Curl().easy_setopt(handle.get(), CURLOPT_WRITEFUNCTION, OnBody);
+  Curl().easy_setopt(handle.get(), CURLOPT_WRITEDATA, &transfer);
+  Curl().easy_setopt(handle.get(), CURLOPT_OPENSOCKETFUNCTION, OnSocket);
+  Curl().easy_setopt(handle.get(), CURLOPT_OPENSOCKETDATA, &transfer);
 
   const auto code = static_cast<CURLcode>(loop.Perform(handle.get()));
   if (code != CURLE_OK) return FailureOf(transfer, code, detail.data());

@@ -1,6 +1,6 @@
 #include "registry-mirror/transfer_loop.h"
 
-#include <curl/curl.h>
+#include "registry-mirror/curl_library.h"
 
 namespace tidegate {
 namespace {
@@ -10,18 +10,18 @@ constexpr long kConnectionsPerHost = 16;
 }  // namespace
 
 TransferLoop::TransferLoop() {
-  curl_global_init(CURL_GLOBAL_DEFAULT);
-  multi_handle_ = curl_multi_init();
-  curl_multi_setopt(multi_handle_, CURLMOPT_MAX_HOST_CONNECTIONS, kConnectionsPerHost);
-  curl_multi_setopt(multi_handle_, CURLMOPT_MAXCONNECTS, 4 * kConnectionsPerHost);
+  Curl().global_init(CURL_GLOBAL_DEFAULT);
+  multi_handle_ = Curl().multi_init();
+  Curl().multi_setopt(multi_handle_, CURLMOPT_MAX_HOST_CONNECTIONS, kConnectionsPerHost);
+  Curl().multi_setopt(multi_handle_, CURLMOPT_MAXCONNECTS, 4 * kConnectionsPerHost);
   thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
 }
 
 TransferLoop::~TransferLoop() {
   thread_.request_stop();
-  curl_multi_wakeup(multi_handle_);
+  Curl().multi_wakeup(multi_handle_);
   thread_.join();
-  curl_multi_cleanup(multi_handle_);
+  Curl().multi_cleanup(multi_handle_);
 }
 
 int TransferLoop::Perform(void* easy_handle) {
@@ -30,7 +30,7 @@ int TransferLoop::Perform(void* easy_handle) {
     const std::scoped_lock lock(mutex_);
     result = waiting_[easy_handle].get_future();
   }
-  curl_multi_wakeup(multi_handle_);
+  Curl().multi_wakeup(multi_handle_);
   return result.get();
 }
 
@@ -39,19 +39,19 @@ void TransferLoop::Run(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     {
       const std::scoped_lock lock(mutex_);
-      for (const auto& transfer : waiting_) curl_multi_add_handle(multi_handle_, transfer.first);
+      for (const auto& transfer : waiting_) Curl().multi_add_handle(multi_handle_, transfer.first);
       running.merge(waiting_);
     }
     int count = 0;
-    curl_multi_perform(multi_handle_, &count);
-    while (const CURLMsg* message = curl_multi_info_read(multi_handle_, &count)) {
+    Curl().multi_perform(multi_handle_, &count);
+    while (const CURLMsg* message = Curl().multi_info_read(multi_handle_, &count)) {
       // Removing the handle frees the message.
       const CURLcode code = message->data.result;
       auto finished = running.extract(message->easy_handle);
-      curl_multi_remove_handle(multi_handle_, finished.key());
+      Curl().multi_remove_handle(multi_handle_, finished.key());
       finished.mapped().set_value(code);
     }
-    curl_multi_poll(multi_handle_, nullptr, 0, 1000, nullptr);
+    Curl().multi_poll(multi_handle_, nullptr, 0, 1000, nullptr);
   }
 }
 

@@ -1,18 +1,17 @@
 #include "registry-mirror/url.h"
 
-#include <curl/curl.h>
-
 #include <memory>
 
 #include "core/text.h"
+#include "registry-mirror/curl_library.h"
 
 namespace tidegate {
 namespace {
 
 std::string PartOf(CURLU* url, CURLUPart part, unsigned flags = 0) {
   char* text = nullptr;
-  if (curl_url_get(url, part, &text, flags) != CURLUE_OK) return "";
-  return std::unique_ptr<char, void (*)(void*)>(text, curl_free).get();
+  if (Curl().url_get(url, part, &text, flags) != CURLUE_OK) return "";
+  return std::unique_ptr<char, void (*)(void*)>(text, Curl().free).get();
 }
 
 }  // namespace
@@ -21,10 +20,10 @@ Result<Url> Url::Parse(const std::string& base, std::string_view reference) {
   const auto refuse = [&](std::string_view reason) {
     return Error(Code::kBadInput, "the URL '{:.300}' {}", WithoutSecrets(reference), reason);
   };
-  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
-  if (!base.empty()) curl_url_set(parsed.get(), CURLUPART_URL, base.c_str(), 0);
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(Curl().url(), Curl().url_cleanup);
+  if (!base.empty()) Curl().url_set(parsed.get(), CURLUPART_URL, base.c_str(), 0);
   if (reference.find('\0') != std::string_view::npos ||
-      curl_url_set(parsed.get(), CURLUPART_URL, std::string(reference).c_str(), 0) != CURLUE_OK) {
+      Curl().url_set(parsed.get(), CURLUPART_URL, std::string(reference).c_str(), 0) != CURLUE_OK) {
     return refuse("is not valid");
   }
   const std::string scheme = PartOf(parsed.get(), CURLUPART_SCHEME);

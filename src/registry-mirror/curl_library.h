@@ -1,0 +1,46 @@
+#pragma once
+
+#include <curl/curl.h>
+
+namespace tidegate {
+
+/// Finds a function of libcurl, loading the library first if need be. Throws if it cannot.
+void* FindInCurl(const char* name);
+
+/// libcurl, loaded on first use. It brings some thirty other libraries, and loading them would be a
+/// quarter of the time of a command that needs no network.
+struct CurlLibrary {
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name
+#define CURL_FUNCTION(name)                                                                \
+  decltype(&curl_##name) name = reinterpret_cast<decltype(&curl_##name)>(FindInCurl("curl" \
+                                                                                    "_" #name))
+  // NOLINTEND(bugprone-macro-parentheses)
+  CURL_FUNCTION(easy_cleanup);
+  CURL_FUNCTION(easy_getinfo);
+  CURL_FUNCTION(easy_header);
+  CURL_FUNCTION(easy_init);
+  CURL_FUNCTION(easy_setopt);
+  CURL_FUNCTION(easy_strerror);
+  CURL_FUNCTION(free);
+  CURL_FUNCTION(global_init);
+  CURL_FUNCTION(multi_add_handle);
+  CURL_FUNCTION(multi_cleanup);
+  CURL_FUNCTION(multi_info_read);
+  CURL_FUNCTION(multi_init);
+  CURL_FUNCTION(multi_perform);
+  CURL_FUNCTION(multi_poll);
+  CURL_FUNCTION(multi_remove_handle);
+  CURL_FUNCTION(multi_setopt);
+  CURL_FUNCTION(multi_wakeup);
+  CURL_FUNCTION(slist_append);
+  CURL_FUNCTION(slist_free_all);
+  CURL_FUNCTION(url);
+  CURL_FUNCTION(url_cleanup);
+  CURL_FUNCTION(url_get);
+  CURL_FUNCTION(url_set);
+#undef CURL_FUNCTION
+};
+
+const CurlLibrary& Curl();
+
+}  // namespace tidegate
