@@ -11,9 +11,10 @@ void* FindInCurl(const char* name);
 /// quarter of the time of a command that needs no network.
 struct CurlLibrary {
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name
-#define CURL_FUNCTION(name)                                                                \
-  decltype(&curl_##name) name = reinterpret_cast<decltype(&curl_##name)>(FindInCurl("curl" \
-                                                                                    "_" #name))
+#define CURL_FUNCTION(name)                                      \
+  decltype(&curl_##name) name =                                  \
+      reinterpret_cast<decltype(&curl_##name)>(FindInCurl("curl" \
+                                                          "_" #name))
   // NOLINTEND(bugprone-macro-parentheses)
   CURL_FUNCTION(easy_cleanup);
   CURL_FUNCTION(easy_getinfo);
@@ -21,6 +22,7 @@ struct CurlLibrary {
   CURL_FUNCTION(easy_init);
   CURL_FUNCTION(easy_setopt);
   CURL_FUNCTION(easy_strerror);
+  CURL_FUNCTION(easy_unescape);
   CURL_FUNCTION(free);
   CURL_FUNCTION(global_init);
   CURL_FUNCTION(multi_add_handle);

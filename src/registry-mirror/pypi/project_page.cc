@@ -1,7 +1,5 @@
 #include "registry-mirror/pypi/project_page.h"
 
-#include <curl/curl.h>
-
 #include <functional>
 #include <map>
 #include <memory>
@@ -9,6 +7,7 @@
 #include "core/json_reader.h"
 #include "core/pypi/filename.h"
 #include "core/text.h"
+#include "registry-mirror/curl_library.h"
 #include "registry-mirror/pypi/html_tags.h"
 
 namespace tidegate::pypi {
@@ -75,7 +74,7 @@ std::string FilenameIn(std::string_view link) {
   const std::string escaped(path.substr(path.rfind('/') + 1));
   int size = 0;
   const std::unique_ptr<char, void (*)(void*)> name(
-      curl_easy_unescape(nullptr, escaped.c_str(), 0, &size), curl_free);
+      Curl().easy_unescape(nullptr, escaped.c_str(), 0, &size), Curl().free);
   return name ? std::string(name.get(), size) : "";
 }
 
