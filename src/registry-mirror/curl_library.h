@@ -10,12 +10,13 @@ void* FindInCurl(const char* name);
 /// libcurl, loaded on first use. It brings some thirty other libraries, and loading them would be a
 /// quarter of the time of a command that needs no network.
 struct CurlLibrary {
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name
-#define CURL_FUNCTION(name)                                      \
-  decltype(&curl_##name) name =                                  \
-      reinterpret_cast<decltype(&curl_##name)>(FindInCurl("curl" \
-                                                          "_" #name))
-  // NOLINTEND(bugprone-macro-parentheses)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name
+#define CURL_FUNCTION(f) decltype(&curl_##f) f = Load(decltype (&curl_##f)(), "curl_" #f)
+  template <typename Function>
+  static Function Load(Function /*type*/, const char* name) {
+    return reinterpret_cast<Function>(FindInCurl(name));
+  }
+
   CURL_FUNCTION(easy_cleanup);
   CURL_FUNCTION(easy_getinfo);
   CURL_FUNCTION(easy_header);
