@@ -4,6 +4,8 @@ project(tidegate VERSION 0.1.0 LANGUAGES CXX ASM)
 option(TIDEGATE_BUILD_TESTS "Build the tests" OFF)
 option(TIDEGATE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(TIDEGATE_SANITIZERS "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+set(TIDEGATE_COMPILE_APART "" CACHE STRING
+    "Regex of files to compile one by one and unoptimised, which is quicker while editing them")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -42,7 +42,10 @@ def main(build: Path, passed: Path) -> int:
         if marker.exists():
             return True
         tidy = subprocess.run(
-            [CLANG_TIDY, "--quiet", "-p", build, file], capture_output=True, text=True, check=False
+            [CLANG_TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy", "-p", build, file],
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if tidy.returncode != 0:
             print(tidy.stdout or tidy.stderr, flush=True)

@@ -3,6 +3,7 @@ pkg_check_modules(libmicrohttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
+tidegate_join_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_executable(tidegate_tests ${sources})
 add_dependencies(tidegate_tests tidegate)
 target_include_directories(tidegate_tests PRIVATE .)

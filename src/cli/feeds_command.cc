@@ -32,7 +32,7 @@ Json ToJson(const FeedStatus& status, std::string_view state) {
                        {"source", status.source}});
 }
 
-std::string Summarize(const FeedUpdate& update) {
+std::string SummarizeUpdate(const FeedUpdate& update) {
   const FeedStatus& status = update.status;
   std::string text =
       fmt::format("{}: {}, {} ({})\n", status.name, update.has_changed ? "updated" : "unchanged",
@@ -84,7 +84,7 @@ Result<int> ImportAll(Invocation& invocation, const std::vector<FeedSource>& sou
       continue;
     }
     has_changed = has_changed || update->has_changed;
-    text += Summarize(*update);
+    text += SummarizeUpdate(*update);
     outcome.Add(ToJson(update->status, update->has_changed ? "updated" : "unchanged")
                     .Add("skipped", update->skipped.count));
   }

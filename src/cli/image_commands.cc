@@ -33,7 +33,7 @@ Json Summary(const ImageRecord& record) {
                        {"observed", WasOnlyObserved(record)}});
 }
 
-Result<int> List(Invocation& invocation, const ImageOptions& /*options*/) {
+Result<int> ListImages(Invocation& invocation, const ImageOptions& /*options*/) {
   const Store& store = TRY(invocation.OpenContext())->store;
   Json images = Json::Array();
   std::vector<std::vector<std::string>> rows = {{"IMAGE", "TAGS", "BUILT", "PACKAGES", "SIZE"}};
@@ -108,7 +108,7 @@ Result<int> Unmount(Invocation& invocation, const ImageOptions& options) {
   return invocation.Answer(Json::Object({{"verdict", "allow"}}), "");
 }
 
-Result<int> Remove(Invocation& invocation, const ImageOptions& options) {
+Result<int> RemoveImage(Invocation& invocation, const ImageOptions& options) {
   const ImageIndex images = TRY(invocation.OpenContext())->store.images();
   const std::vector<std::string>& references = options.images;
   for (const std::string& reference : references) TRY(images.Find(reference));
@@ -148,7 +148,7 @@ void AddImageCommands(CommandSpec root) {
     });
   };
   const std::string reference_help = "A digest, a unique prefix of one, or a tag";
-  add("ls", "List the images in this home", List);
+  add("ls", "List the images in this home", ListImages);
   add("inspect", "Print an image's layers, packages and evidence as JSON", Inspect)
       .Argument("IMAGE", options->image, reference_help);
   add("verify", "Check an image against its digest and today's policy", Verify)
@@ -158,7 +158,8 @@ void AddImageCommands(CommandSpec root) {
       .Argument("DIR", options->folder, "An empty or new folder");
   add("unmount", "Unmount an image (needs root)", Unmount)
       .Argument("DIR", options->folder, "Where it is mounted");
-  add("rm", "Remove images", Remove).RequiredArguments("IMAGE", options->images, reference_help);
+  add("rm", "Remove images", RemoveImage)
+      .RequiredArguments("IMAGE", options->images, reference_help);
   add("gc", "Free the space that no image uses", CollectUnused)
       .Flag("--all", options->all,
             "Also empty the caches of archives, metadata and script results");

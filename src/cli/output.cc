@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMostErrorRows = 10;
 constexpr std::size_t kMostOutputLines = 15;
 
-std::string Describe(const Finding& finding, const std::string& next_step) {
+std::string DescribeFinding(const Finding& finding, const std::string& next_step) {
   std::string text =
       fmt::format("  {}{}: {}\n", NameOf(finding.rule),
                   finding.IsObserved() ? " (would need review)" : "", Printable(finding.message));
@@ -28,11 +28,12 @@ std::string Describe(const Finding& finding, const std::string& next_step) {
   return text;
 }
 
-std::string Describe(const Subject& subject, const ReportRow& row) {
+std::string DescribeRow(const Subject& subject, const ReportRow& row) {
   std::string text = fmt::format("{} {}", NameOf(row.verdict()), Printable(subject.ToString()));
   if (!row.via.empty()) text += fmt::format(" (via {})", Printable(Join(row.via, " > ")));
   text += "\n";
-  for (const Finding& finding : row.findings) text += Describe(finding, row.NextStepFor(finding));
+  for (const Finding& finding : row.findings)
+    text += DescribeFinding(finding, row.NextStepFor(finding));
   return text;
 }
 
@@ -72,7 +73,8 @@ std::string Describe(const Report& report) {
     std::size_t count = 0;
     for (const auto& [subject, row] : report.rows()) {
       if (row.verdict() != verdict) continue;
-      if (verdict != Verdict::kError || ++count <= kMostErrorRows) text += Describe(subject, row);
+      if (verdict != Verdict::kError || ++count <= kMostErrorRows)
+        text += DescribeRow(subject, row);
     }
     if (count > kMostErrorRows) {
       text += fmt::format("error in {} more; --json lists them all\n", count - kMostErrorRows);

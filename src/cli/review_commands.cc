@@ -22,8 +22,8 @@ Json ToJson(const std::vector<Decision>& decisions) {
   return list;
 }
 
-Result<int> Show(Invocation& invocation, const std::vector<Decision>& decisions,
-                 std::string_view heading) {
+Result<int> ShowDecisions(Invocation& invocation, const std::vector<Decision>& decisions,
+                          std::string_view heading) {
   std::vector<std::vector<std::string>> rows;
   rows.reserve(decisions.size());
   for (const Decision& each : decisions) {
@@ -38,7 +38,7 @@ Result<int> Show(Invocation& invocation, const std::vector<Decision>& decisions,
       fmt::format("{}{} {}\n", Table(rows), heading, Count(decisions.size(), "decision")));
 }
 
-Result<int> List(Invocation& invocation, const ReviewOptions& /*options*/) {
+Result<int> ListWaiting(Invocation& invocation, const ReviewOptions& /*options*/) {
   Json list = Json::Array();
   std::string text;
   for (const WaitingReview& review : TRY(ListWaiting(*TRY(invocation.OpenContext())))) {
@@ -57,8 +57,9 @@ Result<int> List(Invocation& invocation, const ReviewOptions& /*options*/) {
 Result<int> Decide(Invocation& invocation, const ReviewOptions& options, bool approved) {
   Ruling ruling = options.ruling;
   ruling.approved = approved;
-  return Show(invocation, TRY(Decide(*TRY(invocation.OpenContext()), options.selection, ruling)),
-              "Recorded");
+  return ShowDecisions(invocation,
+                       TRY(Decide(*TRY(invocation.OpenContext()), options.selection, ruling)),
+                       "Recorded");
 }
 
 Result<int> Approve(Invocation& invocation, const ReviewOptions& options) {
@@ -70,8 +71,8 @@ Result<int> Reject(Invocation& invocation, const ReviewOptions& options) {
 }
 
 Result<int> TakeBack(Invocation& invocation, const ReviewOptions& options) {
-  return Show(invocation, TRY(Revoke(*TRY(invocation.OpenContext()), options.selection)),
-              "Revoked");
+  return ShowDecisions(invocation, TRY(Revoke(*TRY(invocation.OpenContext()), options.selection)),
+                       "Revoked");
 }
 
 Result<int> ListDecisions(Invocation& invocation, const ReviewOptions& /*options*/) {
@@ -79,7 +80,7 @@ Result<int> ListDecisions(Invocation& invocation, const ReviewOptions& /*options
   std::vector<Decision> decisions = TRY(context.store.reviews().Decisions());
   decisions.insert(decisions.end(), context.policy.decisions.begin(),
                    context.policy.decisions.end());
-  return Show(invocation, decisions, "On record:");
+  return ShowDecisions(invocation, decisions, "On record:");
 }
 
 Result<int> Baseline(Invocation& invocation, const ReviewOptions& options) {
@@ -94,17 +95,18 @@ Result<int> Baseline(Invocation& invocation, const ReviewOptions& options) {
   }
   const std::vector<Decision> accepted = TRY(AcceptUnfamiliar(context, vetted, ruling));
   invocation.progress().Note("Other findings still wait: `tidegate review` lists them");
-  return Show(invocation, accepted, "Recorded");
+  return ShowDecisions(invocation, accepted, "Recorded");
 }
 
 Result<int> Export(Invocation& invocation, const ReviewOptions& options) {
-  return Show(invocation, TRY(ExportDecisions(*TRY(invocation.OpenContext()), options.file)),
-              Printable(options.file) + " holds");
+  return ShowDecisions(invocation,
+                       TRY(ExportDecisions(*TRY(invocation.OpenContext()), options.file)),
+                       Printable(options.file) + " holds");
 }
 
-Result<int> Import(Invocation& invocation, const ReviewOptions& options) {
-  return Show(invocation, TRY(ImportDecisions(*TRY(invocation.OpenContext()), options.file)),
-              "Imported");
+Result<int> ImportFile(Invocation& invocation, const ReviewOptions& options) {
+  return ShowDecisions(
+      invocation, TRY(ImportDecisions(*TRY(invocation.OpenContext()), options.file)), "Imported");
 }
 
 }  // namespace
@@ -127,8 +129,8 @@ void AddReviewCommands(CommandSpec root) {
   };
 
   CommandSpec review = root.Subcommand("review", "List what waits for review, and decide it");
-  review.Does(bind(List));
-  review.Subcommand("list", "List what waits, with the reasons").Does(bind(List));
+  review.Does(bind(ListWaiting));
+  review.Subcommand("list", "List what waits, with the reasons").Does(bind(ListWaiting));
   with_ruling(with_selection(review.Subcommand("approve", "Approve findings"))).Does(bind(Approve));
   with_ruling(with_selection(review.Subcommand("reject", "Turn findings into denials")))
       .Does(bind(Reject));
@@ -142,7 +144,7 @@ void AddReviewCommands(CommandSpec root) {
       .Does(bind(Export));
   review.Subcommand("import", "Add a file's decisions to this home")
       .Argument("FILE", options->file, "By default " + options->file)
-      .Does(bind(Import));
+      .Does(bind(ImportFile));
 }
 
 }  // namespace tidegate::cli

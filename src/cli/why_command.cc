@@ -21,7 +21,7 @@ std::string_view KindOf(const npm::Dependency& dependency) {
   return kNames[static_cast<std::size_t>(dependency.kind)];
 }
 
-std::string Describe(const npm::Explanation& explanation) {
+std::string DescribePaths(const npm::Explanation& explanation) {
   const npm::Manifest& manifest = explanation.entry->manifest;
   std::string text =
       Printable(fmt::format("{}@{} at {}", manifest.name, manifest.version, explanation.path)) +
@@ -64,7 +64,7 @@ Result<int> RunWhy(Invocation& invocation, const WhyOptions& options) {
   std::string text;
   for (const npm::Explanation& each : npm::ExplainPresence(project->tree, named.name, named.spec)) {
     copies.Push(ToJson(each));
-    text += Describe(each);
+    text += DescribePaths(each);
   }
   if (text.empty()) {
     return Error(Code::kBadInput, "the project does not hold {}", options.package)

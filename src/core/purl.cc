@@ -7,17 +7,6 @@
 namespace tidegate {
 namespace {
 
-std::string Decode(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    const auto byte =
-        text.size() >= 3 && text[0] == '%' ? ParseUnsigned(text.substr(1, 2), 16) : std::nullopt;
-    decoded += byte ? static_cast<char>(*byte) : text.front();
-    text.remove_prefix(byte ? 3 : 1);
-  }
-  return decoded;
-}
-
 /// Unlike in other URLs, a colon stays as it is.
 std::string Encode(std::string_view text) {
   std::string encoded;
@@ -73,13 +62,13 @@ Result<Purl> Purl::Parse(std::string_view text) {
   const auto [name, version] = Cut(segments.back(), "@");
   const std::vector<std::string_view> between(segments.begin() + 1, segments.end() - 1);
   Purl purl{.type = std::string(segments.front()),
-            .name_space = Decode(Join(between, "/")),
-            .name = Decode(name),
-            .version = Decode(version),
-            .subpath = MapSegments(subpath, Decode)};
+            .name_space = PercentDecoded(Join(between, "/")),
+            .name = PercentDecoded(name),
+            .version = PercentDecoded(version),
+            .subpath = MapSegments(subpath, PercentDecoded)};
   for (const std::string_view qualifier : Words(query, "&")) {
     const auto [key, value] = Cut(qualifier, "=");
-    purl.qualifiers[ToLower(key)] = Decode(value);
+    purl.qualifiers[ToLower(key)] = PercentDecoded(value);
   }
   return Normalised(std::move(purl));
 }

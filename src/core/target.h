@@ -12,9 +12,12 @@ struct Target {
   std::string cpu = "x64";
   std::string libc = "glibc";
   std::string debian_architecture = "amd64";
-  /// Debian 13's, until a pinned runtime says otherwise. An empty one is not checked.
+  /// Debian 13's, until a pinned runtime says otherwise. An empty one of Node or npm is not
+  /// checked.
   std::string node_version = "20.19.2";
   std::string npm_version = "9.2.0";
+  std::string python_version = "3.13.5";
+  std::string glibc_version = "2.41";
 };
 
 /// The unprivileged user who owns /app in an image, and who runs everything in a sandbox.

@@ -72,6 +72,17 @@ std::string ReplaceAll(std::string_view text, std::string_view from, std::string
   return Join(Split(text, from), to);
 }
 
+std::string PercentDecoded(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) {
+    const auto byte =
+        text.size() >= 3 && text[0] == '%' ? ParseUnsigned(text.substr(1, 2), 16) : std::nullopt;
+    decoded += byte ? static_cast<char>(*byte) : text.front();
+    text.remove_prefix(byte ? 3 : 1);
+  }
+  return decoded;
+}
+
 std::optional<std::uint64_t> ParseUnsigned(std::string_view text, int base) {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);

@@ -44,6 +44,8 @@ constexpr auto kRules = std::to_array<RuleTraits>({
     {Rule::kScriptSecrets, "script-secrets"},
     {Rule::kScriptTamper, "script-tamper"},
     {Rule::kScriptNetwork, "script-network"},
+    {Rule::kStartupCode, "startup-code"},
+    {Rule::kFileCollision, "file-collision"},
 });
 
 const RuleTraits& TraitsOf(Rule rule) {

@@ -23,7 +23,6 @@ struct CurlLibrary {
   CURL_FUNCTION(easy_init);
   CURL_FUNCTION(easy_setopt);
   CURL_FUNCTION(easy_strerror);
-  CURL_FUNCTION(easy_unescape);
   CURL_FUNCTION(free);
   CURL_FUNCTION(global_init);
   CURL_FUNCTION(multi_add_handle);

@@ -4,6 +4,7 @@ tidegate_library(EXCLUDE "/src/sandbox/(guest|warden)/" LINK LibArchive::LibArch
 # because it runs where our libraries are not, and so may use only the header-only parts of core.
 function(tidegate_embed_program symbol subfolder)
   file(GLOB files CONFIGURE_DEPENDS ${subfolder}/*.cc ${subfolder}/*.h)
+  tidegate_join_sources(files ${PROJECT_SOURCE_DIR}/src)
   set(program tidegate_${symbol})
   add_executable(${program} ${files})
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

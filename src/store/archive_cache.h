@@ -15,7 +15,6 @@ class ArchiveCache {
   ArchiveCache(Path directory, Path staging)
       : directory_(std::move(directory)), staging_(std::move(staging)) {}
 
-  bool Has(const Hash& hash) const { return Exists(PathOf(hash)); }
   std::optional<std::string> Get(const Hash& hash) const;
   Status Put(const Hash& hash, std::string_view bytes) const;
 

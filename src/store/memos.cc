@@ -7,9 +7,9 @@ namespace {
 
 /// As stored in the ledger.
 std::string_view NameOf(MemoKind kind) {
-  constexpr std::array<std::string_view, 6> kNames = {"accelerator",   "debian-package",
-                                                      "debian-choice", "guest-kernel",
-                                                      "runtime-layer", "script-result"};
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"accelerator", "debian-package", "debian-choice", "guest-kernel", "runtime-layer",
+       "script-result", "python-layer", "stdlib-bytecode"});
   return kNames[static_cast<std::size_t>(kind)];
 }
 

@@ -18,6 +18,8 @@ enum class MemoKind : std::uint8_t {
   kGuestKernel,
   kRuntimeLayer,
   kScriptResult,
+  kPythonLayer,
+  kStdlibBytecode,
 };
 
 struct Memo {

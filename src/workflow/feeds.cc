@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMaxDerivedNameBytes = 48;
 
-Path FolderOf(const Context& context) {
+Path FeedFolder(const Context& context) {
   return context.store.home() / "feeds";
 }
 
@@ -21,12 +21,12 @@ Path DraftPath(const Context& context) {
 }
 
 Result<UniqueFd> LockForWriting(const Context& context) {
-  TRY(MakeDirectories(FolderOf(context)));
-  return LockPath(FolderOf(context), LockMode::kExclusive);
+  TRY(MakeDirectories(FeedFolder(context)));
+  return LockPath(FeedFolder(context), LockMode::kExclusive);
 }
 
 Result<FeedStatus> StatusIfIntact(const Context& context, const std::string& name) {
-  const FeedFile file = TRY(FeedFile::Open(FolderOf(context), name));
+  const FeedFile file = TRY(FeedFile::Open(FeedFolder(context), name));
   TRY(file.CheckIntact());
   return file.status();
 }
@@ -43,8 +43,8 @@ std::string NameFor(const Context& context, const FeedSource& source) {
   for (int number = 1;; ++number) {
     std::string name = number == 1 ? stem : fmt::format("{}-{}", stem, number);
     if (context.policy.feeds.SourceNamed(name) != nullptr) continue;
-    if (!Exists(FeedPath(FolderOf(context), name))) return name;
-    const Result<FeedFile> stored = FeedFile::Open(FolderOf(context), name);
+    if (!Exists(FeedPath(FeedFolder(context), name))) return name;
+    const Result<FeedFile> stored = FeedFile::Open(FeedFolder(context), name);
     if (stored && stored->status().source == source.Redacted()) return name;
   }
 }
@@ -87,9 +87,9 @@ Result<FeedFormat> ReadLocal(const FeedSource& source, FeedDraft& draft) {
 /// The date is kept inside the file, where copying a home cannot freshen it as it would an mtime.
 Result<FeedUpdate> Renew(const Context& context, FeedStatus status) {
   FeedDraft draft =
-      TRY(FeedDraft::CopyOf(FeedPath(FolderOf(context), status.name), DraftPath(context)));
+      TRY(FeedDraft::CopyOf(FeedPath(FeedFolder(context), status.name), DraftPath(context)));
   status.updated_at = Now();
-  TRY(draft.Commit(status, FolderOf(context)));
+  TRY(draft.Commit(status, FeedFolder(context)));
   return FeedUpdate{.status = std::move(status), .has_changed = false};
 }
 
@@ -126,7 +126,7 @@ Result<FeedUpdate> Replace(Context& context, const FeedSource& source) {
   status.entries = TRY(draft.CountEntries());
   status.updated_at = Now();
   TRY(CheckUsable(status, source, former));
-  TRY(draft.Commit(status, FolderOf(context)));
+  TRY(draft.Commit(status, FeedFolder(context)));
   return FeedUpdate{.status = std::move(status), .skipped = draft.skipped()};
 }
 
@@ -137,7 +137,7 @@ Result<FeedUpdate> ImportFeed(Context& context, FeedSource source) {
   const UniqueFd lock = TRY(LockForWriting(context));
   if (source.name.empty()) source.name = NameFor(context, source);
   TRY(CheckFeedName(source.name));
-  const bool is_stored = Exists(FeedPath(FolderOf(context), source.name));
+  const bool is_stored = Exists(FeedPath(FeedFolder(context), source.name));
   return Replace(context, source)
       .Hint("check the source, then try again")
       .While(fmt::format("the feed '{}' {}", source.name,
@@ -149,7 +149,7 @@ Result<std::vector<FeedOverview>> SurveyFeeds(const Context& context) {
   for (const FeedSource& source : context.policy.feeds.sources) {
     by_name[source.name].configured = &source;
   }
-  for (const std::string& name : TRY(ListFeedNames(FolderOf(context)))) {
+  for (const std::string& name : TRY(ListFeedNames(FeedFolder(context)))) {
     if (Result<FeedStatus> status = StatusIfIntact(context, name)) {
       by_name[name].status = *std::move(status);
     } else {
@@ -167,7 +167,7 @@ Result<std::vector<FeedOverview>> SurveyFeeds(const Context& context) {
 Status RemoveFeed(const Context& context, const std::string& name) {
   TRY(CheckFeedName(name));
   const UniqueFd lock = TRY(LockForWriting(context));
-  const Path path = FeedPath(FolderOf(context), name);
+  const Path path = FeedPath(FeedFolder(context), name);
   if (unlink(path.c_str()) == 0) return Ok{};
   if (errno != ENOENT) return Error::FromErrno("remove " + path.string());
   return Error(Code::kBadInput, "no stored feed is named '{}'", name)

@@ -10,8 +10,6 @@
 namespace tidegate::npm {
 namespace {
 
-using Kind = Spec::Kind;
-
 /// In lower case, without the colon; empty if there is none.
 std::string SchemeOf(std::string_view text) {
   const std::string_view scheme = Cut(text, ":").first;
@@ -49,7 +47,7 @@ bool IsForgeUrl(std::string_view text) {
 }
 
 Spec PathSpec(std::string_view path) {
-  return {.kind = NamesTarball(path) ? Kind::kTarball : Kind::kFolder,
+  return {.kind = NamesTarball(path) ? Spec::Kind::kTarball : Spec::Kind::kFolder,
           .selector = std::string(path)};
 }
 
@@ -64,7 +62,7 @@ Result<Spec> GitSpec(std::string_view text) {
   if (revisions > 1 || folders > 1) {
     return Error(Code::kBadInput, "a git dependency names two revisions or two folders");
   }
-  return Spec{.kind = Kind::kGit, .selector = std::string(text)};
+  return Spec{.kind = Spec::Kind::kGit, .selector = std::string(text)};
 }
 
 Result<Spec> ParseAlias(std::string_view target) {
@@ -89,7 +87,7 @@ Result<Spec> ParseWithScheme(std::string_view text, const std::string& scheme) {
       (is_web && IsForgeUrl(text))) {
     return GitSpec(text);
   }
-  if (is_web) return Spec{.kind = Kind::kUrl, .selector = std::string(text)};
+  if (is_web) return Spec{.kind = Spec::Kind::kUrl, .selector = std::string(text)};
   return Error(Code::kBadInput, "'{}:' is not a kind of dependency that npm knows", scheme);
 }
 
@@ -104,16 +102,17 @@ Result<Spec> Spec::Parse(std::string_view text) {
   const std::string selector(text);
   if (IsScpAddress(text) || IsForgeShorthand(text)) return GitSpec(text);
   if (Contains(text, "/") || NamesTarball(text)) return PathSpec(text);
-  if (Version::Parse(text)) return Spec{.kind = Kind::kVersion, .selector = selector};
-  if (Range::Parse(text)) return Spec{.kind = Kind::kRange, .selector = selector};
-  if (IsAlphanumericOr(text, "-_.!~*'()")) return Spec{.kind = Kind::kTag, .selector = selector};
+  if (Version::Parse(text)) return Spec{.kind = Spec::Kind::kVersion, .selector = selector};
+  if (Range::Parse(text)) return Spec{.kind = Spec::Kind::kRange, .selector = selector};
+  if (IsAlphanumericOr(text, "-_.!~*'()"))
+    return Spec{.kind = Spec::Kind::kTag, .selector = selector};
   return Error(Code::kBadInput, "'{:.200}' is not a version, a range or a tag", text);
 }
 
 std::string_view OriginOf(const Spec& spec) {
-  if (spec.kind == Kind::kGit) return "a git dependency";
-  if (spec.kind == Kind::kUrl) return "a URL dependency";
-  return spec.kind == Kind::kTarball ? "a local archive" : "a local folder";
+  if (spec.kind == Spec::Kind::kGit) return "a git dependency";
+  if (spec.kind == Spec::Kind::kUrl) return "a URL dependency";
+  return spec.kind == Spec::Kind::kTarball ? "a local archive" : "a local folder";
 }
 
 std::string PackageBehind(std::string_view name, std::string_view spec) {

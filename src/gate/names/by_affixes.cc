@@ -58,7 +58,7 @@ constexpr Change kNumberAdded = {8, "a number is added"};
 constexpr Change kNumberDropped = {4, "the number is left out"};
 
 /// Long names attract honest companions as much as short ones do, so more length proves nothing.
-constexpr std::size_t kMaxSize = 9;
+constexpr std::size_t kMaxAffixSize = 9;
 
 /// Visits what is left of `skeleton` without each affix that it has.
 template <typename Visit>
@@ -90,7 +90,7 @@ class AffixSearch {
   void Offer(std::string_view skeleton, std::size_t shared_size, Change change) {
     for (const NameTarget& target : index_.WithSkeleton(skeleton)) {
       if (!target.scope().empty()) continue;
-      best_.Offer(*target.ranked, std::min(shared_size, kMaxSize), {change});
+      best_.Offer(*target.ranked, std::min(shared_size, kMaxAffixSize), {change});
     }
   }
 

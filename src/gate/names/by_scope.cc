@@ -17,7 +17,7 @@ constexpr Change kScopeMisspelled = {0, "the scope is another owner's"};
 constexpr Change kScopeAdded = {16, "it is the same name under a scope"};
 
 /// A long name is reused by honest forks as often as a short one, so more length proves nothing.
-constexpr std::size_t kMaxSize = 9;
+constexpr std::size_t kMaxScopeWordSize = 9;
 /// A small scope often holds a fork, and then the name without it is the original.
 constexpr int kMinUsesOfLargeScope = 10;
 constexpr int kDoubtOfSmallScope = 5;
@@ -30,7 +30,7 @@ void ExplainUnscoped(const Suspect& suspect, const NameIndex& index, BestExplana
       const std::string_view owner = Words(target.ranked->name, kNameSeparators).front();
       const bool is_large = index.vocabulary().UsesOf(owner) >= kMinUsesOfLargeScope;
       const Change dropped = suspect.words.size() > 1 ? kDroppedFromPhrase : kDroppedFromWord;
-      best.Offer(*target.ranked, std::min(part.size(), kMaxSize), {dropped, other_change},
+      best.Offer(*target.ranked, std::min(part.size(), kMaxScopeWordSize), {dropped, other_change},
                  is_large ? 0 : kDoubtOfSmallScope);
     }
   };
@@ -56,7 +56,7 @@ void ExplainScoped(const Suspect& suspect, const NameIndex& index, BestExplanati
   }
   for (const NameTarget& target : index.WithSkeleton(part)) {
     if (target.scope().empty())
-      best.Offer(*target.ranked, std::min(part.size(), kMaxSize), {kScopeAdded});
+      best.Offer(*target.ranked, std::min(part.size(), kMaxScopeWordSize), {kScopeAdded});
   }
 }
 

@@ -20,7 +20,7 @@ constexpr int kDoubtOfCommonWords = 3;
 /// Every order is tried for this many words at most.
 constexpr std::size_t kMaxReorderedWords = 4;
 /// Long names have honest relatives as often as short ones, so more length proves nothing.
-constexpr std::size_t kMaxSize = 9;
+constexpr std::size_t kMaxWordSize = 9;
 constexpr std::size_t kMaxCompoundSize = 8;
 constexpr std::size_t kMinStemSize = 3;
 
@@ -121,7 +121,7 @@ class WordSearch {
   void Offer(std::string_view skeleton, Change change) {
     for (const NameTarget& target : index_.WithSkeleton(skeleton)) {
       if (target.scope().empty() != suspect_.scope.empty()) continue;
-      const std::size_t size = std::min({skeleton.size(), suspect_.skeleton.size(), kMaxSize});
+      const std::size_t size = std::min({skeleton.size(), suspect_.skeleton.size(), kMaxWordSize});
       best_.Offer(*target.ranked, size, {change});
     }
   }

@@ -7,7 +7,6 @@
 #include "core/json_reader.h"
 #include "core/pypi/filename.h"
 #include "core/text.h"
-#include "registry-mirror/curl_library.h"
 #include "registry-mirror/pypi/html_tags.h"
 
 namespace tidegate::pypi {
@@ -71,11 +70,7 @@ Result<FilesByVersion> ReadJson(const ProjectPage& page, const PackageId& packag
 /// Installers go by a link's target, not by its text.
 std::string FilenameIn(std::string_view link) {
   const std::string_view path = link.substr(0, link.find_first_of("?#"));
-  const std::string escaped(path.substr(path.rfind('/') + 1));
-  int size = 0;
-  const std::unique_ptr<char, void (*)(void*)> name(
-      Curl().easy_unescape(nullptr, escaped.c_str(), 0, &size), Curl().free);
-  return name ? std::string(name.get(), size) : "";
+  return PercentDecoded(path.substr(path.rfind('/') + 1));
 }
 
 Result<IndexFile> FileOf(const HtmlTag& anchor, std::string_view link, const Url& base) {

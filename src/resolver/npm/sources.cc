@@ -25,11 +25,7 @@ void MarkUrlDependencies(LockTree& tree) {
 }
 
 bool UrlNamesRelease(std::string_view url, std::string_view name, std::string_view version) {
-  std::string path(url.substr(0, url.find_first_of("?#")));
-  for (const auto& [escape, text] :
-       {std::pair("%2f", "/"), {"%2F", "/"}, {"%40", "@"}, {"%2B", "+"}, {"%2b", "+"}}) {
-    path = ReplaceAll(path, escape, text);
-  }
+  const std::string path = PercentDecoded(url.substr(0, url.find_first_of("?#")));
   const auto ends_with = [&](std::string_view whole, const std::string& tail) {
     // "@evil/a/-/a-1.0.0.tgz" must not pass for the unscoped a.
     return whole.ends_with(tail) &&

@@ -12,7 +12,7 @@ namespace {
 constexpr std::int64_t kTimeoutMs = 60'000;
 /// gpgv exits with this if any key is unknown, so only its status lines tell good from bad.
 constexpr int kHighestNormalExit = 2;
-constexpr std::string_view kMirrorHint = "check [debian] mirror in the policy, or try another";
+constexpr std::string_view kOtherMirrorHint = "check [debian] mirror in the policy, or try another";
 
 struct GpgvOutput {
   std::string text;
@@ -58,10 +58,10 @@ Status CheckStatus(std::string_view status, const Path& keyring) {
   };
   if (count("BADSIG") > 0) {
     return Error(Code::kIntegrity, "it was changed after it was signed")
-        .Hint(std::string(kMirrorHint));
+        .Hint(std::string(kOtherMirrorHint));
   }
   if (count("PLAINTEXT") > 1 || count("ERROR") > 0 || count("NODATA") > 0) {
-    return Error(Code::kIntegrity, "its signature is damaged").Hint(std::string(kMirrorHint));
+    return Error(Code::kIntegrity, "its signature is damaged").Hint(std::string(kOtherMirrorHint));
   }
   // A signature that has expired, or whose key has or is revoked, gets another word than GOODSIG.
   if (count("GOODSIG") > 0 && count("VALIDSIG") > 0) return Ok{};
@@ -83,7 +83,7 @@ bool IsClearSigned(std::string_view message) {
 Result<std::string> SignedTextOf(std::string_view message, const Path& keyring) {
   if (!IsClearSigned(message)) {
     return Error(Code::kIntegrity, "it is not one whole signed message")
-        .Hint(std::string(kMirrorHint));
+        .Hint(std::string(kOtherMirrorHint));
   }
   GpgvOutput output = TRY(RunGpgv(message, keyring));
   TRY(CheckStatus(output.status, keyring));

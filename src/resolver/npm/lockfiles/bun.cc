@@ -15,7 +15,7 @@ namespace {
 
 using Kind = LockEntry::Kind;
 
-constexpr std::int64_t kNewestVersion = 2;
+constexpr std::int64_t kNewestBunVersion = 2;
 
 Manifest ReadManifest(JsonView json, ManifestOwner owner) {
   Manifest manifest = Manifest::FromJson(json, owner);
@@ -164,8 +164,8 @@ std::string WithoutJsonExtensions(std::string_view text) {
 Result<LockTree> ReadBunLock(std::string_view text, Declarations& declared) {
   const JsonDocument lock = TRY(JsonDocument::Parse(WithoutJsonExtensions(text)));
   const std::int64_t version = lock["lockfileVersion"].Integer().value_or(-1);
-  if (version < 0 || version > kNewestVersion) {
-    return Error(Code::kBadInput, "its lockfileVersion is not one of 0 to {}", kNewestVersion);
+  if (version < 0 || version > kNewestBunVersion) {
+    return Error(Code::kBadInput, "its lockfileVersion is not one of 0 to {}", kNewestBunVersion);
   }
   declared.FallBackOn(lock.root());
   return BunReader(lock.root(), declared).Read();

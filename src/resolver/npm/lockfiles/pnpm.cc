@@ -12,12 +12,11 @@ namespace tidegate::npm {
 namespace {
 
 using Node = LockGraph::Node;
-using Kind = Dependency::Kind;
 
-constexpr std::pair<std::string_view, Kind> kSections[] = {
-    {"devDependencies", Kind::kDev},
-    {"dependencies", Kind::kRegular},
-    {"optionalDependencies", Kind::kOptional}};
+constexpr std::pair<std::string_view, Dependency::Kind> kSections[] = {
+    {"devDependencies", Dependency::Kind::kDev},
+    {"dependencies", Dependency::Kind::kRegular},
+    {"optionalDependencies", Dependency::Kind::kOptional}};
 
 std::string_view WithoutSuffixes(std::string_view key) {
   return Cut(key, "(").first;

@@ -18,7 +18,7 @@ namespace {
 using Node = LockGraph::Node;
 
 constexpr std::uint64_t kOldestVersion = 4;
-constexpr std::uint64_t kNewestVersion = 10;
+constexpr std::uint64_t kNewestBerryVersion = 10;
 
 /// One spelling for a descriptor: without "npm:", or the parameters that bind it to a dependant.
 std::string KeyOf(std::string_view name, std::string_view spec) {
@@ -38,7 +38,7 @@ bool IsBuiltinPatch(std::string_view source) {
 
 /// The member that a relative path starts from, which is in "::locator=name%40workspace%3Apath".
 std::string BaseOf(std::string_view source) {
-  return ReplaceAll(Cut(Cut(source, "%40workspace%3A").second, "&").first, "%2F", "/");
+  return PercentDecoded(Cut(Cut(source, "%40workspace%3A").second, "&").first);
 }
 
 /// Such as "(os=darwin | os=linux) & !cpu=arm".
@@ -168,7 +168,7 @@ class BerryReader {
       specs.push_back(wanted);
     }
     for (std::string& spec : specs) {
-      if (IsBuiltinPatch(spec)) spec = ReplaceAll(CutName(Cut(spec, "#").first).second, "%3A", ":");
+      if (IsBuiltinPatch(spec)) spec = PercentDecoded(CutName(Cut(spec, "#").first).second);
       const auto found = by_descriptor_.find(KeyOf(name, spec));
       if (found != by_descriptor_.end()) return found->second;
     }
@@ -221,9 +221,9 @@ Result<LockTree> ReadYarnBerryLock(std::string_view text, const Declarations& de
   const JsonDocument lock = TRY(ParseYaml(text));
   const std::string version = lock["__metadata"]["version"].Text();
   if (const std::uint64_t number = ParseUnsigned(version).value_or(0);
-      number < kOldestVersion || number > kNewestVersion) {
+      number < kOldestVersion || number > kNewestBerryVersion) {
     return Error(Code::kBadInput, "it has version '{:.20}', and tidegate reads {} to {}", version,
-                 kOldestVersion, kNewestVersion);
+                 kOldestVersion, kNewestBerryVersion);
   }
   return BerryReader(declared).Read(lock.root());
 }

@@ -13,8 +13,6 @@
 namespace tidegate::npm {
 namespace {
 
-using Kind = LockEntry::Kind;
-
 constexpr auto kBundledFields =
     std::to_array<std::string_view>({"name", "version", "dependencies", "optionalDependencies",
                                      "peerDependencies", "peerDependenciesMeta", "bin", "engines",
@@ -133,7 +131,7 @@ Result<bool> PlaceFolders(Graph& tree, const Lockfile& lock, const ProjectFiles&
                           Planter& planter) {
   bool can_stand = true;
   for (const auto& [path, entry] : lock.tree.entries) {
-    if (entry.kind != Kind::kProject) continue;
+    if (entry.kind != LockEntry::Kind::kProject) continue;
     Node* folder = tree.FolderAt(path);
     if (folder == nullptr) {
       const std::optional<ProjectFolder> found = TRY(ProjectFolder::Load(files, path));
@@ -152,14 +150,14 @@ Result<bool> PlacePackages(Graph& tree, const Lockfile& lock, PackageSource& sou
   bool were_complete = true;
   std::vector<std::pair<std::string, Package>> packages;
   const auto is_incomplete = [&](const std::string& path, const Package& package) {
-    return lock.tree.entries.at(path).kind == Kind::kRegistry &&
+    return lock.tree.entries.at(path).kind == LockEntry::Kind::kRegistry &&
            (!package.record_is_lock_entry || (options.fill_hashes && package.integrity.empty()));
   };
   const auto is_transitive = [&](const Package& package) {
     return tree.root().NeedFor(package.manifest.name) == nullptr;
   };
   for (const auto& [path, entry] : lock.tree.entries) {
-    if (entry.kind == Kind::kProject || entry.kind == Kind::kLink) continue;
+    if (entry.kind == LockEntry::Kind::kProject || entry.kind == LockEntry::Kind::kLink) continue;
     const Package& package = packages.emplace_back(path, lock.PackageAt(path)).second;
     if (is_incomplete(path, package)) {
       source.Expect({package.manifest.name, package.manifest.version, is_transitive(package)});
@@ -172,7 +170,7 @@ Result<bool> PlacePackages(Graph& tree, const Lockfile& lock, PackageSource& sou
     }
     const LockEntry& entry = lock.tree.entries.at(path);
     Node* node = planter.Plant(path, {.package = std::make_shared<Package>(std::move(package)),
-                                      .is_bundled = entry.kind == Kind::kBundled,
+                                      .is_bundled = entry.kind == LockEntry::Kind::kBundled,
                                       .is_shrinkwrapped = entry.from_shrinkwrap});
     if (node == nullptr) continue;
     node->is_stale = !node->IsCarried() && (options.stale.contains(node->name) ||
@@ -190,7 +188,7 @@ Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFile
   const bool is_current = TRY(PlaceFolders(tree, lock, files, planter));
   const bool is_complete = TRY(PlacePackages(tree, lock, source, options, planter));
   for (const auto& [path, entry] : lock.tree.entries) {
-    Node* target = entry.kind == Kind::kLink ? planter.At(entry.resolved) : nullptr;
+    Node* target = entry.kind == LockEntry::Kind::kLink ? planter.At(entry.resolved) : nullptr;
     if (target == nullptr || target->link != nullptr) continue;
     planter.Plant(path, {.package = target->package, .link = target});
   }
@@ -208,9 +206,9 @@ Status PlaceContents(Node& owner, const ArchiveContents& contents) {
   if (contents.shrinkwrap) {
     const Lockfile lock = TRY(Lockfile::Parse(*contents.shrinkwrap).While("npm-shrinkwrap.json"));
     for (const auto& [path, entry] : lock.tree.entries) {
-      if (entry.kind == Kind::kProject || entry.kind == Kind::kLink) continue;
+      if (entry.kind == LockEntry::Kind::kProject || entry.kind == LockEntry::Kind::kLink) continue;
       nodes[path] = {.package = std::make_shared<Package>(lock.PackageAt(path)),
-                     .is_bundled = entry.kind == Kind::kBundled,
+                     .is_bundled = entry.kind == LockEntry::Kind::kBundled,
                      .is_shrinkwrapped = true};
     }
   }
