@@ -35,25 +35,19 @@ Result<std::vector<std::string>> TakeExtras(std::string_view& text) {
   return std::vector(extras.begin(), extras.end());
 }
 
-Result<SpecifierSet> TakeSpecifier(std::string_view& text) {
+using SpecifierParser = std::optional<SpecifierSet> (*)(std::string_view);
+
+Result<SpecifierSet> TakeSpecifier(std::string_view& text, SpecifierParser parse) {
   std::string_view clauses = TakeUntil(text, ";");
   if (clauses.starts_with('(') && clauses.ends_with(')')) {
     clauses = clauses.substr(1, clauses.size() - 2);
   }
-  if (auto specifier = SpecifierSet::Parse(clauses)) return *std::move(specifier);
+  if (auto specifier = parse(clauses)) return *std::move(specifier);
   return Malformed(fmt::format("'{:.100}' is not a version specifier", Cut(clauses, "://").first));
 }
 
-}  // namespace
-
-NamedParts Requirement::Split(std::string_view text) {
-  text = Trim(text);
-  const std::string_view name = TakeUntil(text, "[(<>=!~@; \t");
-  return {std::string(name), std::string(text)};
-}
-
-Result<Requirement> Requirement::Parse(std::string_view text) {
-  const NamedParts parts = Split(text);
+Result<Requirement> ParseWith(std::string_view text, SpecifierParser parse_specifier) {
+  const NamedParts parts = Requirement::Split(text);
   if (Contains(parts.name, "://")) return Malformed("a URL needs a name before it: name @ URL");
   Requirement requirement{.package = TRY(PackageId::Parse(Ecosystem::kPypi, parts.name))};
   if (Trim(text).find_first_of("\r\n") != std::string_view::npos) {
@@ -67,13 +61,48 @@ Result<Requirement> Requirement::Parse(std::string_view text) {
     requirement.url = TakeUntil(rest, " \t");
     if (requirement.url.empty()) return Malformed("no URL follows '@'");
   } else {
-    requirement.specifier = TRY(TakeSpecifier(rest));
+    requirement.specifier = TRY(TakeSpecifier(rest, parse_specifier));
   }
   if (rest.empty()) return requirement;
   if (!Consume(rest, ";")) return Malformed("only ' ; marker' may follow a URL");
-  requirement.marker = Trim(rest);
-  if (requirement.marker.empty()) return Malformed("no marker follows ';'");
+  if (Trim(rest).empty()) return Malformed("no marker follows ';'");
+  requirement.marker = TRY(Marker::Parse(rest));
   return requirement;
+}
+
+std::string UrlWithoutSecrets(std::string_view url) {
+  const auto [address, fragment] = Cut(url, "#");
+  std::string shown(Cut(address, "?").first);
+  if (const std::size_t scheme_end = shown.find("://"); scheme_end != std::string::npos) {
+    const std::size_t host = scheme_end + 3;
+    const std::size_t at = shown.rfind('@', shown.find('/', host));
+    if (at != std::string::npos && at >= host) shown.erase(host, at + 1 - host);
+  }
+  return fragment.empty() ? shown : fmt::format("{}#{}", shown, fragment);
+}
+
+}  // namespace
+
+NamedParts Requirement::Split(std::string_view text) {
+  text = Trim(text);
+  const std::string_view name = TakeUntil(text, "[(<>=!~@; \t");
+  return {std::string(name), std::string(text)};
+}
+
+Result<Requirement> Requirement::Parse(std::string_view text) {
+  return ParseWith(text, SpecifierSet::Parse);
+}
+
+Result<Requirement> Requirement::ParsePublished(std::string_view text) {
+  return ParseWith(text, SpecifierSet::ParsePublished);
+}
+
+std::string Requirement::ToString() const {
+  std::string text = package.name();
+  if (!extras.empty()) text += "[" + Join(extras, ",") + "]";
+  text += url.empty() ? specifier.ToString() : " @ " + UrlWithoutSecrets(url);
+  const std::string condition = marker.ToString();
+  return condition.empty() ? text : text + " ; " + condition;
 }
 
 }  // namespace tidegate::pypi

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/package_id.h"
+#include "core/pypi/marker.h"
 #include "core/pypi/specifier.h"
 
 namespace tidegate::pypi {
@@ -21,6 +22,12 @@ struct Requirement {
   static NamedParts Split(std::string_view text);
   /// Fails with Code::kBadInput. The error never quotes a URL, which may hold a password.
   static Result<Requirement> Parse(std::string_view text);
+  /// For a package's metadata: repairs the specifier as SpecifierSet::ParsePublished does.
+  static Result<Requirement> ParsePublished(std::string_view text);
+
+  /// In normal form, such as `a[b]>=1,<2 ; os_name == "posix"`. A URL loses its user, password and
+  /// query, which may be secret.
+  std::string ToString() const;
 
   PackageId package;
   /// Normalised, sorted and without repeats.
@@ -28,8 +35,7 @@ struct Requirement {
   SpecifierSet specifier;
   /// What follows "@", unchecked. A requirement that has one has no specifier.
   std::string url;
-  /// What follows ";", unchecked.
-  std::string marker;
+  Marker marker;
 };
 
 }  // namespace tidegate::pypi

@@ -1,5 +1,7 @@
 #include "core/pypi/specifier.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -11,6 +13,37 @@ namespace {
 /// In the order of SpecifierSet::Operator, where none comes after a prefix of itself.
 constexpr std::array<std::string_view, 8> kOperators = {
     "===", "==", "!=", "~=", "<=", ">=", "<", ">"};
+
+constexpr std::string_view kOperatorCharacters = "<>=!~";
+
+/// Puts a comma wherever an operator follows a version, and drops quotes and needless spaces.
+std::string WithClausesApart(std::string_view text) {
+  std::string apart;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '"' || c == '\'') continue;
+    const bool ends_epoch = c == '!' && !text.substr(i).starts_with("!=");
+    const std::string_view before = Trim(apart);
+    const bool follows_version =
+        !before.empty() && (IsAlphanumeric(before.back()) || before.back() == '*');
+    if (follows_version && !ends_epoch && Contains(kOperatorCharacters, {&c, 1})) apart += ',';
+    if (!Trim({&c, 1}).empty() || (follows_version && before.size() == apart.size())) apart += c;
+  }
+  return apart;
+}
+
+std::string RepairedClause(std::string_view clause) {
+  const std::string_view op = clause.substr(0, clause.find_first_not_of(kOperatorCharacters));
+  std::string_view operand = clause.substr(op.size());
+  if (op == "!=~") return fmt::format("!={}.*", operand);
+  if (operand == "dev") return fmt::format("{}0.dev0", op);
+  if (operand.ends_with('*')) {
+    operand.remove_suffix(operand.ends_with(".*") ? 2 : 1);
+    return fmt::format("{}{}{}", op, operand, op == "==" || op == "!=" ? ".*" : "");
+  }
+  if (operand.ends_with(".0")) operand.remove_suffix(2);
+  return fmt::format("{}{}", op, operand);
+}
 
 }  // namespace
 
@@ -75,6 +108,29 @@ std::optional<SpecifierSet> SpecifierSet::Parse(std::string_view text) {
   return set;
 }
 
+std::optional<SpecifierSet> SpecifierSet::ParsePublished(std::string_view text) {
+  if (std::optional<SpecifierSet> set = Parse(text)) return set;
+  SpecifierSet set;
+  const std::string apart = WithClausesApart(text);
+  for (const std::string_view piece : Words(apart, ",")) {
+    std::optional<Clause> clause = Clause::Parse(Trim(piece));
+    if (!clause) clause = Clause::Parse(RepairedClause(Trim(piece)));
+    if (!clause) return std::nullopt;
+    set.clauses_.push_back(*std::move(clause));
+  }
+  return set;
+}
+
+std::string SpecifierSet::ToString() const {
+  std::string text;
+  for (const Clause& clause : clauses_) {
+    text += fmt::format("{}{}{}{}", text.empty() ? "" : ",",
+                        kOperators[static_cast<std::size_t>(clause.op)], clause.operand,
+                        clause.has_wildcard ? ".*" : "");
+  }
+  return text;
+}
+
 bool SpecifierSet::Includes(const Version& version) const {
   return std::ranges::all_of(clauses_,
                              [&](const Clause& clause) { return clause.Includes(version); });
@@ -92,6 +148,14 @@ std::optional<std::string> SpecifierSet::ExactVersion() const {
   const bool is_exact =
       clause.op == Operator::kIdentical || (clause.op == Operator::kEqual && !clause.has_wildcard);
   return is_exact ? std::optional(clause.operand) : std::nullopt;
+}
+
+bool AdmitsPython(const SpecifierSet& requires_python, const Version& python) {
+  using enum SpecifierSet::Operator;
+  return std::ranges::all_of(requires_python.clauses_, [&](const SpecifierSet::Clause& clause) {
+    if (clause.op == kNotEqual || clause.op == kAtMost || clause.op == kBelow) return true;
+    return clause.Includes(python) || (clause.version && python > *clause.version);
+  });
 }
 
 }  // namespace tidegate::pypi

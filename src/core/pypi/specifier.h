@@ -16,6 +16,12 @@ class SpecifierSet {
   /// No clauses, as in "", include everything. A stray comma is ignored, as pip ignores it.
   static std::optional<SpecifierSet> Parse(std::string_view text);
 
+  /// For a package's metadata. Repairs what old tools let through: ">=1.19.*", ">=2.7 !=3.0*",
+  /// ">='3.6'", "!=~5.0", ">dev" and ">=9.0.0a1.0".
+  static std::optional<SpecifierSet> ParsePublished(std::string_view text);
+
+  /// The clauses in normal form and in their order, such as ">=2,!=2.1.*".
+  std::string ToString() const;
   /// Prereleases count. Whether to pick one is the caller's choice.
   bool Includes(const Version& version) const;
   /// Whether a clause other than "!=" names a prerelease, which is how a user asks for them.
@@ -24,6 +30,8 @@ class SpecifierSet {
   std::optional<std::string> ExactVersion() const;
 
  private:
+  friend bool AdmitsPython(const SpecifierSet& requires_python, const Version& python);
+
   enum class Operator : std::uint8_t {
     kIdentical,
     kEqual,
@@ -49,5 +57,9 @@ class SpecifierSet {
 
   std::vector<Clause> clauses_;
 };
+
+/// Whether a dependency's requires-python lets `python` in. Only lower bounds count, as in uv: an
+/// upper bound is a guess about the future, and obeying it picks an older release that made none.
+bool AdmitsPython(const SpecifierSet& requires_python, const Version& python);
 
 }  // namespace tidegate::pypi

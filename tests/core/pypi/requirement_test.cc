@@ -14,8 +14,8 @@ TEST_CASE("RequirementIsTakenApart") {
   CHECK(pinned.package.name() == "flask-login");
   CHECK(Join(pinned.extras, ",") == "a-a,b");
   CHECK(pinned.specifier.ExactVersion() == "2");
-  CHECK(pinned.marker == "os_name=='a'");
-  CHECK(Must(Requirement::Parse("a @ https://files.example/a;b ; m")).url ==
+  CHECK(pinned.marker.ToString() == "os_name == \"a\"");
+  CHECK(Must(Requirement::Parse("a @ https://files.example/a;b ; extra == 'm'")).url ==
         "https://files.example/a;b");
 }
 
@@ -48,15 +48,15 @@ TEST_CASE("RequirementsAgreeWithPackaging") {
     const std::string input = row["input"].Text();
     const Result<Requirement> parsed = Requirement::Parse(input);
     if (!row["valid"].IsTrue()) {
-      // Markers are not checked, and a line's ending is forgiven.
-      CHECK((!parsed || !parsed->marker.empty() || Trim(input) != input));
+      // A line's ending is forgiven.
+      CHECK((!parsed || Trim(input) != input));
       continue;
     }
     REQUIRE(parsed);
     CHECK(parsed->package.name() == NormalizePypiName(row["expected"]["name"].Text()));
     CHECK(parsed->extras.size() == row["expected"]["extras"].Items().size());
     CHECK(parsed->url == row["expected"]["url"].Text());
-    CHECK(parsed->marker.empty() == !row["expected"]["marker"]);
+    CHECK(parsed->marker.ToString() == row["expected"]["marker"].Text());
   }
 }
 
