@@ -27,18 +27,33 @@ struct Transfer {
   /// A proxy may be at a private address; what lies behind it is then the proxy's to filter.
   std::optional<std::uint64_t> proxy_port;
   std::string body;
+  /// Takes the place of `body` if set.
+  Sink sink;
+  Status sunk = Ok{};
+  std::uint64_t received_bytes = 0;
   bool too_large = false;
   bool met_private_address = false;
 };
+
+int StatusOf(CURL* handle) {
+  long status = 0;
+  Curl().easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
+  return static_cast<int>(status);
+}
 
 std::size_t OnBody(const char* data, std::size_t /*one*/, std::size_t size, void* context) {
   auto& transfer = *static_cast<Transfer*>(context);
   curl_off_t announced_bytes = 0;
   Curl().easy_getinfo(transfer.handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced_bytes);
+  transfer.received_bytes += size;
   const std::uint64_t needed_bytes =
-      std::max(announced_bytes, static_cast<curl_off_t>(transfer.body.size() + size));
+      std::max(announced_bytes, static_cast<curl_off_t>(transfer.received_bytes));
   transfer.too_large = needed_bytes > transfer.max_bytes;
   if (transfer.too_large) return 0;
+  if (transfer.sink) {
+    if (StatusOf(transfer.handle) == 200) transfer.sunk = transfer.sink({data, size});
+    return transfer.sunk ? size : 0;
+  }
   transfer.body.reserve(needed_bytes + kSpareCapacityBytes);
   transfer.body.append(data, size);
   return size;
@@ -100,13 +115,11 @@ std::string HeaderOf(CURL* handle, const char* name) {
 }
 
 HttpResponse ResponseOf(const Url& url, Transfer transfer) {
-  long status = 0;
-  Curl().easy_getinfo(transfer.handle, CURLINFO_RESPONSE_CODE, &status);
   curl_off_t retry_after_seconds = 0;
   Curl().easy_getinfo(transfer.handle, CURLINFO_RETRY_AFTER, &retry_after_seconds);
   return {
       .url = url,
-      .status = static_cast<int>(status),
+      .status = StatusOf(transfer.handle),
       .media_type = ToLower(Trim(Cut(HeaderOf(transfer.handle, "Content-Type"), ";").first)),
       .body = std::move(transfer.body),
       .etag = HeaderOf(transfer.handle, "ETag"),
@@ -117,6 +130,7 @@ HttpResponse ResponseOf(const Url& url, Transfer transfer) {
 }
 
 Exchange FailureOf(const Transfer& transfer, CURLcode code, std::string_view detail) {
+  if (!transfer.sunk) return {transfer.sunk.error()};
   if (transfer.too_large) {
     return {Error(Code::kUnavailable, "the answer is larger than the limit of {}",
                   HumanSize(transfer.max_bytes))};
@@ -152,6 +166,11 @@ Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequ
                     .max_bytes = request.max_bytes,
                     .may_be_private = destination.may_be_private,
                     .proxy_port = HttpsProxyPort(network)};
+  if (request.open_sink) {
+    Result<Sink> sink = request.open_sink();
+    if (!sink) return {std::move(sink).error()};
+    transfer.sink = *std::move(sink);
+  }
   std::array<char, CURL_ERROR_SIZE> detail{};
   Configure(handle.get(), network, request);
   Curl().easy_setopt(handle.get(), CURLOPT_HTTPHEADER, headers.get());

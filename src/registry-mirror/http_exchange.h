@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
+#include "core/file.h"
 #include "registry-mirror/destination.h"
 
 namespace tidegate {
@@ -17,6 +19,9 @@ struct HttpRequest {
   std::string accept;
   /// Of the copy that we hold.
   std::string etag;
+  /// If set, a 200's body goes to the sink that this gives, not to memory. It is called before each
+  /// attempt, and must forget what an earlier one wrote. The sink runs on the transfer thread.
+  std::function<Result<Sink>()> open_sink;
 };
 
 struct HttpResponse {

@@ -1,0 +1,177 @@
+#include "imagebuild/pypi/venv.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/pypi/version.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "imagebuild/pypi/venv_tree.h"
+#include "verifier/pypi/pth_file.h"
+
+namespace tidegate::pypi {
+namespace {
+
+using Scheme = WheelFile::Scheme;
+
+WheelFile Generated(std::string path, std::string text, Scheme scheme = Scheme::kSitePackages) {
+  Hash sha256 = Hash::Of(HashAlgorithm::kSha256, text);
+  return {scheme, std::move(path), Content(std::move(text)), std::move(sha256),
+          scheme == Scheme::kScripts};
+}
+
+std::string LauncherOf(const EntryPoint& entry) {
+  return fmt::format(
+      "{}\n"
+      "import sys\n"
+      "from {} import {}\n"
+      "if __name__ == \"__main__\":\n"
+      "    sys.exit({}())\n",
+      kVenvShebang, entry.module, Cut(entry.function, ".").first, entry.function);
+}
+
+std::string CsvField(const std::string& text) {
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  return '"' + ReplaceAll(text, "\"", "\"\"") + '"';
+}
+
+std::string RecordRow(const std::string& path, const WheelFile& file) {
+  std::string digest = file.sha256.Base64();
+  std::erase(digest, '=');
+  std::ranges::replace(digest, '+', '-');
+  std::ranges::replace(digest, '/', '_');
+  return fmt::format("{},sha256={},{}\n", CsvField(path), digest, file.content.size());
+}
+
+/// The line of a .pth file that adds a folder of the project.
+Result<std::string> PthLineFor(std::string_view import_root) {
+  const std::string folder = JoinPath("/app", TRY(CleanPath(import_root)));
+  const std::vector<PthLine> read_back = ReadPthFile(folder);
+  if (!import_root.starts_with('/') && read_back.front().text == folder) return folder + '\n';
+  return Error(Code::kBadInput, "Python cannot import from the folder '{:.200}'", import_root)
+      .Hint("keep it inside the project, with no line break or trailing space in its name");
+}
+
+}  // namespace
+
+Venv::Venv(const Target& target) : python_version_(target.python_version) {
+  const auto [major, rest] = Cut(python_version_, ".");
+  python_ = fmt::format("python{}.{}", major, Cut(rest, ".").first);
+}
+
+std::string Venv::SitePackages() const {
+  return JoinPath(kVenvFolder, SitePackagesOf(python_));
+}
+
+Status Venv::Add(Package package, const EntryPoints& entry_points) {
+  const PackageId id = package.release.package;
+  if (const auto earlier = packages_.find(id); earlier != packages_.end()) {
+    return Error(Code::kBadInput, "{} and {} cannot share one environment",
+                 earlier->second.release.ToString(), package.release.ToString())
+        .Hint("keep one of them in the project's requirements");
+  }
+  std::erase_if(package.files, [&](const WheelFile& file) {
+    return file.scheme == Scheme::kScripts && entry_points.contains(file.path);
+  });
+  for (const auto& [command, entry] : entry_points) {
+    package.files.push_back(Generated(command, LauncherOf(entry), Scheme::kScripts));
+  }
+  package.files.push_back(Generated(package.dist_info + "/INSTALLER", "tidegate\n"));
+  // Holds the place until Finish() knows which of the files were installed.
+  package.files.push_back(Generated(package.dist_info + "/RECORD", ""));
+  packages_.emplace(id, std::move(package));
+  return Ok{};
+}
+
+Status Venv::Install(const Wheel& wheel) {
+  return Add({.release = wheel.release(),
+              .dist_info = wheel.dist_info(),
+              .files = wheel.files(),
+              .startup_code = wheel.startup_code()},
+             wheel.entry_points());
+}
+
+Status Venv::Link(std::string_view name, std::string_view version,
+                  const std::vector<std::string>& import_roots, std::string_view entry_points) {
+  const PackageId id = TRY(PackageId::Parse(Ecosystem::kPypi, name));
+  const std::optional<Version> parsed = Version::Parse(version);
+  if (!parsed) {
+    return Error(Code::kBadInput, "the version '{:.200}' of {} is not valid", version, id.name())
+        .Hint("write one such as 1.0 in its pyproject.toml");
+  }
+  Package package{.release = {id, parsed->ToString()}, .is_linked = true};
+  const std::string stem = ReplaceAll(id.name(), "-", "_") + '-' + package.release.version;
+  package.dist_info = TRY(CleanPath(stem + ".dist-info"));
+
+  std::string folders;
+  for (const std::string& root : import_roots) folders += TRY(PthLineFor(root).While(id.name()));
+  package.files = {
+      Generated(TRY(CleanPath("__editable__." + stem + ".pth")), folders),
+      Generated(package.dist_info + "/METADATA",
+                fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n", id.name(),
+                            package.release.version)),
+      Generated(
+          package.dist_info + "/WHEEL",
+          "Wheel-Version: 1.0\nGenerator: tidegate\nRoot-Is-Purelib: true\nTag: py3-none-any\n")};
+  if (!entry_points.empty()) {
+    package.files.push_back(
+        Generated(package.dist_info + "/entry_points.txt", std::string(entry_points)));
+  }
+  const EntryPoints commands =
+      TRY(ReadEntryPoints(entry_points).While(id.name()).Hint("mend it in its pyproject.toml"));
+  return Add(std::move(package), commands);
+}
+
+Status Venv::CheckJointStartupCode() const {
+  std::vector<WheelFile> files;
+  std::set<StartupCode> shown;
+  for (const auto& [id, package] : packages_) {
+    if (package.is_linked) continue;
+    files.insert(files.end(), package.files.begin(), package.files.end());
+    shown.insert(package.startup_code.begin(), package.startup_code.end());
+  }
+  for (const StartupCode& code : TRY(FindStartupCode(files))) {
+    if (shown.contains(code)) continue;
+    return Error(
+               Code::kUnsafeArchive,
+               "one package's .pth file would make another's '{:.200}' run whenever Python starts",
+               code.path)
+        .Hint(
+            "remove the package that holds that file, or the one whose .pth file names its folder");
+  }
+  return Ok{};
+}
+
+Result<Venv::Finished> Venv::Finish() && {
+  TRY(CheckJointStartupCode());
+  std::vector<const Package*> by_rank;
+  by_rank.reserve(packages_.size());
+  for (const auto& [id, package] : packages_) by_rank.push_back(&package);
+  std::ranges::stable_partition(by_rank, &Package::is_linked);
+
+  const Release interpreter{TRY(PackageId::Parse(Ecosystem::kPypi, "python")), python_version_};
+  VenvTree tree(interpreter, python_);
+  // First of all, so that no package can change what another says about itself.
+  for (const Package* package : by_rank) {
+    for (const WheelFile& file : package->files) {
+      if (file.scheme != Scheme::kSitePackages || !IsWithin(file.path, package->dist_info))
+        continue;
+      tree.Claim(package->release, file.Location(python_), file);
+    }
+  }
+  const std::string site = SitePackagesOf(python_);
+  for (const Package* package : by_rank) {
+    const std::string record_path = package->dist_info + "/RECORD";
+    const std::string record_location = JoinPath(site, record_path);
+    std::set<std::string> rows = {CsvField(record_path) + ",,\n"};
+    for (const WheelFile& file : package->files) {
+      const std::string location = file.Location(python_);
+      if (!tree.Claim(package->release, location, file) || location == record_location) continue;
+      rows.insert(RecordRow(RelativePath(site, location), file));
+    }
+    tree.Rewrite(record_location, Content(Join(rows, "")));
+  }
+  return std::move(tree).Finish();
+}
+
+}  // namespace tidegate::pypi

@@ -1,0 +1,169 @@
+#include "verifier/pypi/startup_code.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "core/limits.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "core/unicode.h"
+#include "verifier/pypi/pth_file.h"
+
+namespace tidegate::pypi {
+namespace {
+
+/// site.py imports the first two, and Debian's own sitecustomize the third.
+constexpr std::array<std::string_view, 3> kHookModules = {"sitecustomize", "usercustomize",
+                                                          "apport_python_hook"};
+/// Stands for every "python3.N" in a location.
+constexpr std::string_view kAnyPython = "python3.N";
+/// Where .pth files take effect. Debian's site.py adds all but the first, even in a venv.
+constexpr std::array<std::string_view, 4> kSiteFolders = {
+    "lib/python3.N/site-packages", "lib/python3.N/dist-packages", "lib/python3/dist-packages",
+    "local/lib/python3.N/dist-packages"};
+constexpr std::uint64_t kLongestShownBytes = limits::kMiB / 4;
+
+std::string ForAnyPython(std::string_view location) {
+  std::vector<std::string_view> names = Split(location, "/");
+  for (std::string_view& name : names) {
+    std::string_view minor = name;
+    if (Consume(minor, "python3.") && ParseUnsigned(minor)) name = kAnyPython;
+  }
+  return Join(names, "/");
+}
+
+/// Where a .pth line leads, from the environment's root. Nothing if that is outside it.
+std::optional<std::string> FolderAddedBy(std::string_view line, std::string_view site_folder) {
+  const std::string base = Consume(line, "/") ? "" : JoinPath(kVenvFolder, site_folder);
+  const std::optional<std::string> path = ResolvePath(base, line);
+  if (!path || !IsWithin(*path, kVenvFolder)) return std::nullopt;
+  const std::string inside = path->substr(std::min(path->size(), kVenvFolder.size() + 1));
+  return inside == "lib64" ? "lib" : ForAnyPython(ThroughLib64(inside));
+}
+
+class StartupSearch {
+ public:
+  explicit StartupSearch(const std::vector<WheelFile>& files) {
+    for (const WheelFile& file : files) {
+      std::string location = file.Location(kAnyPython);
+      files_.emplace(Contains(file.path, "python3.") ? ForAnyPython(location) : std::move(location),
+                     &file);
+    }
+  }
+
+  Result<std::vector<StartupCode>> Run() && {
+    for (const std::string_view site : kSiteFolders) {
+      search_path_.emplace(site);
+      for (const auto& [location, file] : StartingWith(std::string(site) + '/')) {
+        if (!location.ends_with(".pth") || ParentOf(location) != site ||
+            BaseName(location).starts_with('.'))
+          continue;
+        TRY(ReadPth(location, *file));
+      }
+    }
+    for (const std::string& folder : search_path_) {
+      ReportArchivesAt(folder);
+      for (const std::string_view module : kHookModules) TRY(ReportModule(folder, module));
+    }
+    return std::vector(found_.begin(), found_.end());
+  }
+
+ private:
+  using Files = std::multimap<std::string, const WheelFile*, std::less<>>;
+
+  std::ranges::subrange<Files::const_iterator> StartingWith(const std::string& prefix) const {
+    // No UTF-8 holds this byte.
+    return {files_.lower_bound(prefix), files_.lower_bound(prefix + '\xFF')};
+  }
+
+  void Report(std::string_view location, std::string code) {
+    found_.insert({RelativePath(kSiteFolders.front(), location), std::move(code)});
+  }
+
+  void Describe(std::string_view location, const WheelFile& file, std::string_view what) {
+    Report(location, fmt::format("<{} of {} bytes, sha256:{}>", what, file.content.size(),
+                                 file.sha256.Hex()));
+  }
+
+  /// Nothing if it is too long to show, or not UTF-8.
+  Result<std::optional<std::string>> TextOf(const WheelFile& file) {
+    if (file.content.size() > kLongestShownBytes) return std::nullopt;
+    read_bytes_ += file.content.size();
+    if (read_bytes_ > limits::kManifestBytes) {
+      return Error(Code::kUnsafeArchive, "more than {} of code would run whenever Python starts",
+                   HumanSize(limits::kManifestBytes));
+    }
+    std::string text = TRY(file.content.ReadAll());
+    if (WithValidUtf8(text) != text) return std::nullopt;
+    return text;
+  }
+
+  Status ReadPth(std::string_view location, const WheelFile& file) {
+    const std::optional<std::string> text = TRY(TextOf(file));
+    if (!text) {
+      Describe(location, file, "a path file");
+      return Ok{};
+    }
+    std::vector<std::string> shown;
+    for (PthLine& line : ReadPthFile(*text)) {
+      const auto folder =
+          line.is_import ? std::nullopt : FolderAddedBy(line.text, ParentOf(location));
+      // A folder outside is shown too: it may hold anything, or be a link that leads back in.
+      if (folder) {
+        search_path_.insert(*folder);
+      } else {
+        shown.push_back(std::move(line.text));
+      }
+    }
+    if (!shown.empty()) Report(location, Join(shown, "\n"));
+    return Ok{};
+  }
+
+  /// Python imports from a zip on sys.path, and from a folder inside one.
+  void ReportArchivesAt(std::string_view folder) {
+    folder = folder.substr(0, 2 * limits::kPathBytes);
+    for (; !folder.empty(); folder = ParentOf(folder)) {
+      const auto [first, last] = files_.equal_range(folder);
+      for (const auto& [location, file] : std::ranges::subrange(first, last)) {
+        Describe(location, *file, "an archive on sys.path");
+      }
+    }
+  }
+
+  /// In every form: source, bytecode, extension, package, and cached bytecode, which Python may
+  /// run without a look at the source beside it.
+  Status ReportModule(std::string_view folder, std::string_view module) {
+    const std::string stem = JoinPath(folder, module);
+    const std::string cached = JoinPath(folder, fmt::format("__pycache__/{}.", module));
+    for (const std::string& prefix : {stem + '.', stem + '/', cached}) {
+      for (const auto& [location, file] : StartingWith(prefix)) {
+        const bool is_source = location.ends_with(".py");
+        if (!is_source && !location.ends_with(".pyc") && !location.ends_with(".so")) continue;
+        std::optional<std::string> text;
+        if (is_source) text = TRY(TextOf(*file));
+        if (text) {
+          Report(location, *std::move(text));
+        } else {
+          Describe(location, *file, "a module");
+        }
+      }
+    }
+    return Ok{};
+  }
+
+  Files files_;
+  std::set<std::string> search_path_;
+  std::set<StartupCode> found_;
+  std::uint64_t read_bytes_ = 0;
+};
+
+}  // namespace
+
+Result<std::vector<StartupCode>> FindStartupCode(const std::vector<WheelFile>& files) {
+  return StartupSearch(files).Run();
+}
+
+}  // namespace tidegate::pypi

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/package_id.h"
+#include "core/spool.h"
+#include "verifier/pypi/entry_points.h"
+#include "verifier/pypi/startup_code.h"
+#include "verifier/pypi/wheel_file.h"
+#include "verifier/verified_file.h"
+
+namespace tidegate::pypi {
+
+/// A wheel whose every entry was checked. Its files point into the spool or the archive.
+///
+/// All three ways in fail with Code::kIntegrity if it is another release's, and with
+/// Code::kUnsafeArchive if it is malformed or ambiguous. They are thread-safe, and take their own
+/// CoreSlots, so the caller must hold none.
+class Wheel {
+ public:
+  static Result<Wheel> Inspect(const VerifiedFile& file, const Release& expected, Spool& spool);
+  /// For a wheel that a microVM built from a verified source archive: as untrusted, but with no
+  /// pin.
+  static Result<Wheel> InspectBuilt(const Content& zip, const Release& expected, Spool& spool);
+  /// The text of METADATA, after the same checks of the zip's structure. Inflates nothing else.
+  static Result<std::string> ReadMetadata(const VerifiedFile& file, const Release& expected);
+
+  const Release& release() const { return release_; }
+  const std::string& metadata() const { return metadata_; }
+  /// The folder's name, such as "numpy-2.3.1.dist-info".
+  const std::string& dist_info() const { return dist_info_; }
+  /// With .data spread, "#!python" rewritten, and without RECORD and INSTALLER. Sorted.
+  const std::vector<WheelFile>& files() const { return files_; }
+  const EntryPoints& entry_points() const { return entry_points_; }
+  const std::vector<StartupCode>& startup_code() const { return startup_code_; }
+
+ private:
+  explicit Wheel(Release release) : release_(std::move(release)) {}
+  Status Read(const Content& zip, Spool& spool);
+
+  Release release_;
+  std::string metadata_;
+  std::string dist_info_;
+  std::vector<WheelFile> files_;
+  EntryPoints entry_points_;
+  std::vector<StartupCode> startup_code_;
+};
+
+}  // namespace tidegate::pypi

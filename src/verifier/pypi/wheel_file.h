@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/content.h"
+#include "core/hash.h"
+
+namespace tidegate::pypi {
+
+/// The virtual environment's place in an image.
+inline constexpr std::string_view kVenvFolder = "opt/venv";
+inline constexpr std::string_view kVenvShebang = "#!/opt/venv/bin/python";
+
+/// A file that a wheel installs.
+struct WheelFile {
+  /// The folder that `path` is relative to. kData is the environment itself.
+  enum class Scheme : std::uint8_t { kSitePackages, kScripts, kHeaders, kData };
+
+  /// Where it ends up, from the environment's root and through no link. `python` is "python3.13".
+  std::string Location(std::string_view python) const;
+
+  Scheme scheme = Scheme::kSitePackages;
+  std::string path;
+  Content content;
+  Hash sha256;
+  bool is_executable = false;
+};
+
+/// "lib/python3.13/site-packages" for "python3.13".
+std::string SitePackagesOf(std::string_view python);
+/// A path from the environment's root, with the link lib64 replaced by its target.
+std::string ThroughLib64(std::string_view path);
+
+}  // namespace tidegate::pypi

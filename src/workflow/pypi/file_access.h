@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "registry-mirror/pypi/release.h"
+#include "verifier/verified_file.h"
+#include "workflow/context.h"
+
+namespace tidegate::pypi {
+
+/// A wheel or source archive of `package`, from the cache or else streamed from the approved index.
+/// It must match `pins` and the hash that the index lists; with neither, it is not fetched.
+/// Thread-safe; takes its own CoreSlot. Callers ask the gate about the release first.
+Result<VerifiedFile> FetchFile(Context& context, const PackageId& package, const IndexFile& file,
+                               const std::vector<Pin>& pins);
+
+}  // namespace tidegate::pypi
