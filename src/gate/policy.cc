@@ -133,6 +133,11 @@ void ReadSandbox(SettingsReader table, SandboxPolicy& sandbox) {
   }
   table.Read("memory_mib", sandbox.memory_mib, 256, 1 << 20);
   table.Read("script_timeout_seconds", sandbox.script_timeout_seconds, 1, 86'400);
+  table.Read("max_vms", sandbox.max_vms, 0, 1024);
+  table.Read("min_isolation", sandbox.min_isolation);
+  if (sandbox.min_isolation != "microvm" && sandbox.min_isolation != "gvisor") {
+    table.Reject("min_isolation", R"(must be "microvm" or "gvisor")");
+  }
 }
 
 void ReadRules(SettingsReader table, std::map<Rule, Verdict>& rules) {

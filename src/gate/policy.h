@@ -48,6 +48,10 @@ struct SandboxPolicy {
   std::string accelerator;
   std::int64_t memory_mib = 0;
   std::int64_t script_timeout_seconds = 0;
+  /// How many microVMs of one home may run at once. 0 is the number of cores.
+  std::int64_t max_vms = 0;
+  /// The weakest isolation that `run` may use: "microvm" or "gvisor".
+  std::string min_isolation;
 };
 
 /// What the operator allows. Nothing in a project or a request can widen it.

@@ -25,7 +25,7 @@ struct ReadyVm {
   GuestLink link;
 };
 
-Result<ReadyVm> Boot(const GuestKernel& kernel, const Machine& machine,
+Result<ReadyVm> Boot(const GuestKernel& kernel, const Hardware& machine,
                      std::chrono::seconds patience) {
   SocketPair port = TRY(SocketPair::Create());
   SocketPair log = TRY(SocketPair::Create());
@@ -57,16 +57,16 @@ Digest GuestInitDigest() {
 Result<TaskOutcome> RunInMicroVm(const GuestKernel& kernel, Accelerator accelerator,
                                  const Task& task) {
   TRY(CheckTask(task));
-  const Machine machine{.accelerator = accelerator,
-                        .ram_mib = RamFor(task.limits.memory_mib),
-                        .cpus = task.limits.cpus,
-                        .layers = task.layers};
+  const Hardware machine{.accelerator = accelerator,
+                         .ram_mib = RamFor(task.limits.memory_mib),
+                         .cpus = task.limits.cpus,
+                         .layers = task.layers};
   ReadyVm vm = TRY(Boot(kernel, machine, kBootPatience));
   return RunTaskSession(vm.link, task);
 }
 
 bool KvmBoots(const GuestKernel& kernel) {
-  const Machine machine{.accelerator = Accelerator::kKvm, .ram_mib = RamFor(64)};
+  const Hardware machine{.accelerator = Accelerator::kKvm, .ram_mib = RamFor(64)};
   return CanOpenKvm() && Boot(kernel, machine, kTrialPatience);
 }
 

@@ -24,7 +24,7 @@ std::size_t PassDescriptor(JailPlan& plan, int fd) {
   return JailPlan::kFirstFd + plan.fds.size() - 1;
 }
 
-void AddBoard(JailPlan& plan, const QemuInstallation& qemu, const Machine& machine) {
+void AddBoard(JailPlan& plan, const QemuInstallation& qemu, const Hardware& machine) {
   // Debian's kernel finds virtio-mmio devices through ACPI alone, not on its command line.
   AddOption(plan, "-machine", "microvm,acpi=on,rtc=on,pit=on,pic=on");
   AddOption(plan, "-L", qemu.bios.parent_path());
@@ -89,7 +89,7 @@ std::string_view GuestInit() {
   return EMBEDDED_FILE(guest_init);
 }
 
-Result<Jail> LaunchQemu(const GuestKernel& kernel, const Machine& machine, int port_fd,
+Result<Jail> LaunchQemu(const GuestKernel& kernel, const Hardware& machine, int port_fd,
                         int log_fd) {
   const QemuInstallation qemu = TRY(FindQemu());
   JailPlan plan{.program = qemu.program,

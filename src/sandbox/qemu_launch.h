@@ -11,7 +11,7 @@
 namespace tidegate {
 
 /// The hardware of a microVM. It never has a network device.
-struct Machine {
+struct Hardware {
   Accelerator accelerator = Accelerator::kTcg;
   std::int64_t ram_mib = 0;
   std::int64_t cpus = 1;
@@ -24,6 +24,7 @@ std::string_view GuestInit();
 
 /// Starts QEMU in its jail. The socket `port_fd` leads to the guest's init. The socket `log_fd`
 /// gets the kernel's console, and whatever QEMU and bubblewrap have to say.
-Result<Jail> LaunchQemu(const GuestKernel& kernel, const Machine& machine, int port_fd, int log_fd);
+Result<Jail> LaunchQemu(const GuestKernel& kernel, const Hardware& machine, int port_fd,
+                        int log_fd);
 
 }  // namespace tidegate

@@ -2,9 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/behaviour.h"
+#include "core/content.h"
 #include "core/file.h"
 
 namespace tidegate {
@@ -17,11 +21,32 @@ struct TaskStep {
 };
 
 struct TaskLimits {
-  /// For processes and written files together. Files may take half of it.
+  /// For processes and written files together.
   std::int64_t memory_mib = 2048;
   std::int64_t cpus = 1;
   /// Counts from the task's start, not the boot. 0 is no limit.
   std::int64_t timeout_seconds = 0;
+  /// Of all processes together. 0 is no limit.
+  std::int64_t cpu_seconds = 0;
+  /// Processes and threads at once. 0 is no limit.
+  std::int64_t processes = 0;
+  /// For written files. 0 is half of `memory_mib`.
+  std::int64_t scratch_mib = 0;
+  /// Standard output and standard error together. 0 is no limit.
+  std::uint64_t output_bytes = 0;
+};
+
+/// The answer to an http or https URL, which the guest gives on its own loopback.
+struct ServedFile {
+  std::string url;
+  Content content;
+};
+
+struct TerminalSize {
+  std::uint16_t rows = 0;
+  std::uint16_t columns = 0;
+
+  bool operator==(const TerminalSize&) const = default;
 };
 
 /// What one sandbox is to do.
@@ -46,10 +71,30 @@ struct Task {
   Sink on_stderr;
   /// Gets at most limits::kScriptChangesBytes, for ParseChanges().
   Sink on_changes;
+
+  /// If not empty, only these paths of `watched_folder` are reported, less `unwatched`.
+  std::vector<std::string> only_paths;
+  /// Reports changes even if a step fails or a limit ends it, where that is still possible.
+  bool always_reports_changes = false;
+  /// Plants decoys, and fills TaskOutcome::behaviour.
+  bool is_observed = false;
+  /// Needs `is_observed`.
+  std::vector<ServedFile> served;
+  /// If set, the steps get a pseudo-terminal, and all output goes to `on_stdout`. It is polled for
+  /// resizes. The caller sets its own terminal raw.
+  std::function<TerminalSize()> terminal;
 };
 
 struct TaskOutcome {
-  enum class Ending : std::uint8_t { kExited, kTimedOut, kOutOfMemory };
+  enum class Ending : std::uint8_t {
+    kExited,
+    kTimedOut,
+    kOutOfMemory,
+    kOutOfCpu,
+    kTooManyProcesses,
+    kOutOfScratch,
+    kTooMuchOutput
+  };
 
   Ending ending = Ending::kExited;
   /// As a shell has it: 128 plus the signal if killed, 127 if not found, 126 if not executable.
@@ -57,6 +102,10 @@ struct TaskOutcome {
   int exit_status = 0;
   /// The index of the last step that ran.
   std::size_t step = 0;
+  /// Whether `on_changes` got a whole stream.
+  bool has_changes = false;
+  /// Set exactly if the task `is_observed`, however it ended.
+  std::optional<Behaviour> behaviour;
 };
 
 /// Refuses a task that no sandbox could run.

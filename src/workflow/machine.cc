@@ -84,6 +84,10 @@ Result<Machine> PrepareMachine(Context& context) {
       .Hint("`tidegate doctor` says what is missing");
 }
 
+Result<TaskOutcome> RunOnMachine(const Machine& machine, const Task& task) {
+  return RunInMicroVm(machine.kernel, machine.accelerator, task);
+}
+
 Status ForgetGuestKernel(Context& context) {
   return context.store.memos().Save(MemoKind::kGuestKernel, kImageKey, {});
 }

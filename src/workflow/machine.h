@@ -15,6 +15,9 @@ struct Machine {
 /// remedy, if the host cannot run a microVM.
 Result<Machine> PrepareMachine(Context& context);
 
+/// The one way for the workflow to run a task. Thread-safe; waits for a free VM slot.
+Result<TaskOutcome> RunOnMachine(const Machine& machine, const Task& task);
+
 /// Whether a trial boot under KVM succeeded on this host kernel; nothing if none was tried.
 Result<std::optional<bool>> RememberedKvmTrial(const Store& store);
 

@@ -56,7 +56,7 @@ Result<int> RunOpened(Context& context, const RunRequest& request, OpenImage ope
       .on_stderr = request.on_stderr,
   };
   for (const UniqueFd& layer : opened.layers) task.layers.push_back(layer.get());
-  return ExitStatusOf(TRY(RunInMicroVm(machine.kernel, machine.accelerator, task)), task.limits);
+  return ExitStatusOf(TRY(RunOnMachine(machine, task)), task.limits);
 }
 
 }  // namespace
