@@ -19,6 +19,13 @@ TEST_CASE("RequirementIsTakenApart") {
         "https://files.example/a;b");
 }
 
+TEST_CASE("RequirementIsWrittenInNormalFormWithoutSecrets") {
+  CHECK(Must(Requirement::ParsePublished("A_b [Y,x] (>=1.19.* <2-RC1);os.name=='a'")).ToString() ==
+        R"(a-b[x,y]>=1.19,<2rc1 ; os_name == "a")");
+  CHECK(Must(Requirement::Parse("a@git+https://me:s@cret@git.example/a@v1?token=t#egg=a"))
+            .ToString() == "a @ git+https://git.example/a@v1#egg=a");
+}
+
 TEST_CASE("InvalidNameIsStillSplitFromItsRequirement") {
   const pypi::NamedParts parts = Requirement::Split(" réquests >=2");
   CHECK(parts.name == "réquests");

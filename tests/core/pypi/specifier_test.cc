@@ -23,6 +23,34 @@ TEST_CASE("SpecifierKnowsWhetherItPinsOrNamesAPrerelease") {
   CHECK(Set(">=3.6,").Includes(*Version::Parse("3.11")));
 }
 
+TEST_CASE("SpecifierMistakesInPublishedMetadataAreRepaired") {
+  for (const auto& [published, meant] : std::initializer_list<std::pair<const char*, const char*>>{
+           {">=3.6,", ">=3.6"},
+           {">=1.19.*", ">=1.19"},
+           {">=2.7 != 3.0*", ">=2.7,!=3.0.*"},
+           {">=1!2.0<1!3", ">=1!2.0,<1!3"},
+           {">= '3.6'", ">=3.6"},
+           {"!=~5.0", "!=5.0.*"},
+           {">dev", ">0.dev0"},
+           {">=9.0.0a1.0", ">=9.0.0a1"}}) {
+    CHECK(SpecifierSet::ParsePublished(published).value().ToString() == meant);
+  }
+  for (const char* text : {"3.6", ">=", ">=3 6", "=>3", ">=x.*", "*"}) {
+    INFO(text);
+    CHECK_FALSE(SpecifierSet::ParsePublished(text));
+  }
+}
+
+TEST_CASE("SpecifierOfADependencysPythonCountsOnlyLowerBounds") {
+  const Version python = *Version::Parse("3.13.5");
+  for (const char* text : {"", ">=3.8,<3.12", "~=3.9.1", "==3.11.*", "==3.13.*", ">3.13"}) {
+    CHECK(AdmitsPython(Set(text), python));
+  }
+  for (const char* text : {">=3.14", ">3.13.5", "~=3.13.6", "==3.14.*"}) {
+    CHECK_FALSE(AdmitsPython(Set(text), python));
+  }
+}
+
 TEST_CASE("SpecifiersAgreeWithPackaging") {
   const auto syntax = Vectors("pep440-specifier-syntax");
   const auto contains = Vectors("pep440-specifier-contains");

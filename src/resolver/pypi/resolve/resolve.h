@@ -16,7 +16,8 @@ struct Problem {
   std::vector<Requirement> requirements;
   /// They narrow a package that is needed anyway.
   std::vector<Requirement> constraints;
-  /// They replace every requirement on their package, as uv's do.
+  /// They replace every requirement on their package, as uv's do. So a package whose overrides
+  /// all have markers that do not hold is left out.
   std::vector<Requirement> overrides;
   /// Earlier pins. One that still fits is kept, even if yanked, a prerelease or refused by the
   /// gate.
@@ -24,6 +25,8 @@ struct Problem {
   /// The project's own packages. A requirement on one is met, and the source is not asked.
   std::set<PackageId> first_party;
   MarkerEnvironment environment;
+  /// Past this, Resolve fails with Code::kBadInput.
+  std::size_t most_decisions = 100'000;
 };
 
 struct Choice {

@@ -1,0 +1,127 @@
+#include "resolver/pypi/resolve/candidates.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace tidegate::pypi::resolving {
+namespace {
+
+/// The project's own "==" and "===" on a package.
+std::vector<SpecifierSet> ExactPins(const PackageId& package, const Problem& problem) {
+  std::vector<SpecifierSet> pins;
+  for (const auto* list : {&problem.requirements, &problem.constraints, &problem.overrides}) {
+    for (const Requirement& requirement : *list) {
+      if (requirement.package == package && requirement.specifier.ExactVersion() &&
+          requirement.marker.Holds(problem.environment)) {
+        pins.push_back(requirement.specifier);
+      }
+    }
+  }
+  return pins;
+}
+
+}  // namespace
+
+Result<Candidates> Candidates::List(const PackageId& package, const Problem& problem,
+                                    ReleaseSource& source) {
+  Result<std::vector<Offer>> offers = source.List(package);
+  if (!offers.FailedWith(Code::kNotFound)) {
+    return Candidates(package, TRY(std::move(offers)), problem);
+  }
+  Candidates none(package, {}, problem);
+  none.exists_ = false;
+  return none;
+}
+
+Candidates::Candidates(PackageId package, std::vector<Offer> offers, const Problem& problem)
+    : package_(std::move(package)),
+      offers_(std::move(offers)),
+      usable_(VersionSet::None(size())),
+      finals_(usable_),
+      is_allowed_(size()) {
+  const std::vector<SpecifierSet> pins = ExactPins(package_, problem);
+  const auto preference = problem.preferences.find(package_);
+  for (std::size_t i = 0; i < size(); ++i) {
+    Offer& offer = offers_[i];
+    const bool is_preferred =
+        preference != problem.preferences.end() && preference->second == offer.version;
+    const auto is_pin = [&](const SpecifierSet& pin) { return pin.Includes(offer.version); };
+    if (offer.obstacle.empty() && offer.is_yanked && !is_preferred &&
+        std::ranges::none_of(pins, is_pin)) {
+      offer.obstacle = "is yanked";
+    }
+    if (!offer.obstacle.empty()) continue;
+    usable_.Insert(i);
+    if (!offer.version.IsPrerelease()) finals_.Insert(i);
+    if (is_preferred && !preferred_) preferred_ = i;
+  }
+}
+
+VersionSet Candidates::MatchingClause(std::string_view text) const {
+  const SpecifierSet clause = *SpecifierSet::Parse(text);
+  const auto matches = [&](const Offer& offer) { return clause.Includes(offer.version); };
+  VersionSet matching = VersionSet::None(size());
+  if (text.starts_with("===")) {
+    // It compares spellings, which have no order.
+    for (std::size_t i = 0; i < size(); ++i) {
+      if (matches(offers_[i])) matching.Insert(i);
+    }
+    return matching;
+  }
+  // On each side of its operand, any other clause changes its answer at most once.
+  text.remove_prefix(text.find_first_not_of("<>=!~"));
+  const Version operand = *Version::Parse(Cut(text, ".*").first);
+  const auto pivot = std::ranges::partition_point(
+      offers_, [&](const Offer& offer) { return offer.version >= operand; });
+  const auto position = [&](auto offer) {
+    return static_cast<std::size_t>(offer - offers_.begin());
+  };
+  for (const auto& [begin, end] :
+       {std::pair(offers_.begin(), pivot), std::pair(pivot, offers_.end())}) {
+    if (begin == end) continue;
+    const bool first = matches(*begin);
+    const auto change = std::partition_point(
+        begin, end, [&](const Offer& offer) { return matches(offer) == first; });
+    matching.InsertRun(position(first ? begin : change), position(first ? change : end));
+  }
+  return matching;
+}
+
+VersionSet Candidates::Matching(const SpecifierSet& specifier) const {
+  VersionSet matching = VersionSet::AnyVersion(size());
+  const std::string clauses = specifier.ToString();
+  for (const std::string_view clause : Words(clauses, ",")) matching &= MatchingClause(clause);
+  return matching;
+}
+
+VersionSet Candidates::Eligible(const VersionSet& possible) const {
+  VersionSet eligible = possible & usable_;
+  if (eligible.Overlaps(finals_)) eligible &= finals_;
+  return eligible;
+}
+
+Result<std::optional<Candidates::Pick>> Candidates::Choose(const VersionSet& possible,
+                                                           ReleaseSource& source) {
+  VersionSet refused = VersionSet::None(size());
+  if (preferred_ && possible.Has(*preferred_) && usable_.Has(*preferred_)) {
+    return Pick{*preferred_, refused};
+  }
+  const VersionSet eligible = Eligible(possible);
+  const std::optional<std::size_t> newest = eligible.First();
+  if (!newest) return std::nullopt;
+  for (auto next = newest; next; next = eligible.First(*next + 1)) {
+    std::optional<bool>& is_allowed = is_allowed_[*next];
+    if (!is_allowed) is_allowed = TRY(source.Allows(package_, VersionAt(*next)));
+    if (*is_allowed) return Pick{*next, refused};
+    refused.Insert(*next);
+  }
+  return Pick{*newest, VersionSet::None(size())};
+}
+
+void Candidates::SetObstacle(std::size_t position, std::string obstacle) {
+  offers_[position].obstacle = std::move(obstacle);
+  usable_ &= ~VersionSet::Only(size(), position);
+}
+
+}  // namespace tidegate::pypi::resolving

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "resolver/pypi/resolve/resolve.h"
+#include "resolver/pypi/resolve/version_set.h"
+
+namespace tidegate::pypi::resolving {
+
+/// One package's versions, newest first, and which of them to try.
+class Candidates {
+ public:
+  /// A package that does not exist has no versions.
+  static Result<Candidates> List(const PackageId& package, const Problem& problem,
+                                 ReleaseSource& source);
+
+  const PackageId& package() const { return package_; }
+  bool exists() const { return exists_; }
+  std::size_t size() const { return offers_.size(); }
+  const Version& VersionAt(std::size_t position) const { return offers_[position].version; }
+
+  /// Takes time in the logarithm of the number of versions.
+  VersionSet Matching(const SpecifierSet& specifier) const;
+  /// The usable final releases among `possible`, or if there are none, the usable prereleases.
+  VersionSet Eligible(const VersionSet& possible) const;
+
+  struct Pick {
+    std::size_t version;
+    /// Newer ones that the gate refused.
+    VersionSet passed_over;
+  };
+  /// Nothing if every possible version has an obstacle.
+  Result<std::optional<Pick>> Choose(const VersionSet& possible, ReleaseSource& source);
+
+  /// Why a version cannot be used, to follow its name. Empty if it can.
+  std::string_view ObstacleAt(std::size_t position) const { return offers_[position].obstacle; }
+  void SetObstacle(std::size_t position, std::string obstacle);
+
+ private:
+  Candidates(PackageId package, std::vector<Offer> offers, const Problem& problem);
+  VersionSet MatchingClause(std::string_view text) const;
+
+  PackageId package_;
+  bool exists_ = true;
+  std::vector<Offer> offers_;
+  VersionSet usable_;
+  VersionSet finals_;
+  std::optional<std::size_t> preferred_;
+  /// The gate's answers so far.
+  std::vector<std::optional<bool>> is_allowed_;
+};
+
+}  // namespace tidegate::pypi::resolving
