@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include "core/text.h"
+#include "registry-mirror/url.h"
+#include "resolver/pypi/formats/poetry_constraint.h"
+#include "resolver/pypi/formats/project_text.h"
+#include "resolver/pypi/formats/pyproject.h"
+
+namespace tidegate::pypi::formats {
+namespace {
+
+struct PoetryEntry {
+  Dependency dependency;
+  bool is_optional = false;
+};
+
+Result<Dependency> ReadPoetryDependency(const Reading& reading, std::string_view name,
+                                        JsonView entry, const std::string& folder) {
+  if (!entry.IsObject() && !entry.String()) {
+    return Error(Code::kBadInput, "neither a string nor a table").Hint(R"(write it as "^1.2")");
+  }
+  Dependency dependency{.name = TRY(PackageId::Parse(Ecosystem::kPypi, name)).name(),
+                        .extras = NamesIn(entry["extras"]),
+                        .marker = TRY(PoetryMarkerOf(entry))};
+  std::ranges::sort(dependency.extras);
+  if (entry["git"]) dependency.PointAtRepository("git", entry["git"].Text());
+  for (const char* key : {"url", "path", "file"}) {
+    if (entry[key]) dependency.PointAt(entry[key].Text(), folder);
+  }
+  const auto alternatives = TRY(ParsePoetryConstraint(PoetryConstraintOf(entry)));
+  if (alternatives.size() == 1) {
+    dependency.specifier = alternatives.front();
+  } else if (!reading.project.lockfile.ends_with("poetry.lock")) {
+    return Error(Code::kBadInput, "a constraint with || can only be used with a poetry.lock")
+        .Hint("write it as one range, with != for the gaps");
+  }
+  return dependency;
+}
+
+Result<std::vector<PoetryEntry>> ReadPoetryTable(const Reading& reading, JsonView table,
+                                                 const std::string& key,
+                                                 const std::string& folder) {
+  std::vector<PoetryEntry> entries;
+  for (const auto& [name, value] : TRY(EntriesIn(table, key))) {
+    if (name == "python") continue;
+    for (const JsonView entry : OneOrMany(value)) {
+      entries.push_back({TRY(ReadPoetryDependency(reading, name, entry, folder)
+                                 .While(fmt::format("{}.{}", key, name))),
+                         entry["optional"].IsTrue()});
+    }
+  }
+  return entries;
+}
+
+/// Beside [project]'s lists, Poetry's table only says where their entries come from.
+void TakeSources(const std::vector<PoetryEntry>& entries, const MarkerEnvironment& environment,
+                 Dependencies& list) {
+  std::map<std::string, const Dependency*> sources;
+  for (const auto& [source, unused] : entries) {
+    if (source.kind != Dependency::Kind::kRegistry && source.marker.Holds(environment)) {
+      sources.emplace(source.name, &source);
+    }
+  }
+  for (Dependency& dependency : list) {
+    const auto found = sources.find(dependency.name);
+    if (found == sources.end()) continue;
+    dependency.kind = found->second->kind;
+    dependency.origin = found->second->origin;
+    dependency.location = found->second->location;
+  }
+}
+
+Status ReadPoetryMain(const Reading& reading, JsonView poetry, Declared& declared) {
+  const auto entries = TRY(ReadPoetryTable(reading, poetry["dependencies"],
+                                           "tool.poetry.dependencies", declared.folder));
+  TakeSources(entries, reading.environment, declared.base);
+  for (auto& [name, list] : declared.extras) TakeSources(entries, reading.environment, list);
+  if (declared.base.empty()) {
+    for (const PoetryEntry& entry : entries) {
+      if (!entry.is_optional) declared.base.push_back(entry.dependency);
+    }
+  }
+  for (const auto& [name, list] : TRY(EntriesIn(poetry["extras"], "tool.poetry.extras"))) {
+    const std::vector<std::string> listed = NamesIn(list);
+    const Names names(listed.begin(), listed.end());
+    Dependencies& extra = declared.extras[NormalizePypiName(name)];
+    for (const PoetryEntry& entry : entries) {
+      if (names.contains(entry.dependency.name)) extra.push_back(entry.dependency);
+    }
+  }
+  return Ok{};
+}
+
+}  // namespace
+
+Status ReadPoetryTables(const Reading& reading, JsonView pyproject, Declared& declared) {
+  const JsonView poetry = pyproject["tool"]["poetry"];
+  if (!poetry) return Ok{};
+  declared.is_package = poetry["package-mode"].Bool().value_or(true);
+  TRY(ReadPoetryMain(reading, poetry, declared));
+
+  const auto read_group = [&](std::string_view name, JsonView table,
+                              const std::string& key) -> Status {
+    Dependencies& group = declared.groups[NormalizePypiName(name)];
+    for (const PoetryEntry& entry : TRY(ReadPoetryTable(reading, table, key, declared.folder))) {
+      group.push_back(entry.dependency);
+    }
+    return Ok{};
+  };
+  if (const JsonView dev = poetry["dev-dependencies"]) {
+    TRY(read_group("dev", dev, "tool.poetry.dev-dependencies"));
+  }
+  for (const auto& [name, group] : TRY(EntriesIn(poetry["group"], "tool.poetry.group"))) {
+    TRY(read_group(name, group["dependencies"],
+                   fmt::format("tool.poetry.group.{}.dependencies", name)));
+  }
+
+  const std::string python = PoetryConstraintOf(poetry["dependencies"]["python"]);
+  const Marker marker = TRY(PoetryPythonMarker(python).While("tool.poetry.dependencies.python"));
+  declared.python_demands.emplace_back("Python " + python, marker.Holds(reading.environment));
+  for (const JsonView source : TRY(TablesIn(poetry["source"], "tool.poetry.source"))) {
+    // The one source that has no URL is the default index.
+    if (!source["url"]) continue;
+    declared.indexes.push_back(
+        {WithoutSecrets(source["url"].Text()), declared.file + ": tool.poetry.source"});
+  }
+  return Ok{};
+}
+
+}  // namespace tidegate::pypi::formats

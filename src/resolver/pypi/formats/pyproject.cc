@@ -1,0 +1,217 @@
+#include "resolver/pypi/formats/pyproject.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "registry-mirror/url.h"
+#include "resolver/pypi/formats/project_text.h"
+#include "resolver/pypi/formats/requirements_file.h"
+
+namespace tidegate::pypi::formats {
+namespace {
+
+constexpr std::size_t kGroupsInManifest = 1000;
+constexpr std::size_t kGroupEntries = 100'000;
+
+bool IsDynamic(JsonView pyproject, std::string_view key) {
+  const std::vector<std::string> keys = pyproject["project"]["dynamic"].Strings();
+  return std::ranges::find(keys, key) != keys.end();
+}
+
+/// Reads the files of one entry in [tool.setuptools.dynamic].
+Status ReadDynamicList(const ProjectFiles& files, JsonView entry, Declared& declared,
+                       Dependencies& into) {
+  for (const std::string& name : entry["file"].Strings()) {
+    const std::optional<std::string> path = ResolvePath(declared.folder, name);
+    if (!path) return Error(Code::kBadInput, "{:.200} is outside the project", name);
+    const Declared listed = TRY(RequirementsFile::Read(files, *path)).declared;
+    const auto append = [](auto& to, const auto& more) {
+      to.insert(to.end(), more.begin(), more.end());
+    };
+    append(into, listed.base);
+    append(declared.constraints, listed.constraints);
+    append(declared.indexes, listed.indexes);
+    append(declared.ignored, listed.ignored);
+  }
+  return Ok{};
+}
+
+Status ReadDynamic(const ProjectFiles& files, JsonView pyproject, Declared& declared) {
+  const JsonView dynamic = pyproject["tool"]["setuptools"]["dynamic"];
+  const JsonView poetry = pyproject["tool"]["poetry"];
+  if (IsDynamic(pyproject, "dependencies") && !poetry["dependencies"]) {
+    if (!dynamic["dependencies"]["file"]) {
+      return Error(Code::kBadInput, "its dependencies are dynamic: only a build can tell them")
+          .Hint("list them in [project] dependencies, or name a requirements file as the project");
+    }
+    TRY(ReadDynamicList(files, dynamic["dependencies"], declared, declared.base));
+  }
+  if (!IsDynamic(pyproject, "optional-dependencies") || poetry["extras"]) return Ok{};
+  if (!dynamic["optional-dependencies"]) {
+    declared.ignored.push_back(declared.file + ": dynamic optional-dependencies");
+  }
+  for (const auto& [name, entry] : dynamic["optional-dependencies"].Members()) {
+    TRY(ReadDynamicList(files, entry, declared, declared.extras[NormalizePypiName(name)]));
+  }
+  return Ok{};
+}
+
+using GroupIncludes = std::map<std::string, std::vector<std::string>>;
+
+Status ReadGroup(const std::string& name, JsonView list, Declared& declared,
+                 GroupIncludes& includes) {
+  if (!list.IsArray()) return Error(Code::kBadInput, "not a list");
+  Dependencies& group = declared.groups[name];
+  for (const JsonView item : list.Items()) {
+    if (const auto text = item.String()) {
+      group.push_back(TRY(Dependency::Parse(*text, declared.folder)));
+    } else if (const auto included = item["include-group"].String()) {
+      includes[name].push_back(NormalizePypiName(*included));
+    } else {
+      return Error(Code::kBadInput, "an entry is neither a requirement nor an include-group");
+    }
+  }
+  return Ok{};
+}
+
+/// `name` and the groups that it includes at any depth.
+Result<Names> IncludedBy(const std::string& name, const GroupIncludes& includes,
+                         const Declared& declared) {
+  Names reached = {name};
+  for (std::vector<std::string> pending = {name}; !pending.empty();) {
+    const auto found = includes.find(pending.back());
+    pending.pop_back();
+    if (found == includes.end()) continue;
+    for (const std::string& other : found->second) {
+      if (other == name) return Error(Code::kBadInput, "group '{}' includes itself", name);
+      if (!declared.groups.contains(other)) {
+        return Error(Code::kBadInput, "group '{}' includes '{}', which does not exist",
+                     found->first, other);
+      }
+      if (reached.insert(other).second) pending.push_back(other);
+    }
+  }
+  return reached;
+}
+
+Status WriteOutIncludes(const GroupIncludes& includes, Declared& declared) {
+  if (declared.groups.size() + declared.extras.size() > kGroupsInManifest) {
+    return Error(Code::kBadInput, "more than the limit of {} groups and extras", kGroupsInManifest);
+  }
+  std::map<std::string, Dependencies> flat;
+  std::size_t entries = 0;
+  for (const auto& [name, unused] : declared.groups) {
+    for (const std::string& part : TRY(IncludedBy(name, includes, declared))) {
+      const Dependencies& more = declared.groups.at(part);
+      entries += more.size();
+      if (entries > kGroupEntries) {
+        return Error(Code::kBadInput, "its groups pass the limit of {} entries", kGroupEntries);
+      }
+      flat[name].insert(flat[name].end(), more.begin(), more.end());
+    }
+  }
+  declared.groups = std::move(flat);
+  return Ok{};
+}
+
+Status ReadGroups(JsonView pyproject, Declared& declared) {
+  GroupIncludes includes;
+  for (const auto& [name, list] :
+       TRY(EntriesIn(pyproject["dependency-groups"], "dependency-groups"))) {
+    TRY(ReadGroup(NormalizePypiName(name), list, declared, includes)
+            .While(fmt::format("dependency-groups.{}", name)));
+  }
+  if (const JsonView dev = pyproject["tool"]["uv"]["dev-dependencies"]) {
+    TRY(ReadDependencyList(dev, "tool.uv.dev-dependencies", declared.folder,
+                           declared.groups["dev"]));
+  }
+  for (const auto& [name, group] : pyproject["tool"]["poetry"]["group"].Members()) {
+    for (const std::string& other : NamesIn(group["include-groups"])) {
+      includes[NormalizePypiName(name)].push_back(other);
+    }
+  }
+  return WriteOutIncludes(includes, declared);
+}
+
+Status ReadProjectTable(const Reading& reading, JsonView project, Declared& declared) {
+  TRY(EntriesIn(project, "project"));
+  TRY(ReadDependencyList(project["dependencies"], "project.dependencies", declared.folder,
+                         declared.base));
+  for (const auto& [name, list] :
+       TRY(EntriesIn(project["optional-dependencies"], "project.optional-dependencies"))) {
+    TRY(ReadDependencyList(list, fmt::format("project.optional-dependencies.{}", name),
+                           declared.folder, declared.extras[NormalizePypiName(name)]));
+  }
+  const std::string range = project["requires-python"].Text();
+  declared.python_demands.emplace_back("Python " + range,
+                                       TRY(reading.PythonIsIn(range).While("requires-python")));
+  return Ok{};
+}
+
+}  // namespace
+
+bool ListsDependencies(JsonView pyproject) {
+  const auto is_filled = [](JsonView list) {
+    return list && !(list.IsArray() && list.Items().empty());
+  };
+  const auto has_filled = [&](JsonView table) {
+    return std::ranges::any_of(table.Members(), [&](const auto& entry) {
+      return entry.first != "python" && is_filled(entry.second);
+    });
+  };
+  const JsonView uv = pyproject["tool"]["uv"];
+  const JsonView poetry = pyproject["tool"]["poetry"];
+  return is_filled(pyproject["project"]["dependencies"]) || IsDynamic(pyproject, "dependencies") ||
+         has_filled(pyproject["project"]["optional-dependencies"]) ||
+         has_filled(pyproject["dependency-groups"]) || is_filled(uv["dev-dependencies"]) ||
+         is_filled(uv["workspace"]["members"]) || has_filled(poetry["dependencies"]) ||
+         has_filled(poetry["dev-dependencies"]) || has_filled(poetry["group"]);
+}
+
+bool DeclaresProject(JsonView pyproject) {
+  return pyproject["project"] || pyproject["tool"]["poetry"] || pyproject["dependency-groups"] ||
+         ListsDependencies(pyproject);
+}
+
+Status ReadDependencyList(JsonView list, std::string_view key, const std::string& folder,
+                          Dependencies& into) {
+  std::size_t number = 0;
+  for (const std::string& text : TRY(StringsIn(list, key))) {
+    ++number;
+    into.push_back(
+        TRY(Dependency::Parse(text, folder).While(fmt::format("{}: entry {}", key, number))));
+  }
+  return Ok{};
+}
+
+Result<Declared> ReadPyproject(const Reading& reading, const std::string& folder,
+                               JsonView pyproject, JsonView root) {
+  Declared declared{.file = JoinPath(folder, "pyproject.toml"), .folder = folder};
+  const JsonView project = pyproject["project"];
+  if (const JsonView name =
+          project["name"] ? project["name"] : pyproject["tool"]["poetry"]["name"]) {
+    declared.name = TRY(PackageId::Parse(Ecosystem::kPypi, name.Text()).While("name")).name();
+  }
+  if (pyproject["build-system"]) declared.is_package = true;
+  TRY(ReadProjectTable(reading, project, declared));
+  TRY(ReadDynamic(reading.files, pyproject, declared));
+  TRY(ReadPoetryTables(reading, pyproject, declared));
+  TRY(ReadGroups(pyproject, declared));
+  TRY(ReadUvTables(reading, pyproject, root, declared));
+  for (const JsonView source : pyproject["tool"]["pdm"]["source"].Items()) {
+    declared.indexes.push_back(
+        {WithoutSecrets(source["url"].Text()), declared.file + ": tool.pdm.source"});
+  }
+  for (const char* key : {"dev-dependencies", "resolution"}) {
+    if (pyproject["tool"]["pdm"][key])
+      declared.ignored.push_back(declared.file + ": tool.pdm." + key);
+  }
+  if (declared.name.empty()) declared.is_package = false;
+  if (declared.is_package != false) {
+    declared.member = TRY(DescribeMember(reading.files, folder, declared.name, pyproject));
+  }
+  return declared;
+}
+
+}  // namespace tidegate::pypi::formats

@@ -1,0 +1,145 @@
+#include "resolver/pypi/formats/reading.h"
+
+#include <algorithm>
+
+#include "core/limits.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "resolver/pypi/formats/project_text.h"
+
+namespace tidegate::pypi::formats {
+namespace {
+
+Status CheckKnown(std::string_view noun, const std::vector<std::string>& asked,
+                  const Names& known) {
+  for (const std::string& name : asked) {
+    if (known.contains(name)) continue;
+    return Error(Code::kBadInput, "the project has no {} named '{}'", noun, name)
+        .Hint(known.empty() ? fmt::format("it has none; leave out --{}", noun)
+                            : fmt::format("choose from: {}", Join(known, ", ")));
+  }
+  return Ok{};
+}
+
+template <typename T>
+void MergeSorted(std::vector<T>& into, const std::vector<T>& more) {
+  into.insert(into.end(), more.begin(), more.end());
+  std::sort(into.begin(), into.end());
+  into.erase(std::unique(into.begin(), into.end()), into.end());
+}
+
+}  // namespace
+
+Reading::Reading(const ProjectFiles& project_files, Selection wanted, const Target& target)
+    : files(project_files),
+      selection(std::move(wanted)),
+      environment(MarkerEnvironment::Of(target)),
+      python_version_(target.python_version) {
+  for (auto* names : {&selection.extras, &selection.groups, &selection.packages}) {
+    std::ranges::transform(*names, names->begin(), NormalizePypiName);
+  }
+}
+
+bool Reading::Wants(const Marker& marker) const {
+  return selection.everything || marker.Holds(environment);
+}
+
+Result<bool> Reading::PythonIsIn(std::string_view range) const {
+  const std::optional<SpecifierSet> specifier = SpecifierSet::Parse(range);
+  if (!specifier) {
+    return Error(Code::kBadInput, "'{:.100}' is not a range of Python versions", range)
+        .Hint("write it as >=3.11");
+  }
+  const std::optional<Version> python = Version::Parse(python_version_);
+  return python && specifier->Includes(*python);
+}
+
+bool Reading::PythonIsLike(std::string_view version) const {
+  const std::optional<Version> asked = Version::Parse(version);
+  const std::optional<Version> python = Version::Parse(python_version_);
+  return asked && python &&
+         python->SharesPrefix(*asked, std::min<std::size_t>(asked->precision(), 2));
+}
+
+void Reading::Demand(std::string_view file, std::string_view what, bool is_met) {
+  if (is_met || project.python_mismatch) return;
+  project.python_mismatch = fmt::format("{} asks for {:.300}", file, what);
+}
+
+Status Reading::DemandOfLock(JsonView lock, std::string_view environments_key) {
+  const std::string range = lock["requires-python"].Text();
+  Demand(project.lockfile, "Python " + range, TRY(PythonIsIn(range).While("requires-python")));
+  const std::vector<std::string> markers = TRY(StringsIn(lock[environments_key], environments_key));
+  bool is_met = markers.empty();
+  for (const std::string& marker : markers) {
+    is_met |= TRY(ParseOptionalMarker(marker).While(environments_key)).Holds(environment);
+  }
+  Demand(project.lockfile, "an environment where " + Join(markers, " or "), is_met);
+  return Ok{};
+}
+
+Names Reading::GroupsGiven(const Names& defaults) const {
+  Names groups = defaults;
+  groups.insert(selection.groups.begin(), selection.groups.end());
+  if (selection.omit_dev) groups.erase("dev");
+  return groups;
+}
+
+Status Reading::CheckSelection(const Names& extras, const Names& groups,
+                               const Names& packages) const {
+  TRY(CheckKnown("package", selection.packages, packages));
+  TRY(CheckKnown("extra", selection.extras, extras));
+  return CheckKnown("group", selection.groups, groups);
+}
+
+Status Reading::AddLocked(LockedPackage package) {
+  std::vector<LockedPackage>& locked = *project.locked;
+  if (locked.size() >= limits::kPackagesInTree) {
+    return Error(Code::kBadInput, "more than the limit of {} packages", limits::kPackagesInTree);
+  }
+  const std::string name = NormalizePypiName(package.name);
+  const auto other = locked_at_.lower_bound({name, ""});
+  if (!selection.everything && other != locked_at_.end() && other->first.first == name &&
+      other->first.second != package.version) {
+    return Error(Code::kBadInput, "both {} and {} of {} would be installed", other->first.second,
+                 package.version, name)
+        .Hint("keep one of them, or lock the project again");
+  }
+  const auto [found, is_new] = locked_at_.try_emplace({name, package.version}, locked.size());
+  if (is_new) locked.push_back({std::move(package.name), std::move(package.version)});
+  MergeSorted(locked[found->second].hashes, package.hashes);
+  MergeSorted(locked[found->second].filenames, package.filenames);
+  return Ok{};
+}
+
+void Reading::AddForeign(const Dependency& dependency) {
+  // A manifest and its lockfile spell one place differently, so the name tells repeats.
+  if (foreign_seen_.insert(dependency.name.empty() ? dependency.location : dependency.name)
+          .second) {
+    project.foreign.push_back({dependency.name, dependency.origin, dependency.location});
+  }
+}
+
+void Reading::AddMember(const Member& member) {
+  if (members_seen_.insert(member.name).second) project.members.push_back(member);
+}
+
+Status AddHash(std::string_view text, LockedPackage& package) {
+  const auto [name, hex] = Cut(text, ":");
+  const std::optional<HashAlgorithm> algorithm = HashAlgorithmNamed(ToLower(name));
+  if (!algorithm || *algorithm == HashAlgorithm::kSha1) return Ok{};
+  const std::optional<Hash> hash = Hash::FromHex(*algorithm, ToLower(hex));
+  if (!hash) {
+    return Error(Code::kBadInput, "a {} hash of {:.100} is malformed", name, package.name)
+        .Hint("lock the project again");
+  }
+  package.hashes.push_back(*hash);
+  return Ok{};
+}
+
+void AddFilename(std::string_view place, LockedPackage& package) {
+  const std::string name = PercentDecoded(BaseName(place.substr(0, place.find_first_of("?#"))));
+  if (!name.empty()) package.filenames.push_back(name);
+}
+
+}  // namespace tidegate::pypi::formats

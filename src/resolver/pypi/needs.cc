@@ -1,0 +1,202 @@
+#include "resolver/pypi/needs.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "core/limits.h"
+#include "core/text.h"
+
+namespace tidegate::pypi {
+namespace {
+
+using formats::Declared;
+using formats::Dependencies;
+using formats::Dependency;
+
+/// Turns lists of dependencies into flat sets of registry requirements.
+class NeedsFlattener {
+ public:
+  NeedsFlattener(const OwnProjects& own, formats::Reading& reading)
+      : own_(own), reading_(reading) {}
+
+  /// Adds to the set of that kind and name; several members may have one.
+  Status AddSet(const RequirementSet& heading, const Declared& owner, const Dependencies& list) {
+    Flat& flat = sets_.try_emplace({heading.kind, heading.name}, Flat{heading}).first->second;
+    flat.set.is_default |= heading.is_default;
+    environment_ = reading_.environment;
+    if (!reading_.selection.everything) {
+      environment_.extras = {reading_.selection.extras.begin(), reading_.selection.extras.end()};
+    }
+    if (heading.kind == RequirementSet::Kind::kExtra) environment_.extras.insert(heading.name);
+    for (pending_.push_back({&owner, &list, {}}); !pending_.empty(); pending_.pop_front()) {
+      const Step& step = pending_.front();
+      for (const Dependency& dependency : *step.list) {
+        TRY(Take(dependency, step, flat).While(step.owner->file));
+      }
+    }
+    return Ok{};
+  }
+
+  /// Takes note of what a selected project says besides its dependencies.
+  void Note(const Declared& declared) {
+    if (!noted_.insert(&declared).second) return;
+    PythonProject& project = reading_.project;
+    project.indexes.insert(project.indexes.end(), declared.indexes.begin(), declared.indexes.end());
+    project.ignored.insert(project.ignored.end(), declared.ignored.begin(), declared.ignored.end());
+    for (const auto& [what, is_met] : declared.python_demands) {
+      reading_.Demand(declared.file, what, is_met);
+    }
+  }
+
+  void Finish() {
+    for (auto& entry : sets_) reading_.project.needs.push_back(std::move(entry.second.set));
+  }
+
+ private:
+  struct Step {
+    const Declared* owner;
+    const Dependencies* list;
+    /// Of the edges that led to the list.
+    Marker condition;
+  };
+  struct Flat {
+    RequirementSet set;
+    formats::Names texts;
+    /// A list is taken at most twice: under a condition that holds, and under one that does not.
+    std::set<std::pair<const Dependencies*, bool>> taken;
+  };
+
+  Status Take(Dependency dependency, const Step& step, Flat& flat) {
+    if (++steps_ > 10 * limits::kPackagesInTree) {
+      return Error(Code::kBadInput, "its groups and extras pass the limit of {} requirements",
+                   10 * limits::kPackagesInTree);
+    }
+    // Whoever evaluates the marker later does not know which of the project's extras are on.
+    if (dependency.marker.Holds(environment_) != dependency.marker.Holds(reading_.environment)) {
+      if (!dependency.marker.Holds(environment_)) return Ok{};
+      dependency.marker = {};
+    }
+    dependency.marker = TRY(formats::BothOf(step.condition, dependency.marker));
+    const bool is_wanted = reading_.Wants(dependency.marker);
+    if (!is_wanted && dependency.kind != Dependency::Kind::kRegistry) return Ok{};
+    if (const Declared* member = TRY(own_.Find(dependency))) {
+      return is_wanted ? Enter(*member, dependency, step, flat) : Ok{};
+    }
+    if (dependency.kind == Dependency::Kind::kForeign) {
+      reading_.AddForeign(dependency);
+      return Ok{};
+    }
+    Requirement requirement = TRY(dependency.ToRequirement());
+    if (flat.texts.insert(requirement.ToString()).second) {
+      flat.set.requirements.push_back(std::move(requirement));
+    }
+    return Ok{};
+  }
+
+  Status Enter(const Declared& member, const Dependency& edge, const Step& step, Flat& flat) {
+    Note(member);
+    if (member.is_package.value_or(&member != step.owner)) reading_.AddMember(member.member);
+    std::vector<const Dependencies*> lists = {&member.base};
+    for (const std::string& extra : edge.extras) {
+      if (const auto found = member.extras.find(extra); found != member.extras.end()) {
+        lists.push_back(&found->second);
+      } else {
+        // pip and uv only warn.
+        reading_.project.ignored.push_back(
+            fmt::format("{}: {}[{}], which is no extra", step.owner->file, member.name, extra));
+      }
+    }
+    const bool holds = edge.marker.Holds(reading_.environment);
+    for (const Dependencies* list : lists) {
+      if (!flat.taken.contains({list, true}) && flat.taken.emplace(list, holds).second) {
+        pending_.push_back({&member, list, edge.marker});
+      }
+    }
+    return Ok{};
+  }
+
+  const OwnProjects& own_;
+  formats::Reading& reading_;
+  MarkerEnvironment environment_;
+  std::map<std::pair<RequirementSet::Kind, std::string>, Flat> sets_;
+  std::deque<Step> pending_;
+  std::set<const Declared*> noted_;
+  std::size_t steps_ = 0;
+};
+
+Result<std::vector<const Declared*>> SelectedProjects(const OwnProjects& own,
+                                                      const formats::Reading& reading) {
+  const std::vector<std::string>& asked = reading.selection.packages;
+  // A workspace whose root is no project installs all of its members.
+  const bool takes_all = reading.selection.everything || (asked.empty() && own.root().name.empty());
+  std::vector<const Declared*> selected;
+  formats::Names extras;
+  formats::Names groups;
+  formats::Names packages;
+  for (const Declared* project : own.Workspace()) {
+    if (!project->name.empty()) packages.insert(project->name);
+    const bool is_asked = asked.empty() ? project == &own.root()
+                                        : std::ranges::find(asked, project->name) != asked.end();
+    if (!takes_all && !is_asked) continue;
+    selected.push_back(project);
+    for (const auto& extra : project->extras) extras.insert(extra.first);
+    for (const auto& group : project->groups) groups.insert(group.first);
+  }
+  TRY(reading.CheckSelection(extras, groups, packages));
+  return selected;
+}
+
+Status AddSetsOf(const Declared& project, NeedsFlattener& flattener, formats::Reading& reading) {
+  using Kind = RequirementSet::Kind;
+  const Selection& selection = reading.selection;
+  flattener.Note(project);
+  if (project.is_package == true) reading.AddMember(project.member);
+  TRY(flattener.AddSet({Kind::kBase}, project, project.base));
+  for (const auto& [name, list] : project.extras) {
+    if (selection.everything || std::ranges::count(selection.extras, name) > 0) {
+      TRY(flattener.AddSet({Kind::kExtra, name}, project, list));
+    }
+  }
+  const formats::Names groups = reading.GroupsGiven(reading.default_groups);
+  for (const auto& [name, list] : project.groups) {
+    if (selection.everything || groups.contains(name)) {
+      TRY(flattener.AddSet({Kind::kGroup, name, reading.default_groups.contains(name)}, project,
+                           list));
+    }
+  }
+  return Ok{};
+}
+
+/// For constraints and overrides.
+Result<std::vector<Requirement>> BoundsIn(const Dependencies& list, const OwnProjects& own,
+                                          formats::Reading& reading) {
+  std::vector<Requirement> bounds;
+  for (const Dependency& dependency : list) {
+    if (dependency.kind == Dependency::Kind::kRegistry) {
+      bounds.push_back(TRY(dependency.ToRequirement()));
+    } else if (dependency.kind != Dependency::Kind::kForeign) {
+      return Error(Code::kBadInput, "{}: a constraint or override on {} names a folder",
+                   own.root().file, dependency.name.empty() ? dependency.location : dependency.name)
+          .Hint("make that folder a dependency of the project instead");
+    } else if (reading.Wants(dependency.marker)) {
+      reading.AddForeign(dependency);
+    }
+  }
+  return bounds;
+}
+
+}  // namespace
+
+Status SelectNeeds(const OwnProjects& own, formats::Reading& reading) {
+  const std::vector<const Declared*> selected = TRY(SelectedProjects(own, reading));
+  reading.default_groups = (selected.size() == 1 ? *selected.front() : own.root()).default_groups;
+  NeedsFlattener flattener(own, reading);
+  flattener.Note(own.root());
+  for (const Declared* project : selected) TRY(AddSetsOf(*project, flattener, reading));
+  flattener.Finish();
+  reading.project.constraints = TRY(BoundsIn(own.root().constraints, own, reading));
+  reading.project.overrides = TRY(BoundsIn(own.root().overrides, own, reading));
+  return Ok{};
+}
+
+}  // namespace tidegate::pypi

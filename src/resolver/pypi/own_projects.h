@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/json_reader.h"
+#include "resolver/pypi/formats/reading.h"
+
+namespace tidegate::pypi {
+
+/// A manifest, the members of its workspace, and the folders that any of them depends on.
+class OwnProjects {
+ public:
+  /// Starts from the folder's pyproject.toml.
+  static Result<OwnProjects> OfPyproject(const formats::Reading& reading);
+  /// Starts from a manifest of another kind.
+  static Result<OwnProjects> Of(formats::Declared root, const formats::Reading& reading);
+
+  const formats::Declared& root() const { return declared_.front(); }
+  /// The root and the members of its workspace.
+  std::vector<const formats::Declared*> Workspace() const;
+  /// The project that a dependency means, or null if it is none of these. A folder that could not
+  /// be read fails only here, because it may never be selected.
+  Result<const formats::Declared*> Find(const formats::Dependency& dependency) const;
+
+ private:
+  OwnProjects() = default;
+  Status Add(formats::Declared declared);
+  Status AddFolder(const std::string& folder, JsonView workspace_root,
+                   const formats::Reading& reading);
+  Status AddPathDependencies(const formats::Reading& reading);
+
+  std::vector<formats::Declared> declared_;
+  std::size_t workspace_size_ = 1;
+  std::map<std::string, Result<std::size_t>> by_folder_;
+  std::map<std::string, std::size_t> by_name_;
+};
+
+}  // namespace tidegate::pypi

@@ -1,0 +1,140 @@
+#include "resolver/pypi/python_project.h"
+
+#include <algorithm>
+
+#include "core/limits.h"
+#include "core/text.h"
+#include "resolver/pypi/file_choice.h"
+#include "resolver/pypi/formats/locks.h"
+#include "resolver/pypi/formats/project_text.h"
+#include "resolver/pypi/formats/requirement_lines.h"
+#include "resolver/pypi/formats/requirements_file.h"
+#include "resolver/pypi/needs.h"
+
+namespace tidegate::pypi {
+namespace {
+
+Result<JsonDocument> ReadChosenFile(const ProjectFiles& files, const std::string& path) {
+  auto document = TRY(formats::ReadDocument(files, path, limits::kProjectFileBytes));
+  if (!document) return Error(Code::kBadInput, "{} does not exist", files.NameOf(path));
+  return *std::move(document);
+}
+
+Status ReadRequirementsManifest(bool is_lockfile_named, formats::Reading& reading) {
+  PythonProject& project = reading.project;
+  const auto file = TRY(formats::RequirementsFile::Read(reading.files, project.manifest));
+  TRY(SelectNeeds(TRY(OwnProjects::Of(file.declared, reading)), reading));
+  if (!file.is_hashed || is_lockfile_named) return Ok{};
+  if (!project.lockfile.empty()) {
+    project.ignored.push_back(
+        fmt::format("{}: {} is used instead", project.lockfile, project.manifest));
+  }
+  project.lockfile = project.manifest;
+  project.locked.emplace();
+  return file.Lock(reading);
+}
+
+Status ReadChosenManifest(bool is_lockfile_named, formats::Reading& reading) {
+  const std::string& path = reading.project.manifest;
+  const ProjectFileKind kind = KindOfProjectFile(path);
+  if (kind == ProjectFileKind::kRequirements) {
+    return ReadRequirementsManifest(is_lockfile_named, reading);
+  }
+  if (kind == ProjectFileKind::kPyproject) {
+    return SelectNeeds(TRY(OwnProjects::OfPyproject(reading)), reading);
+  }
+  const JsonDocument pipfile = TRY(ReadChosenFile(reading.files, path));
+  formats::Declared declared = TRY(formats::ReadPipfile(pipfile.root(), reading).While(path));
+  return SelectNeeds(TRY(OwnProjects::Of(std::move(declared), reading)), reading);
+}
+
+/// A pyproject.toml that leaves its dependencies to requirements.txt still says the rest.
+Status ReadBarePyproject(formats::Reading& reading) {
+  const OwnProjects own = TRY(OwnProjects::OfPyproject(reading));
+  const formats::Declared& root = own.root();
+  for (const auto& [what, is_met] : root.python_demands) reading.Demand(root.file, what, is_met);
+  if (root.is_package == true) reading.AddMember(root.member);
+  return Ok{};
+}
+
+Status ReadChosenLockfile(formats::Reading& reading) {
+  const std::string& path = reading.project.lockfile;
+  const JsonDocument lock = TRY(ReadChosenFile(reading.files, path));
+  reading.project.locked.emplace();
+  switch (KindOfProjectFile(path)) {
+    case ProjectFileKind::kUvLock:
+      return formats::ReadUvLock(lock.root(), reading).While(path);
+    case ProjectFileKind::kPoetryLock:
+      return formats::ReadPoetryLock(lock.root(), reading).While(path);
+    case ProjectFileKind::kPipfileLock:
+      return formats::ReadPipfileLock(lock.root(), reading).While(path);
+    default:
+      return formats::ReadPylock(lock.root(), reading).While(path);
+  }
+}
+
+/// Whether the target suits a request such as "3.12", "cpython@3.12.1" or ">=3.11". Nothing for
+/// one that names no version, such as "system" or a virtual environment.
+std::optional<bool> SuitsPythonRequest(std::string_view request, const formats::Reading& reading) {
+  if (request.starts_with("pypy") || request.starts_with("graalpy")) return false;
+  for (const char* prefix : {"cpython", "python", "@", "-"}) Consume(request, prefix);
+  if (request.empty()) return std::nullopt;
+  if (IsDigit(request.front())) {
+    return reading.PythonIsLike(request.substr(0, request.find_first_of("-/")));
+  }
+  const Result<bool> fits = reading.PythonIsIn(request);
+  return fits ? std::optional(*fits) : std::nullopt;
+}
+
+Status ReadPythonVersionFile(formats::Reading& reading) {
+  const std::string path = ".python-version";
+  const std::string text =
+      TRY(formats::ReadText(reading.files, path, limits::kManifestBytes)).value_or("");
+  // pyenv allows several versions, of which any will do.
+  std::vector<std::string> unmet;
+  for (const formats::RequirementLine& line : formats::SplitRequirementLines(text)) {
+    const std::optional<bool> suits = SuitsPythonRequest(line.requirement, reading);
+    if (suits == true) return Ok{};
+    if (suits) {
+      unmet.push_back(line.requirement);
+    } else {
+      reading.project.ignored.push_back(fmt::format("{}: line {}", path, line.number));
+    }
+  }
+  reading.Demand(path, "Python " + Join(unmet, " or "), unmet.empty());
+  return Ok{};
+}
+
+Result<PythonProject> ReadChosenFiles(const FileChoice& choice, const std::string& named,
+                                      formats::Reading reading) {
+  PythonProject& project = reading.project;
+  project.manifest = choice.manifest;
+  project.lockfile = choice.lockfile;
+  project.ignored = choice.ignored;
+  if (!project.manifest.empty()) {
+    TRY(ReadChosenManifest(!named.empty() && named == choice.lockfile, reading));
+  }
+  if (choice.has_bare_pyproject) TRY(ReadBarePyproject(reading));
+  if (!project.lockfile.empty() && !project.locked) TRY(ReadChosenLockfile(reading));
+  TRY(ReadPythonVersionFile(reading));
+  std::ranges::sort(project.members, {}, &Member::name);
+  std::ranges::sort(project.ignored);
+  project.ignored.erase(std::ranges::unique(project.ignored).begin(), project.ignored.end());
+  return std::move(project);
+}
+
+}  // namespace
+
+bool PythonProject::IsOneOfItsFiles(std::string_view name) {
+  return KindOfProjectFile(name) != ProjectFileKind::kOther;
+}
+
+Result<PythonProject> PythonProject::Load(const ProjectFiles& files, const std::string& file,
+                                          const Selection& selection, const Target& target) {
+  Result<FileChoice> choice = FileChoice::Make(files, file);
+  if (choice.FailedWith(Code::kNotFound)) return std::move(choice).error();
+  const FileChoice chosen = TRY(std::move(choice).As(Code::kBadInput));
+  return ReadChosenFiles(chosen, file, {files, selection, target}).As(Code::kBadInput);
+}
+
+}  // namespace tidegate::pypi

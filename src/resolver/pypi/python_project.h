@@ -1,0 +1,106 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/hash.h"
+#include "core/pypi/marker.h"
+#include "core/pypi/requirement.h"
+#include "resolver/project_files.h"
+
+namespace tidegate::pypi {
+
+/// Which parts of a project to install, as uv's flags of the same names have it.
+struct Selection {
+  std::vector<std::string> groups;
+  std::vector<std::string> extras;
+  /// Workspace members; none means the root.
+  std::vector<std::string> packages;
+  bool omit_dev = false;
+  /// Every group, extra, member and platform: for judging names, and for writing a lockfile.
+  bool everything = false;
+};
+
+/// What the project needs always, or for one extra or dependency group.
+struct RequirementSet {
+  enum class Kind : std::uint8_t { kBase, kExtra, kGroup };
+  Kind kind = Kind::kBase;
+  /// Normalised; empty for kBase.
+  std::string name;
+  /// Whether a group is installed unless left out.
+  bool is_default = false;
+  /// Flat: included groups, and members with their extras, are replaced by what they need. Only
+  /// registry requirements, with their markers not yet evaluated.
+  std::vector<Requirement> requirements;
+};
+
+struct LockedPackage {
+  /// As the lockfile has them, so maybe invalid, and the version maybe empty.
+  std::string name;
+  std::string version;
+  /// Of all its files, whatever their platform. Weak hashes are left out, so there may be none.
+  std::vector<Hash> hashes;
+  /// The file names that the lockfile gives or that its URLs end in, where it has either.
+  std::vector<std::string> filenames;
+};
+
+/// A dependency that is not from an index, or on a path outside the project.
+struct ForeignDependency {
+  /// May be empty.
+  std::string name;
+  /// Such as "a git dependency".
+  std::string origin;
+  std::string location;
+};
+
+/// An index or a find-links place that one of the project's files names.
+struct IndexOption {
+  std::string url;
+  /// Such as "requirements.txt: line 3: --extra-index-url".
+  std::string place;
+};
+
+/// One of the project's own packages. Its source stays in /app, and nothing builds it.
+struct Member {
+  /// Normalised.
+  std::string name;
+  /// "0" if it is dynamic.
+  std::string version;
+  /// The folders that its modules are imported from, relative to the project; "" is the project.
+  std::vector<std::string> import_roots;
+  /// As an entry_points.txt.
+  std::string entry_points;
+};
+
+/// The Python side of a project, for one selection and one target.
+struct PythonProject {
+  /// Whether a file of this name is one that Load() reads.
+  static bool IsOneOfItsFiles(std::string_view name);
+  /// `file` is the manifest or lockfile that the user named; empty finds them. Code::kNotFound if
+  /// the folder has no Python side, and otherwise Code::kBadInput.
+  static Result<PythonProject> Load(const ProjectFiles& files, const std::string& file,
+                                    const Selection& selection, const Target& target);
+
+  /// File names; either may be empty. A requirements file with hashes is both.
+  std::string manifest;
+  std::string lockfile;
+  /// Set if the project does not run on the target's Python: who asks for what.
+  std::optional<std::string> python_mismatch;
+
+  /// The selected ones. Empty if there is no manifest.
+  std::vector<RequirementSet> needs;
+  std::vector<Requirement> constraints;
+  std::vector<Requirement> overrides;
+  /// What the lockfile installs for the selection and target. Nothing if there is no lockfile.
+  std::optional<std::vector<LockedPackage>> locked;
+
+  /// Among what is selected.
+  std::vector<Member> members;
+  std::vector<ForeignDependency> foreign;
+  std::vector<IndexOption> indexes;
+  /// Settings that mean nothing here: "file: key".
+  std::vector<std::string> ignored;
+};
+
+}  // namespace tidegate::pypi

@@ -1,0 +1,245 @@
+#include "resolver/pypi/requirement_edit.h"
+
+#include <algorithm>
+
+#include "core/conflict_markers.h"
+#include "core/pypi/requirement.h"
+#include "core/text.h"
+#include "core/toml.h"
+#include "resolver/pypi/file_choice.h"
+#include "resolver/pypi/formats/project_text.h"
+#include "resolver/pypi/formats/requirement_lines.h"
+#include "resolver/pypi/formats/toml_outline.h"
+
+namespace tidegate::pypi {
+namespace {
+
+using formats::TextSpan;
+using formats::TomlStatement;
+using KeyPath = std::vector<std::string>;
+
+/// Edits one text for one requirement.
+class ManifestEditor {
+ public:
+  ManifestEditor(std::string text, std::string_view spelling, Requirement requirement)
+      : text_(std::move(text)),
+        newline_(Contains(text_, "\r\n") ? "\r\n" : "\n"),
+        spelling_(spelling),
+        requirement_(std::move(requirement)) {}
+
+  Result<std::string> EditRequirementsFile() {
+    const std::vector<formats::RequirementLine> lines = formats::SplitRequirementLines(text_);
+    std::vector<std::string> entries;
+    for (const formats::RequirementLine& line : lines) {
+      if (Contains(line.option_text, "--hash") || Contains(line.option_text, "--require-hashes")) {
+        return Error(Code::kBadInput, "it pins by hash, so another tool writes it")
+            .Hint("add the requirement to that tool's input, and run the tool again");
+      }
+      entries.push_back(line.requirement);
+    }
+    if (const std::optional<std::size_t> at = TRY(EntryToReplace(entries))) {
+      const formats::RequirementLine& line = lines[*at];
+      const std::string options = line.options.empty() ? "" : " " + line.option_text;
+      text_.replace(line.begin, line.end - line.begin, Trim(spelling_ + options));
+    } else {
+      // A last line that ends in a backslash would swallow the new one.
+      Append((Trim(text_).ends_with('\\') ? "\n" : "") + spelling_ + "\n");
+    }
+    return text_;
+  }
+
+  Result<std::string> EditPyproject(const Section& section) {
+    const JsonDocument before = TRY(ParseToml(text_));
+    TRY(CheckEditable(before.root(), section));
+    KeyPath path = {"project", "dependencies"};
+    if (!section.extra.empty()) path = {"project", "optional-dependencies", section.extra};
+    if (!section.group.empty()) path = {"dependency-groups", section.group};
+    if (NormalizePypiName(section.group) == "dev" && !before["dependency-groups"]["dev"] &&
+        before["tool"]["uv"]["dev-dependencies"]) {
+      path = {"tool", "uv", "dev-dependencies"};
+    }
+    if (!before["project"] && (path.front() == "project" || before.root().Members().empty())) {
+      AppendTable("[project]\nname = \"app\"\nversion = \"0.1.0\"\n");
+    }
+    const JsonView list = ListAt(before.root(), path);
+    if (list) {
+      TRY(PutInList(path, list));
+    } else {
+      AddList(path);
+    }
+
+    // An inline table, for one, cannot be added to from outside.
+    const Result<JsonDocument> after = ParseToml(text_);
+    if (!after || std::ranges::count(ListAt(after->root(), path).Strings(), spelling_) == 0) {
+      return Uneditable(path);
+    }
+    return text_;
+  }
+
+ private:
+  static Status CheckEditable(JsonView pyproject, const Section& section) {
+    if (!section.group.empty()) return Ok{};
+    const char* key = section.extra.empty() ? "dependencies" : "optional-dependencies";
+    const JsonView project = pyproject["project"];
+    if (pyproject["tool"]["poetry"] && !project["dependencies"]) {
+      return Error(Code::kBadInput, "its dependencies are in Poetry's own tables")
+          .Hint("use `poetry add`");
+    }
+    if (std::ranges::count(project["dynamic"].Strings(), key) == 0) return Ok{};
+    return Error(Code::kBadInput, "its {} are dynamic", key)
+        .Hint("add the requirement to the file that they are read from");
+  }
+
+  static Error Uneditable(const KeyPath& path) {
+    return Error(Code::kBadInput, "{} is written in a form that cannot be edited", Join(path, "."))
+        .Hint("add the requirement by hand, or make it a list under a [table] header");
+  }
+
+  /// Also respells the last key of `path` as the file has it.
+  static JsonView ListAt(JsonView table, KeyPath& path) {
+    for (std::size_t at = 0; at + 1 < path.size(); ++at) table = table[path[at]];
+    for (const auto& [key, value] : table.Members()) {
+      if (NormalizePypiName(key) != NormalizePypiName(path.back())) continue;
+      path.back() = key;
+      return value;
+    }
+    return {};
+  }
+
+  /// Entries with different markers are for different platforms, and stand side by side.
+  Result<std::optional<std::size_t>> EntryToReplace(const std::vector<std::string>& entries) const {
+    const std::string marker = requirement_.marker.ToString();
+    std::vector<std::size_t> overlapping;
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      const Result<Requirement> entry = Requirement::Parse(entries[at]);
+      if (!entry || entry->package != requirement_.package) continue;
+      const std::string other = entry->marker.ToString();
+      if (other == marker) return at;
+      if (other.empty() || marker.empty()) overlapping.push_back(at);
+    }
+    if (overlapping.empty()) return std::nullopt;
+    if (overlapping.size() == 1) return overlapping.front();
+    return Error(Code::kBadInput, "{} is listed {} times", requirement_.package.name(),
+                 overlapping.size())
+        .Hint("give the marker of the entry to replace");
+  }
+
+  Status PutInList(const KeyPath& path, JsonView list) {
+    const std::vector<TomlStatement> outline = formats::OutlineToml(text_);
+    const auto array = std::ranges::find(outline, path, &TomlStatement::path);
+    std::vector<std::string> entries;
+    for (const JsonView item : list.Items()) entries.push_back(item.Text());
+    if (array == outline.end() || !list.IsArray() || array->items.size() != entries.size()) {
+      return Uneditable(path);
+    }
+    if (const std::optional<std::size_t> at = TRY(EntryToReplace(entries))) {
+      const TextSpan item = array->items[*at];
+      text_.replace(item.begin, item.end - item.begin, QuotedLike(item));
+    } else if (entries.empty()) {
+      const std::size_t close = array->span.end - 1;
+      const bool is_open = LineStart(close) > array->span.begin;
+      Insert(is_open ? LineStart(close) : close,
+             fmt::format("{}    {},\n", is_open ? "" : "\n", TomlString(spelling_)));
+    } else {
+      AppendItem(*array);
+    }
+    return Ok{};
+  }
+
+  void AppendItem(const TomlStatement& array) {
+    const TextSpan last = array.items.back();
+    const std::string quoted = QuotedLike(last);
+    const std::size_t start = LineStart(last.begin);
+    const std::size_t line_end = LineEnd(last.end);
+    const std::string indent = text_.substr(start, text_.find_first_not_of(" \t", start) - start);
+    const std::size_t next = text_.find_first_not_of(" \t\r\n", last.end);
+    if (start <= array.span.begin || line_end >= array.span.end ||
+        (text_[next] == ',' && next > line_end)) {
+      return Insert(last.end, ", " + quoted);
+    }
+    // After the line's comment, which stays with its entry.
+    const bool has_comma = text_[next] == ',';
+    Insert(line_end, fmt::format("\n{}{}{}", indent, quoted, has_comma ? "," : ""));
+    if (!has_comma) Insert(last.end, ",");
+  }
+
+  void AddList(const KeyPath& path) {
+    const KeyPath table(path.begin(), path.end() - 1);
+    std::string entry = fmt::format(
+        "{} = [\n    {},\n]", Contains(path.back(), ".") ? TomlString(path.back()) : path.back(),
+        TomlString(spelling_));
+    // The last statement that is the table's header, is under it, or defines it by a dotted key.
+    const std::vector<TomlStatement> outline = formats::OutlineToml(text_);
+    const auto last = std::find_if(outline.rbegin(), outline.rend(), [&](const auto& statement) {
+      return statement.header_size <= table.size() && statement.path.size() >= table.size() &&
+             std::equal(table.begin(), table.end(), statement.path.begin());
+    });
+    if (last == outline.rend()) {
+      return AppendTable(fmt::format("[{}]\n{}\n", Join(table, "."), entry));
+    }
+    for (std::size_t at = table.size(); at > last->header_size; --at) {
+      entry.insert(0, table[at - 1] + ".");
+    }
+    Insert(LineEnd(last->span.end), "\n" + entry);
+  }
+
+  std::string QuotedLike(TextSpan item) const {
+    if (text_[item.begin] == '\'' && !Contains(spelling_, "'")) return "'" + spelling_ + "'";
+    return TomlString(spelling_);
+  }
+  std::size_t LineStart(std::size_t at) const { return text_.rfind('\n', at) + 1; }
+  std::size_t LineEnd(std::size_t at) const {
+    return std::min(text_.find_first_of("\r\n", at), text_.size());
+  }
+  void Insert(std::size_t at, std::string_view lines) {
+    text_.insert(at, ReplaceAll(lines, "\n", newline_));
+  }
+  void Append(const std::string& lines) {
+    const bool is_ended = WithoutBom(text_).empty() || text_.ends_with('\n');
+    Insert(text_.size(), is_ended ? lines : "\n" + lines);
+  }
+  void AppendTable(const std::string& lines) {
+    Append(Trim(WithoutBom(text_)).empty() ? lines : "\n" + lines);
+  }
+
+  std::string text_;
+  std::string newline_;
+  std::string spelling_;
+  Requirement requirement_;
+};
+
+Result<std::string> EditDecoded(std::string_view name, std::string text, std::string_view spelling,
+                                const Section& section) {
+  TRY(CheckNoConflictMarkers(text).Hint("finish the merge"));
+  ManifestEditor editor(std::move(text), spelling, TRY(Requirement::Parse(spelling)));
+  const std::string section_name = section.group + section.extra;
+  if (!section.group.empty() && !section.extra.empty()) {
+    return Error(Code::kBadInput, "a requirement goes in a group or in an extra, not in both");
+  }
+  if (!section_name.empty() && !PackageId::Parse(Ecosystem::kPypi, section_name)) {
+    return Error(Code::kBadInput, "'{:.100}' is no name for a group or extra", section_name)
+        .Hint("use letters, digits and hyphens");
+  }
+  const ProjectFileKind kind = KindOfProjectFile(name);
+  if (kind == ProjectFileKind::kPyproject) return editor.EditPyproject(section);
+  if (kind != ProjectFileKind::kRequirements) {
+    return Error(Code::kBadInput, "only pyproject.toml and requirements files can be added to")
+        .Hint("use the tool that writes it");
+  }
+  if (section_name.empty()) return editor.EditRequirementsFile();
+  return Error(Code::kBadInput, "a requirements file has no groups or extras")
+      .Hint("leave out --group and --extra, or use a pyproject.toml");
+}
+
+}  // namespace
+
+Result<std::string> WithRequirement(std::string_view name, std::string_view text,
+                                    std::string_view requirement, const Section& section) {
+  const char* encoding = formats::EncodingOf(text);
+  std::string decoded = TRY(formats::Recode(text, encoding, "UTF-8").While(name));
+  const std::string edited =
+      TRY(EditDecoded(name, std::move(decoded), Trim(requirement), section).While(name));
+  return formats::Recode(edited, "UTF-8", encoding);
+}
+
+}  // namespace tidegate::pypi
