@@ -56,7 +56,7 @@ VersionSet Asked(const Fact& fact) {
 /// Says so if the requirement cannot be met even alone.
 std::string RequirementText(const Fact& fact) {
   const Candidates& target = *fact.target;
-  const std::string text = Shortened(fact.requirement->ToString());
+  std::string text = Shortened(fact.requirement->ToString());
   if (!Asked(fact).IsEmpty()) return text;
   if (!target.exists()) return text + ", but there is no such package";
   if (target.size() == 0) return text + ", but it has no releases";
@@ -162,7 +162,7 @@ std::vector<Facts> Grouped(const Facts& facts) {
 std::string Conclusion(const Facts& facts) {
   std::vector<std::string> asked;
   for (const Fact* fact : facts) {
-    if (fact->kind != Fact::Kind::kNeed || fact->subject) continue;
+    if (fact->kind != Fact::Kind::kNeed || fact->subject != nullptr) continue;
     asked.push_back(Shortened(fact->requirement->ToString()));
   }
   if (asked.size() == 1) return fmt::format("so {} cannot be installed", asked.front());
@@ -190,7 +190,7 @@ Conflict Explain(const std::vector<const Fact*>& facts) {
 
   std::set<PackageId> missing;
   for (const Fact* fact : facts) {
-    if (fact->target && Asked(*fact).IsEmpty()) missing.insert(fact->target->package());
+    if (fact->target != nullptr && Asked(*fact).IsEmpty()) missing.insert(fact->target->package());
   }
   return {Join(steps, "\n"), {missing.begin(), missing.end()}};
 }

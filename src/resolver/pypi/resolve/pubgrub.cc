@@ -44,13 +44,14 @@ void PubGrub::Enqueue(NodeId node) {
 }
 
 void PubGrub::Watch(RuleId rule) {
-  for (const Term& term : rules_[rule].terms) nodes_[term.node].rules.push_back(rule);
+  effort_ += rules_[rule].terms.size();
+  for (const Term& term : rules_[rule].terms) nodes_[term.node].rules.insert(rule);
   if (!rules_[rule].terms.empty()) Enqueue(rules_[rule].terms.front().node);
 }
 
 void PubGrub::Assign(NodeId node, VersionSet possible, std::optional<RuleId> cause) {
   nodes_[node].places.push_back(trail_.size());
-  trail_.push_back({node, std::move(possible), cause, level() + (cause ? 0 : 1), ++last_serial_});
+  trail_.push_back({node, std::move(possible), cause, level() + (cause ? 0 : 1)});
   Enqueue(node);
 }
 
@@ -61,6 +62,7 @@ void PubGrub::BackjumpTo(std::size_t target_level) {
     if (!last.cause) nodes_[last.node].decision.reset();
     // What a late rule concluded may still follow from the decisions that remain.
     Enqueue(last.node);
+    for (const RuleId rule : last.idle_rules) Watch(rule);
     trail_.pop_back();
   }
 }
@@ -92,20 +94,17 @@ std::size_t PubGrub::PlaceThatConfined(NodeId node, const VersionSet& set) const
 }
 
 bool PubGrub::Apply(RuleId id) {
-  ++effort_;
-  Rule& rule = rules_[id];
-  if (rule.idle_place < trail_.size() && trail_[rule.idle_place].serial == rule.idle_serial) {
-    return true;
-  }
+  const Rule& rule = rules_[id];
+  effort_ += rule.terms.size();
   const Term* open = nullptr;
   for (const Term& term : rule.terms) {
     if (Holds(term)) continue;
     if (!Possible(term.node).Overlaps(term.set)) {
-      rule.idle_place = PlaceThatConfined(term.node, ~term.set);
-      rule.idle_serial = trail_[rule.idle_place].serial;
+      trail_[PlaceThatConfined(term.node, ~term.set)].idle_rules.push_back(id);
+      for (const Term& each : rule.terms) nodes_[each.node].rules.erase(id);
       return true;
     }
-    if (std::exchange(open, &term)) return true;
+    if (std::exchange(open, &term) != nullptr) return true;
   }
   if (open) Assign(open->node, ~open->set & Possible(open->node), id);
   return open != nullptr;
@@ -116,11 +115,12 @@ bool PubGrub::Propagate() {
     const NodeId node = queue_.back();
     queue_.pop_back();
     nodes_[node].is_queued = false;
-    // Newest first: learned rules say the most.
-    for (std::size_t i = nodes_[node].rules.size(); i-- > 0;) {
-      if (Apply(nodes_[node].rules[i])) continue;
+    // Newest first: learned rules say the most. Applying one may remove it.
+    const std::vector<RuleId> rules(nodes_[node].rules.rbegin(), nodes_[node].rules.rend());
+    for (const RuleId rule : rules) {
+      if (Apply(rule)) continue;
       Enqueue(node);
-      ResolveConflict(nodes_[node].rules[i]);
+      ResolveConflict(rule);
       break;
     }
   }
@@ -147,6 +147,7 @@ PubGrub::RuleId PubGrub::Combine(RuleId first, RuleId second, NodeId pivot) {
   Rule rule{.parents = {first, second}};
   VersionSet either = VersionSet::None(Possible(pivot).version_count());
   for (const RuleId parent : {first, second}) {
+    effort_ += rules_[parent].terms.size();
     for (const Term& term : rules_[parent].terms) {
       if (term.node == pivot) {
         either |= term.set;
@@ -160,8 +161,7 @@ PubGrub::RuleId PubGrub::Combine(RuleId first, RuleId second, NodeId pivot) {
   return rules_.size() - 1;
 }
 
-void PubGrub::ResolveConflict(RuleId conflict) {
-  RuleId rule = conflict;
+void PubGrub::ResolveConflict(RuleId rule) {
   while (!rules_[rule].terms.empty()) {
     std::size_t place = 0;
     for (const Term& term : rules_[rule].terms) {
@@ -172,7 +172,7 @@ void PubGrub::ResolveConflict(RuleId conflict) {
     if (before < satisfier.level) {
       NoteClash(satisfier.node, rule);
       BackjumpTo(before);
-      if (rule != conflict) Watch(rule);
+      Watch(rule);
       Apply(rule);
       return;
     }

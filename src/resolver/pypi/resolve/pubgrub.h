@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -51,7 +52,7 @@ class PubGrub {
   std::vector<Clash> TakeClashes() { return std::exchange(clashes_, {}); }
   /// The facts that together leave no solution, in ascending order. Only after Propagate failed.
   std::vector<std::size_t> FactsOfFailure() const;
-  /// How many times an incompatibility was looked at.
+  /// How many terms were looked at.
   std::uint64_t effort() const { return effort_; }
 
  private:
@@ -64,9 +65,6 @@ class PubGrub {
     /// A rule is either given, or follows from two others.
     std::optional<std::size_t> fact;
     std::pair<RuleId, RuleId> parents;
-    /// The rule cannot apply while the assignment with this serial number is at this place.
-    std::size_t idle_place = 0;
-    std::uint64_t idle_serial = 0;
   };
 
   struct Assignment {
@@ -77,12 +75,14 @@ class PubGrub {
     std::optional<RuleId> cause;
     /// The number of decisions up to and including it.
     std::size_t level;
-    std::uint64_t serial;
+    /// It contradicts them, so they are not looked at until it is undone.
+    std::vector<RuleId> idle_rules;
   };
 
   struct Node {
     VersionSet everything;
-    std::vector<RuleId> rules;
+    /// Those that are not idle.
+    std::set<RuleId> rules;
     /// Of its assignments, in the trail.
     std::vector<std::size_t> places;
     std::optional<std::size_t> decision;
@@ -99,7 +99,7 @@ class PubGrub {
   /// Draws the rule's conclusion, if it has one. False if all of its terms hold.
   bool Apply(RuleId id);
   /// Learns from a rule whose terms all hold, and backjumps to where that has a consequence.
-  void ResolveConflict(RuleId conflict);
+  void ResolveConflict(RuleId rule);
   std::size_t LevelBefore(const Rule& rule, const Assignment& satisfier) const;
   RuleId Combine(RuleId first, RuleId second, NodeId pivot);
   void NoteClash(NodeId affected, RuleId rule);
@@ -113,7 +113,7 @@ class PubGrub {
   RuleId first_unpropagated_ = 0;
   /// A rule without terms.
   std::optional<RuleId> failure_;
-  std::uint64_t last_serial_ = 0;
+
   std::uint64_t effort_ = 0;
 };
 

@@ -6,7 +6,7 @@ namespace tidegate::pypi::resolving {
 namespace {
 
 /// Each decision costs more as rules are learned, so their number alone would not bound the time.
-constexpr std::uint64_t kEffortPerDecision = 5'000;
+constexpr std::uint64_t kEffortPerDecision = 200;
 /// Each time that so many releases of one package were read, the next ones are announced.
 constexpr std::size_t kReleasesBetweenReadingAhead = 5;
 constexpr std::size_t kMostReleasesAhead = 32;
@@ -245,7 +245,7 @@ Solution Search::Unsolvable() const {
 Error Search::TooHard() const {
   const Package& busiest = *std::ranges::max_element(
       packages_, {}, [](const Package& package) { return package.releases.size(); });
-  return Error(Code::kBadInput, "no versions that fit were found within the limit of {} decisions",
+  return Error(Code::kBadInput, "no versions that fit were found within the work of {} decisions",
                problem_.most_decisions)
       .Hint(fmt::format("narrow the search with lower bounds, first on {}", busiest.id.name()));
 }

@@ -164,7 +164,7 @@ TEST_CASE("PythonResolverGivesUpAtItsLimit") {
   pypi::Problem problem = Needing(pigeons);
   problem.most_decisions = 200;
   const Error error = MustFail(pypi::Resolve(problem, source));
-  CHECK(error.message() == "no versions that fit were found within the limit of 200 decisions");
+  CHECK(error.message() == "no versions that fit were found within the work of 200 decisions");
   CHECK_CONTAINS(error.hint(), "lower bounds, first on ");
 }
 
