@@ -211,5 +211,18 @@ TEST_CASE("PnpmEdgeToAnotherPackageNeedsAnOverride") {
   CHECK(world.Ask({"build"}).status == 0);
 }
 
+TEST_CASE("PnpmLockfileCannotClaimAPnpmfileThatIsNotThere") {
+  World world;
+  Sample swapped = kPnpm;
+  const std::string text =
+      ReplaceAll(kPnpm.text, "{dependencies: {b: 1.0.0}", "{dependencies: {b: a@1.0.0}") +
+      "pnpmfileChecksum: x\n";
+  swapped.text = text.c_str();
+  SetUp(world, swapped);
+  CHECK(world.Ask({"vet"}).RulesOf("a") == "source:deny");
+  WriteFile(world.project() / ".pnpmfile.cjs", "");
+  CHECK(world.Ask({"vet"}).status == 0);
+}
+
 }  // namespace
 }  // namespace tidegate::test

@@ -18,10 +18,18 @@ bool MayBeAbsent(const LockEntry& dependant, const Edge& edge) {
           std::ranges::count(dependant.manifest.bundled, edge.name) > 0);
 }
 
+/// A link to no entry, or into a bundle, could lead to any file of any package.
+bool FindsNothing(const LockTree& tree, const Edge& edge) {
+  if (edge.to.empty()) return true;
+  const LockEntry* entry = tree.Follow(edge.to);
+  return entry == nullptr ||
+         (entry->kind == Kind::kBundled && tree.entries.find(edge.to)->second.kind == Kind::kLink);
+}
+
 /// Other kinds of entry are refused, or judged by what arrives.
 bool HasUnwantedVersion(const LockTree& tree, const LockEntry& dependant, const Edge& edge) {
   const LockEntry* entry = tree.Follow(edge.to);
-  if (entry == nullptr || entry->kind != Kind::kRegistry || dependant.kind == Kind::kBundled ||
+  if (entry->kind != Kind::kRegistry || dependant.kind == Kind::kBundled ||
       tree.overridden_names.contains(std::string(edge.name))) {
     return false;
   }
@@ -39,7 +47,7 @@ std::string DescribeUnmet(const LockTree& tree, const std::string& path, const E
                          ? JoinPath(path, "package.json")
                          : dependant.manifest.name + "@" + dependant.manifest.version,
                      edge.name, WithoutSecrets(edge.dependency->spec),
-                     edge.to.empty() ? "none" : tree.Follow(edge.to)->manifest.version);
+                     FindsNothing(tree, edge) ? "none" : tree.Follow(edge.to)->manifest.version);
 }
 
 }  // namespace
@@ -51,7 +59,7 @@ std::vector<std::string> FindUnmetDependencies(const LockTree& tree, const PathS
     if (dependant.kind == Kind::kForeign) continue;
     if (tree.has_rewritten_manifests && dependant.kind != Kind::kProject) continue;
     for (const Edge& edge : tree.EdgesFrom(path)) {
-      const bool is_met = edge.to.empty() ? MayBeAbsent(dependant, edge)
+      const bool is_met = FindsNothing(tree, edge) ? edge.to.empty() && MayBeAbsent(dependant, edge)
                                           : !HasUnwantedVersion(tree, dependant, edge);
       if (!is_met && !edge.dependency->IsPeer()) unmet.push_back(DescribeUnmet(tree, path, edge));
     }

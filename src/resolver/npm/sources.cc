@@ -46,6 +46,8 @@ PathSet FindSwappedPackages(const LockTree& tree, const PathSet& paths) {
   PathSet swapped;
   // The project may alias a name on purpose, and its packages then share that copy.
   PathSet chosen_by_project;
+  // But a member's alias never answers the root.
+  PathSet imposed_on_root;
   for (const std::string& path : paths) {
     const bool is_project = tree.entries.at(path).kind == LockEntry::Kind::kProject;
     for (const Edge& edge : tree.EdgesFrom(path)) {
@@ -55,11 +57,12 @@ PathSet FindSwappedPackages(const LockTree& tree, const PathSet& paths) {
       if (held == PackageBehind(edge.name, edge.dependency->spec)) {
         if (is_project) chosen_by_project.emplace(edge.to);
       } else if (!tree.override_aliases.contains(held)) {
-        swapped.emplace(edge.to);
+        (path.empty() && !edge.dependency->IsPeer() ? imposed_on_root : swapped).emplace(edge.to);
       }
     }
   }
   std::erase_if(swapped, [&](auto& path) { return chosen_by_project.contains(path); });
+  swapped.merge(imposed_on_root);
   return swapped;
 }
 

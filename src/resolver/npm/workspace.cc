@@ -33,6 +33,31 @@ void Expand(const ProjectFiles& files, const std::string& folder, std::string_vi
   }
 }
 
+/// "packages/{a,b}" stands for two patterns.
+Result<std::vector<std::string>> WithoutBraces(std::string_view pattern) {
+  constexpr std::size_t kMostSteps = 1000;
+  std::vector<std::string> plain;
+  std::vector<std::string> pending = {std::string(pattern)};
+  for (std::size_t next = 0; next < pending.size(); ++next) {
+    const std::string text = pending[next];
+    const std::size_t close = text.find('}');
+    const std::size_t open = close == std::string::npos ? close : text.rfind('{', close);
+    if (open == std::string::npos) {
+      plain.push_back(text);
+      continue;
+    }
+    const std::string choices = text.substr(open + 1, close - open - 1);
+    for (const std::string_view choice : Split(choices, ",")) {
+      if (pending.size() == kMostSteps) {
+        return Error(Code::kBadInput, "the braces in '{:.100}' have too many choices", pattern)
+            .Hint("list the folders, or use *");
+      }
+      pending.push_back(fmt::format("{}{}{}", text.substr(0, open), choice, text.substr(close + 1)));
+    }
+  }
+  return plain;
+}
+
 }  // namespace
 
 Result<std::optional<ProjectFolder>> ProjectFolder::Load(const ProjectFiles& files,
@@ -61,7 +86,10 @@ Result<std::vector<ProjectFolder>> LoadMembers(const ProjectFiles& files,
     std::string_view pattern = entry;
     const bool excludes = Consume(pattern, "!");
     std::set<std::string> matched;
-    Expand(files, "", TRY(CleanPath(pattern).While(R"("workspaces" in package.json)")), matched);
+    constexpr std::string_view kField = R"("workspaces" in package.json)";
+    for (const std::string& plain : TRY(WithoutBraces(pattern).While(kField))) {
+      Expand(files, "", TRY(CleanPath(plain).While(kField)), matched);
+    }
     if (excludes) {
       std::erase_if(paths, [&](const std::string& path) { return matched.contains(path); });
     } else {

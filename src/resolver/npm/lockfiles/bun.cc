@@ -37,7 +37,7 @@ std::pair<std::string_view, std::string_view> CutKey(std::string_view key) {
 
 class BunReader {
  public:
-  BunReader(JsonView lock, const Declarations& declared)
+  BunReader(JsonView lock, Declarations& declared)
       : lock_(lock), declared_(declared), tree_(declared.StartTree()) {}
 
   Result<LockTree> Read() && {
@@ -120,7 +120,7 @@ class BunReader {
 
   JsonView lock_;
   JsonView patches_ = lock_["patchedDependencies"];
-  const Declarations& declared_;
+  Declarations& declared_;
   LockTree tree_;
   /// By key, the folder whose node_modules holds what is nested under that key.
   std::map<std::string_view, std::string> folders_ = {{"", ""}};

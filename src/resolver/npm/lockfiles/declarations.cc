@@ -135,7 +135,8 @@ LockTree Declarations::StartTree() const {
   return tree;
 }
 
-void Declarations::Reconcile(const std::string& path, Manifest& recorded, LockTree& tree) const {
+void Declarations::Reconcile(const std::string& path, Manifest& recorded, LockTree& tree) {
+  reconciled_.insert(path);
   const auto member = members_.find(path);
   if (member == members_.end()) {
     for (auto& [name, dependency] : recorded.dependencies) {
@@ -183,6 +184,17 @@ void Declarations::CompareOverrides(JsonView recorded, LockTree& tree) const {
   }
 }
 
+Result<bool> Declarations::MayHavePnpmfile() const {
+  if (members_.empty() || settings()["pnpmfile"] || settings()["configDependencies"] ||
+      members_.at("").json["pnpm"]["configDependencies"]) {
+    return true;
+  }
+  for (const char* name : {".pnpmfile.cjs", ".pnpmfile.mjs"}) {
+    if (TRY(files_.read(name, limits::kProjectFileBytes))) return true;
+  }
+  return Contains(TRY(files_.read(".npmrc", limits::kManifestBytes)).value_or(""), "pnpmfile");
+}
+
 Status Declarations::Complete(LockTree& tree) const {
   for (auto& [path, entry] : tree.entries) {
     if (entry.kind != LockEntry::Kind::kProject || members_.contains(path)) continue;
@@ -191,9 +203,10 @@ Status Declarations::Complete(LockTree& tree) const {
     }
   }
   for (const auto& [path, member] : members_) {
-    if (tree.entries.contains(path) || member.manifest.dependencies.empty()) continue;
-    tree.disagreements.push_back(fmt::format("the lockfile lacks the workspace member {}", path));
+    if (reconciled_.contains(path) || member.manifest.dependencies.empty()) continue;
+    tree.disagreements.push_back(path.empty() ? "the lockfile lacks the project's own dependencies" : fmt::format("the lockfile lacks the workspace member {}", path));
   }
+  tree.has_rewritten_manifests = tree.has_rewritten_manifests && TRY(MayHavePnpmfile());
   return Ok{};
 }
 

@@ -34,22 +34,25 @@ class Declarations {
   LockTree StartTree() const;
   /// Replaces what the lockfile recorded for a member with what its package.json says, and notes in
   /// `tree` where they differ.
-  void Reconcile(const std::string& path, Manifest& recorded, LockTree& tree) const;
+  void Reconcile(const std::string& path, Manifest& recorded, LockTree& tree);
+  bool IsReconciled(const std::string& path) const { return reconciled_.contains(path); }
   /// Notes each override that the lockfile's copy lacks, or has another value for.
   void CompareOverrides(JsonView recorded, LockTree& tree) const;
   /// Gives the folders in `tree` that are only linked to their commands, and notes the members that
-  /// it lacks.
+  /// were never reconciled. Withdraws a claim that manifests were rewritten if nothing could have.
   Status Complete(LockTree& tree) const;
 
  private:
   Declarations(ProjectFiles files, LockFormat format) : files_(std::move(files)), format_(format) {}
   void ReadCatalogs(JsonView holder);
   void ReadOverrides(JsonView table);
+  Result<bool> MayHavePnpmfile() const;
 
   ProjectFiles files_;
   LockFormat format_;
   std::optional<JsonDocument> settings_;
   std::map<std::string, ProjectFolder> members_;
+  PathSet reconciled_;
   std::map<std::string, std::string> overrides_;
   /// By catalog, then package.
   std::map<std::pair<std::string, std::string>, std::string> catalogs_;

@@ -4,12 +4,13 @@
 
 #include "core/conflict_markers.h"
 #include "core/limits.h"
-#include "core/npm/spec.h"
+
 #include "core/text.h"
 #include "resolver/npm/groups.h"
 #include "resolver/npm/lockfiles/readers.h"
 #include "resolver/npm/package_lock.h"
 #include "resolver/npm/sources.h"
+#include "resolver/npm/lockfiles/own_manifests.h"
 
 namespace tidegate::npm {
 namespace {
@@ -48,36 +49,6 @@ Result<LockFormat> Recognise(std::string_view name, std::string_view text) {
   }
   return Error(Code::kBadInput, "it is not a lockfile of npm, pnpm, yarn or bun")
       .Hint("name a project's folder, its package.json or its lockfile; save it as UTF-8");
-}
-
-void NoteOverrides(JsonView overrides, LockTree& tree) {
-  for (const auto& [key, value] : overrides.Members()) {
-    tree.overridden_names.insert(NamedSpec::Split(key).name);
-    const Result<Spec> spec = Spec::Parse(value.Text());
-    if (spec && !spec->alias_of.empty()) tree.override_aliases.insert(spec->alias_of);
-    NoteOverrides(value, tree);
-  }
-}
-
-Status ReadOwnManifests(const ProjectFiles& files, LockTree& tree) {
-  bool lockfile_is_stale = false;
-  for (auto& [path, entry] : tree.entries) {
-    if (entry.kind != LockEntry::Kind::kProject) continue;
-    std::optional<ProjectFolder> folder = TRY(ProjectFolder::Load(files, path));
-    if (!folder) continue;
-    if (tree.format == LockFormat::kPackageLock1 && !path.empty()) {
-      // npm 6 installed a linked folder as a package, without its development dependencies.
-      entry.manifest = Manifest::FromJson(folder->json.root());
-      continue;
-    }
-    lockfile_is_stale =
-        lockfile_is_stale || folder->manifest.dependencies != entry.manifest.dependencies;
-    entry.manifest.dependencies = folder->manifest.dependencies;
-    if (path.empty()) NoteOverrides(folder->json["overrides"], tree);
-  }
-  // A dependency may have moved to another section since the lockfile was written.
-  if (lockfile_is_stale) ComputeGroups(tree);
-  return Ok{};
 }
 
 Result<LockTree> ParseOtherFormat(LockFormat format, std::string_view text,
@@ -146,6 +117,7 @@ Result<LockTree> ReadLockfile(const ProjectFiles& files, const std::string& name
   if (omits_project && !TRY(ProjectFolder::Load(files, ""))) {
     tree.disagreements = {"there is no package.json beside it to say what the project needs"};
   }
+  TRY(ConfirmAliases(files, tree));
   MarkUrlDependencies(tree);
   return tree;
 }

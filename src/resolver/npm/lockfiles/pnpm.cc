@@ -52,7 +52,7 @@ LockEntry ReadPackage(std::string_view key, JsonView json) {
 
 class PnpmReader {
  public:
-  PnpmReader(JsonView lock, const Declarations& declared)
+  PnpmReader(JsonView lock, Declarations& declared)
       : lock_(lock), declared_(declared), tree_(declared.StartTree()) {}
 
   Result<LockTree> Read() && {
@@ -151,7 +151,7 @@ class PnpmReader {
   }
 
   JsonView lock_;
-  const Declarations& declared_;
+  Declarations& declared_;
   LockTree tree_;
   LockGraph graph_;
   std::map<std::string, Instance> instances_;

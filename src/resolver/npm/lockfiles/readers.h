@@ -11,8 +11,8 @@ namespace tidegate::npm {
 
 Result<LockTree> ReadPackageLock1(JsonView lock);
 Result<LockTree> ReadPnpmLock(std::string_view text, Declarations& declared);
-Result<LockTree> ReadYarnClassicLock(std::string_view text, const Declarations& declared);
-Result<LockTree> ReadYarnBerryLock(std::string_view text, const Declarations& declared);
+Result<LockTree> ReadYarnClassicLock(std::string_view text, Declarations& declared);
+Result<LockTree> ReadYarnBerryLock(std::string_view text, Declarations& declared);
 Result<LockTree> ReadBunLock(std::string_view text, Declarations& declared);
 
 /// bun's JSON with its comments and trailing commas blanked out, so that lines keep their numbers.

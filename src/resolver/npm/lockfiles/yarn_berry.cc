@@ -67,14 +67,14 @@ Manifest ReadManifest(std::string_view name, JsonView json) {
 
 class BerryReader {
  public:
-  explicit BerryReader(const Declarations& declared)
+  explicit BerryReader(Declarations& declared)
       : declared_(declared), tree_(declared.StartTree()) {}
 
   Result<LockTree> Read(JsonView lock) && {
     for (const auto& [descriptors, json] : lock.Members()) {
       if (descriptors != "__metadata") TRY(AddEntry(descriptors, json));
     }
-    if (!members_.contains(graph_.Folder("").entry.manifest.name)) {
+    if (!declared_.IsReconciled("")) {
       declared_.Reconcile("", graph_.Folder("").entry.manifest, tree_);
     }
     for (Node* node : dependants_) {
@@ -113,7 +113,9 @@ class BerryReader {
     }
     if (const std::optional<std::string> folder = FolderIn(Cut(location, "#").first)) {
       Node& node = graph_.FolderOrRefusal(manifest.name, BaseOf(source), *folder);
-      if (node.entry.manifest.version.empty()) node.entry.manifest = std::move(manifest);
+      // A member that is also linked keeps what its package.json says.
+      const bool is_member = node.folder && declared_.IsReconciled(*node.folder);
+      if (!is_member && node.entry.manifest.version.empty()) node.entry.manifest = std::move(manifest);
       return node;
     }
     Node& node = graph_.Add({.manifest = std::move(manifest)});
@@ -206,7 +208,7 @@ class BerryReader {
     }
   }
 
-  const Declarations& declared_;
+  Declarations& declared_;
   LockTree tree_;
   LockGraph graph_;
   std::vector<Node*> dependants_;
@@ -217,7 +219,7 @@ class BerryReader {
 
 }  // namespace
 
-Result<LockTree> ReadYarnBerryLock(std::string_view text, const Declarations& declared) {
+Result<LockTree> ReadYarnBerryLock(std::string_view text, Declarations& declared) {
   const JsonDocument lock = TRY(ParseYaml(text));
   const std::string version = lock["__metadata"]["version"].Text();
   if (const std::uint64_t number = ParseUnsigned(version).value_or(0);

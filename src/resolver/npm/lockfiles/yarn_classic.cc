@@ -48,18 +48,21 @@ LockEntry ReadEntry(YarnBlock& block) {
 
 class ClassicReader {
  public:
-  explicit ClassicReader(const Declarations& declared)
+  explicit ClassicReader(Declarations& declared)
       : declared_(declared), tree_(declared.StartTree()) {}
 
   Result<LockTree> Read(std::vector<YarnBlock> blocks) && {
     for (YarnBlock& block : blocks) AddBlock(block);
     for (const auto& [path, member] : declared_.members()) {
       Node& node = graph_->Folder(path);
+      // The lockfile has no record of a member that could differ.
       node.entry.manifest = declared_.ManifestOf(member);
+      declared_.Reconcile(path, node.entry.manifest, tree_);
       if (!path.empty() && !member.manifest.name.empty()) members_[member.manifest.name] = &node;
       dependants_.push_back(&node);
     }
     for (Node* node : dependants_) Connect(*node);
+    CompareResolutions();
     // yarn links every member at the top, whether or not anything depends on it.
     graph_->Folder("").edges.insert(members_.begin(), members_.end());
     TRY(LayOut(*graph_, tree_));
@@ -81,6 +84,19 @@ class ClassicReader {
     if (node == nullptr) node = &graph_->Add(std::move(entry));
     for (const std::string& pattern : block.patterns) by_pattern_[pattern] = node;
     dependants_.push_back(node);
+  }
+
+  /// yarn locks the pattern of each resolution, whether or not anything needs that name.
+  void CompareResolutions() {
+    for (const auto& [selector, spec] : declared_.overrides()) {
+      const std::string name = SelectorSteps(selector).back();
+      if (name.find('@', 1) != std::string::npos || !Range::Parse(spec) ||
+          members_.contains(name) || by_pattern_.contains(fmt::format("{}@{}", name, spec))) {
+        continue;
+      }
+      tree_.disagreements.push_back(
+          fmt::format("the lockfile was not written with {} overridden to {}", selector, spec));
+    }
   }
 
   const Node* Find(const Node& from, const std::string& name, const std::string& spec) {
@@ -110,7 +126,7 @@ class ClassicReader {
     }
   }
 
-  const Declarations& declared_;
+  Declarations& declared_;
   LockTree tree_;
   std::shared_ptr<LockGraph> graph_ = std::make_shared<LockGraph>();
   std::vector<Node*> dependants_;
@@ -120,7 +136,7 @@ class ClassicReader {
 
 }  // namespace
 
-Result<LockTree> ReadYarnClassicLock(std::string_view text, const Declarations& declared) {
+Result<LockTree> ReadYarnClassicLock(std::string_view text, Declarations& declared) {
   return ClassicReader(declared).Read(TRY(ParseYarnBlocks(text)));
 }
 

@@ -61,6 +61,39 @@ TEST_CASE("BerryResolutionsAndExtensionsChooseTheEdges") {
   CHECK(Join(versions, " ") == "2.0.0 3.0.0");
 }
 
+TEST_CASE("BerryProjectThatLinksToItselfKeepsItsDependencies") {
+  const npm::LockTree tree =
+      Must(Load({{"package.json", R"({"name": "app", "dependencies": {"a": "1", "self": "link:."}})"},
+                 {"yarn.lock", R"(__metadata: {version: 8}
+"a@npm:1": {resolution: "a@npm:1.0.0"}
+"app@workspace:.": {resolution: "app@workspace:.", dependencies: {a: "npm:1", self: "link:."}}
+"self@link:.::locator=app%40workspace%3A.": {resolution: "self@link:.::locator=app%40workspace%3A."}
+)"}}))
+          .tree;
+  CHECK(tree.disagreements.empty());
+  CHECK_FALSE(tree.entries.at("node_modules/a").optional);
+  CHECK(tree.Follow("node_modules/self") == &tree.entries.at(""));
+}
+
+TEST_CASE("LockfileThatSaysNothingOfTheRootDisagreesWithIt") {
+  for (const auto& [name, text] : std::map<std::string, std::string>{
+           {"pnpm-lock.yaml", "lockfileVersion: '9.0'\nimporters: {member: {}}"},
+           {"bun.lock", R"({"lockfileVersion": 1})"}}) {
+    const Project project = Must(Load({{"package.json", R"({"dependencies": {"a": "1"}})"}, {name, text}}));
+    CHECK(Join(project.tree.disagreements, "; ") == "the lockfile lacks the project's own dependencies");
+  }
+}
+
+TEST_CASE("YarnClassicLockfileFromBeforeAResolutionDisagreesWithIt") {
+  const auto disagreements = [](const std::string& lockfile) {
+    const char* manifest = R"({"dependencies": {"a": "1"}, "resolutions": {"**/@s/b": "2"}})";
+    return Join(Must(Load({{"package.json", manifest}, {"yarn.lock", lockfile}})).tree.disagreements, "; ");
+  };
+  const std::string before = "a@1:\n  version 1.0.0\n";
+  CHECK(disagreements(before) == "the lockfile was not written with **/@s/b overridden to 2");
+  CHECK(disagreements(before + "\"@s/b@2\":\n  version 2.0.0\n").empty());
+}
+
 TEST_CASE("PatchesAreRefusedByName") {
   for (const auto& [name, text] : std::map<std::string, std::string>{
            {"yarn.lock", "__metadata: {version: 8}\nx: {resolution: 'a@patch:a@1#./a.patch'}"},

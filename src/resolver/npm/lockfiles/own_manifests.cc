@@ -1,0 +1,155 @@
+#include "resolver/npm/lockfiles/own_manifests.h"
+
+#include "core/npm/spec.h"
+#include "core/tree_path.h"
+#include "registry-mirror/url.h"
+#include "resolver/npm/groups.h"
+#include "resolver/npm/resolve/overrides.h"
+
+namespace tidegate::npm {
+namespace {
+
+void NoteOverrides(JsonView overrides, LockTree& tree) {
+  for (const auto& [key, value] : overrides.Members()) {
+    tree.overridden_names.insert(NamedSpec::Split(key).name);
+    const Result<Spec> spec = Spec::Parse(value.Text());
+    if (spec && !spec->alias_of.empty()) tree.override_aliases.insert(spec->alias_of);
+    NoteOverrides(value, tree);
+  }
+}
+
+bool AllowsVersion(const Spec& spec, std::string_view version) {
+  return spec.kind == Spec::Kind::kTag || spec.selector.empty() || spec.selector == "*" ||
+         Satisfies(version, spec.selector);
+}
+
+/// A link to a folder must be what its dependant names, or have a version that it accepts.
+void CompareLinks(const std::string& path, const PathSet& members, LockTree& tree) {
+  for (const Edge& edge : tree.EdgesFrom(path)) {
+    const LockEntry* folder = edge.to.empty() ? nullptr : tree.Follow(edge.to);
+    if (folder == nullptr || folder->kind != LockEntry::Kind::kProject ||
+        edge.dependency->IsPeer() || tree.overridden_names.contains(std::string(edge.name))) {
+      continue;
+    }
+    const std::string& target = tree.entries.find(edge.to)->second.resolved;
+    // The root gets its members, whatever it asks for under their names.
+    if (path.empty() && members.contains(target) && folder->manifest.name == edge.name) continue;
+    const Result<Spec> spec = Spec::Parse(edge.dependency->spec);
+    if (!spec || (spec->IsFromRegistry() ? AllowsVersion(*spec, folder->manifest.version)
+                                         : ResolvePath(path, spec->selector) == target)) {
+      continue;
+    }
+    tree.disagreements.push_back(fmt::format("{} needs {}@{}, but the lockfile links it to {}",
+                                             JoinPath(path, "package.json"), edge.name,
+                                             WithoutSecrets(edge.dependency->spec), target));
+  }
+}
+
+Status CompareFolders(const ProjectFiles& files, const ProjectFolder& root, LockTree& tree) {
+  std::vector<std::string> patterns = WorkspacePatterns(root.json.root());
+  // A member outside the project is refused where the lockfile names it.
+  std::erase_if(patterns, [](const std::string& pattern) { return pattern.starts_with("../"); });
+  PathSet members;
+  for (const ProjectFolder& member : TRY(LoadMembers(files, patterns))) {
+    members.insert(member.path);
+    if (tree.entries.contains(member.path)) continue;
+    tree.disagreements.push_back(
+        fmt::format("the lockfile lacks the workspace member {}", member.path));
+  }
+  for (const auto& [path, entry] : tree.entries) {
+    if (entry.kind == LockEntry::Kind::kProject) CompareLinks(path, members, tree);
+  }
+  return Ok{};
+}
+
+bool Obeys(const OverrideRule& rule, const Manifest& held) {
+  const Result<Spec> spec = Spec::Parse(rule.replacement);
+  const std::optional<Version> version = Version::Parse(held.version);
+  if (!spec || !version || (rule.versions && !rule.versions->Includes(*version))) return true;
+  return spec->IsFromRegistry() && (spec->alias_of.empty() || spec->alias_of == held.name) &&
+         AllowsVersion(*spec, held.version);
+}
+
+/// package-lock.json does not record overrides, so it is their effect that is looked for. A name
+/// that a nested rule mentions may rightly have several versions, and is left alone.
+Status CompareWithOverrides(const ProjectFolder& root, LockTree& tree) {
+  const std::unique_ptr<OverrideRule> rules = TRY(OverrideRule::Read(root));
+  if (rules->inner.empty()) return Ok{};
+  std::set<std::string> passed_over;
+  for (const OverrideRule& rule : rules->inner) rule.CollectNames(passed_over);
+  for (const auto& [path, from] : tree.Predecessors()) {
+    const LockEntry& dependant = tree.entries.find(path)->second;
+    if (dependant.kind == LockEntry::Kind::kBundled || dependant.from_shrinkwrap) continue;
+    for (const Edge& edge : tree.EdgesFrom(path)) {
+      const OverrideRule* rule = rules->Match(edge.name, edge.dependency->spec);
+      if (rule == nullptr || rule->replacement.empty() || edge.dependency->IsPeer()) continue;
+      const LockEntry* held = tree.Follow(edge.to);
+      if (held == nullptr || held->kind != LockEntry::Kind::kRegistry || held->from_shrinkwrap ||
+          Obeys(*rule, held->manifest) || !passed_over.insert(rule->name).second) {
+        continue;
+      }
+      tree.disagreements.push_back(
+          fmt::format("package.json overrides {} with {}, but the lockfile has {}", rule->name,
+                      WithoutSecrets(rule->replacement), held->manifest.version));
+    }
+  }
+  return Ok{};
+}
+
+bool AsksFor(const ProjectFolder& folder, const std::string& name, const std::string& package) {
+  const auto own = folder.manifest.dependencies.find(name);
+  return own != folder.manifest.dependencies.end() &&
+         (own->second.spec.starts_with("catalog:") ||
+          PackageBehind(name, own->second.spec) == package);
+}
+
+}  // namespace
+
+Status ReadOwnManifests(const ProjectFiles& files, LockTree& tree) {
+  std::optional<ProjectFolder> root;
+  bool lockfile_is_stale = false;
+  for (auto& [path, entry] : tree.entries) {
+    if (entry.kind != LockEntry::Kind::kProject) continue;
+    std::optional<ProjectFolder> folder = TRY(ProjectFolder::Load(files, path));
+    if (!folder) continue;
+    if (tree.format == LockFormat::kPackageLock1 && !path.empty()) {
+      // npm 6 installed a linked folder as a package, without its development dependencies.
+      entry.manifest = Manifest::FromJson(folder->json.root());
+      continue;
+    }
+    lockfile_is_stale =
+        lockfile_is_stale || folder->manifest.dependencies != entry.manifest.dependencies;
+    entry.manifest.dependencies = folder->manifest.dependencies;
+    entry.manifest.version = folder->manifest.version;
+    if (!folder->manifest.name.empty()) entry.manifest.name = folder->manifest.name;
+    if (path.empty()) root = std::move(folder);
+  }
+  // A dependency may have moved to another section since the lockfile was written.
+  if (lockfile_is_stale) ComputeGroups(tree);
+  if (!root) return Ok{};
+  NoteOverrides(root->json["overrides"], tree);
+  // npm 6 had neither workspaces nor overrides.
+  if (tree.format == LockFormat::kPackageLock1) return Ok{};
+  TRY(CompareFolders(files, *root, tree));
+  return CompareWithOverrides(*root, tree);
+}
+
+Status ConfirmAliases(const ProjectFiles& files, LockTree& tree) {
+  for (const auto& [path, entry] : tree.entries) {
+    if (entry.kind != LockEntry::Kind::kProject || path.empty()) continue;
+    for (const auto& [name, dependency] : entry.manifest.dependencies) {
+      const std::string package = PackageBehind(name, dependency.spec);
+      if (package == name || tree.override_aliases.contains(package)) continue;
+      const std::optional<ProjectFolder> folder = TRY(ProjectFolder::Load(files, path));
+      if (folder && AsksFor(*folder, name, package)) continue;
+      // A lockfile that comes alone is all there is to go by.
+      if (!TRY(ProjectFolder::Load(files, ""))) return Ok{};
+      tree.disagreements.push_back(
+          fmt::format("it installs {} as {} for the folder {}, where no package.json asks for that",
+                      package, name, path));
+    }
+  }
+  return Ok{};
+}
+
+}  // namespace tidegate::npm
