@@ -106,7 +106,11 @@ Result<JsonDocument> JsonDocument::Parse(std::string_view text) {
   text = WithoutBom(text);
   JsonDocument parsed;
   parsed.document_ = std::make_shared<simdjson::dom::document>();
-  simdjson::dom::parser parser;
+  // Setting a parser up costs more than parsing a short text. A long one's buffers are not kept.
+  constexpr std::size_t kShortTextBytes = 16 * 1024UL;
+  thread_local simdjson::dom::parser kept;
+  simdjson::dom::parser fresh;
+  simdjson::dom::parser& parser = text.size() <= kShortTextBytes ? kept : fresh;
   const auto error =
       parser.parse_into_document(*parsed.document_, text.data(), text.size()).error();
   if (error == simdjson::SUCCESS) return parsed;

@@ -54,8 +54,16 @@ Json Json::Array(std::initializer_list<Json> items) {
 }
 
 Json& Json::Add(std::string_view key, Json value) {
+  auto& members = value_->json.get_ref<ordered_json::object_t&>();
+  // Its keys are const, so the vector would grow by copying every value, however deep.
+  if (members.size() == members.capacity()) {
+    ordered_json::object_t grown;
+    grown.reserve(std::max<std::size_t>(2 * members.size(), 4));
+    for (auto& [name, member] : members) grown.emplace_back(name, std::move(member));
+    members.swap(grown);
+  }
   // Appending to the underlying vector skips a search that is quadratic over a large lockfile.
-  value_->json.get_ref<ordered_json::object_t&>().emplace_back(key, std::move(value.value_->json));
+  members.emplace_back(key, std::move(value.value_->json));
   return *this;
 }
 

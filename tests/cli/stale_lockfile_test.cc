@@ -45,10 +45,11 @@ TEST_CASE("FolderThatTheLockfileInventsCannotAskForAnAlias") {
   world.registry().Publish({"other"});
   const std::string alias = R"("dependencies": {"b": "npm:other@1"})";
   const auto lock = [&](const char* root) {
-    world.WriteLock({{"", root},
-                     {"folder", alias},
-                     {"node_modules/a", world.registry().EntryFor("a")},
-                     {"node_modules/b", world.registry().EntryFor("other") + R"(, "name": "other")"}});
+    world.WriteLock(
+        {{"", root},
+         {"folder", alias},
+         {"node_modules/a", world.registry().EntryFor("a")},
+         {"node_modules/b", world.registry().EntryFor("other") + R"(, "name": "other")"}});
     return world.Ask({"vet"});
   };
   const char* needs_a = R"("dependencies": {"a": "1"})";
@@ -62,9 +63,10 @@ TEST_CASE("LinkIntoAPackageMeetsNoDependency") {
   World world;
   world.registry().Publish({"other"});
   for (const std::string target : {"node_modules/other/lib", "node_modules/other/node_modules/x"}) {
-    world.WriteLock({{"node_modules/a", R"("link": true, "resolved": ")" + target + '"'},
-                     {"node_modules/other", world.registry().EntryFor("other")},
-                     {"node_modules/other/node_modules/x", R"("version": "1.0.0", "inBundle": true)"}});
+    world.WriteLock(
+        {{"node_modules/a", R"("link": true, "resolved": ")" + target + '"'},
+         {"node_modules/other", world.registry().EntryFor("other")},
+         {"node_modules/other/node_modules/x", R"("version": "1.0.0", "inBundle": true)"}});
     CHECK_CONTAINS(world.Ask({"vet"}).text, "needs a@*, but the lockfile has none");
   }
 }

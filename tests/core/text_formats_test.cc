@@ -45,11 +45,14 @@ TEST_CASE("PrintableSpellsOutWhatCouldDriveATerminal") {
 }
 
 TEST_CASE("TimestampsReadAlikeInEveryRegistrysSpelling") {
-  for (const char* text : {"2020-02-29T12:00:00.000Z", "2020-02-29T12:00:00+00:00",
-                           "2020-02-29T14:00:00.123456+02:00", "2020-02-29T12:00:00"}) {
+  for (const char* text :
+       {"2020-02-29T12:00:00.000Z", "2020-02-29T12:00:00+00:00", "2020-02-29T14:00:00.123456+02:00",
+        "2020-02-29T12:00:00", "2020-02-29T12:00:00.123456+00:00"}) {
     CHECK(ParseTimestamp(text) == 1'582'977'600);
   }
   CHECK(FormatTimestamp(1'582'977'600) == "2020-02-29T12:00:00Z");
+  CHECK(ParseTimestamp("1999-12-31T23:58:57.000Z") == 946'684'737);
+  CHECK_FALSE(ParseTimestamp("2020-13-01T12:00:00.000Z"));
   CHECK_FALSE(ParseTimestamp("yesterday"));
 }
 

@@ -82,10 +82,15 @@ std::map<std::string, std::string> Packument::Tags() const {
   return tags;
 }
 
-std::vector<Packument::Entry> Packument::Entries() const {
+std::vector<Packument::Entry> Packument::Entries(
+    const std::function<bool(std::string_view)>& is_wanted) const {
   std::vector<Entry> entries;
   for (std::string_view index = index_; !index.empty();) {
-    entries.push_back(TakeEntry(index, records_));
+    if (!is_wanted || is_wanted(index.substr(0, index.find('\t')))) {
+      entries.push_back(TakeEntry(index, records_));
+    } else {
+      index.remove_prefix(std::min(index.find('\n'), index.size() - 1) + 1);
+    }
   }
   return entries;
 }

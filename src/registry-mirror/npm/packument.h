@@ -10,6 +10,7 @@
 //   version TAB published, or 0 TAB record offset TAB record bytes LF   (one line a version)
 //   the records, end to end
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -54,7 +55,8 @@ class Packument {
   std::string_view etag() const { return etag_; }
   std::map<std::string, std::string> Tags() const;
   /// In the registry's order. The views live as long as this object.
-  std::vector<Entry> Entries() const;
+  std::vector<Entry> Entries(
+      const std::function<bool(std::string_view version)>& is_wanted = {}) const;
   std::optional<Entry> Find(std::string_view version) const;
 
  private:

@@ -21,9 +21,9 @@ bool MayBeAbsent(const LockEntry& dependant, const Edge& edge) {
 /// A link to no entry, or into a bundle, could lead to any file of any package.
 bool FindsNothing(const LockTree& tree, const Edge& edge) {
   if (edge.to.empty()) return true;
-  const LockEntry* entry = tree.Follow(edge.to);
-  return entry == nullptr ||
-         (entry->kind == Kind::kBundled && tree.entries.find(edge.to)->second.kind == Kind::kLink);
+  if (tree.entries.find(edge.to)->second.kind != Kind::kLink) return false;
+  const LockEntry* target = tree.Follow(edge.to);
+  return target == nullptr || target->kind == Kind::kBundled;
 }
 
 /// Other kinds of entry are refused, or judged by what arrives.
@@ -59,9 +59,10 @@ std::vector<std::string> FindUnmetDependencies(const LockTree& tree, const PathS
     if (dependant.kind == Kind::kForeign) continue;
     if (tree.has_rewritten_manifests && dependant.kind != Kind::kProject) continue;
     for (const Edge& edge : tree.EdgesFrom(path)) {
+      if (edge.dependency->IsPeer()) continue;
       const bool is_met = FindsNothing(tree, edge) ? edge.to.empty() && MayBeAbsent(dependant, edge)
-                                          : !HasUnwantedVersion(tree, dependant, edge);
-      if (!is_met && !edge.dependency->IsPeer()) unmet.push_back(DescribeUnmet(tree, path, edge));
+                                                   : !HasUnwantedVersion(tree, dependant, edge);
+      if (!is_met) unmet.push_back(DescribeUnmet(tree, path, edge));
     }
   }
   return unmet;
@@ -71,10 +72,10 @@ PathSet FindOrphans(const LockTree& tree) {
   const auto reached = tree.Predecessors();
   PathSet orphans;
   for (const auto& [path, entry] : tree.entries) {
+    if (reached.contains(path)) continue;
     const LockEntry* target = tree.Follow(path);
     const bool leads_to_member = target != nullptr && target->kind == Kind::kProject;
-    if (!reached.contains(path) && !leads_to_member && entry.kind != Kind::kBundled &&
-        !entry.from_shrinkwrap) {
+    if (!leads_to_member && entry.kind != Kind::kBundled && !entry.from_shrinkwrap) {
       orphans.insert(path);
     }
   }

@@ -1,21 +1,56 @@
 #include "resolver/npm/lock_tree.h"
 
+#include <unordered_set>
+
 #include "core/npm/install_path.h"
+#include "core/tree_path.h"
 
 namespace tidegate::npm {
 
-std::string_view LockTree::Resolve(std::string_view from, std::string_view name) const {
-  for (const std::string_view folder : LookupFolders(from)) {
-    const auto found = entries.find(PathInNodeModules(folder, name));
-    if (found != entries.end()) return found->first;
+namespace {
+
+/// Looks names up from one folder. Checking a tree does so many times for each edge.
+class Lookup {
+ public:
+  Lookup(const LockTree& tree, std::string_view from) : tree_(tree) {
+    for (const std::string_view folder : LookupFolders(from)) {
+      std::string prefix = JoinPath(folder, "node_modules/");
+      // Most packages have no node_modules of their own.
+      const auto first = folder.empty() ? tree.entries.end() : tree.entries.lower_bound(prefix);
+      if (folder.empty() || (first != tree.entries.end() && first->first.starts_with(prefix))) {
+        prefixes_.push_back(std::move(prefix));
+      }
+    }
   }
-  return {};
+
+  std::string_view Find(std::string_view name) {
+    for (const std::string& prefix : prefixes_) {
+      const auto found = tree_.entries.find(path_.assign(prefix).append(name));
+      if (found != tree_.entries.end()) return found->first;
+    }
+    return {};
+  }
+
+ private:
+  const LockTree& tree_;
+  std::vector<std::string> prefixes_;
+  std::string path_;
+};
+
+}  // namespace
+
+std::string_view LockTree::Resolve(std::string_view from, std::string_view name) const {
+  return Lookup(*this, from).Find(name);
 }
 
 std::vector<Edge> LockTree::EdgesFrom(std::string_view path) const {
+  const auto& dependencies = entries.find(path)->second.manifest.dependencies;
   std::vector<Edge> edges;
-  for (const auto& [name, dependency] : entries.find(path)->second.manifest.dependencies) {
-    edges.push_back({name, &dependency, Resolve(path, name)});
+  if (dependencies.empty()) return edges;
+  edges.reserve(dependencies.size());
+  Lookup lookup(*this, path);
+  for (const auto& [name, dependency] : dependencies) {
+    edges.push_back({name, &dependency, lookup.Find(name)});
   }
   return edges;
 }
@@ -35,8 +70,12 @@ std::map<std::string_view, std::string_view> LockTree::Predecessors(
     const PathSet& avoided, const std::function<bool(const Dependency&)>& skips) const {
   std::map<std::string_view, std::string_view> predecessors;
   std::vector<std::string_view> queue;
+  // Every path here is a key of `entries`, so its address names it, and is cheaper to compare.
+  std::unordered_set<const char*> seen(entries.size());
   const auto reach = [&](std::string_view path, std::string_view from) {
-    if (!avoided.contains(path) && predecessors.emplace(path, from).second) queue.push_back(path);
+    if (!seen.insert(path.data()).second || avoided.contains(path)) return;
+    predecessors.emplace(path, from);
+    queue.push_back(path);
   };
   for (const auto& [path, entry] : entries) {
     if (entry.kind == LockEntry::Kind::kProject) reach(path, path);

@@ -58,7 +58,7 @@ PathSet SelectEntries(const LockTree& tree, const Target& target, Omit omit,
                                 tree.entries.contains(place->owner) &&
                                 !selected.contains(place->owner);
     // A link's groups are written on its target.
-    const LockEntry* linked = tree.Follow(path);
+    const LockEntry* linked = entry.kind == LockEntry::Kind::kLink ? tree.Follow(path) : nullptr;
     if (!lost_its_owner && !dropped.contains(path) && !IsOmitted(linked ? *linked : entry, omit)) {
       selected.insert(selected.end(), path);
     }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/npm/range.h"
+#include "core/text.h"
 
 namespace tidegate::npm {
 namespace {
@@ -30,11 +31,16 @@ class Offer {
   }
 
   /// Records are parsed only as far as needed, since the first nearly always wins.
-  Result<bool> MakeInRankOrder(const std::function<bool(const Version&)>& is_wanted) {
+  Result<bool> MakeInRankOrder(const Range& range, bool may_want_prereleases) {
     std::vector<std::pair<Version, Packument::Entry>> matching;
-    for (const Packument::Entry& entry : packument_.Entries()) {
-      std::optional<Version> version = Version::Parse(entry.version);
-      if (version && is_wanted(*version)) matching.emplace_back(*std::move(version), entry);
+    const auto is_wanted = [&](std::string_view text) {
+      // The longest listings are mostly nightly builds, which need not even be parsed.
+      if (!may_want_prereleases && Contains(Cut(text, "+").first, "-")) return false;
+      const std::optional<Version> version = Version::Parse(text);
+      return version && range.Includes(*version);
+    };
+    for (const Packument::Entry& entry : packument_.Entries(is_wanted)) {
+      matching.emplace_back(*Version::Parse(entry.version), entry);
     }
     std::ranges::sort(matching, std::greater(),
                       [](const auto& each) -> auto& { return each.first; });
@@ -79,15 +85,17 @@ Result<bool> OfferVersions(const Packument& packument, const Spec& spec, const T
   const auto tagged = packument.Find(packument.Tags()[is_tag ? spec.selector : "latest"]);
   const std::optional<Version> tagged_version = Version::Parse(tagged ? tagged->version : "");
   if (is_tag && !tagged_version) return false;
-  const std::optional<Range> range =
-      Range::Parse(is_tag ? "<=" + tagged_version->ToString() : spec.selector);
+  const std::string selector = is_tag ? "<=" + tagged_version->ToString() : spec.selector;
+  const std::optional<Range> range = Range::Parse(selector);
   // "*" takes the latest tag even if that is a prerelease.
   if (tagged_version &&
       (range->Includes(*tagged_version) || spec.selector.empty() || spec.selector == "*")) {
     ReleaseFacts facts = TRY(FactsOf(*tagged));
     if ((is_tag || RankOf(facts, target) == 0) && TRY(offer.Make(std::move(facts)))) return true;
   }
-  return offer.MakeInRankOrder([&](const Version& version) { return range->Includes(version); });
+  // Only a range that names a prerelease can include one.
+  const bool is_numeric = selector.find_first_not_of("0123456789.^~<>=| ") == std::string::npos;
+  return offer.MakeInRankOrder(*range, !is_numeric);
 }
 
 }  // namespace tidegate::npm

@@ -52,7 +52,8 @@ Result<std::vector<std::string>> WithoutBraces(std::string_view pattern) {
         return Error(Code::kBadInput, "the braces in '{:.100}' have too many choices", pattern)
             .Hint("list the folders, or use *");
       }
-      pending.push_back(fmt::format("{}{}{}", text.substr(0, open), choice, text.substr(close + 1)));
+      pending.push_back(
+          fmt::format("{}{}{}", text.substr(0, open), choice, text.substr(close + 1)));
     }
   }
   return plain;

@@ -99,7 +99,10 @@ class TreeChecker {
     }
     std::vector<std::optional<Result<KnownRelease>>> answers(releases.size());
     StepCounter counter(context_.progress, "Checking releases", releases.size());
-    ParallelFor(releases.size(), kFetchThreads, [&](std::size_t i) {
+    // What was resolved just now is at hand, and not worth a thread.
+    const std::size_t unknown = std::ranges::count_if(
+        releases, [&](const Release& release) { return !context_.npm_choices.Find(release); });
+    ParallelFor(releases.size(), std::min(unknown, kFetchThreads), [&](std::size_t i) {
       answers[i] = LookUpRelease(context_, releases[i]);
       counter.Tick();
     });

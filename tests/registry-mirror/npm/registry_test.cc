@@ -36,6 +36,14 @@ TEST_CASE("OneMalformedVersionDoesNotSpoilAPackument") {
   CHECK(facts.manifest.dependencies.at("b").spec == "^1");
 }
 
+TEST_CASE("EscapedKeysAndStrayBytesHideNothingInAPackument") {
+  const Packument packument = Must(
+      Packument::FromRegistry("{\"readme\": \"\xFF\", "
+                              R"("versions": {"1.0.\u0030": {"dep\u0065ndencies": {"b": "1"}}}})",
+                              ""));
+  CHECK(Must(npm::FactsOf(packument.Find("1.0.0").value())).manifest.dependencies.contains("b"));
+}
+
 TEST_CASE("PackumentCutShortAtAnyByteIsRefused") {
   const std::string cached(Must(Packument::FromRegistry(std::string(kUntidy), "")).bytes());
   for (std::size_t size = 0; size < kUntidy.size(); ++size) {

@@ -54,6 +54,13 @@ TEST_CASE_METHOD(GatedRegistry, "SaysWhyItLockedAnOlderRelease") {
   CHECK_CONTAINS(RowOf("outer-kit", "1.0.0").findings.at(0).message, "wanted 1.1.0");
 }
 
+TEST_CASE_METHOD(GatedRegistry, "TakesAPrereleaseOnlyForARangeThatNamesOne") {
+  for (const char* version : {"1.0.0+build-1", "1.1.0-rc.2", "2.0.0"})
+    registry.Publish({"kit", version});
+  CHECK_CONTAINS(Lock(R"("kit":"^1")").value(), R"("version": "1.0.0+build-1")");
+  CHECK_CONTAINS(Lock(R"("kit":"^1.1.0-rc.1")").value(), R"("version": "1.1.0-rc.2")");
+}
+
 TEST_CASE_METHOD(GatedRegistry, "OpensAnArchiveOnlyOnceTheGateAllowsIt") {
   NpmPackage bundler{
       .name = "outer-kit",

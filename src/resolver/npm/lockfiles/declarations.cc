@@ -204,7 +204,9 @@ Status Declarations::Complete(LockTree& tree) const {
   }
   for (const auto& [path, member] : members_) {
     if (reconciled_.contains(path) || member.manifest.dependencies.empty()) continue;
-    tree.disagreements.push_back(path.empty() ? "the lockfile lacks the project's own dependencies" : fmt::format("the lockfile lacks the workspace member {}", path));
+    tree.disagreements.push_back(
+        path.empty() ? "the lockfile lacks the project's own dependencies"
+                     : fmt::format("the lockfile lacks the workspace member {}", path));
   }
   tree.has_rewritten_manifests = tree.has_rewritten_manifests && TRY(MayHavePnpmfile());
   return Ok{};

@@ -4,13 +4,12 @@
 
 #include "core/conflict_markers.h"
 #include "core/limits.h"
-
 #include "core/text.h"
 #include "resolver/npm/groups.h"
+#include "resolver/npm/lockfiles/own_manifests.h"
 #include "resolver/npm/lockfiles/readers.h"
 #include "resolver/npm/package_lock.h"
 #include "resolver/npm/sources.h"
-#include "resolver/npm/lockfiles/own_manifests.h"
 
 namespace tidegate::npm {
 namespace {

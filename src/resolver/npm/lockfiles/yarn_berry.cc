@@ -67,8 +67,7 @@ Manifest ReadManifest(std::string_view name, JsonView json) {
 
 class BerryReader {
  public:
-  explicit BerryReader(Declarations& declared)
-      : declared_(declared), tree_(declared.StartTree()) {}
+  explicit BerryReader(Declarations& declared) : declared_(declared), tree_(declared.StartTree()) {}
 
   Result<LockTree> Read(JsonView lock) && {
     for (const auto& [descriptors, json] : lock.Members()) {
@@ -115,7 +114,8 @@ class BerryReader {
       Node& node = graph_.FolderOrRefusal(manifest.name, BaseOf(source), *folder);
       // A member that is also linked keeps what its package.json says.
       const bool is_member = node.folder && declared_.IsReconciled(*node.folder);
-      if (!is_member && node.entry.manifest.version.empty()) node.entry.manifest = std::move(manifest);
+      if (!is_member && node.entry.manifest.version.empty())
+        node.entry.manifest = std::move(manifest);
       return node;
     }
     Node& node = graph_.Add({.manifest = std::move(manifest)});

@@ -63,7 +63,8 @@ TEST_CASE("BerryResolutionsAndExtensionsChooseTheEdges") {
 
 TEST_CASE("BerryProjectThatLinksToItselfKeepsItsDependencies") {
   const npm::LockTree tree =
-      Must(Load({{"package.json", R"({"name": "app", "dependencies": {"a": "1", "self": "link:."}})"},
+      Must(Load({{"package.json",
+                  R"({"name": "app", "dependencies": {"a": "1", "self": "link:."}})"},
                  {"yarn.lock", R"(__metadata: {version: 8}
 "a@npm:1": {resolution: "a@npm:1.0.0"}
 "app@workspace:.": {resolution: "app@workspace:.", dependencies: {a: "npm:1", self: "link:."}}
@@ -79,15 +80,18 @@ TEST_CASE("LockfileThatSaysNothingOfTheRootDisagreesWithIt") {
   for (const auto& [name, text] : std::map<std::string, std::string>{
            {"pnpm-lock.yaml", "lockfileVersion: '9.0'\nimporters: {member: {}}"},
            {"bun.lock", R"({"lockfileVersion": 1})"}}) {
-    const Project project = Must(Load({{"package.json", R"({"dependencies": {"a": "1"}})"}, {name, text}}));
-    CHECK(Join(project.tree.disagreements, "; ") == "the lockfile lacks the project's own dependencies");
+    const Project project =
+        Must(Load({{"package.json", R"({"dependencies": {"a": "1"}})"}, {name, text}}));
+    CHECK(Join(project.tree.disagreements, "; ") ==
+          "the lockfile lacks the project's own dependencies");
   }
 }
 
 TEST_CASE("YarnClassicLockfileFromBeforeAResolutionDisagreesWithIt") {
   const auto disagreements = [](const std::string& lockfile) {
     const char* manifest = R"({"dependencies": {"a": "1"}, "resolutions": {"**/@s/b": "2"}})";
-    return Join(Must(Load({{"package.json", manifest}, {"yarn.lock", lockfile}})).tree.disagreements, "; ");
+    return Join(
+        Must(Load({{"package.json", manifest}, {"yarn.lock", lockfile}})).tree.disagreements, "; ");
   };
   const std::string before = "a@1:\n  version 1.0.0\n";
   CHECK(disagreements(before) == "the lockfile was not written with **/@s/b overridden to 2");
