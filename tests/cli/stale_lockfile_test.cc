@@ -1,3 +1,4 @@
+#include "core/text.h"
 #include "support/catch.h"
 #include "support/world.h"
 
@@ -112,6 +113,13 @@ TEST_CASE("LinkThatTheManifestNoLongerAsksForIsRefused") {
   WriteFile(world.project() / "package.json", R"({"dependencies": {"a": "file:old"}})");
   CheckNeedsLocking(world, R"({"dependencies": {"a": "file:./new/"}})", "links it to old");
   CheckNeedsLocking(world, R"({"dependencies": {"a": "2"}})", "links it to new");
+}
+
+TEST_CASE("UpdatingANameThatTheProjectLacksSaysSo") {
+  World world;
+  world.Depend({{"a"}});
+  CHECK_CONTAINS(world.Ask({"lock", "--update", "b"}).text, "does not hold b");
+  CHECK_FALSE(Contains(world.Ask({"lock", "--update", "a"}).text, "does not hold"));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "workflow/npm/resolution.h"
 
 #include "core/limits.h"
+#include "core/text.h"
 #include "resolver/npm/resolve/overrides.h"
 #include "resolver/npm/resolve/resolve.h"
 #include "workflow/npm/gated_source.h"
@@ -52,6 +53,14 @@ Result<std::optional<std::string>> ResolveLockfile(Context& context, const Proje
     report.Note(fmt::format("A peer dependency stays unmet, as it would with npm: {}.", conflict));
   }
   if (resolution->lockfile.empty()) return std::nullopt;
+  for (const std::string& name : input.update) {
+    // It is a folder's name, or what an alias stands for.
+    if (Contains(resolution->lockfile, fmt::format(R"(node_modules/{}")", name)) ||
+        Contains(resolution->lockfile, fmt::format(R"("{}")", name))) {
+      continue;
+    }
+    report.Note(fmt::format("The project does not hold {}, so there was nothing to update.", name));
+  }
   return std::move(resolution->lockfile);
 }
 
