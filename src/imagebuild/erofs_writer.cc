@@ -6,6 +6,7 @@
 #include <bit>
 #include <cassert>
 #include <cstring>
+#include <future>
 
 #include "core/limits.h"
 #include "imagebuild/erofs_layout.h"
@@ -102,7 +103,8 @@ Content BodyOf(const Inode& inode, const Layout& layout) {
                                     : inode.node->content();
 }
 
-/// Gathers pieces at rising offsets into large writes, with zeros between them.
+/// Gathers pieces at rising offsets into large writes, with zeros between them. The sink takes one
+/// buffer on another thread while the next is filled: it usually hashes, which nothing can hurry.
 class Output {
  public:
   explicit Output(const Sink& sink) : sink_(sink), buffer_(4 * limits::kMiB, '\0') {}
@@ -120,10 +122,21 @@ class Output {
 
   Status FinishAt(std::uint64_t size_bytes) {
     TRY(WriteAt(size_bytes, {}));
+    TRY(AwaitSink());
     return sink_({buffer_.data(), position_ % buffer_.size()});
   }
 
  private:
+  Status AwaitSink() { return sinking_.valid() ? sinking_.get() : Ok{}; }
+
+  Status Flush() {
+    TRY(AwaitSink());
+    buffer_.swap(full_);
+    buffer_.resize(full_.size());
+    sinking_ = std::async(std::launch::async, [this] { return sink_(full_); });
+    return Ok{};
+  }
+
   template <typename Source>
   Status Fill(std::uint64_t size_bytes, const Source& source) {
     for (std::uint64_t done = 0; done < size_bytes;) {
@@ -132,14 +145,17 @@ class Output {
       TRY(source(done, room));
       done += room.size();
       position_ += room.size();
-      if (position_ % buffer_.size() == 0) TRY(sink_(buffer_));
+      if (position_ % buffer_.size() == 0) TRY(Flush());
     }
     return Ok{};
   }
 
   const Sink& sink_;
   std::string buffer_;
+  std::string full_;
   std::uint64_t position_ = 0;
+  /// Last, so that it is waited for before its buffer goes.
+  std::future<Status> sinking_;
 };
 
 Status Write(const Layout& layout, std::uint16_t owner, Output output) {
