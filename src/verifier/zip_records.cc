@@ -58,7 +58,7 @@ Status ReadExtraFields(std::string_view extra, std::string_view name,
   std::optional<std::string_view> zip64;
   // Up to three bytes may be left: tools that align entries pad this way.
   while (extra.size() >= 4) {
-    const std::uint16_t id = Load<std::uint16_t>(extra, 0);
+    const auto id = Load<std::uint16_t>(extra, 0);
     const std::string_view field = extra.substr(4, Load<std::uint16_t>(extra, 2));
     if (field.size() != Load<std::uint16_t>(extra, 2)) return refuse("has a malformed extra field");
     extra.remove_prefix(4 + field.size());

@@ -163,13 +163,18 @@ Result<Venv::Finished> Venv::Finish() && {
   for (const Package* package : by_rank) {
     const std::string record_path = package->dist_info + "/RECORD";
     const std::string record_location = JoinPath(site, record_path);
+    bool holds_record = false;
     std::set<std::string> rows = {CsvField(record_path) + ",,\n"};
     for (const WheelFile& file : package->files) {
       const std::string location = file.Location(python_);
-      if (!tree.Claim(package->release, location, file) || location == record_location) continue;
-      rows.insert(RecordRow(RelativePath(site, location), file));
+      if (!tree.Claim(package->release, location, file)) continue;
+      if (location == record_location) {
+        holds_record = true;
+      } else {
+        rows.insert(RecordRow(RelativePath(site, location), file));
+      }
     }
-    tree.Rewrite(record_location, Content(Join(rows, "")));
+    if (holds_record) tree.Rewrite(record_location, Content(Join(rows, "")));
   }
   return std::move(tree).Finish();
 }

@@ -117,7 +117,14 @@ Status CheckSourceTree(const SourceFiles& files) {
   constexpr int kMaxLinksFollowed = 40;
   // One allowance for the whole archive too, as each link may take long to follow.
   int links_left_in_all = 10'000;
+  // Hard links can make this far more than the tar held.
+  std::uint64_t total_bytes = 0;
   for (const auto& [path, file] : files) {
+    total_bytes += file.content.size();
+    if (total_bytes > limits::kUnpackedBytes) {
+      return Error(Code::kUnsafeArchive, "it unpacks to more than {}",
+                   HumanSize(limits::kUnpackedBytes));
+    }
     const auto below = files.lower_bound(path + '/');
     if (below != files.end() && IsWithin(below->first, path)) {
       return Error(Code::kUnsafeArchive, "'{:.200}' is both a file and a folder", path);

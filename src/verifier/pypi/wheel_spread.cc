@@ -75,8 +75,13 @@ Status SortAndMerge(std::vector<WheelFile>& files) {
 
 bool IsFolderOf(const PackageId& package, std::string_view folder, std::string_view suffix) {
   if (!folder.ends_with(suffix)) return false;
-  const std::string stem = NormalizePypiName(folder.substr(0, folder.size() - suffix.size()));
-  return stem == package.name() || stem.starts_with(package.name() + '-');
+  folder.remove_suffix(suffix.size());
+  // Older tools left dashes in names, so the version may start at any of them.
+  while (NormalizePypiName(folder) != package.name()) {
+    if (!Contains(folder, "-")) return false;
+    folder = folder.substr(0, folder.rfind('-'));
+  }
+  return true;
 }
 
 Result<std::vector<WheelFile>> SpreadWheel(const PackageId& package,

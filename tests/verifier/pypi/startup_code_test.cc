@@ -1,0 +1,83 @@
+#include "verifier/pypi/startup_code.h"
+
+#include "verifier/pypi/inspection.h"
+
+namespace tidegate::test {
+namespace {
+
+struct StartupInspection : PythonInspection {
+  /// "path: code" and a line feed for each.
+  std::string Found(std::vector<Member> files) {
+    const pypi::Wheel wheel = Must(Inspect({.name = "kit", .files = std::move(files)}));
+    std::string text;
+    for (const pypi::StartupCode& found : wheel.startup_code())
+      text += found.path + ": " + found.code + "\n";
+    return text;
+  }
+  static std::string Sha256(std::string_view bytes) {
+    return "sha256:" + Hash::Of(HashAlgorithm::kSha256, bytes).Hex();
+  }
+};
+
+TEST_CASE_METHOD(StartupInspection, "StartupCodeIsFoundBehindEveryLineBreakOfPython") {
+  for (const std::string line_break :
+       {"\n", "\r", "\r\n", "\v", "\f", "\x1C", "\x1D", "\x1E", "\u0085", "\u2028", "\u2029"}) {
+    CHECK(Found({{"a.pth", "# note" + line_break + "import os"}}) == "a.pth: import os\n");
+  }
+  CHECK(Found({{"a.pth", "\uFEFFimport\tos\nkit\nimport re; "}}) ==
+        "a.pth: import\tos\nimport re; \n");
+}
+
+TEST_CASE_METHOD(StartupInspection, "StartupCodeLeavesOutWhatPythonWouldNotRun") {
+  CHECK(Found({{"a.pth", "#import os\n import os\nimportlib\n\nkit\n"},
+               {".hidden.pth", "import os"},
+               {"kit/weights.pth", "import os"},
+               {"kit/bootstrap/sitecustomize.py", "pass"},
+               {"sitecustomize.txt"},
+               {"sitecustomizer.py"}})
+            .empty());
+}
+
+TEST_CASE_METHOD(StartupInspection, "StartupCodeIsFoundByItsFinalLocation") {
+  for (const std::string route : {"purelib", "platlib", "data/lib/python3.13/site-packages",
+                                  "data/lib64/python3.14/site-packages"}) {
+    CHECK(Found({{"kit-1.0.data/" + route + "/a.pth", "import os"}}) == "a.pth: import os\n");
+  }
+  CHECK(Found({{"kit-1.0.data/data/lib/python3/dist-packages/a.pth", "import os"}}) ==
+        "../../python3/dist-packages/a.pth: import os\n");
+}
+
+TEST_CASE_METHOD(StartupInspection, "StartupCodeIncludesCustomisingModulesInEveryForm") {
+  for (const std::string path : {"sitecustomize.py", "usercustomize.py",
+                                 "sitecustomize/__init__.py", "apport_python_hook.py"}) {
+    CHECK(Found({{path, "print(1)"}}) == path + ": print(1)\n");
+  }
+  for (const std::string path :
+       {"sitecustomize.pyc", "usercustomize.abi3.so", "sitecustomize/__init__.so",
+        "__pycache__/sitecustomize.cpython-313.pyc"}) {
+    CHECK(Found({{path, "bytes"}}) == path + ": <a module of 5 bytes, " + Sha256("bytes") + ">\n");
+  }
+}
+
+TEST_CASE_METHOD(StartupInspection, "StartupCodeFollowsPathLines") {
+  for (const std::string line : {"kit/boot", "./x/../kit/boot/ \u00A0",
+                                 "/opt/venv/lib64/python3.13/site-packages/kit/boot"}) {
+    CHECK(Found({{"a.pth", line}, {"kit/boot/sitecustomize.py", "pass"}}) ==
+          "kit/boot/sitecustomize.py: pass\n");
+  }
+  CHECK(Found({{"a.pth", "../../../bin"}, {"kit-1.0.data/scripts/sitecustomize.py", "pass"}}) ==
+        "../../../bin/sitecustomize.py: pass\n");
+  CHECK(Found({{"a.pth", "kit.egg/inner"}, {"kit.egg", "zip"}}) ==
+        "kit.egg: <an archive on sys.path of 3 bytes, " + Sha256("zip") + ">\n");
+  CHECK(Found({{"a.pth", "/app\n../../../.."}}) == "a.pth: /app\n../../../..\n");
+}
+
+TEST_CASE_METHOD(StartupInspection, "StartupCodeThatCannotBeShownIsNamedByItsHash") {
+  for (const std::string& text :
+       {std::string("#\x85import os"), std::string("#\xED\xA0\x80"), std::string(300'000, '#')}) {
+    CHECK_CONTAINS(Found({{"a.pth", text}}), Sha256(text));
+  }
+}
+
+}  // namespace
+}  // namespace tidegate::test
