@@ -142,6 +142,7 @@ Result<std::vector<const Declared*>> SelectedProjects(const OwnProjects& own,
     for (const auto& extra : project->extras) extras.insert(extra.first);
     for (const auto& group : project->groups) groups.insert(group.first);
   }
+  for (const auto& group : own.root().groups) groups.insert(group.first);
   TRY(reading.CheckSelection(extras, groups, packages));
   return selected;
 }
@@ -193,6 +194,13 @@ Status SelectNeeds(const OwnProjects& own, formats::Reading& reading) {
   NeedsFlattener flattener(own, reading);
   flattener.Note(own.root());
   for (const Declared* project : selected) TRY(AddSetsOf(*project, flattener, reading));
+  // A group that is asked for by name is the root's if no selected member has it.
+  for (const std::string& name : reading.GroupsGiven({})) {
+    const auto has_it = [&](const Declared* project) { return project->groups.contains(name); };
+    if (std::ranges::any_of(selected, has_it)) continue;
+    TRY(flattener.AddSet({RequirementSet::Kind::kGroup, name}, own.root(),
+                         own.root().groups.at(name)));
+  }
   flattener.Finish();
   reading.project.constraints = TRY(BoundsIn(own.root().constraints, own, reading));
   reading.project.overrides = TRY(BoundsIn(own.root().overrides, own, reading));

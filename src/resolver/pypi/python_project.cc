@@ -117,6 +117,9 @@ Result<PythonProject> ReadChosenFiles(const FileChoice& choice, const std::strin
   if (choice.has_bare_pyproject) TRY(ReadBarePyproject(reading));
   if (!project.lockfile.empty() && !project.locked) TRY(ReadChosenLockfile(reading));
   TRY(ReadPythonVersionFile(reading));
+  if (project.locked) {
+    std::ranges::stable_sort(*project.locked, {}, &LockedPackage::name);
+  }
   std::ranges::sort(project.members, {}, &Member::name);
   std::ranges::sort(project.ignored);
   project.ignored.erase(std::ranges::unique(project.ignored).begin(), project.ignored.end());

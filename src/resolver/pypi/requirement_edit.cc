@@ -169,12 +169,13 @@ class ManifestEditor {
         "{} = [\n    {},\n]", Contains(path.back(), ".") ? TomlString(path.back()) : path.back(),
         TomlString(spelling_));
     // The last statement that is the table's header, is under it, or defines it by a dotted key.
-    const std::vector<TomlStatement> outline = formats::OutlineToml(text_);
-    const auto last = std::find_if(outline.rbegin(), outline.rend(), [&](const auto& statement) {
+    std::vector<TomlStatement> outline = formats::OutlineToml(text_);
+    std::ranges::reverse(outline);
+    const auto last = std::ranges::find_if(outline, [&](const auto& statement) {
       return statement.header_size <= table.size() && statement.path.size() >= table.size() &&
              std::equal(table.begin(), table.end(), statement.path.begin());
     });
-    if (last == outline.rend()) {
+    if (last == outline.end()) {
       return AppendTable(fmt::format("[{}]\n{}\n", Join(table, "."), entry));
     }
     for (std::size_t at = table.size(); at > last->header_size; --at) {

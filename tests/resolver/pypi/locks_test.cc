@@ -25,7 +25,7 @@ dependencies = [
   {name = "a", version = "2", marker = "python_full_version >= '3.12'", extra = ["x"]},
 ]
 optional-dependencies = {cpu = [], gpu = []}
-dev-dependencies = {dev = [{name = "d"}]}
+dev-dependencies = {dev = [{name = "d"}], docs = [{name = "c"}]}
 [[package]]
 name = "cli"
 version = "0.1"
@@ -41,6 +41,7 @@ dependencies = [{name = "d"}]
   CHECK(LockedOf(Must(LoadSample(files, {.extras = {"gpu"}, .omit_dev = true}))) == "a@2 b@1 c@1");
   const auto cli = Must(LoadSample(files, {.packages = {"cli"}}));
   CHECK(LockedOf(cli) == "d@1");
+  CHECK(LockedOf(Must(LoadSample(files, {.groups = {"docs"}, .packages = {"cli"}}))) == "c@1 d@1");
   CHECK(MembersOf(cli) == "cli=tools/cli");
   CHECK_CONTAINS(RefusalOf(files, {.extras = {"cpu", "gpu"}}), "declared to conflict");
   CHECK_CONTAINS(RefusalOf(files, {.packages = {"d"}}), "choose from: app, cli");

@@ -44,6 +44,7 @@ constraint-dependencies = ["a<2"]
 override-dependencies = ["b==1"]
 index = [{name = "mine", url = "https://index.example/simple"}]
 compile-bytecode = true
+dev-dependencies = ["t"]
 [tool.uv.sources]
 core = {workspace = true}
 g = [{index = "mine", marker = "os_name == 'nt'"}, {git = "https://git.example/g"}]
@@ -55,7 +56,7 @@ g = [{index = "mine", marker = "os_name == 'nt'"}, {git = "https://git.example/g
   files["libs/old/pyproject.toml"] = "broken";
   files["libs/notes/README"] = "";
   const auto project = Must(LoadSample(files));
-  CHECK(NeedsOf(project) == "a");
+  CHECK(NeedsOf(project) == "a | dev: t");
   CHECK(MembersOf(project) == "core=libs/core");
   CHECK(ForeignOf(project) == "g, a git dependency, https://git.example/g\n");
   CHECK(project.constraints.at(0).ToString() == "a<2");
@@ -67,6 +68,8 @@ g = [{index = "mine", marker = "os_name == 'nt'"}, {git = "https://git.example/g
   CHECK(NeedsOf(cli) == "a, c");
   CHECK(MembersOf(cli) == "cli=libs/cli core=libs/core");
   CHECK(cli.foreign.empty());
+  CHECK(NeedsOf(Must(LoadSample(files, {.groups = {"dev"}, .packages = {"cli"}}))) ==
+        "a, c | dev: t");
   CHECK_CONTAINS(NeedsOf(Must(LoadSample(files, {.everything = true}))),
                  Must(pypi::Requirement::Parse("w; os_name == 'nt'")).ToString());
   CHECK_CONTAINS(RefusalOf(files, {.packages = {"old"}}), "choose from: app, cli, core, win");
@@ -143,7 +146,7 @@ TEST_CASE("Python manifests that cannot be honoured are refused by name") {
       {"[dependency-groups]\na=[{include-group='b'}]", "'b', which does not exist"},
       {"[tool.uv.workspace]\nmembers=['../*']", "outside the project"},
       {"[tool.poetry.dependencies]\na='^1 || ^3'", "only be used with a poetry.lock"},
-      {"scripts={go=\"a:b\\n[x]\"}", "entry point 'go' is malformed"},
+      {R"(scripts={go="a:b\n[x]"})", "entry point 'go' is malformed"},
       {"[tool.setuptools]\npackage-dir={''='..'}", "is not in the project"}};
   for (const auto& [text, problem] : cases) CHECK_CONTAINS(RefusalOf(AppWith(text)), problem);
 }

@@ -81,6 +81,7 @@ class UvLockWalk {
       const JsonView source = package["source"];
       if (source["editable"].Text() != "." && source["virtual"].Text() != ".") continue;
       members.insert(package["name"].Text());
+      workspace_root_ = package;
       if (wanted.empty()) wanted.push_back(package["name"].Text());
     }
     // A workspace whose root is no project installs all of its members.
@@ -91,6 +92,7 @@ class UvLockWalk {
       for (const auto& entry : table.Members()) names.emplace(entry.first);
     };
     add_keys(lock_["manifest"]["dependency-groups"], groups);
+    add_keys(workspace_root_["dev-dependencies"], groups);
     const bool has_manifest = !reading_.project.manifest.empty();
     for (const std::string& name : wanted) {
       if (!has_manifest && !members.contains(name)) continue;
@@ -124,6 +126,7 @@ class UvLockWalk {
       TRY(Follow(lock_["manifest"]["requirements"]));
       for (const auto& group : groups) TRY(Follow(lock_["manifest"]["dependency-groups"][group]));
     }
+    for (const std::string& group : reading_.GroupsGiven({})) TRY(FollowSharedGroup(group));
     while (!pending_.empty()) {
       const auto [at, extra] = pending_.back();
       pending_.pop_back();
@@ -132,6 +135,18 @@ class UvLockWalk {
                                : package["optional-dependencies"][extra]));
     }
     return Ok{};
+  }
+
+  /// A group that is asked for by name is the workspace root's if no selected member has it.
+  Status FollowSharedGroup(const std::string& group) {
+    const auto has_it = [&](std::size_t at) {
+      return packages_[at]["dev-dependencies"][group] ||
+             packages_[at]["metadata"]["requires-dev"][group];
+    };
+    if (std::ranges::any_of(roots_, has_it)) return Ok{};
+    active_.insert(ConflictKey("group", workspace_root_["name"].Text(), group));
+    TRY(Follow(lock_["manifest"]["dependency-groups"][group]));
+    return Follow(workspace_root_["dev-dependencies"][group]);
   }
 
   void Reach(std::size_t at, std::vector<std::string> extras) {
@@ -204,6 +219,8 @@ class UvLockWalk {
   std::vector<JsonView> packages_;
   Reading& reading_;
   std::map<std::string, std::vector<std::size_t>> by_name_;
+  /// Missing if the root of the workspace is no project.
+  JsonView workspace_root_;
   std::vector<std::size_t> roots_;
   MarkerEnvironment environment_;
   /// Packages, each with one extra or with none.
