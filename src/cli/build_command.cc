@@ -10,16 +10,16 @@ namespace tidegate::cli {
 namespace {
 
 struct BuildOptions {
-  std::vector<std::string> arguments;
+  PackageArguments packages;
   std::string scripts = "run";
-  std::vector<std::string> omit;
+
   std::vector<std::string> tags;
   bool update_runtime = false;
 };
 
 Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
-  const PackageSource source = TRY(ParsePackageSource(options.arguments));
-  const npm::Omit omit = TRY(ParseOmit(options.omit));
+  const PackageSource source = TRY(options.packages.Source());
+  const npm::Omit omit = TRY(options.packages.Omit());
   Context& context = *TRY(invocation.OpenContext());
   const BuildOutcome outcome = Build(context, {.source = source,
                                                .omit = omit,
@@ -40,12 +40,12 @@ Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
 
 void AddBuildCommand(CommandSpec root) {
   const auto options = std::make_shared<BuildOptions>();
-  root.Subcommand("build", "Check packages, build their image and print its digest")
-      .Arguments("SPEC", options->arguments,
-                 "Such as npm:express@^4, or one PROJECT; by default this folder")
+  CommandSpec build =
+      root.Subcommand("build", "Check packages, build their image and print its digest");
+  options->packages.AddTo(build);
+  build
       .Choice("--scripts", options->scripts, {"run", "skip"},
               "Run install scripts in microVMs (the default), or skip them")
-      .Repeated("--omit", "GROUP", options->omit, "Leave out dev, optional or peer dependencies")
       .Repeated("--tag", "NAME", options->tags, "Give the image this name")
       .Flag("--update-runtime", options->update_runtime,
             "Pin Debian's current packages in tidegate.lock, and renew the microVM's kernel")

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
@@ -13,6 +16,7 @@ constexpr std::string_view kEverything = "*";
 struct LockOptions {
   std::string project = ".";
   std::vector<std::string> update;
+  pypi::Selection selection;
   bool check = false;
   bool fill_hashes = false;
 };
@@ -20,6 +24,7 @@ struct LockOptions {
 struct AddOptions {
   std::string project = ".";
   std::vector<std::string> specs;
+  pypi::Section python_section;
   bool dev = false;
   bool optional = false;
 };
@@ -40,12 +45,16 @@ Result<int> Conclude(Invocation& invocation, const LockOutcome& outcome) {
 }
 
 Result<int> RunLock(Invocation& invocation, const LockOptions& options) {
-  LockRequest request{options.project, {.fill_hashes = options.fill_hashes}, options.check};
+  LockRequest request{
+      options.project, {.fill_hashes = options.fill_hashes}, options.selection, options.check};
   for (std::string_view name : options.update) {
     // In `lock --update FOLDER`, the word after the option is the project.
-    const bool is_project = options.project == "." && Exists(Path(name) / "package.json");
+    const bool is_project =
+        options.project == "." &&
+        std::ranges::any_of(std::array{"package.json", "pyproject.toml", "requirements.txt"},
+                            [&](const char* manifest) { return Exists(Path(name) / manifest); });
     if (is_project) request.project = name;
-    Consume(name, "npm:");
+    if (!Consume(name, "npm:")) Consume(name, "pypi:");
     if (is_project || name == kEverything) {
       request.options.update_all = true;
     } else {
@@ -56,11 +65,21 @@ Result<int> RunLock(Invocation& invocation, const LockOptions& options) {
 }
 
 Result<int> RunAdd(Invocation& invocation, const AddOptions& options) {
-  if (options.dev && options.optional) {
-    return Error(Code::kBadInput, "--dev and --optional exclude each other")
+  const pypi::Section& section = options.python_section;
+  if (std::ranges::count(
+          std::array{options.dev, options.optional, !section.group.empty(), !section.extra.empty()},
+          true) > 1) {
+    return Error(Code::kBadInput, "--dev, --optional, --group and --extra exclude each other")
         .Hint("give one of them");
   }
-  AddRequest request{options.project, options.specs};
+  for (const std::string& spec : options.specs) {
+    const bool is_python = ToLower(spec).starts_with("pypi:") || spec.starts_with("pkg:pypi/");
+    if (is_python ? !options.optional : section.group.empty() && section.extra.empty()) continue;
+    return Error(Code::kBadInput, "that option does not apply to {}", spec)
+        .Hint("--optional is for npm packages, and --group and --extra are for Python's");
+  }
+  AddRequest request{options.project, options.specs, "", section};
+  if (options.dev) request.python_section.group = "dev";
   if (options.dev) request.section = "devDependencies";
   if (options.optional) request.section = "optionalDependencies";
   return Conclude(invocation, Add(*TRY(invocation.OpenContext()), request));
@@ -70,20 +89,26 @@ Result<int> RunAdd(Invocation& invocation, const AddOptions& options) {
 
 void AddLockCommands(CommandSpec root) {
   const auto lock = std::make_shared<LockOptions>();
-  root.Subcommand("lock", "Resolve a project under policy, and write package-lock.json")
-      .Argument("PROJECT", lock->project, "A folder or its package.json")
+  root.Subcommand("lock",
+                  "Resolve a project under policy, and write package-lock.json and pylock.toml")
+      .Argument("PROJECT", lock->project, "A folder or its manifest")
       .RepeatedOrBare("--update", "[NAME]", lock->update, std::string(kEverything),
                       "Drop the pins of this package, or of all")
+      .Repeated("--group", "NAME", lock->selection.groups,
+                "Lock this Python dependency group, not all of them")
+      .Repeated("--extra", "NAME", lock->selection.extras, "Lock this extra, not all of them")
       .Flag("--check", lock->check, "Write nothing, and fail if the lockfile would change")
       .Flag("--fill-hashes", lock->fill_hashes,
             "Take the registry's hash for entries that have none")
       .Does([lock](Invocation& invocation) { return RunLock(invocation, *lock); });
 
   const auto add = std::make_shared<AddOptions>();
-  root.Subcommand("add", "Vet packages, then add them to package.json and the lockfile")
-      .RequiredArguments("SPEC", add->specs, "Such as npm:express@^4")
+  root.Subcommand("add", "Vet packages, then add them to the manifest and the lockfile")
+      .RequiredArguments("SPEC", add->specs, "Such as npm:express@^4 or pypi:pandas")
       .Option("--project", "DIR", add->project, "The project, if not this folder")
-      .Flag("-D,--dev", add->dev, "Add to devDependencies")
+      .Flag("-D,--dev", add->dev, "Add to devDependencies, or to the Python group dev")
+      .Option("--group", "NAME", add->python_section.group, "Add to this Python dependency group")
+      .Option("--extra", "NAME", add->python_section.extra, "Add to this extra of a Python project")
       .Flag("-O,--optional", add->optional, "Add to optionalDependencies")
       .Does([add](Invocation& invocation) { return RunAdd(invocation, *add); });
 }

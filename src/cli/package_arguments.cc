@@ -7,36 +7,55 @@
 
 namespace tidegate::cli {
 
-Result<PackageSource> ParsePackageSource(std::vector<std::string> arguments) {
-  if (arguments.empty()) return PackageSource{.project = "."};
+void PackageArguments::AddTo(CommandSpec& command) {
+  command
+      .Arguments("SPEC", arguments,
+                 "Such as npm:express@^4 or pypi:pandas>=2, or one PROJECT; by default this folder")
+      .Repeated("--omit", "GROUP", omit, "Leave out dev, optional or peer dependencies")
+      .Repeated("--group", "NAME", selection.groups, "Include this Python dependency group")
+      .Repeated("--extra", "NAME", selection.extras, "Include this extra of a Python project")
+      .Repeated("--package", "NAME", selection.packages,
+                "Take this member of a Python workspace instead of its root");
+}
+
+Result<PackageSource> PackageArguments::Source() const {
+  PackageSource source{.project = arguments.empty() ? "." : arguments.front(),
+                       .selection = selection};
+  source.selection.omit_dev = TRY(Omit()).dev;
+  if (arguments.empty()) return source;
   const auto other = std::ranges::find_if_not(arguments, PackageSpec::LooksLikeOne);
-  if (other == arguments.end()) return PackageSource{.specs = std::move(arguments)};
+  if (other == arguments.end()) {
+    if (selection.groups.empty() && selection.extras.empty() && selection.packages.empty())
+      return PackageSource{.specs = arguments};
+    return Error(Code::kBadInput, "--group, --extra and --package are for projects")
+        .Hint("write a package's extras like pypi:pandas[excel]");
+  }
   if (!Exists(*other)) {
     return Error(Code::kBadInput, "{} does not exist, and names no ecosystem", *other)
         .Hint(fmt::format("name a project's folder or lockfile, or write npm:{0} or pypi:{0}",
                           *other));
   }
-  if (arguments.size() == 1) return PackageSource{.project = *other};
+  if (arguments.size() == 1) return source;
   return Error(Code::kBadInput, "a project cannot be given with other arguments")
       .Hint("give either specs or one project");
 }
 
-Result<npm::Omit> ParseOmit(const std::vector<std::string>& values) {
-  npm::Omit omit;
-  const std::string all = Join(values, ",");
+Result<npm::Omit> PackageArguments::Omit() const {
+  npm::Omit groups;
+  const std::string all = Join(omit, ",");
   for (const std::string_view group : Words(all, ",")) {
     if (group == "dev") {
-      omit.dev = true;
+      groups.dev = true;
     } else if (group == "optional") {
-      omit.optional = true;
+      groups.optional = true;
     } else if (group == "peer") {
-      omit.peer = true;
+      groups.peer = true;
     } else {
       return Error(Code::kBadInput, "--omit does not know '{}'", group)
           .Hint("give dev, optional or peer");
     }
   }
-  return omit;
+  return groups;
 }
 
 }  // namespace tidegate::cli

@@ -3,15 +3,22 @@
 #include <string>
 #include <vector>
 
+#include "cli/command_line.h"
 #include "resolver/npm/selection.h"
 #include "workflow/open_project.h"
 
 namespace tidegate::cli {
 
-/// Reads arguments that are either specs or one project. With none, it is the current folder.
-Result<PackageSource> ParsePackageSource(std::vector<std::string> arguments);
+/// What `vet` and `build` are to work on.
+struct PackageArguments {
+  void AddTo(CommandSpec& command);
+  /// The arguments are either specs or one project. With none, it is the current folder.
+  Result<PackageSource> Source() const;
+  Result<npm::Omit> Omit() const;
 
-/// Reads the values of --omit.
-Result<npm::Omit> ParseOmit(const std::vector<std::string>& values);
+  std::vector<std::string> arguments;
+  std::vector<std::string> omit;
+  pypi::Selection selection;
+};
 
 }  // namespace tidegate::cli

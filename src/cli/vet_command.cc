@@ -8,20 +8,19 @@ namespace tidegate::cli {
 namespace {
 
 struct VetOptions {
-  std::vector<std::string> arguments;
+  PackageArguments packages;
   std::string list_file;
-  std::vector<std::string> omit;
   bool names_only = false;
 };
 
 Result<int> RunVet(Invocation& invocation, const VetOptions& options) {
-  std::vector<std::string> arguments = options.arguments;
+  PackageArguments packages = options.packages;
   if (!options.list_file.empty()) {
     for (std::string& spec : TRY(ReadSpecList(options.list_file)))
-      arguments.push_back(std::move(spec));
+      packages.arguments.push_back(std::move(spec));
   }
-  PackageSource source = TRY(ParsePackageSource(std::move(arguments)));
-  const npm::Omit omit = TRY(ParseOmit(options.omit));
+  PackageSource source = TRY(packages.Source());
+  const npm::Omit omit = TRY(packages.Omit());
   const Report report =
       Vet(*TRY(invocation.OpenContext()), {std::move(source), options.names_only, omit});
   if (invocation.options().json || report.rows().empty()) return invocation.Conclude(report);
@@ -33,11 +32,11 @@ Result<int> RunVet(Invocation& invocation, const VetOptions& options) {
 
 void AddVetCommand(CommandSpec root) {
   const auto options = std::make_shared<VetOptions>();
-  root.Subcommand("vet", "Judge packages, or a project's, without fetching any archive")
-      .Arguments("SPEC", options->arguments, "npm:express@^4, pypi:pandas>=2, or one PROJECT")
-      .Option("--from", "FILE", options->list_file, "Read one SPEC a line; - is standard input")
+  CommandSpec vet =
+      root.Subcommand("vet", "Judge packages, or a project's, without building an image");
+  options->packages.AddTo(vet);
+  vet.Option("--from", "FILE", options->list_file, "Read one SPEC a line; - is standard input")
       .Flag("--names-only", options->names_only, "Use local lists alone, and no network")
-      .Repeated("--omit", "GROUP", options->omit, "Leave out dev, optional or peer dependencies")
       .Does([options](Invocation& invocation) { return RunVet(invocation, *options); });
 }
 

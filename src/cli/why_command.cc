@@ -7,6 +7,7 @@
 #include "core/unicode.h"
 #include "resolver/npm/dependency_paths.h"
 #include "workflow/open_project.h"
+#include "workflow/pypi/presence.h"
 
 namespace tidegate::cli {
 namespace {
@@ -50,22 +51,58 @@ Json ToJson(const npm::Explanation& explanation) {
                        {"paths", paths}});
 }
 
+std::string DescribePaths(const pypi::Presence& presence) {
+  std::string text = Printable(presence.release.ToString()) + "\n";
+  for (pypi::Demand demand : presence.demands) {
+    demand.via.insert(demand.via.begin(), "the project");
+    text += Printable(fmt::format("  {} needs {}", Join(demand.via, " > "),
+                                  demand.requirement.ToString())) +
+            "\n";
+  }
+  return presence.demands.empty() ? text + "  only the lockfile names it\n" : text;
+}
+
+Json ToJson(const pypi::Presence& presence) {
+  Json paths = Json::Array();
+  for (const pypi::Demand& demand : presence.demands) {
+    paths.Push(Json::Object(
+        {{"via", demand.via}, {"spec", demand.requirement.ToString()}, {"kind", "regular"}}));
+  }
+  return Json::Object({{"ecosystem", NameOf(Ecosystem::kPypi)},
+                       {"name", presence.release.package.name()},
+                       {"version", presence.release.version},
+                       {"location", "/opt/venv"},
+                       {"paths", paths}});
+}
+
 Result<int> RunWhy(Invocation& invocation, const WhyOptions& options) {
   Report report;
-  const std::optional<Project> project =
-      TRY(OpenProject(*TRY(invocation.OpenContext()), {.project = options.project}, report));
-  if (!project) return invocation.Conclude(report);
-  for (const std::string& note : report.notes()) invocation.progress().Note(note);
+  Context& context = *TRY(invocation.OpenContext());
+  const OpenedProject project = TRY(OpenProject(context, {.project = options.project}, report));
+  if (!project.npm && !project.python) return invocation.Conclude(report);
 
   std::string_view wanted = options.package;
-  Consume(wanted, "npm:");
-  const npm::NamedSpec named = npm::NamedSpec::Split(wanted);
+  const bool may_be_npm = !Consume(wanted, "pypi:");
+  const bool may_be_pypi = !Consume(wanted, "npm:");
   Json copies = Json::Array();
   std::string text;
-  for (const npm::Explanation& each : npm::ExplainPresence(project->tree, named.name, named.spec)) {
-    copies.Push(ToJson(each));
-    text += DescribePaths(each);
+  if (may_be_npm && project.npm) {
+    const npm::NamedSpec named = npm::NamedSpec::Split(wanted);
+    for (const npm::Explanation& each :
+         npm::ExplainPresence(project.npm->tree, named.name, named.spec)) {
+      copies.Push(ToJson(each));
+      text += DescribePaths(each);
+    }
   }
+  if (may_be_pypi && text.empty()) {
+    if (const auto presence = pypi::ExplainPresence(context, project, wanted, report)) {
+      copies.Push(ToJson(*presence));
+      text = DescribePaths(*presence);
+    } else if (Blocks(report.verdict())) {
+      return invocation.Conclude(report);
+    }
+  }
+  for (const std::string& note : report.notes()) invocation.progress().Note(note);
   if (text.empty()) {
     return Error(Code::kBadInput, "the project does not hold {}", options.package)
         .Hint("`tidegate vet --names-only --json` lists what it holds");
@@ -79,7 +116,7 @@ void AddWhyCommand(CommandSpec root) {
   const auto options = std::make_shared<WhyOptions>();
   root.Subcommand("why", "Show the paths that bring a package into a project")
       .Argument("PACKAGE", options->package, "A name, with or without @RANGE")
-      .Argument("PROJECT", options->project, "A folder, its package.json or its lockfile")
+      .Argument("PROJECT", options->project, "A folder, its manifest or its lockfile")
       .Does([options](Invocation& invocation) { return RunWhy(invocation, *options); });
 }
 

@@ -7,3 +7,4 @@ tidegate_embed(tidegate_gate known_typos ${PROJECT_SOURCE_DIR}/allowlists/known-
 tidegate_embed(tidegate_gate hallucinated_names ${PROJECT_SOURCE_DIR}/allowlists/hallucinated.tsv)
 tidegate_embed(tidegate_gate python_imports ${PROJECT_SOURCE_DIR}/allowlists/python-imports.tsv)
 tidegate_embed(tidegate_gate python_stdlib ${PROJECT_SOURCE_DIR}/allowlists/python-stdlib.txt)
+tidegate_embed(tidegate_gate startup_code ${PROJECT_SOURCE_DIR}/allowlists/startup-code.tsv)

@@ -44,6 +44,8 @@ constexpr auto kRules = std::to_array<RuleTraits>({
     {Rule::kScriptSecrets, "script-secrets"},
     {Rule::kScriptTamper, "script-tamper"},
     {Rule::kScriptNetwork, "script-network"},
+    {Rule::kScriptDaemon, "script-daemon"},
+    {Rule::kNotReproducible, "not-reproducible"},
     {Rule::kStartupCode, "startup-code"},
     {Rule::kFileCollision, "file-collision"},
 });

@@ -51,6 +51,8 @@ enum class Rule : std::uint8_t {
   kScriptSecrets,
   kScriptTamper,
   kScriptNetwork,
+  kScriptDaemon,
+  kNotReproducible,
   kStartupCode,
   kFileCollision,
 };

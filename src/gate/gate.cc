@@ -76,8 +76,9 @@ Finding Gate::Draft(Rule rule, std::string message, std::string next_step) const
 }
 
 Finding Gate::Raise(const Subject& subject, const std::string& integrity, Rule rule,
-                    std::string message, std::string next_step) const {
+                    std::string message, std::string next_step, std::string detail) const {
   Finding finding = Draft(rule, std::move(message), std::move(next_step));
+  finding.detail = std::move(detail);
   Settle(subject, integrity, finding);
   return finding;
 }

@@ -45,7 +45,7 @@ class Gate {
 
   /// A finding that a caller made, with the verdict that policy and reviewers give it.
   Finding Raise(const Subject& subject, const std::string& integrity, Rule rule,
-                std::string message, std::string next_step = {}) const;
+                std::string message, std::string next_step = {}, std::string detail = {}) const;
   /// What a failure to fetch or verify a package amounts to. It always blocks, whatever the policy
   /// says, because the package was not checked.
   Finding Explain(const Error& failure) const;
@@ -54,6 +54,10 @@ class Gate {
   bool IsApprovedName(const PackageId& package) const;
   /// The decision in force on a finding; null if there is none.
   const Decision* DecisionOn(const ReviewKey& key) const;
+  /// Those in force about a package, under any rule.
+  std::vector<const Decision*> DecisionsAbout(std::string_view ecosystem,
+                                              const std::string& name) const;
+
   const Result<Feeds>& feeds() const { return feeds_; }
   Timestamp now() const { return now_; }
 
@@ -73,9 +77,6 @@ class Gate {
   void CheckAge(const Candidate& candidate, Findings& findings) const;
   void CheckStanding(const RegistryFacts& facts, Findings& findings) const;
 
-  /// Those in force about a package, under any rule.
-  std::vector<const Decision*> DecisionsAbout(std::string_view ecosystem,
-                                              const std::string& name) const;
   bool IsExempt(const PackageId& package) const;
   Finding Draft(Rule rule, std::string message, std::string next_step = {}) const;
   void Settle(const Subject& subject, const std::string& integrity, Finding& finding) const;

@@ -7,6 +7,7 @@
 #include "core/settings_reader.h"
 #include "core/text.h"
 #include "core/toml.h"
+#include "core/tree_path.h"
 #include "gate/decision_file.h"
 
 namespace tidegate {
@@ -140,6 +141,20 @@ void ReadSandbox(SettingsReader table, SandboxPolicy& sandbox) {
   }
 }
 
+void ReadScripts(SettingsReader table, const Path& folder, ScriptPolicy& scripts) {
+  ReadPatterns(table, "skip", folder, scripts.skip);
+  ReadOrigins(table, "download_origins", scripts.download_origins);
+  for (SettingsReader& entry : table.Tables("grant")) {
+    ScriptPolicy::Grant& grant = scripts.grants.emplace_back();
+    ReadPatterns(entry, "packages", folder, grant.packages);
+    ReadEach(entry, "paths", [&](const std::string& text) -> Status {
+      grant.paths.push_back(TRY(CleanPath(text)));
+      if (grant.paths.back().starts_with("node_modules/")) return Ok{};
+      return Error(Code::kBadInput, "'{}' is not below node_modules", text);
+    });
+  }
+}
+
 void ReadRules(SettingsReader table, std::map<Rule, Verdict>& rules) {
   for (const std::string& key : table.Keys()) {
     if (const std::optional<Rule> rule = RuleNamed(key)) rules.try_emplace(*rule, Verdict::kDeny);
@@ -174,6 +189,7 @@ Status Override(std::string_view text, const Path& folder, Policy& policy) {
   ReadDebian(root.Table("debian"), policy.debian);
   ReadNetwork(root.Table("network"), policy);
   ReadSandbox(root.Table("sandbox"), policy.sandbox);
+  ReadScripts(root.Table("scripts"), folder, policy.scripts);
   ReadGate(root.Table("gate"), policy);
   ReadLists(root.Table("lists"), folder, policy);
   SettingsReader licenses = root.Table("licenses");

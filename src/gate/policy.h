@@ -54,6 +54,19 @@ struct SandboxPolicy {
   std::string min_isolation;
 };
 
+struct ScriptPolicy {
+  /// Places in node_modules, besides their own folders, where some packages' scripts may write.
+  struct Grant {
+    PatternList packages;
+    std::vector<std::string> paths;
+  };
+
+  PatternList skip;
+  /// Where the downloads that reviewers pin may come from.
+  std::vector<std::string> download_origins;
+  std::vector<Grant> grants;
+};
+
 /// What the operator allows. Nothing in a project or a request can widen it.
 struct Policy {
   /// The defaults, overridden by `text`. An unknown key is an error. The files that it names,
@@ -73,6 +86,7 @@ struct Policy {
   NetworkSettings network;
   std::int64_t metadata_max_age_hours = 0;
   SandboxPolicy sandbox;
+  ScriptPolicy scripts;
   PatternList denylist;
   PatternList allowlist;
   PatternList first_party;

@@ -17,7 +17,7 @@ bool HoldsBack(const Finding& finding) {
 void JudgeTogether(const Gate& gate, std::vector<Dependant>& packages, Report& report) {
   std::multimap<PackageId, std::size_t> by_name;
   for (std::size_t i = 0; i < packages.size(); ++i) {
-    packages[i].candidate.is_vouched_for = false;
+    packages[i].candidate.is_vouched_for = packages[i].is_vouched_for_outside;
     by_name.emplace(packages[i].candidate.release.package, i);
   }
   std::vector<std::vector<Finding>> findings(packages.size());

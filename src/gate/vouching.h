@@ -10,6 +10,8 @@ struct Dependant {
   Candidate candidate;
   /// As its registry says.
   std::vector<PackageId> dependencies;
+  /// Whether an allowed release that is not among these packages needs it, as for a build tool.
+  bool is_vouched_for_outside = false;
 };
 
 /// Judges packages that come in together, and puts every finding in `report`. A release that

@@ -1,5 +1,8 @@
 #include "resolver/project_settings.h"
 
+#include <algorithm>
+#include <array>
+
 #include "core/conflict_markers.h"
 #include "core/limits.h"
 #include "core/settings_reader.h"
@@ -10,6 +13,7 @@ namespace tidegate {
 namespace {
 
 constexpr std::string_view kDefaultBase = "debian:13";
+constexpr std::array kKnownKeys = {"version", "bytecode", "compiler", "runtime", "rules"};
 
 Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
   TRY(CheckNoConflictMarkers(text));
@@ -18,6 +22,8 @@ Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
   std::int64_t version = 1;
   root.Read("version", version, 1, 1);
 
+  root.Read("bytecode", settings.bytecode);
+  root.Read("compiler", settings.always_compiler);
   SettingsReader runtime = root.Table("runtime");
   std::string base(kDefaultBase);
   runtime.Read("base", base);
@@ -38,7 +44,7 @@ Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
   }
 
   for (const std::string& key : root.Keys()) {
-    if (key == "version" || key == "runtime" || key == "rules") continue;
+    if (std::ranges::count(kKnownKeys, key) > 0) continue;
     root.Skip(key);
     settings.ignored.push_back("tidegate.toml: " + key);
   }

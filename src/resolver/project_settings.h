@@ -14,6 +14,10 @@ struct ProjectSettings {
   static Result<ProjectSettings> Load(const ProjectFiles& files);
 
   std::vector<std::string> system_packages;
+  /// Whether to compile Python's .pyc files into the image.
+  bool bytecode = false;
+  /// Whether every script and source build gets the compiler, whatever its files look like.
+  bool always_compiler = false;
   std::map<Rule, Verdict> rules;
   /// Resolve as if no package had peer dependencies.
   bool legacy_peer_deps = false;

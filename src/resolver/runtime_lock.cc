@@ -5,6 +5,7 @@
 
 #include "core/conflict_markers.h"
 #include "core/integrity.h"
+#include "core/pypi/version.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
 #include "core/toml.h"
@@ -16,18 +17,6 @@ namespace {
 constexpr std::int64_t kFormatVersion = 1;
 constexpr std::string_view kRewriteHint =
     "restore the file, or write it afresh with `tidegate build --update-runtime`";
-
-Status CheckNoConflictMarker(std::string_view text) {
-  std::size_t number = 0;
-  for (const std::string_view line : Split(text, "\n")) {
-    ++number;
-    if (line.starts_with("<<<<<<<") || line.starts_with("=======") || line.starts_with(">>>>>>>")) {
-      return Error(Code::kBadInput, "line {} is a merge-conflict marker", number)
-          .Hint("take one side of the merge, or run `tidegate build --update-runtime`");
-    }
-  }
-  return Ok{};
-}
 
 Status CheckVersionOf(const JsonDocument& document) {
   const std::int64_t version = document["version"].Integer().value_or(kFormatVersion);
@@ -46,19 +35,21 @@ std::optional<Timestamp> ReadDate(SettingsReader& table, std::string_view key) {
   return date;
 }
 
-std::optional<RuntimePin> ReadPin(SettingsReader& table) {
+std::optional<RuntimePin> ReadPin(SettingsReader& table, Ecosystem ecosystem) {
   std::string name;
   std::string version;
   std::string hex;
   table.Read("name", name);
   table.Read("version", version);
   table.Read("sha256", hex);
-  Result<PackageId> package = PackageId::Parse(Ecosystem::kDebian, name);
+  Result<PackageId> package = PackageId::Parse(ecosystem, name);
   std::optional<Hash> sha256 = Hash::FromHex(HashAlgorithm::kSha256, hex);
   if (!package) {
     table.Reject("name", package.error().message());
-  } else if (!debian::IsValidVersion(version)) {
+  } else if (ecosystem == Ecosystem::kDebian && !debian::IsValidVersion(version)) {
     table.Reject("version", name + " needs a Debian version");
+  } else if (ecosystem == Ecosystem::kPypi && !pypi::Version::Parse(version)) {
+    table.Reject("version", name + " needs a version");
   } else if (!sha256) {
     table.Reject("sha256", name + " needs a hash of 64 hex digits");
   } else {
@@ -67,19 +58,59 @@ std::optional<RuntimePin> ReadPin(SettingsReader& table) {
   return std::nullopt;
 }
 
-std::vector<RuntimePin> ReadPins(SettingsReader& runtime) {
+std::vector<RuntimePin> ReadPins(SettingsReader& parent, std::string_view key,
+                                 Ecosystem ecosystem) {
   std::vector<RuntimePin> pins;
-  for (SettingsReader& table : runtime.Tables("packages")) {
-    if (std::optional<RuntimePin> pin = ReadPin(table)) pins.push_back(*std::move(pin));
+  for (SettingsReader& table : parent.Tables(key)) {
+    if (std::optional<RuntimePin> pin = ReadPin(table, ecosystem)) pins.push_back(*std::move(pin));
   }
   const auto name_of = [](const RuntimePin& pin) -> const std::string& {
     return pin.release.package.name();
   };
   std::ranges::sort(pins, {}, name_of);
   const auto repeated = std::ranges::adjacent_find(pins, {}, name_of);
-  if (repeated != pins.end()) runtime.Reject("packages", name_of(*repeated) + " is pinned twice");
-  if (pins.empty()) runtime.Reject("packages", "is missing");
+  if (repeated != pins.end()) parent.Reject(key, name_of(*repeated) + " is pinned twice");
   return pins;
+}
+
+SystemPins ReadSystem(SettingsReader table) {
+  SystemPins system;
+  table.Read("base", system.base);
+  if (system.base.empty()) table.Reject("base", "is missing");
+  std::vector<std::string> extras;
+  table.Read("extra_packages", extras);
+  std::ranges::copy(std::set(extras.begin(), extras.end()),
+                    std::back_inserter(system.extra_packages));
+  const std::optional<Timestamp> index_date = ReadDate(table, "index_date");
+  if (!index_date) table.Reject("index_date", "is missing");
+  system.index_date = index_date.value_or(0);
+  system.security_index_date = ReadDate(table, "security_index_date");
+  system.packages = ReadPins(table, "packages", Ecosystem::kDebian);
+  if (system.packages.empty()) table.Reject("packages", "is missing");
+  return system;
+}
+
+std::string PinList(const std::vector<RuntimePin>& pins) {
+  std::string text = "[\n";
+  for (const auto& [release, sha256] : pins) {
+    text +=
+        fmt::format("  {{ name = {}, version = {}, sha256 = \"{}\" }},\n",
+                    TomlString(release.package.name()), TomlString(release.version), sha256.Hex());
+  }
+  return text + "]\n";
+}
+
+std::string SystemTable(std::string_view name, const SystemPins& system) {
+  std::vector<std::string> extras;
+  std::ranges::transform(system.extra_packages, std::back_inserter(extras), TomlString);
+  std::string text =
+      fmt::format("\n[{}]\nbase = {}\nextra_packages = [{}]\nindex_date = \"{}\"\n", name,
+                  TomlString(system.base), Join(extras, ", "), FormatTimestamp(system.index_date));
+  if (system.security_index_date) {
+    text +=
+        fmt::format("security_index_date = \"{}\"\n", FormatTimestamp(*system.security_index_date));
+  }
+  return text + "packages = " + PinList(system.packages);
 }
 
 Result<BorrowedHashes> ReadBorrowedHashes(const JsonDocument& document) {
@@ -97,6 +128,10 @@ Result<BorrowedHashes> ReadBorrowedHashes(const JsonDocument& document) {
 
 }  // namespace
 
+bool SystemPins::IsSameButForDates(const SystemPins& other) const {
+  return base == other.base && extra_packages == other.extra_packages && packages == other.packages;
+}
+
 Result<BorrowedHashes> RuntimeLock::ParseBorrowedHashes(std::string_view text) {
   constexpr std::string_view kHint = "restore the file from version control";
   TRY(CheckNoConflictMarkers(text).Hint("finish the merge, keeping both sides of [npm_hashes]"));
@@ -112,7 +147,8 @@ Status RuntimeLock::CheckVersion(std::string_view text) {
 
 Result<RuntimeLock> RuntimeLock::Parse(std::string_view text) {
   text = WithoutBom(text);
-  TRY(CheckNoConflictMarker(text));
+  TRY(CheckNoConflictMarkers(text).Hint(
+      "take one side of the merge, or run `tidegate build --update-runtime`"));
   const JsonDocument document = TRY(ParseToml(text).Hint(kRewriteHint));
   TRY(CheckVersionOf(document));
 
@@ -121,19 +157,12 @@ Result<RuntimeLock> RuntimeLock::Parse(std::string_view text) {
   root.Read("version", version, kFormatVersion, kFormatVersion);
   if (version == 0) root.Reject("version", "is missing");
 
-  RuntimeLock lock;
-  SettingsReader runtime = root.Table("runtime");
-  runtime.Read("base", lock.base);
-  if (lock.base.empty()) runtime.Reject("base", "is missing");
-  std::vector<std::string> extras;
-  runtime.Read("extra_packages", extras);
-  std::ranges::copy(std::set(extras.begin(), extras.end()),
-                    std::back_inserter(lock.extra_packages));
-  const std::optional<Timestamp> index_date = ReadDate(runtime, "index_date");
-  if (!index_date) runtime.Reject("index_date", "is missing");
-  lock.index_date = index_date.value_or(0);
-  lock.security_index_date = ReadDate(runtime, "security_index_date");
-  lock.packages = ReadPins(runtime);
+  RuntimeLock lock{.runtime = ReadSystem(root.Table("runtime"))};
+  if (document["compiler"]) lock.compiler = ReadSystem(root.Table("compiler"));
+  SettingsReader tools = root.Table("python_build_tools");
+  for (const std::string& source : tools.Keys()) {
+    lock.python_build_tools[source] = ReadPins(tools, source, Ecosystem::kPypi);
+  }
   root.Skip("npm_hashes");
   lock.npm_hashes = TRY(ReadBorrowedHashes(document).Hint(kRewriteHint));
   TRY(root.Finish().Hint(kRewriteHint));
@@ -141,22 +170,15 @@ Result<RuntimeLock> RuntimeLock::Parse(std::string_view text) {
 }
 
 std::string RuntimeLock::ToString() const {
-  std::vector<std::string> extras;
-  std::ranges::transform(extra_packages, std::back_inserter(extras), TomlString);
   std::string text = fmt::format(
       "# Written by tidegate. Commit it; `tidegate build --update-runtime` renews it.\n"
-      "version = {}\n\n[runtime]\nbase = {}\nextra_packages = [{}]\nindex_date = \"{}\"\n",
-      kFormatVersion, TomlString(base), Join(extras, ", "), FormatTimestamp(index_date));
-  if (security_index_date) {
-    text += fmt::format("security_index_date = \"{}\"\n", FormatTimestamp(*security_index_date));
-  }
-  text += "packages = [\n";
-  for (const auto& [release, sha256] : packages) {
-    text +=
-        fmt::format("  {{ name = {}, version = {}, sha256 = \"{}\" }},\n",
-                    TomlString(release.package.name()), TomlString(release.version), sha256.Hex());
-  }
-  text += npm_hashes.empty() ? "]\n" : "]\n\n[npm_hashes]\n";
+      "version = {}\n{}",
+      kFormatVersion, SystemTable("runtime", runtime));
+  if (compiler) text += SystemTable("compiler", *compiler);
+  if (!python_build_tools.empty()) text += "\n[python_build_tools]\n";
+  for (const auto& [source, pins] : python_build_tools)
+    text += TomlString(source) + " = " + PinList(pins);
+  if (!npm_hashes.empty()) text += "\n[npm_hashes]\n";
   for (const auto& [release, hash] : npm_hashes) {
     text += fmt::format("{} = {}\n", TomlString(release), TomlString(hash));
   }

@@ -22,6 +22,24 @@ struct RuntimePin {
 /// Subresource Integrity values by "name@version".
 using BorrowedHashes = std::map<std::string, std::string>;
 
+/// What each source archive is built with, by its name.
+using BuildToolPins = std::map<std::string, std::vector<RuntimePin>>;
+
+/// The Debian packages of one root filesystem.
+struct SystemPins {
+  /// Index dates move daily, and the old ones still find the same pins.
+  bool IsSameButForDates(const SystemPins& other) const;
+
+  std::string base;
+  /// Sorted, with no repeats.
+  std::vector<std::string> extra_packages;
+  /// The dates of the indexes that listed the pins, by which a snapshot mirror finds them again.
+  Timestamp index_date = 0;
+  std::optional<Timestamp> security_index_date;
+  /// Sorted, one for each name.
+  std::vector<RuntimePin> packages;
+};
+
 /// The content of tidegate.lock. It comes from a project, so being well formed is all that can be
 /// said for it. It holds no URL or file name, and one line a package, so that it merges well.
 struct RuntimeLock {
@@ -33,16 +51,12 @@ struct RuntimeLock {
   static Result<BorrowedHashes> ParseBorrowedHashes(std::string_view text);
   std::string ToString() const;
 
-  std::string base;
-  /// Sorted, with no repeats.
-  std::vector<std::string> extra_packages;
-  /// The dates of the indexes that listed the pins, by which a snapshot mirror finds them again.
-  Timestamp index_date = 0;
-  std::optional<Timestamp> security_index_date;
-  /// Sorted, one for each name.
-  std::vector<RuntimePin> packages;
+  SystemPins runtime;
+  /// What native code is compiled in. No image holds it.
+  std::optional<SystemPins> compiler;
   /// The registry's hashes for npm releases whose own lockfile has none that can be checked.
   BorrowedHashes npm_hashes;
+  BuildToolPins python_build_tools;
 };
 
 }  // namespace tidegate

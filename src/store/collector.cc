@@ -39,6 +39,7 @@ Result<Collected> CollectGarbage(const Store& store, Collect what) {
   } else {
     keep(TRY(store.memos().BlobsOf(MemoKind::kGuestKernel)));
     keep(TRY(store.memos().BlobsOf(MemoKind::kScriptResult)));
+    keep(TRY(store.memos().BlobsOf(MemoKind::kStdlibBytecode)));
   }
   for (Path& blob : TRY(ListDirectory(store.blobs().directory()))) {
     if (!kept.contains(blob.filename())) doomed.push_back(std::move(blob));

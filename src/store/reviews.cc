@@ -32,10 +32,12 @@ std::string ReviewKey::Spec() const {
 
 Status Reviews::Enqueue(const WaitingReview& review) const {
   return ledger_.Execute(
-      "INSERT INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+      "INSERT INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
       "ON CONFLICT (ecosystem, name, rule, version, integrity, detail) DO UPDATE "
-      "SET message = excluded.message, via = excluded.via, lapses_at = excluded.lapses_at",
-      WithKey(review.key, {review.message, review.via, review.first_seen, review.lapses_at}));
+      "SET message = excluded.message, via = excluded.via, lapses_at = excluded.lapses_at, "
+      "evidence = excluded.evidence",
+      WithKey(review.key,
+              {review.message, review.via, review.first_seen, review.lapses_at, review.evidence}));
 }
 
 Result<std::vector<WaitingReview>> Reviews::Queued() const {
@@ -43,7 +45,8 @@ Result<std::vector<WaitingReview>> Reviews::Queued() const {
   for (const Row& row :
        TRY(ledger_.Query("SELECT * FROM reviews ORDER BY first_seen, 1, 2, 3, 4"))) {
     queued.push_back({KeyOf(row), row.Text(kKeyColumns), row.Text(kKeyColumns + 1),
-                      row.Integer(kKeyColumns + 2), row.Integer(kKeyColumns + 3)});
+                      row.Integer(kKeyColumns + 2), row.Integer(kKeyColumns + 3),
+                      row.Text(kKeyColumns + 4)});
   }
   return queued;
 }

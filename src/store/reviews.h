@@ -35,6 +35,8 @@ struct WaitingReview {
   Timestamp first_seen = 0;
   /// When the finding ends by itself; zero for never.
   Timestamp lapses_at = 0;
+  /// Untrusted lines for the reviewer to read, such as what a script did.
+  std::string evidence;
 };
 
 struct Decision {

@@ -5,7 +5,7 @@
 namespace tidegate {
 namespace {
 
-constexpr std::array<std::string_view, 2> kMigrations = {
+constexpr std::array<std::string_view, 3> kMigrations = {
     R"sql(
     CREATE TABLE images (
       digest TEXT PRIMARY KEY,
@@ -67,6 +67,7 @@ constexpr std::array<std::string_view, 2> kMigrations = {
       event TEXT NOT NULL
     );
     )sql",
+    "ALTER TABLE reviews ADD COLUMN evidence TEXT NOT NULL DEFAULT '';",
 };
 
 Result<std::size_t> SchemaVersion(Database& ledger) {

@@ -12,25 +12,21 @@
 #include "workflow/npm/borrowed_hashes.h"
 #include "workflow/npm/install_scripts.h"
 #include "workflow/open_project.h"
+#include "workflow/pypi/installation.h"
+#include "workflow/pypi/project_check.h"
 #include "workflow/record.h"
 
 namespace tidegate {
 namespace {
 
-/// Packages' commands come last, so that none of them can stand in for node or a shell tool.
-std::vector<std::string> ImageEnvironment() {
-  return {fmt::format("PATH={}:/app/node_modules/.bin", kGuestSystemPath), std::string(kGuestHome),
-          std::string(kGuestLocale)};
-}
-
-std::vector<ImagePackage> ListPackages(const PinnedRuntime& runtime,
-                                       const npm::Installation& installation) {
-  std::set<ImagePackage> packages;
-  for (const auto& [release, integrity] : runtime.Packages()) {
-    packages.insert({release, integrity.ToString()});
-  }
-  for (const auto& [path, package] : installation.packages) packages.insert(package);
-  return {packages.begin(), packages.end()};
+/// npm packages' commands come last, so that none of them can stand in for node or a shell tool.
+std::vector<std::string> ImageEnvironment(bool has_venv) {
+  const std::string path = fmt::format("{}:/app/node_modules/.bin", kGuestSystemPath);
+  std::vector<std::string> environment = {
+      has_venv ? fmt::format("PATH={}:{}", kGuestVenvPath, path) : "PATH=" + path,
+      std::string(kGuestHome), std::string(kGuestLocale)};
+  if (has_venv) environment.emplace_back(kGuestVenv);
+  return environment;
 }
 
 std::vector<std::string> ReleasesWithScripts(const npm::NodeModules& modules) {
@@ -43,47 +39,77 @@ std::vector<std::string> ReleasesWithScripts(const npm::NodeModules& modules) {
   return {releases.begin(), releases.end()};
 }
 
+Toolchain::Request ToolchainFor(const OpenedProject& project, const BuildRequest& request) {
+  Toolchain::Request toolchain = project.ToolchainRequest();
+  toolchain.update = request.update_runtime;
+  return toolchain;
+}
+
 class Builder {
  public:
-  Builder(Context& context, const BuildRequest& request, Project& project, Report& report)
-      : context_(context), request_(request), project_(project), report_(report) {}
+  Builder(Context& context, const BuildRequest& request, OpenedProject& project, Report& report)
+      : context_(context),
+        request_(request),
+        project_(project),
+        report_(report),
+        toolchain_(context, ToolchainFor(project, request), report),
+        spool_(context.store.staging()) {}
 
   /// Gives nothing if the report blocks.
   Result<std::optional<Digest>> Run() && {
     const UniqueFd hold = TRY(context_.store.HoldOffCollector());
-    contents_.lock_fingerprint = project_.tree.Fingerprint().ToString();
-
     // Packages are checked even if the runtime fails, so that one run reports all that is wrong.
-    const Result<PinnedRuntime> runtime = PinRuntime(
-        context_, {RuntimeLockFile(), project_.settings.system_packages, request_.update_runtime},
-        report_);
-    if (!runtime) report_.Fail(runtime.error());
-    const Target target = runtime ? runtime->target : Target();
-
-    const npm::CheckedTree checked =
-        npm::CheckTree(context_, project_.tree, target, request_.omit, report_);
-    Spool spool(context_.store.staging());
-    npm::Installation installation = npm::Install(context_, project_.tree, checked, spool, report_);
+    const Result<PinnedRuntime>& runtime = toolchain_.Runtime();
+    if (runtime) {
+      target_ = runtime->target;
+    } else {
+      report_.Fail(runtime.error());
+    }
+    if (request_.update_runtime && !Blocks(report_.verdict())) TRY(ForgetGuestKernel(context_));
+    std::optional<npm::Installation> npm;
+    if (project_.npm) npm = FetchNpmSide();
+    std::vector<Blob> python_layers;
+    if (project_.python) python_layers = TRY(BuildPythonSide());
     if (Blocks(report_.verdict())) return std::nullopt;
 
-    contents_.layers.push_back(TRY(BuildRuntimeLayer(context_, *runtime)));
-    if (request_.update_runtime) TRY(ForgetGuestKernel(context_));
-    HandleScripts(target, installation);
+    contents_.layers.push_back(TRY(toolchain_.RuntimeLayer()));
+    if (project_.settings.always_compiler && request_.run_scripts)
+      TRY(toolchain_.LayerForScript(true));
+    if (npm) TRY(FinishNpmSide(*std::move(npm)));
     if (Blocks(report_.verdict())) return std::nullopt;
+    contents_.layers.insert(contents_.layers.end(), python_layers.begin(), python_layers.end());
+    for (const auto& [release, integrity] : runtime->Packages())
+      packages_.insert({release, integrity.ToString()});
 
-    contents_.packages = ListPackages(*runtime, installation);
-    contents_.layers.push_back(TRY(WriteLayer(TRY(std::move(installation.modules).TakeLayer()))));
-    SavePins(*runtime);
-    return TRY(Record(checked.candidates));
+    const bool borrows_hashes = project_.npm && npm::BorrowsHashes(project_.npm->tree);
+    toolchain_.SavePins(borrows_hashes ? std::optional(npm::HashesToPin(project_.npm->tree))
+                                       : std::nullopt);
+    return TRY(Record());
   }
 
  private:
-  /// Empty for a project that is made up from specs.
-  Path RuntimeLockFile() const {
-    return project_.folder.empty() ? Path() : project_.folder / "tidegate.lock";
+  npm::Installation FetchNpmSide() {
+    npm::LockTree& tree = project_.npm->tree;
+    contents_.lock_fingerprint = tree.Fingerprint().ToString();
+    const npm::CheckedTree checked =
+        npm::CheckTree(context_, tree, target_, request_.omit, report_);
+    candidates_ = checked.candidates;
+    return npm::Install(context_, tree, checked, spool_, report_);
   }
 
-  void HandleScripts(const Target& target, npm::Installation& installation) {
+  Status FinishNpmSide(npm::Installation installation) {
+    HandleScripts(installation);
+    if (Blocks(report_.verdict())) return Ok{};
+    for (const auto& [path, package] : installation.packages) packages_.insert(package);
+    const FileTree layer = TRY(std::move(installation.modules).TakeLayer());
+    contents_.layers.push_back(
+        TRY(context_.store.blobs()
+                .Write([&](const Sink& sink) { return WriteErofs(layer, kSandboxUid, sink); })
+                .While("writing the image")));
+    return Ok{};
+  }
+
+  void HandleScripts(npm::Installation& installation) {
     if (!request_.run_scripts) {
       contents_.skipped_scripts = ReleasesWithScripts(installation.modules);
       if (contents_.skipped_scripts.empty()) return;
@@ -91,49 +117,50 @@ class Builder {
                              Join(contents_.skipped_scripts, ", "));
       return;
     }
-    ScriptRunner runner(context_, contents_.layers.front());
+    const npm::LockTree& tree = project_.npm->tree;
     const auto reselect = [&](const npm::PathSet& failed) {
-      return npm::SelectEntries(project_.tree, target, request_.omit, failed);
+      return npm::SelectEntries(tree, target_, request_.omit, failed);
     };
-    script_evidence_ = npm::RunInstallScripts({context_, runner, project_.tree, target, reselect},
-                                              installation, report_);
+    npm::RunInstallScripts({context_, toolchain_, tree, target_, reselect}, installation, report_);
   }
 
-  Result<Blob> WriteLayer(const FileTree& layer) const {
-    return context_.store.blobs()
-        .Write([&](const Sink& sink) { return WriteErofs(layer, kSandboxUid, sink); })
-        .While("writing the image");
-  }
-
-  /// A read-only checkout can still be built; the image's config lists the same pins.
-  void SavePins(const PinnedRuntime& runtime) const {
-    if (RuntimeLockFile().empty()) return;
-    std::optional<BorrowedHashes> hashes;
-    if (npm::BorrowsHashes(project_.tree)) hashes = npm::HashesToPin(project_.tree);
-    if (const Status saved = SaveRuntimeLock(context_, runtime, RuntimeLockFile(), hashes);
-        !saved) {
-      context_.progress.Note(fmt::format("Warning: the runtime {} not pinned: {}",
-                                         hashes ? "and the registry's hashes are" : "is",
-                                         saved.error().message()));
+  Result<std::vector<Blob>> BuildPythonSide() {
+    pypi::Work work(context_, toolchain_, target_, report_);
+    work.may_build = request_.run_scripts;
+    const pypi::PackageSet set =
+        pypi::CheckProject(work, *project_.python, request_.source.selection);
+    if (Blocks(report_.verdict())) return std::vector<Blob>();
+    for (const auto& [id, package] : set) {
+      candidates_.push_back(package.indexed.candidate);
+      packages_.insert(
+          {package.indexed.release(), package.indexed.pins.front().integrity.ToString()});
     }
+    return pypi::Install(work, set, project_.python->members, project_.settings.bytecode);
   }
 
-  Result<Digest> Record(const std::vector<Candidate>& candidates) {
-    contents_.environment = ImageEnvironment();
+  Path Lockfile() const {
+    if (project_.npm) return project_.npm->lockfile;
+    const pypi::PythonProject& python = *project_.python;
+    return project_.folder / (python.lockfile.empty() ? "pylock.toml" : python.lockfile);
+  }
+
+  Result<Digest> Record() {
+    contents_.packages = {packages_.begin(), packages_.end()};
+    contents_.environment = ImageEnvironment(project_.python.has_value());
     const Image image = TRY(WriteImage(context_.store.blobs(), std::move(contents_)));
     Json facts = Json::Array();
     const std::vector<ImagePackage>& packages = image.contents.packages;
-    for (const Candidate& candidate : candidates) {
+    for (const Candidate& candidate : candidates_) {
       if (std::ranges::binary_search(packages, candidate.release, {}, &ImagePackage::release))
         facts.Push(ToJson(candidate));
     }
     Json evidence = Json::Object(
         {{"version", 1},
          {"tidegate", ProductVersion()},
-         {"lockfile", std::filesystem::absolute(project_.lockfile).lexically_normal().string()},
+         {"lockfile", std::filesystem::absolute(Lockfile()).lexically_normal().string()},
          {"observed", report_.HasObserved()},
          {"report", ToJson(report_.OnlyFindings())},
-         {"scripts", script_evidence_}});
+         {"scripts", toolchain_.evidence()}});
     evidence.Add("facts", std::move(facts));
     TRY(context_.store.images().Add({image.digest, Now(), evidence.Compact(), request_.tags},
                                     image.Blobs()));
@@ -142,19 +169,23 @@ class Builder {
 
   Context& context_;
   const BuildRequest& request_;
-  Project& project_;
+  OpenedProject& project_;
   Report& report_;
+  Toolchain toolchain_;
+  Spool spool_;
+  Target target_;
   ImageContents contents_;
-  Json script_evidence_ = Json::Array();
+  std::set<ImagePackage> packages_;
+  std::vector<Candidate> candidates_;
 };
 
 Result<std::optional<Digest>> TryBuild(Context& context, const BuildRequest& request,
                                        Report& report) {
   for (const std::string& tag : request.tags) TRY(CheckTagName(tag));
-  std::optional<Project> project = TRY(OpenProject(context, request.source, report));
-  if (!project) return std::nullopt;
-  auto image = Builder(context, request, *project, report).Run();
-  npm::AddDependencyPaths(project->tree, report);
+  OpenedProject project = TRY(OpenProject(context, request.source, report));
+  if (!project.npm && !project.python) return std::nullopt;
+  auto image = Builder(context, request, project, report).Run();
+  if (project.npm) npm::AddDependencyPaths(project.npm->tree, report);
   return image;
 }
 

@@ -5,6 +5,8 @@
 namespace tidegate {
 
 inline constexpr std::string_view kGuestSystemPath = "/usr/local/bin:/usr/bin:/bin";
+inline constexpr std::string_view kGuestVenvPath = "/opt/venv/bin";
+inline constexpr std::string_view kGuestVenv = "VIRTUAL_ENV=/opt/venv";
 inline constexpr std::string_view kGuestHome = "HOME=/home/sandbox";
 inline constexpr std::string_view kGuestLocale = "LANG=C.UTF-8";
 

@@ -9,6 +9,8 @@
 #include "resolver/npm/workspace.h"
 #include "workflow/npm/addition.h"
 #include "workflow/npm/tree_check.h"
+#include "workflow/pypi/locking.h"
+#include "workflow/pypi/project_check.h"
 #include "workflow/record.h"
 
 namespace tidegate {
@@ -17,21 +19,40 @@ namespace {
 /// New contents by path.
 using Edits = std::map<Path, std::string>;
 
+constexpr const char* kPylock = "pylock.toml";
+
 /// A second lockfile would leave every later build asking which one is meant.
+Error PinnedElsewhere(std::string_view lockfile) {
+  return Error(Code::kBadInput, "the project is pinned by {}, which tidegate does not write",
+               lockfile)
+      .Hint("change it with its own tool, with scripts off, then run `tidegate vet`");
+}
+
 Result<std::string> LockfileName(const ProjectFiles& files) {
   Result<std::string> name = npm::FindLockfile(files);
   if (name.FailedWith(Code::kNotFound)) return "package-lock.json";
   if (!name || name->ends_with(".json")) return name;
-  return Error(Code::kBadInput, "the project is pinned by {}, which tidegate does not write", *name)
-      .Hint("change it with its own tool, with scripts off, then run `tidegate vet`");
+  return PinnedElsewhere(*name);
 }
 
-/// Resolves and judges the project in `files`, and adds its lockfile to `edits` if that changes.
-Status PlanLockfile(Context& context, const ProjectFiles& files, const npm::ResolveOptions& options,
-                    Edits& edits, Report& report) {
+/// What one command means to write.
+struct Plan {
+  Context& context;
+  ProjectSettings settings;
+  Edits edits;
+  /// Set if Python packages were resolved, which may have needed builds whose tools are pinned.
+  std::optional<Toolchain> toolchain;
+  Report& report;
+};
+
+/// Resolves and judges the npm side of `files`, and plans its lockfile if that changes.
+Status PlanPackageLock(Plan& plan, const ProjectFiles& files, const npm::ResolveOptions& options) {
+  Context& context = plan.context;
+  Report& report = plan.report;
   const std::string name = TRY(LockfileName(files));
   TRY(npm::LoadWorkspace(files).As(Code::kBadInput));
-  std::optional<ResolvedProject> resolved = TRY(ResolveProject(context, files, options, report));
+  std::optional<ResolvedProject> resolved =
+      TRY(ResolveProject(context, files, plan.settings, options, report));
   if (!resolved) return Ok{};
   npm::CheckTree(context, resolved->project.tree, Target(), {}, report);
   npm::AddDependencyPaths(resolved->project.tree, report);
@@ -41,8 +62,99 @@ Status PlanLockfile(Context& context, const ProjectFiles& files, const npm::Reso
   };
   const std::optional<std::string> former = TRY(files.read(name, limits::kProjectFileBytes));
   if (!former || plain(*former) != plain(resolved->lockfile)) {
-    edits[files.NameOf(name)] = std::move(resolved->lockfile);
+    plan.edits[files.NameOf(name)] = std::move(resolved->lockfile);
   }
+  return Ok{};
+}
+
+bool IsPinnedByAnotherTool(const pypi::PythonProject& project) {
+  return !project.lockfile.empty() && project.lockfile != kPylock;
+}
+
+Result<pypi::Pylock> PlanPylock(Plan& plan, const ProjectFiles& files,
+                                const pypi::PythonProject& project, const pypi::Renewal& renewal) {
+  if (IsPinnedByAnotherTool(project)) return PinnedElsewhere(project.lockfile);
+  if (project.manifest.empty()) {
+    return Error(Code::kBadInput, "{} has no manifest beside it", project.lockfile)
+        .Hint("list what the project needs in pyproject.toml or requirements.txt");
+  }
+  TRY(pypi::CheckPython(project, Target()));
+  TRY(pypi::CheckSources(plan.context, project, plan.report));
+  plan.toolchain.emplace(plan.context, Toolchain::Request{files.folder, plan.settings, true},
+                         plan.report);
+  pypi::Work work(plan.context, *plan.toolchain, Target(), plan.report);
+  pypi::Pylock lock = pypi::ResolvePylock(work, project, renewal);
+  std::string text = pypi::WritePylock(lock);
+  const std::optional<std::string> former = TRY(files.read(kPylock, limits::kProjectFileBytes));
+  if (!former || !pypi::PinsTheSame(*former, text))
+    plan.edits[files.NameOf(kPylock)] = std::move(text);
+  return lock;
+}
+
+Status PlanLock(Plan& plan, const LockRequest& request) {
+  const ProjectLocation location = TRY(ProjectLocation::Of(request.project));
+  pypi::Selection selection = request.selection;
+  selection.everything = selection.groups.empty() && selection.extras.empty();
+  const std::optional<pypi::PythonProject> python = TRY(location.LoadPython(selection));
+  if (!python && !location.HasNpm()) return location.NothingThere();
+  plan.settings = TRY(ApplySettings(plan.context, location.files, python));
+  if (location.HasNpm()) TRY(PlanPackageLock(plan, location.files, request.options));
+  if (!python) return Ok{};
+  if (location.HasNpm() && IsPinnedByAnotherTool(*python)) {
+    plan.report.Note(python->lockfile + " was left as it is: tidegate does not write it.");
+    return Ok{};
+  }
+  if (const auto usual = pypi::PythonProject::Load(location.files, "", selection, Target());
+      !location.file.empty() && (!usual || usual->manifest != python->manifest)) {
+    return Error(Code::kBadInput,
+                 "pylock.toml pins the folder's pyproject.toml or requirements.txt, not {}",
+                 location.file)
+        .Hint("include it there with -r, or move it to a folder of its own as requirements.txt");
+  }
+  TRY(PlanPylock(plan, location.files, *python,
+                 {request.options.update, request.options.update_all}));
+  return Ok{};
+}
+
+Status PlanNpmAddition(Plan& plan, const ProjectFiles& files, const std::vector<PackageSpec>& specs,
+                       const std::string& section) {
+  TRY(LockfileName(files));
+  const std::optional<npm::Addition> addition =
+      TRY(npm::PlanAddition(plan.context, files, specs, section, plan.report));
+  if (!addition) return Ok{};
+  if (TRY(files.read("package.json", limits::kManifestBytes)) != addition->manifest) {
+    plan.edits[files.NameOf("package.json")] = addition->manifest;
+  }
+  return PlanPackageLock(plan, files.With("package.json", addition->manifest),
+                         {.update = addition->names});
+}
+
+Status PlanPythonAddition(Plan& plan, const ProjectFiles& files,
+                          const std::vector<pypi::Requirement>& requirements,
+                          const pypi::Section& section) {
+  const pypi::Selection all{.everything = true};
+  const std::optional<pypi::PythonProject> before = TRY(ProjectLocation{files}.LoadPython(all));
+  if (before && IsPinnedByAnotherTool(*before)) return PinnedElsewhere(before->lockfile);
+  const std::string name =
+      before && !before->manifest.empty() ? before->manifest : "pyproject.toml";
+  const std::string former = TRY(files.read(name, limits::kManifestBytes)).value_or("");
+  const auto edited = [&](const pypi::Pylock& lock) -> Result<std::string> {
+    std::string text = former;
+    for (const pypi::Requirement& requirement : requirements) {
+      text = TRY(
+          pypi::WithRequirement(name, text, pypi::RequirementToSave(requirement, lock), section));
+    }
+    return text;
+  };
+
+  const ProjectFiles trial = files.With(name, TRY(edited({})));
+  pypi::Renewal renewal;
+  for (const pypi::Requirement& requirement : requirements)
+    renewal.names.push_back(requirement.package.name());
+  const pypi::PythonProject after =
+      TRY(pypi::PythonProject::Load(trial, "", all, Target()).As(Code::kBadInput));
+  std::string text = TRY(edited(TRY(PlanPylock(plan, trial, after, renewal))));
+  if (text != former) plan.edits[files.NameOf(name)] = std::move(text);
   return Ok{};
 }
 
@@ -62,41 +174,42 @@ Status Write(const Edits& edits, std::vector<Path>& written) {
 }
 
 LockOutcome Carry(Context& context, std::string command,
-                  const std::function<Status(Edits&, Report&)>& plan) {
+                  const std::function<Status(Plan&)>& make_plan, bool writes = true) {
   LockOutcome outcome;
-  Edits edits;
-  if (const Status planned = plan(edits, outcome.report); !planned)
-    outcome.report.Fail(planned.error());
+  Plan plan{.context = context, .report = outcome.report};
+  if (const Status planned = make_plan(plan); !planned) outcome.report.Fail(planned.error());
   RecordVerdict(context, {std::move(command)}, outcome.report);
-  if (Blocks(outcome.report.verdict())) return outcome;
-  if (const Status done = Write(edits, outcome.written); !done) outcome.report.Fail(done.error());
+  if (!writes || Blocks(outcome.report.verdict())) return outcome;
+  if (const Status done = Write(plan.edits, outcome.written); !done) {
+    outcome.report.Fail(done.error());
+  } else if (plan.toolchain) {
+    plan.toolchain->SavePins();
+  }
   return outcome;
 }
 
 }  // namespace
 
 LockOutcome Lock(Context& context, const LockRequest& request) {
-  return Carry(context, "lock", [&](Edits& edits, Report& report) -> Status {
-    const ProjectFiles files = ProjectFiles::OnHost(TRY(FolderOf(request.project)));
-    TRY(PlanLockfile(context, files, request.options, edits, report));
-    if (!request.check || edits.empty()) return Ok{};
-    return Error(Code::kBadInput, "{} is missing or out of date", edits.begin()->first.string())
+  const auto make_plan = [&](Plan& plan) -> Status {
+    TRY(PlanLock(plan, request));
+    if (!request.check || plan.edits.empty()) return Ok{};
+    return Error(Code::kBadInput, "{} is missing or out of date",
+                 plan.edits.begin()->first.string())
         .Hint("run `tidegate lock`");
-  });
+  };
+  return Carry(context, "lock", make_plan, !request.check);
 }
 
 LockOutcome Add(Context& context, const AddRequest& request) {
-  return Carry(context, "add", [&](Edits& edits, Report& report) -> Status {
-    const ProjectFiles files = ProjectFiles::OnHost(TRY(FolderOf(request.project)));
-    TRY(LockfileName(files));
-    const std::optional<npm::Addition> addition =
-        TRY(npm::PlanAddition(context, files, request.specs, request.section, report));
-    if (!addition) return Ok{};
-    if (TRY(files.read("package.json", limits::kManifestBytes)) != addition->manifest) {
-      edits[files.NameOf("package.json")] = addition->manifest;
-    }
-    return PlanLockfile(context, files.With("package.json", addition->manifest),
-                        {.update = addition->names}, edits, report);
+  return Carry(context, "add", [&](Plan& plan) -> Status {
+    const ProjectFiles files = TRY(ProjectLocation::Of(request.project)).files;
+    plan.settings = TRY(ApplySettings(context, files));
+    const SpecsByEcosystem specs = TRY(ParseSpecs(request.specs, context.gate, plan.report));
+    if (!specs.npm.empty()) TRY(PlanNpmAddition(plan, files, specs.npm, request.section));
+    if (!specs.pypi.empty())
+      TRY(PlanPythonAddition(plan, files, specs.pypi, request.python_section));
+    return Ok{};
   });
 }
 

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "resolver/pypi/python_project.h"
+#include "resolver/pypi/requirement_edit.h"
 #include "workflow/open_project.h"
 
 namespace tidegate {
@@ -10,6 +12,8 @@ namespace tidegate {
 struct LockRequest {
   Path project;
   npm::ResolveOptions options;
+  /// With no group or extra, all are locked.
+  pypi::Selection selection;
   /// Write nothing, and fail if the lockfile would change.
   bool check = false;
 };
@@ -19,6 +23,7 @@ struct AddRequest {
   std::vector<std::string> specs;
   /// Such as "devDependencies". Empty keeps a name where it is, or adds it to "dependencies".
   std::string section;
+  pypi::Section python_section;
 };
 
 struct LockOutcome {

@@ -2,23 +2,12 @@
 
 #include "core/json_writer.h"
 #include "core/text.h"
+#include "resolver/npm/lockfiles/lockfile.h"
 #include "workflow/package_spec.h"
+#include "workflow/pypi/project_check.h"
 
 namespace tidegate {
 namespace {
-
-/// Tightens the policy as the project asks, and lists the settings that are ignored.
-void Apply(Context& context, const ProjectSettings& settings) {
-  std::vector<std::string> ignored = settings.ignored;
-  for (const auto& [rule, verdict] : settings.rules) {
-    if (context.policy.Tighten(rule, verdict)) continue;
-    ignored.push_back(
-        fmt::format("tidegate.toml: rules.{} (weaker than the policy)", NameOf(rule)));
-  }
-  if (!ignored.empty()) {
-    context.progress.Note("Ignoring these settings of the project: " + Join(ignored, "; "));
-  }
-}
 
 Result<std::optional<Project>> ProjectOf(Result<std::optional<ResolvedProject>> resolved) {
   std::optional<ResolvedProject> found = TRY(std::move(resolved));
@@ -26,10 +15,10 @@ Result<std::optional<Project>> ProjectOf(Result<std::optional<ResolvedProject>> 
   return std::move(found->project);
 }
 
-Result<std::optional<Project>> MakeUpProject(Context& context,
-                                             const std::vector<std::string>& texts,
+Result<std::optional<Project>> MakeUpNpmSide(Context& context,
+                                             const std::vector<PackageSpec>& specs,
                                              Report& report) {
-  const std::vector<PackageSpec> specs = TRY(ParseNpmSpecs(texts, context.gate, report));
+  TRY(CheckNoneIsRepeated(specs));
   Json dependencies = Json::Object();
   npm::ResolveOptions options;
   for (const PackageSpec& spec : specs) {
@@ -39,7 +28,7 @@ Result<std::optional<Project>> MakeUpProject(Context& context,
   }
   const Json manifest = Json::Object({{"name", "app"}, {"dependencies", dependencies}});
   auto project = ProjectOf(ResolveProject(
-      context, ProjectFiles::None().With("package.json", manifest.Pretty()), options, report));
+      context, ProjectFiles::None().With("package.json", manifest.Pretty()), {}, options, report));
   if (project && *project) return project;
   // There will be no tree to judge, but a mistyped name should still get its suggestion.
   for (const PackageSpec& spec : specs) {
@@ -49,21 +38,84 @@ Result<std::optional<Project>> MakeUpProject(Context& context,
   return project;
 }
 
+Result<OpenedProject> MakeUpProject(Context& context, const std::vector<std::string>& texts,
+                                    Report& report) {
+  SpecsByEcosystem specs = TRY(ParseSpecs(texts, context.gate, report));
+  OpenedProject project;
+  if (!specs.npm.empty()) project.npm = TRY(MakeUpNpmSide(context, specs.npm, report));
+  if (!specs.pypi.empty()) project.python = {.needs = {{.requirements = std::move(specs.pypi)}}};
+  return project;
+}
+
+Result<std::optional<Project>> OpenNpmSide(Context& context, const ProjectLocation& location,
+                                           const ProjectSettings& settings, Report& report) {
+  Result<Project> project =
+      Project::Load(location.files, location.file == "package.json" ? "" : location.file);
+  if (!project.FailedWith(Code::kNotFound)) return TRY(std::move(project).As(Code::kBadInput));
+  report.Note("The project has no lockfile, so it was resolved just now; `tidegate lock` pins it.");
+  return ProjectOf(ResolveProject(context, location.files, settings, {}, report));
+}
+
 }  // namespace
 
-Result<Path> FolderOf(const Path& location) {
+Result<ProjectLocation> ProjectLocation::Of(const Path& location) {
   if (!Exists(location)) {
     return Error(Code::kBadInput, "{} does not exist", location.string())
-        .Hint("name a project's folder, its package.json or its lockfile");
+        .Hint("name a project's folder, its manifest or its lockfile");
   }
-  if (std::filesystem::is_directory(location)) return location;
-  return location.has_parent_path() ? location.parent_path() : ".";
+  if (std::filesystem::is_directory(location))
+    return ProjectLocation{ProjectFiles::OnHost(location)};
+  return ProjectLocation{
+      ProjectFiles::OnHost(location.has_parent_path() ? location.parent_path() : "."),
+      location.filename()};
+}
+
+Result<std::optional<pypi::PythonProject>> ProjectLocation::LoadPython(
+    const pypi::Selection& selection) const {
+  if (file.empty() || pypi::PythonProject::IsOneOfItsFiles(file)) {
+    Result<pypi::PythonProject> project =
+        pypi::PythonProject::Load(files, file, selection, Target());
+    if (!project.FailedWith(Code::kNotFound) || !file.empty())
+      return TRY(std::move(project).As(Code::kBadInput));
+  }
+  if (selection.groups.empty() && selection.extras.empty() && selection.packages.empty())
+    return std::nullopt;
+  return Error(Code::kBadInput, "--group, --extra and --package are for Python projects")
+      .Hint("use --omit to leave out npm's groups");
+}
+
+Error ProjectLocation::NothingThere() const {
+  return Error(Code::kBadInput,
+               "{} has no package.json, pyproject.toml, requirements.txt or lockfile",
+               files.folder.string())
+      .Hint("name a project's folder, or give specs such as npm:express");
+}
+
+bool ProjectLocation::HasNpm() const {
+  if (!file.empty()) return !pypi::PythonProject::IsOneOfItsFiles(file);
+  return Exists(files.folder / "package.json") ||
+         !npm::FindLockfile(files).FailedWith(Code::kNotFound);
+}
+
+Result<ProjectSettings> ApplySettings(Context& context, const ProjectFiles& files,
+                                      const std::optional<pypi::PythonProject>& python) {
+  ProjectSettings settings = TRY(ProjectSettings::Load(files).As(Code::kBadInput));
+  std::vector<std::string> ignored = settings.ignored;
+  if (python) ignored.insert(ignored.end(), python->ignored.begin(), python->ignored.end());
+  for (const auto& [rule, verdict] : settings.rules) {
+    if (context.policy.Tighten(rule, verdict)) continue;
+    ignored.push_back(
+        fmt::format("tidegate.toml: rules.{} (weaker than the policy)", NameOf(rule)));
+  }
+  if (!ignored.empty()) {
+    context.progress.Note("Ignoring these settings of the project: " + Join(ignored, "; "));
+  }
+  return settings;
 }
 
 Result<std::optional<ResolvedProject>> ResolveProject(Context& context, const ProjectFiles& files,
+                                                      const ProjectSettings& settings,
                                                       npm::ResolveOptions options, Report& report) {
-  const ProjectSettings settings = TRY(ProjectSettings::Load(files).As(Code::kBadInput));
-  Apply(context, settings);
   options.legacy_peer_deps = settings.legacy_peer_deps;
   std::optional<std::string> lockfile = TRY(npm::ResolveLockfile(context, files, options, report));
   if (!lockfile) return std::nullopt;
@@ -72,30 +124,20 @@ Result<std::optional<ResolvedProject>> ResolveProject(Context& context, const Pr
   return ResolvedProject{std::move(project), *std::move(lockfile)};
 }
 
-Result<std::optional<Project>> OpenProject(Context& context, const PackageSource& source,
-                                           Report& report) {
+Result<OpenedProject> OpenProject(Context& context, const PackageSource& source, Report& report) {
   if (!source.specs.empty()) return MakeUpProject(context, source.specs, report);
-  const Path folder = TRY(FolderOf(source.project));
-  for (const char* name : {"requirements.txt", "pyproject.toml", "pylock.toml", "uv.lock",
-                           "poetry.lock", "Pipfile.lock"}) {
-    if (source.project.filename() == name) {
-      return Error(Code::kBadInput, "tidegate does not read Python projects")
-          .Hint("`tidegate vet pypi:NAME` judges their packages one by one");
-    }
-    if (Exists(folder / name))
-      report.Note(fmt::format("{} was not checked: tidegate does not read Python projects.", name));
+  const ProjectLocation location = TRY(ProjectLocation::Of(source.project));
+  OpenedProject project{.folder = location.files.folder};
+  project.python = TRY(location.LoadPython(source.selection));
+  if (!project.python && !location.HasNpm()) return location.NothingThere();
+  project.settings = TRY(ApplySettings(context, location.files, project.python));
+  if (project.python) {
+    TRY(pypi::CheckPython(*project.python, Target()));
+    TRY(pypi::CheckSources(context, *project.python, report));
   }
-  Result<Project> project = Project::Load(source.project);
-  if (!project.FailedWith(Code::kNotFound)) {
-    if (project) Apply(context, project->settings);
-    return TRY(std::move(project).As(Code::kBadInput));
-  }
-  if (!Exists(folder / "package.json")) {
-    return Error(Code::kBadInput, "{} has no package.json and no lockfile", folder.string())
-        .Hint("name a project's folder, or give specs such as npm:express");
-  }
-  report.Note("The project has no lockfile, so it was resolved just now; `tidegate lock` pins it.");
-  return ProjectOf(ResolveProject(context, ProjectFiles::OnHost(folder), {}, report));
+  if (location.HasNpm())
+    project.npm = TRY(OpenNpmSide(context, location, project.settings, report));
+  return project;
 }
 
 }  // namespace tidegate

@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "resolver/project.h"
+#include "resolver/pypi/python_project.h"
 #include "workflow/context.h"
 #include "workflow/npm/resolution.h"
+#include "workflow/toolchain.h"
 
 namespace tidegate {
 
@@ -14,15 +16,40 @@ namespace tidegate {
 struct PackageSource {
   std::vector<std::string> specs;
   Path project;
+  pypi::Selection selection;
 };
 
-/// Loads a project, resolving it in memory if it has no lockfile, or makes one up from specs.
-/// Gives nothing, with the reasons in `report`, if resolution is refused.
-Result<std::optional<Project>> OpenProject(Context& context, const PackageSource& source,
-                                           Report& report);
+/// The ecosystems that a location stands for: a folder for both, and a file for its own.
+struct ProjectLocation {
+  static Result<ProjectLocation> Of(const Path& location);
 
-/// The folder that `location` is, or that holds it.
-Result<Path> FolderOf(const Path& location);
+  /// Nothing if it does not stand for Python, or the folder has no Python side.
+  Result<std::optional<pypi::PythonProject>> LoadPython(const pypi::Selection& selection) const;
+  bool HasNpm() const;
+  Error NothingThere() const;
+
+  ProjectFiles files;
+  /// Empty for a folder.
+  std::string file;
+};
+
+struct OpenedProject {
+  Toolchain::Request ToolchainRequest() const { return {folder, settings, python.has_value()}; }
+
+  /// Empty if it is made up from specs.
+  Path folder;
+  ProjectSettings settings;
+  std::optional<Project> npm;
+  std::optional<pypi::PythonProject> python;
+};
+
+/// Loads a project, resolving its npm side in memory if that has no lockfile, or makes one up from
+/// specs. If that resolution is refused there is no npm side, and `report` has the reasons.
+Result<OpenedProject> OpenProject(Context& context, const PackageSource& source, Report& report);
+
+/// Tightens the policy as the project asks, and tells of the settings that are ignored.
+Result<ProjectSettings> ApplySettings(Context& context, const ProjectFiles& files,
+                                      const std::optional<pypi::PythonProject>& python = {});
 
 struct ResolvedProject {
   Project project;
@@ -30,8 +57,9 @@ struct ResolvedProject {
   std::string lockfile;
 };
 
-/// Resolves the project in `files` by its own settings. Writes nothing.
+/// Resolves the npm side of the project in `files`. Writes nothing.
 Result<std::optional<ResolvedProject>> ResolveProject(Context& context, const ProjectFiles& files,
+                                                      const ProjectSettings& settings,
                                                       npm::ResolveOptions options, Report& report);
 
 }  // namespace tidegate

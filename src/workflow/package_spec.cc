@@ -50,7 +50,7 @@ std::optional<PackageSpec> FromPypi(std::string_view text, const Gate& gate, Rep
   } else if (!requirement->url.empty()) {
     report.Add(*package, gate.JudgeForeign(*package, "a URL dependency", requirement->url));
   } else {
-    return PackageSpec{*package, requirement->specifier};
+    return PackageSpec{*package, *requirement};
   }
   return std::nullopt;
 }
@@ -94,26 +94,28 @@ Result<std::optional<PackageSpec>> PackageSpec::Parse(std::string_view text, con
   return FromNpm(npm::NamedSpec::Split(rest), gate, report);
 }
 
-Result<std::vector<PackageSpec>> ParseNpmSpecs(const std::vector<std::string>& texts,
-                                               const Gate& gate, Report& report) {
-  std::vector<PackageSpec> specs;
+Result<SpecsByEcosystem> ParseSpecs(const std::vector<std::string>& texts, const Gate& gate,
+                                    Report& report) {
+  SpecsByEcosystem specs;
   for (const std::string& text : texts) {
     std::optional<PackageSpec> spec = TRY(PackageSpec::Parse(text, gate, report));
     if (!spec) continue;
-    if (spec->package.ecosystem() != Ecosystem::kNpm) {
-      report.Add(spec->Pinned(), gate.Judge({.release = spec->Pinned()}));
-      report.Add(spec->Pinned(),
-                 {gate.Explain(Error(Code::kUnavailable,
-                                     "tidegate vets PyPI packages, but does not install them")
-                                   .Hint("use `tidegate vet`"))});
-    } else if (std::ranges::count(specs, spec->folder_name, &PackageSpec::folder_name) > 0) {
-      return Error(Code::kBadInput, "{} is given twice", spec->folder_name)
-          .Hint("give it once, or give one an alias: npm:other-name@npm:name@1");
+    if (auto* requirement = std::get_if<pypi::Requirement>(&spec->versions)) {
+      specs.pypi.push_back(std::move(*requirement));
     } else {
-      specs.push_back(*std::move(spec));
+      specs.npm.push_back(*std::move(spec));
     }
   }
   return specs;
+}
+
+Status CheckNoneIsRepeated(const std::vector<PackageSpec>& specs) {
+  for (const PackageSpec& spec : specs) {
+    if (std::ranges::count(specs, spec.folder_name, &PackageSpec::folder_name) == 1) continue;
+    return Error(Code::kBadInput, "{} is given twice", spec.folder_name)
+        .Hint("give it once, or give one an alias: npm:other-name@npm:name@1");
+  }
+  return Ok{};
 }
 
 std::string PackageSpec::WithSelector(std::string_view selector) const {
@@ -126,7 +128,7 @@ Release PackageSpec::Pinned() const {
     const bool is_exact = spec->kind == npm::Spec::Kind::kVersion;
     return {package, is_exact ? npm::Version::Parse(spec->selector)->ToString() : ""};
   }
-  return {package, std::get<pypi::SpecifierSet>(versions).ExactVersion().value_or("")};
+  return {package, std::get<pypi::Requirement>(versions).specifier.ExactVersion().value_or("")};
 }
 
 }  // namespace tidegate

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/npm/spec.h"
-#include "core/pypi/specifier.h"
+#include "core/pypi/requirement.h"
 #include "gate/gate.h"
 
 namespace tidegate {
@@ -33,13 +33,21 @@ struct PackageSpec {
 
   /// For an alias, its target.
   PackageId package;
-  std::variant<npm::Spec, pypi::SpecifierSet> versions;
+  std::variant<npm::Spec, pypi::Requirement> versions;
   /// What an npm package is installed as.
   std::string folder_name;
 };
 
-/// Parses specs that are to be installed together. Refuses PyPI's, and a name that is given twice.
-Result<std::vector<PackageSpec>> ParseNpmSpecs(const std::vector<std::string>& texts,
-                                               const Gate& gate, Report& report);
+struct SpecsByEcosystem {
+  std::vector<PackageSpec> npm;
+  std::vector<pypi::Requirement> pypi;
+};
+
+/// Leaves out those that PackageSpec::Parse() gives a row in `report`.
+Result<SpecsByEcosystem> ParseSpecs(const std::vector<std::string>& texts, const Gate& gate,
+                                    Report& report);
+
+/// For npm specs that are to be installed together.
+Status CheckNoneIsRepeated(const std::vector<PackageSpec>& specs);
 
 }  // namespace tidegate

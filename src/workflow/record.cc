@@ -16,7 +16,7 @@ Status QueueReviews(Context& context, const Report& report) {
     for (const Finding& finding : row.findings) {
       if (!finding.review) continue;
       TRY(context.store.reviews().Enqueue({*finding.review, finding.message, Join(row.via, " > "),
-                                           context.gate.now(), finding.lapses_at}));
+                                           context.gate.now(), finding.lapses_at, finding.output}));
     }
   }
   return Ok{};

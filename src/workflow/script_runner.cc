@@ -12,14 +12,13 @@ namespace {
 
 constexpr std::size_t kKeptOutputBytes = 4096;
 
-}  // namespace
-
-Result<std::string> ScriptRunner::CacheKey(const ScriptJob& job) const {
+Result<std::string> CacheKey(const ScriptJob& job) {
+  Json base = Json::Array();
+  for (const Blob& layer : job.base) base.Push(layer.digest.ToString());
   Json steps = Json::Array();
   for (const TaskStep& step : job.steps) steps.Push(Json::Array({step.command, step.environment}));
   Hasher hasher;
-  hasher.Update(Json::Array({GuestInitDigest().ToString(), runtime_.digest.ToString(), job.folder,
-                             job.unwatched, steps})
+  hasher.Update(Json::Array({GuestInitDigest().ToString(), base, job.folder, job.unwatched, steps})
                     .Compact());
   // Hashing the very disk that the script would get leaves nothing that it can see out of the key.
   TRY(WriteErofs(job.layer, kSandboxUid, [&](std::string_view piece) {
@@ -29,13 +28,42 @@ Result<std::string> ScriptRunner::CacheKey(const ScriptJob& job) const {
   return hasher.Finish().Hex();
 }
 
+}  // namespace
+
+Json EvidenceOf(const Release& release, const ScriptResult& result) {
+  return Json::Object({{"package", release.ToString()},
+                       {"exit_status", result.outcome.exit_status},
+                       {"changes", result.changes.size()},
+                       {"accelerator", result.accelerator},
+                       {"cached", result.was_cached},
+                       {"output", result.output}});
+}
+
+Finding DescribeFailure(const Context& context, const Subject& subject, std::string_view what,
+                        const ScriptResult& result, std::string next_step) {
+  const SandboxPolicy& limits = context.policy.sandbox;
+  std::string ending = fmt::format("exited with status {}", result.outcome.exit_status);
+  if (result.outcome.ending == TaskOutcome::Ending::kTimedOut) {
+    ending = fmt::format("did not finish within {} s", limits.script_timeout_seconds);
+    next_step = "if it is only slow, raise [sandbox] script_timeout_seconds in the policy";
+  } else if (result.outcome.ending == TaskOutcome::Ending::kOutOfMemory) {
+    ending = fmt::format("ran out of its {} MiB of memory", limits.memory_mib);
+    next_step = "if it really needs more, raise [sandbox] memory_mib in the policy";
+  }
+  Finding finding = context.gate.Raise(subject, "", Rule::kScriptFailed,
+                                       fmt::format("{} {}", what, ending), std::move(next_step));
+  finding.output = result.output;
+  return finding;
+}
+
 Result<std::optional<ScriptResult>> ScriptRunner::Recall(const std::string& key) const {
   const std::optional<Memo> memo = TRY(context_.store.memos().Find(MemoKind::kScriptResult, key));
   if (!memo || !memo->blob) return std::nullopt;
   const Result<Content> stream = context_.store.blobs().OpenContent(*memo->blob);
   if (!stream) return std::nullopt;
   const JsonDocument notes = TRY(JsonDocument::Parse(memo->value));
-  ScriptResult result{.output = notes["output"].Text(),
+  ScriptResult result{.changes_digest = memo->blob,
+                      .output = notes["output"].Text(),
                       .accelerator = notes["accelerator"].Text(),
                       .was_cached = true};
   result.changes = TRY(ParseChanges(*stream));
@@ -45,10 +73,16 @@ Result<std::optional<ScriptResult>> ScriptRunner::Recall(const std::string& key)
 Result<ScriptResult> ScriptRunner::RunAfresh(const ScriptJob& job, const std::string& key) {
   const Store& store = context_.store;
   if (!machine_) machine_ = TRY(PrepareMachine(context_));
-  if (!runtime_file_) runtime_file_ = TRY(OpenLayer(store, runtime_.digest));
-  context_.progress.Note(fmt::format("Running the install scripts of {} in a microVM", job.label));
+  std::vector<int> layers;
+  for (const Blob& blob : job.base) {
+    UniqueFd& file = open_layers_[blob.digest];
+    if (!file) file = TRY(OpenLayer(store, blob.digest));
+    layers.push_back(file.get());
+  }
+  context_.progress.Note(job.label + " in a microVM");
   const UniqueFd layer = TRY(WriteScratchErofs(job.layer, kSandboxUid, store.staging()));
 
+  layers.push_back(layer.get());
   ScriptResult result{.accelerator = std::string(NameOf(machine_->accelerator))};
   const Sink keep_output = [&](std::string_view piece) {
     result.output += piece;
@@ -58,7 +92,7 @@ Result<ScriptResult> ScriptRunner::RunAfresh(const ScriptJob& job, const std::st
   Spool spool(store.staging());
   const Content stream = TRY(spool.Add([&](const Sink& keep_changes) -> Status {
     const Task task{
-        .layers = {runtime_file_.get(), layer.get()},
+        .layers = layers,
         .steps = job.steps,
         .workdir = job.folder,
         .watched_folder = job.folder,
@@ -76,6 +110,7 @@ Result<ScriptResult> ScriptRunner::RunAfresh(const ScriptJob& job, const std::st
 
   result.changes = TRY(ParseChanges(stream));
   const Blob blob = TRY(store.blobs().Write([&](const Sink& sink) { return stream.CopyTo(sink); }));
+  result.changes_digest = blob.digest;
   const Json notes = Json::Object({{"accelerator", result.accelerator}, {"output", result.output}});
   TRY(store.memos().Save(MemoKind::kScriptResult, key, {notes.Compact(), blob.digest, Now()}));
   return result;

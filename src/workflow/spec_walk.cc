@@ -7,7 +7,6 @@
 #include "core/parallel.h"
 #include "gate/vouching.h"
 #include "workflow/npm/registry_access.h"
-#include "workflow/pypi/index_access.h"
 
 namespace tidegate {
 namespace {
@@ -21,16 +20,12 @@ struct Wanted {
 struct Found {
   Candidate candidate;
   std::vector<Finding> explanation;
-  /// Empty for PyPI.
+
   npm::Manifest manifest;
 };
 
 Result<Found> Choose(Context& context, const Wanted& wanted) {
   const PackageSpec& spec = wanted.spec;
-  if (const auto* specifier = std::get_if<pypi::SpecifierSet>(&spec.versions)) {
-    pypi::ChosenRelease chosen = TRY(pypi::ChooseRelease(context, spec.package, *specifier));
-    return Found{std::move(chosen.candidate), std::move(chosen.explanation)};
-  }
   npm::KnownRelease chosen = TRY(
       npm::ChooseRelease(context, spec.package, std::get<npm::Spec>(spec.versions), Target(),
                          wanted.via.empty() ? npm::Freshness::kCurrent : npm::Freshness::kRecent));

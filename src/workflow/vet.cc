@@ -8,6 +8,8 @@
 #include "core/tree_path.h"
 #include "resolver/npm/workspace.h"
 #include "workflow/npm/tree_check.h"
+#include "workflow/pypi/admission.h"
+#include "workflow/pypi/project_check.h"
 #include "workflow/record.h"
 #include "workflow/spec_walk.h"
 
@@ -15,29 +17,25 @@ namespace tidegate {
 namespace {
 
 Status VetSpecs(Context& context, const VetRequest& request, Report& report) {
-  std::vector<PackageSpec> specs;
-  for (const std::string& text : request.source.specs) {
-    if (auto spec = TRY(PackageSpec::Parse(text, context.gate, report))) {
-      specs.push_back(*std::move(spec));
-    }
-  }
+  const SpecsByEcosystem specs = TRY(ParseSpecs(request.source.specs, context.gate, report));
   if (request.names_only) {
-    for (const PackageSpec& spec : specs) {
-      report.Add(spec.Pinned(), context.gate.Judge({.release = spec.Pinned()}));
-    }
+    const auto judge = [&](const Release& release) {
+      report.Add(release, context.gate.Judge({release}));
+    };
+    for (const PackageSpec& spec : specs.npm) judge(spec.Pinned());
+    for (const pypi::Requirement& requirement : specs.pypi) judge(pypi::PinnedBy(requirement));
     return Ok{};
   }
-  VetWithDependencies(context, specs, report);
-  if (std::ranges::any_of(
-          specs, [](auto& spec) { return spec.package.ecosystem() == Ecosystem::kPypi; })) {
-    report.Note("The dependencies of PyPI packages were not checked.");
-  }
+  VetWithDependencies(context, specs.npm, report);
+  if (specs.pypi.empty()) return Ok{};
+  Toolchain toolchain(context, {.needs_python = true}, report);
+  pypi::Work work(context, toolchain, Target(), report);
+  pypi::CheckEach(work, specs.pypi);
   return Ok{};
 }
 
 /// All that can be known of a project with no lockfile and no network.
-Status VetDirectDependencies(Context& context, const Path& location, Report& report) {
-  const ProjectFiles files = ProjectFiles::OnHost(TRY(FolderOf(location)));
+Status VetDirectDependencies(Context& context, const ProjectFiles& files, Report& report) {
   const std::vector<npm::ProjectFolder> folders =
       TRY(npm::LoadWorkspace(files).As(Code::kBadInput));
   for (const npm::ProjectFolder& folder : folders) {
@@ -69,19 +67,40 @@ void VetUnpinned(Context& context, const npm::LockTree& tree, Report& report) {
   }
 }
 
+Status VetNpmNames(Context& context, const Path& project_path, const ProjectFiles& files,
+                   Report& report) {
+  Result<Project> project = Project::Load(project_path);
+  if (project.FailedWith(Code::kNotFound)) return VetDirectDependencies(context, files, report);
+  const npm::LockTree tree = TRY(std::move(project).As(Code::kBadInput)).tree;
+  npm::CheckNamesInTree(context, tree, report);
+  VetUnpinned(context, tree, report);
+  npm::AddDependencyPaths(tree, report);
+  return Ok{};
+}
+
+Status VetProjectNames(Context& context, const Path& project, Report& report) {
+  const ProjectLocation location = TRY(ProjectLocation::Of(project));
+  const std::optional<pypi::PythonProject> python = TRY(location.LoadPython({.everything = true}));
+  if (!python && !location.HasNpm()) return location.NothingThere();
+  TRY(ApplySettings(context, location.files, python));
+  if (location.HasNpm()) TRY(VetNpmNames(context, project, location.files, report));
+  if (!python) return Ok{};
+  pypi::CheckNames(context.gate, *python, report);
+  return pypi::CheckSources(context, *python, report);
+}
+
 Status VetProject(Context& context, const VetRequest& request, Report& report) {
-  if (request.names_only && Project::Load(request.source.project).FailedWith(Code::kNotFound)) {
-    return VetDirectDependencies(context, request.source.project, report);
+  if (request.names_only) return VetProjectNames(context, request.source.project, report);
+  OpenedProject project = TRY(OpenProject(context, request.source, report));
+  if (project.npm) {
+    npm::CheckTree(context, project.npm->tree, Target(), request.omit, report);
+    npm::AddDependencyPaths(project.npm->tree, report);
   }
-  std::optional<Project> project = TRY(OpenProject(context, request.source, report));
-  if (!project) return Ok{};
-  if (request.names_only) {
-    npm::CheckNamesInTree(context, project->tree, report);
-    VetUnpinned(context, project->tree, report);
-  } else {
-    npm::CheckTree(context, project->tree, Target(), request.omit, report);
+  if (project.python) {
+    Toolchain toolchain(context, project.ToolchainRequest(), report);
+    pypi::Work work(context, toolchain, Target(), report);
+    pypi::CheckProject(work, *project.python, request.source.selection);
   }
-  npm::AddDependencyPaths(project->tree, report);
   return Ok{};
 }
 

@@ -15,8 +15,8 @@ struct VetRequest {
   npm::Omit omit;
 };
 
-/// Judges packages as a build would, up to the point where it would fetch their archives, and
-/// records the verdict.
+/// Judges packages as a build would, and records the verdict. It fetches no archive, but for a
+/// Python release whose index does not say what it needs.
 Report Vet(Context& context, const VetRequest& request);
 
 /// The specs in a file that has one a line; "-" is standard input.

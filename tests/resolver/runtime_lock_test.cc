@@ -36,7 +36,7 @@ TEST_CASE("RuntimeLockIsWrittenAsItWasRead") {
 }
 
 TEST_CASE("RuntimeLockErrorsNameTheFault") {
-  CHECK(ErrorAfter("[runtime]", "<<<<<<< HEAD") == "line 4 is a merge-conflict marker");
+  CHECK(ErrorAfter("[runtime]", "<<<<<<< HEAD") == "line 4 holds a merge-conflict marker");
   CHECK(ErrorAfter("version = 1", "version = 2") ==
         "it has version 2, and this tidegate reads version 1");
   CHECK(ErrorAfter("version = 1", "") == "version: is missing");

@@ -66,6 +66,7 @@ std::map<std::string, DebianPackage> StandIns() {
        "Depends: ca-certificates, node-semver, nodejs:any\n",
        {{"./usr/share/nodejs/npm/bin/npm-cli.js", "npm", 0755},
         {"./usr/bin/npm", "../share/nodejs/npm/bin/npm-cli.js", 0777, Kind::kSymlink}}});
+  add({"python3", "3.13.5-1", "Depends: libc6\n", {{"./usr/bin/python3", "python", 0755}}});
   add({"node-semver", "7.6.1-2", "", {{"./usr/share/nodejs/semver/index.js", "semver"}}});
   add({"ca-certificates", "20250419", "", {{"./usr/sbin/update-ca-certificates", "", 0755}}});
   add({"jq", "1.7.1-6", "Depends: libc6\n", {{"./usr/bin/jq", "jq", 0755}}});

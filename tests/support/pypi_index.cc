@@ -37,10 +37,32 @@ void PypiIndex::Publish(const PypiRelease& release) {
                             {"core-metadata", HashesOf(metadata)}});
   if (!release.uploaded.empty()) file.Add("upload-time", release.uploaded);
   if (release.yanked) file.Add("yanked", release.yanked->empty() ? Json(true) : *release.yanked);
-  files_[name][release.version] = file;
+  List(name, filename, file);
+}
+
+std::string PypiIndex::Upload(const PythonPackage& package, const PypiUpload& how) {
+  const std::string filename = how.is_source ? package.SourceName() : package.WheelName();
+  const std::string bytes = how.is_source ? package.SourceArchive() : package.Wheel();
+  server_.Serve("/files/" + filename, bytes);
+  Json file = Json::Object({{"filename", filename},
+                            {"url", "../../files/" + filename},
+                            {"hashes", HashesOf(bytes)},
+                            {"upload-time", how.uploaded},
+                            {"requires-python", how.requires_python}});
+  if (const std::string metadata = how.metadata.value_or(how.is_source ? "" : package.Metadata());
+      !metadata.empty()) {
+    server_.Serve("/files/" + filename + ".metadata", metadata);
+    file.Add("core-metadata", HashesOf(metadata));
+  }
+  List(NormalizePypiName(package.name), filename, file);
+  return Digest::Of(bytes).Hex();
+}
+
+void PypiIndex::List(const std::string& name, const std::string& filename, Json file) {
+  files_[name][filename] = std::move(file);
 
   Json files = Json::Array();
-  for (const auto& [version, entry] : files_[name]) files.Push(entry);
+  for (const auto& [its_name, entry] : files_[name]) files.Push(entry);
   const Json page = Json::Object(
       {{"meta", Json::Object({{"api-version", "1.1"}})}, {"name", name}, {"files", files}});
   server_.Handle("/simple/" + name + "/", PageHandler(page.Compact()));

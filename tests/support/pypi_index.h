@@ -6,6 +6,7 @@
 
 #include "core/json_writer.h"
 #include "support/http_server.h"
+#include "support/wheels.h"
 
 namespace tidegate::test {
 
@@ -19,6 +20,15 @@ struct PypiRelease {
   std::string metadata;
 };
 
+/// How a real file is listed.
+struct PypiUpload {
+  bool is_source = false;
+  /// What is served beside it: its own METADATA unless this is set. Empty for none.
+  std::optional<std::string> metadata;
+  std::string uploaded = "2020-01-01T00:00:00Z";
+  std::string requires_python;
+};
+
 /// A Python package index, in JSON, below /simple/ on a server that must outlive it.
 class PypiIndex {
  public:
@@ -29,9 +39,14 @@ class PypiIndex {
   /// replaces it, with another hash if `metadata` differs.
   void Publish(const PypiRelease& release);
 
+  /// Lists and serves a wheel or source archive, and returns its SHA-256.
+  std::string Upload(const PythonPackage& package, const PypiUpload& how = {});
+
  private:
+  void List(const std::string& name, const std::string& filename, Json file);
+
   HttpServer& server_;
-  /// By package, then by version.
+  /// By package, then by file name.
   std::map<std::string, std::map<std::string, Json>> files_;
 };
 

@@ -100,7 +100,7 @@ Result<std::vector<Repository>> Catalog::Mirrors() {
   return mirrors;
 }
 
-Result<std::vector<Repository>> Catalog::SourcesFor(const RuntimeLock& lock) {
+Result<std::vector<Repository>> Catalog::SourcesFor(const SystemPins& lock) {
   std::vector<Repository> sources = TRY(Mirrors());
   // Security updates are the first to be superseded, and their index is the small one.
   if (lock.security_index_date) {
@@ -169,7 +169,7 @@ Result<std::vector<PackageRecord>> Catalog::Choose(std::string_view request, Age
   return chosen;
 }
 
-Result<std::vector<Result<PackageRecord>>> Catalog::Confirm(const RuntimeLock& lock) {
+Result<std::vector<Result<PackageRecord>>> Catalog::Confirm(const SystemPins& lock) {
   std::vector<Result<PackageRecord>> answers;
   std::map<Release, std::size_t> unlisted;
   for (const RuntimePin& pin : lock.packages) {

@@ -28,7 +28,7 @@ class Catalog {
 
   /// For each pin, the record that bears it out, or why none does: Code::kIntegrity for another
   /// hash, Code::kUnavailable for a version that is gone.
-  Result<std::vector<Result<PackageRecord>>> Confirm(const RuntimeLock& lock);
+  Result<std::vector<Result<PackageRecord>>> Confirm(const SystemPins& lock);
 
   /// A list of records that is kept whole under `request`, at any age. Empty if there is none.
   Result<std::vector<PackageRecord>> RecallList(std::string_view request) const;
@@ -39,7 +39,7 @@ class Catalog {
 
   Result<std::vector<PackageRecord>> ReadIndex(const Repository& repository);
   Result<std::vector<Repository>> Mirrors();
-  Result<std::vector<Repository>> SourcesFor(const RuntimeLock& lock);
+  Result<std::vector<Repository>> SourcesFor(const SystemPins& lock);
 
   std::string KeyOf(std::string_view subject) const;
   Result<std::optional<PackageRecord>> Recall(const Release& release) const;

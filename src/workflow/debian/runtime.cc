@@ -35,7 +35,7 @@ std::string Describe(const debian::Selection& selection) {
 
 PinnedRuntime RuntimeOf(std::vector<PackageRecord> records,
                         const std::vector<std::string>& extras) {
-  RuntimeLock lock{.base = std::string(debian::kRuntimeBase), .extra_packages = extras};
+  SystemPins lock{.base = std::string(debian::kRuntimeBase), .extra_packages = extras};
   for (const PackageRecord& record : records) {
     lock.packages.push_back({record.release, record.sha256});
     if (record.listing.suite == debian::Suite::kMain) {
@@ -60,10 +60,26 @@ Result<PinnedRuntime> PinNewest(Catalog& catalog, const std::vector<std::string>
   return RuntimeOf(TRY(catalog.Choose(Describe(selection), age, choose)), extras);
 }
 
+bool HasPython(const SystemPins& system) {
+  return std::ranges::any_of(system.packages, [](const RuntimePin& pin) {
+    return pin.release.package.name() == "python3";
+  });
+}
+
+void LearnVersion(const Release& release, Target& target) {
+  for (const auto& [name, version] : {std::pair("nodejs", &Target::node_version),
+                                      {"npm", &Target::npm_version},
+                                      {"python3", &Target::python_version},
+                                      {"libc6", &Target::glibc_version}}) {
+    if (release.package.name() == name) target.*version = debian::UpstreamNumbers(release.version);
+  }
+}
+
 /// A lock file chooses versions only. Which packages belong is for the signed indexes to say.
 Status CheckIsClosure(const PinnedRuntime& runtime) {
   const std::vector<PackageRecord> needed = TRY(debian::ResolveClosure(
-      PackageIndex(runtime.records), debian::RuntimeSelection(runtime.lock.extra_packages)));
+      PackageIndex(runtime.records),
+      debian::RuntimeSelection(runtime.lock.extra_packages, HasPython(runtime.lock))));
   const auto stray =
       std::ranges::mismatch(runtime.records, needed, {}, &PackageRecord::name, &PackageRecord::name)
           .in1;
@@ -71,7 +87,7 @@ Status CheckIsClosure(const PinnedRuntime& runtime) {
   return Error(Code::kBadInput, "it pins {}, which nothing in the runtime needs", stray->name());
 }
 
-Result<PinnedRuntime> PinFromLock(Context& context, Catalog& catalog, RuntimeLock lock,
+Result<PinnedRuntime> PinFromLock(Context& context, Catalog& catalog, SystemPins lock,
                                   const Path& lock_file, Report& report) {
   std::vector<Result<PackageRecord>> answers = TRY(catalog.Confirm(lock));
   PinnedRuntime runtime{.lock = std::move(lock)};
@@ -105,13 +121,19 @@ Result<std::optional<PinnedRuntime>> PinFromFile(Context& context, Catalog& cata
   }
   // Parsing and confirming a file would be most of a warm build's time, so each is done once.
   const std::string key =
-      fmt::format("lock {} {}", Digest::Of(text).Hex(), Describe(debian::RuntimeSelection(extras)));
+      fmt::format("{} {} {}", request.is_compiler ? "compiler" : "lock", Digest::Of(text).Hex(),
+                  Describe(debian::RuntimeSelection(extras, request.needs_python)));
   std::vector<PackageRecord> confirmed = TRY(catalog.RecallList(key));
   if (!confirmed.empty()) return RuntimeOf(std::move(confirmed), extras);
 
   RuntimeLock lock = TRY(RuntimeLock::Parse(text).While(file.string()));
-  if (lock.base != debian::kRuntimeBase || lock.extra_packages != extras) return std::nullopt;
-  PinnedRuntime runtime = TRY(PinFromLock(context, catalog, std::move(lock), file, report));
+  std::optional<SystemPins> pins =
+      request.is_compiler ? std::move(lock.compiler) : std::move(lock.runtime);
+  if (!pins || pins->base != debian::kRuntimeBase || pins->extra_packages != extras ||
+      (request.needs_python && !HasPython(*pins))) {
+    return std::nullopt;
+  }
+  PinnedRuntime runtime = TRY(PinFromLock(context, catalog, *std::move(pins), file, report));
   if (!runtime.refusal) TRY(catalog.RememberList(key, runtime.records));
   return runtime;
 }
@@ -138,34 +160,9 @@ Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request
       runtime.refusal =
           Error(Code::kUnavailable, "the policy does not allow {}", release.ToString());
     }
-    const std::string& name = release.package.name();
-    if (name == "nodejs") runtime.target.node_version = debian::UpstreamNumbers(release.version);
-    if (name == "npm") runtime.target.npm_version = debian::UpstreamNumbers(release.version);
+    LearnVersion(release, runtime.target);
   }
   return runtime;
-}
-
-Status SaveRuntimeLock(Context& context, const PinnedRuntime& runtime, const Path& lock_file,
-                       const std::optional<BorrowedHashes>& npm_hashes) {
-  if (runtime.refusal) return *runtime.refusal;
-  RuntimeLock lock = runtime.lock;
-  lock.npm_hashes = npm_hashes.value_or(BorrowedHashes());
-  if (const Result<std::string> old_text = ReadFile(lock_file, limits::kManifestBytes)) {
-    if (*old_text == lock.ToString()) return Ok{};
-    const Result<BorrowedHashes> old_hashes = RuntimeLock::ParseBorrowedHashes(*old_text);
-    if (old_hashes && !npm_hashes) lock.npm_hashes = *old_hashes;
-    // Index dates move daily, and the old ones still find the same pins.
-    const Result<RuntimeLock> old = RuntimeLock::Parse(*old_text);
-    if (old && old->base == lock.base && old->extra_packages == lock.extra_packages &&
-        old->packages == lock.packages && old->npm_hashes == lock.npm_hashes) {
-      return Ok{};
-    }
-  }
-  TRY(ReplaceFile(lock_file, lock.ToString()));
-  std::string pinned = Count(lock.packages.size(), "Debian package");
-  if (!lock.npm_hashes.empty()) pinned += " and " + Count(lock.npm_hashes.size(), "npm package");
-  context.progress.Note(fmt::format("Pinned {} in {}", pinned, lock_file.string()));
-  return Ok{};
 }
 
 }  // namespace tidegate

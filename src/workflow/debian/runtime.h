@@ -21,18 +21,21 @@ struct RuntimeRequest {
   std::vector<std::string> extra_packages;
   /// Whether to pass over the lock file's pins and ask the mirrors now.
   bool update = false;
+  bool needs_python = false;
+  /// Whether it is for the lock file's [compiler] rather than its [runtime].
+  bool is_compiler = false;
 };
 
 struct PinnedRuntime {
   /// Sorted, for the image's config.
   std::vector<std::pair<Release, Integrity>> Packages() const;
 
-  RuntimeLock lock;
+  SystemPins lock;
   /// What the signed indexes say about the pins, in the same order.
   std::vector<debian::PackageRecord> records;
   /// Why the report blocks, if it does. Such a runtime is neither built nor saved.
   std::optional<Error> refusal;
-  /// With node_version and npm_version.
+  /// With the versions of what it holds.
   Target target;
 };
 
@@ -47,10 +50,5 @@ Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request
 /// The runtime as an EROFS layer that root owns. A cached layer is found without being read. Call
 /// only if the report does not block, and hold off the collector until an image names the blob.
 Result<Blob> BuildRuntimeLayer(Context& context, const PinnedRuntime& runtime);
-
-/// Writes tidegate.lock, unless it already holds this request and these pins. With no
-/// `npm_hashes`, those in the file stay.
-Status SaveRuntimeLock(Context& context, const PinnedRuntime& runtime, const Path& lock_file,
-                       const std::optional<BorrowedHashes>& npm_hashes = {});
 
 }  // namespace tidegate

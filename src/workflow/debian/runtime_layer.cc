@@ -4,17 +4,15 @@
 
 #include "core/parallel.h"
 #include "imagebuild/debian/runtime_tree.h"
-#include "imagebuild/erofs_writer.h"
 #include "workflow/debian/mirrors.h"
 #include "workflow/debian/runtime.h"
+#include "workflow/layer_cache.h"
 
 namespace tidegate {
 namespace {
 
 using debian::DebArchive;
 using debian::PackageRecord;
-
-constexpr std::uint16_t kRootUid = 0;
 
 std::string LayerKey(const std::vector<PackageRecord>& packages) {
   Hasher hasher;
@@ -56,17 +54,10 @@ Result<Blob> BuildRuntimeLayer(Context& context, const PinnedRuntime& runtime) {
   if (runtime.refusal) return *runtime.refusal;
   const Store& store = context.store;
   const std::string key = LayerKey(runtime.records);
-  const std::optional<Memo> memo = TRY(store.memos().Find(MemoKind::kRuntimeLayer, key));
-  if (memo && memo->blob) {
-    Result<Blob> cached = store.blobs().Stat(*memo->blob);
-    if (!cached.FailedWith(Code::kNotFound)) return cached;
-  }
-
+  if (const auto cached = TRY(RecallLayer(store, MemoKind::kRuntimeLayer, key)))
+    return cached->blob;
   const FileTree root = TRY(debian::LayOutRuntime(TRY(FetchAll(context, runtime.records))));
-  Blob layer =
-      TRY(store.blobs().Write([&](const Sink& sink) { return WriteErofs(root, kRootUid, sink); }));
-  TRY(store.memos().Save(MemoKind::kRuntimeLayer, key, {.blob = layer.digest, .saved_at = Now()}));
-  return layer;
+  return StoreLayer(store, root, kRootUid, MemoKind::kRuntimeLayer, key);
 }
 
 }  // namespace tidegate

@@ -56,11 +56,12 @@ std::string_view SectionHolding(JsonView manifest, std::string_view name) {
 }  // namespace
 
 Result<std::optional<Addition>> PlanAddition(Context& context, const ProjectFiles& files,
-                                             const std::vector<std::string>& specs,
+                                             const std::vector<PackageSpec>& specs,
                                              const std::string& section, Report& report) {
   const std::optional<ProjectFolder> root = TRY(ProjectFolder::Load(files, ""));
   Addition addition{TRY(files.read("package.json", limits::kManifestBytes)).value_or("{}\n")};
-  for (const PackageSpec& spec : TRY(ParseNpmSpecs(specs, context.gate, report))) {
+  TRY(CheckNoneIsRepeated(specs));
+  for (const PackageSpec& spec : specs) {
     const std::optional<std::string> saved = Choose(context, spec, report);
     if (!saved) continue;
     const std::string& name = spec.folder_name;

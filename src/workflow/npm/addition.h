@@ -6,6 +6,7 @@
 
 #include "resolver/project_files.h"
 #include "workflow/context.h"
+#include "workflow/package_spec.h"
 
 namespace tidegate::npm {
 
@@ -18,7 +19,7 @@ struct Addition {
 /// Vets specs, and works out package.json with them in `section`; see AddRequest. Writes nothing.
 /// Gives nothing, with the reasons in `report`, if one is denied or cannot be checked.
 Result<std::optional<Addition>> PlanAddition(Context& context, const ProjectFiles& files,
-                                             const std::vector<std::string>& specs,
+                                             const std::vector<PackageSpec>& specs,
                                              const std::string& section, Report& report);
 
 }  // namespace tidegate::npm

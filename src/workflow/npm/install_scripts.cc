@@ -71,27 +71,15 @@ std::vector<std::string> Apply(const std::vector<Change>& changes, const std::st
   return dropped;
 }
 
-Finding DescribeFailure(const ScriptPhase& phase, const Release& release,
-                        const PackageDescription& package, const ScriptResult& result) {
-  const SandboxPolicy& limits = phase.context.policy.sandbox;
+Finding DescribeScriptFailure(const ScriptPhase& phase, const Release& release,
+                              const PackageDescription& package, const ScriptResult& result) {
   const InstallScript& script =
       package.scripts[std::min(result.outcome.step, package.scripts.size() - 1)];
-  std::string ending = fmt::format("exited with status {}", result.outcome.exit_status);
-  std::string next_step =
+  return DescribeFailure(
+      phase.context, release, fmt::format("its {} script ({:.200})", script.event, script.command),
+      result,
       "scripts get no network and no compiler; if the package works without its script, build with "
-      "--scripts=skip";
-  if (result.outcome.ending == TaskOutcome::Ending::kTimedOut) {
-    ending = fmt::format("did not finish within {} s", limits.script_timeout_seconds);
-    next_step = "if it is only slow, raise [sandbox] script_timeout_seconds in the policy";
-  } else if (result.outcome.ending == TaskOutcome::Ending::kOutOfMemory) {
-    ending = fmt::format("ran out of its {} MiB of memory", limits.memory_mib);
-    next_step = "if it really needs more, raise [sandbox] memory_mib in the policy";
-  }
-  Finding finding = phase.context.gate.Raise(
-      release, "", Rule::kScriptFailed,
-      fmt::format("its {} script ({:.200}) {}", script.event, script.command, ending), next_step);
-  finding.output = result.output;
-  return finding;
+      "--scripts=skip");
 }
 
 class ScriptSequence {
@@ -102,7 +90,7 @@ class ScriptSequence {
         modules_(installation.modules),
         report_(report) {}
 
-  Json RunAll() && {
+  void RunAll() && {
     for (const std::string& path : ScriptOrder(modules_)) {
       if (!modules_.packages().contains(path) || !installation_.packages.contains(path)) continue;
       const Release release = installation_.packages.at(path).release;
@@ -117,27 +105,22 @@ class ScriptSequence {
         break;
       }
     }
-    return std::move(evidence_);
   }
 
  private:
   Status Run(const std::string& path, const Release& release) {
     const PackageDescription& package = modules_.packages().at(path).description;
-    ScriptJob job{.label = release.ToString(),
+    ScriptJob job{.label = "Running the install scripts of " + release.ToString(),
+
                   .steps = ScriptSteps(path, package, phase_.target),
                   .folder = "/app/" + path,
                   .unwatched = {"node_modules"}};
+    job.base.push_back(TRY(phase_.toolchain.LayerForScript(false)));
     job.layer = TRY(modules_.LayerFor(path));
-    const ScriptResult result = TRY(phase_.runner.Run(job));
-    evidence_.Push(Json::Object({{"package", release.ToString()},
-                                 {"path", path},
-                                 {"exit_status", result.outcome.exit_status},
-                                 {"changes", result.changes.size()},
-                                 {"accelerator", result.accelerator},
-                                 {"cached", result.was_cached},
-                                 {"output", result.output}}));
+    const ScriptResult result = TRY(phase_.toolchain.runner().Run(job));
+    phase_.toolchain.evidence().Push(EvidenceOf(release, result).Add("path", path));
     if (!result.Succeeded()) {
-      Fail(path, release, result.outcome, DescribeFailure(phase_, release, package, result));
+      Fail(path, release, result.outcome, DescribeScriptFailure(phase_, release, package, result));
       return Ok{};
     }
     const std::vector<std::string> dropped = Apply(result.changes, path, modules_.FolderOf(path));
@@ -180,13 +163,12 @@ class ScriptSequence {
   NodeModules& modules_;
   Report& report_;
   PathSet failed_;
-  Json evidence_ = Json::Array();
 };
 
 }  // namespace
 
-Json RunInstallScripts(const ScriptPhase& phase, Installation& installation, Report& report) {
-  return ScriptSequence(phase, installation, report).RunAll();
+void RunInstallScripts(const ScriptPhase& phase, Installation& installation, Report& report) {
+  ScriptSequence(phase, installation, report).RunAll();
 }
 
 }  // namespace tidegate::npm

@@ -4,7 +4,7 @@
 
 #include "core/json_writer.h"
 #include "workflow/npm/installation.h"
-#include "workflow/script_runner.h"
+#include "workflow/toolchain.h"
 
 namespace tidegate::npm {
 
@@ -13,7 +13,7 @@ using Reselect = std::function<PathSet(const PathSet& failed)>;
 
 struct ScriptPhase {
   Context& context;
-  ScriptRunner& runner;
+  Toolchain& toolchain;
   const LockTree& tree;
   const Target& target;
   Reselect reselect;
@@ -21,7 +21,7 @@ struct ScriptPhase {
 
 /// Runs every package's install scripts, dependencies first, and applies what each changed in its
 /// own folder. An optional package whose script fails is removed, as npm removes it; any other
-/// failure goes into `report`. Returns the evidence: one entry for each package that ran.
-Json RunInstallScripts(const ScriptPhase& phase, Installation& installation, Report& report);
+/// failure goes into `report`. The toolchain gets the evidence of each package that ran.
+void RunInstallScripts(const ScriptPhase& phase, Installation& installation, Report& report);
 
 }  // namespace tidegate::npm

@@ -4,6 +4,7 @@
 #include "support/catch.h"
 #include "support/debian_mirror.h"
 #include "workflow/debian/kernel_package.h"
+#include "workflow/saved_pins.h"
 
 namespace tidegate::test {
 namespace {
@@ -24,7 +25,7 @@ class Site {
   Result<Blob> Build() {
     const PinnedRuntime runtime = TRY(Pin());
     Blob layer = TRY(BuildRuntimeLayer(*Open(), runtime));
-    if (!request.lock_file.empty()) TRY(SaveRuntimeLock(*Open(), runtime, request.lock_file));
+    if (!request.lock_file.empty()) TRY(SavePins(*Open(), request.lock_file, {runtime.lock}));
     return layer;
   }
 
@@ -184,7 +185,7 @@ TEST_CASE_METHOD(Site, "RefusesLockThatAddsOrDropsAPackage") {
 
 TEST_CASE_METHOD(Site, "DeniedDebianPackageIsNeverFetched") {
   // The second call confirms the lock file, so that the one under test only recalls it.
-  Must(SaveRuntimeLock(*Open(), Must(Pin()), request.lock_file));
+  Must(SavePins(*Open(), request.lock_file, {Must(Pin()).lock}));
   Must(Pin());
   policy += "[lists]\ndeny = [\"deb:bash\"]\n";
   CHECK_FALSE(Build());

@@ -1,0 +1,147 @@
+#include "workflow/pypi/gated_source.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "workflow/pypi/admission.h"
+#include "workflow/pypi/needs.h"
+
+namespace tidegate::pypi {
+
+Error GatedSource::Reported(const Subject& subject, Error error) {
+  work_.report.Add(subject, {work_.context.gate.Explain(error)}).via = ViaBuilds(work_);
+  has_reported_failure_ = true;
+  return std::move(error).As(Code::kUnavailable);
+}
+
+bool GatedSource::IsRefused(const Requirement& requirement) {
+  return !requirement.url.empty() || refusals_.Get(PinnedBy(requirement), [&] {
+    return !RefusalOf(work_.context.gate, requirement).empty();
+  });
+}
+
+Verdict GatedSource::VerdictOn(const IndexedRelease& release, bool is_vouched_for) const {
+  Candidate candidate = release.candidate;
+  candidate.is_vouched_for = is_vouched_for;
+  return WorstOf(work_.context.gate.Judge(candidate));
+}
+
+const Result<IndexedRelease>& GatedSource::LookUp(const PackageId& package,
+                                                  const Version& version) {
+  return releases_.Get({package, version}, [&] {
+    const auto pin = pins_.find(package);
+    const bool is_pinned = pin != pins_.end() && !pin->second.hashes.empty() &&
+                           Version::Parse(pin->second.version) == version;
+    return work_.catalog.LookUp(package, version, is_pinned ? &pin->second : nullptr);
+  });
+}
+
+Result<std::vector<Offer>> GatedSource::List(const PackageId& package) {
+  // An override can bring in a name that no requirement had.
+  if (const std::vector<Finding> refusal = RefusalOf(work_.context.gate, {package});
+      !refusal.empty()) {
+    work_.report.Add(package, refusal);
+    has_reported_failure_ = true;
+    return Error(Code::kUnavailable, "the gate refuses {}", package.name());
+  }
+  const Result<std::vector<IndexRelease>>& releases = work_.catalog.List(package);
+  if (releases.FailedWith(Code::kNotFound)) return releases.error();
+  if (!releases) return Reported(package, releases.error());
+  std::vector<Offer> offers;
+  offers.reserve(releases->size());
+  for (const IndexRelease& release : *releases) {
+    const std::vector<const IndexFile*> files = work_.catalog.files().Installable(release);
+    offers.push_back(files.empty()
+                         ? Offer{release.version, false, work_.catalog.files().Obstacle(release)}
+                         : Offer{release.version, files.front()->yanked.has_value()});
+  }
+  return offers;
+}
+
+Result<bool> GatedSource::Allows(const PackageId& package, const Version& version) {
+  const Result<IndexedRelease>& release = LookUp(package, version);
+  if (!release) return Reported(Release{package, version.ToString()}, release.error());
+  return !Blocks(WorstOf(work_.context.gate.JudgeVersion(release->candidate)));
+}
+
+Result<ReleaseNeeds> GatedSource::NeedsOf(const PackageId& package, const Version& version) {
+  const Release subject{package, version.ToString()};
+  const Result<IndexedRelease>& release = LookUp(package, version);
+  if (!release) return Reported(subject, release.error());
+  const Verdict verdict = VerdictOn(*release, vouched_for_.contains(package));
+  Result<ReleaseNeeds> needs = ReadOrBuildNeeds(work_, *release, verdict);
+  if (!needs) return Reported(subject, std::move(needs).error());
+
+  // A refused name is no reason to try an older release: it is reported with the path to it.
+  MarkerEnvironment with_extras = problem_.environment;
+  with_extras.extras = {needs->extras.begin(), needs->extras.end()};
+  std::erase_if(needs->requirements, [&](const Requirement& requirement) {
+    const bool may_apply =
+        requirement.marker.Holds(problem_.environment) || requirement.marker.Holds(with_extras);
+    return may_apply && !problem_.first_party.contains(requirement.package) &&
+           IsRefused(requirement);
+  });
+  for (const Requirement& requirement : needs->requirements) {
+    if (!Blocks(verdict)) vouched_for_.insert(requirement.package);
+  }
+  return needs;
+}
+
+void GatedSource::Expect(const Requirement& requirement) {
+  Queue(requirement, vouched_for_.contains(requirement.package));
+}
+
+void GatedSource::Queue(const Requirement& requirement, bool is_vouched_for) {
+  if (problem_.first_party.contains(requirement.package)) return;
+  const std::string key =
+      fmt::format("{}[{}]{}", requirement.package.name(), Join(requirement.extras, ","),
+                  requirement.specifier.ToString());
+  queued_.Get(key, [&] {
+    ahead_.Add([=, this] { LookAhead(requirement, is_vouched_for); });
+    return true;
+  });
+}
+
+const IndexedRelease* GatedSource::LikelyChoice(const Requirement& requirement) {
+  const PackageId& package = requirement.package;
+  const Result<std::vector<IndexRelease>>& releases = work_.catalog.List(package);
+  if (!releases || std::ranges::count(problem_.overrides, package, &Requirement::package) > 0)
+    return nullptr;
+  const auto pinned = problem_.preferences.find(package);
+  const auto fits = [&](const Version& version) {
+    const auto admits = [&](const Requirement& other) {
+      return other.package != package || other.specifier.Includes(version);
+    };
+    return (pinned == problem_.preferences.end() ? !version.IsPrerelease()
+                                                 : version == pinned->second) &&
+           admits(requirement) && std::ranges::all_of(problem_.requirements, admits) &&
+           std::ranges::all_of(problem_.constraints, admits);
+  };
+  for (const IndexRelease& listed : *releases) {
+    if (!fits(listed.version) || listed.Yanked() ||
+        work_.catalog.files().Installable(listed).empty())
+      continue;
+    const Result<IndexedRelease>& release = LookUp(package, listed.version);
+    if (!release) return nullptr;
+    if (!Blocks(WorstOf(work_.context.gate.JudgeVersion(release->candidate)))) return &*release;
+  }
+  return nullptr;
+}
+
+void GatedSource::LookAhead(const Requirement& requirement, bool is_vouched_for) {
+  const IndexedRelease* release = IsRefused(requirement) ? nullptr : LikelyChoice(requirement);
+  if (!release || Blocks(VerdictOn(*release, is_vouched_for))) return;
+  // A guess may cost one archive a package, since a wheel can be gigabytes.
+  if (!release->file->has_metadata &&
+      guesses_.Get(requirement.package, [&] { return release; }) != release)
+    return;
+  const Result<std::optional<ReleaseNeeds>>& needs = ReadNeeds(work_, *release);
+  if (!needs || !*needs) return;
+  MarkerEnvironment environment = problem_.environment;
+  environment.extras = {requirement.extras.begin(), requirement.extras.end()};
+  for (const Requirement& next : (*needs)->requirements) {
+    if (next.marker.Holds(environment)) Queue(next, true);
+  }
+}
+
+}  // namespace tidegate::pypi

@@ -1,0 +1,91 @@
+#include "workflow/pypi/locking.h"
+
+#include <algorithm>
+
+#include "workflow/pypi/project_check.h"
+
+namespace tidegate::pypi {
+namespace {
+
+/// Every wheel that the target could take, so that the file also serves a host with an older glibc.
+std::vector<PylockFile> FilesToPin(const Work& work, const IndexedRelease& indexed) {
+  std::vector<PylockFile> files;
+  for (const IndexFile* file : work.catalog.files().Installable(*indexed.listed)) {
+    // A file that was added since must be judged by its own date before it is pinned.
+    const bool is_as_old =
+        file->uploaded.value_or(0) < indexed.file->uploaded.value_or(0) + kSecondsPerHour;
+    const bool is_alternative =
+        IsWheel(*indexed.file) && IsWheel(*file) && !file->yanked && is_as_old;
+    if (file != indexed.file && !(is_alternative && file->sha256)) continue;
+    const Integrity& hash = file->sha256 ? *file->sha256 : indexed.pins.front().integrity;
+    files.push_back({file->filename, file->url.Redacted(), hash.hashes().front()});
+  }
+  return files;
+}
+
+std::set<PackageId> NeededFor(const Work& work, const PackageSet& set, Roots roots,
+                              const RequirementSet& part) {
+  roots.requirements = part.requirements;
+  std::set<PackageId> needed;
+  for (const Demand& demand : FollowRequirements(set, roots, work.target))
+    needed.insert(demand.requirement.package);
+  return needed;
+}
+
+Pylock PylockOf(const Work& work, const PythonProject& project, const PackageSet& set) {
+  Pylock lock{.target = work.target};
+  std::map<PackageId, PylockPackage> packages;
+  for (const auto& [id, package] : set)
+    packages.emplace(id,
+                     PylockPackage{package.indexed.release(), FilesToPin(work, package.indexed)});
+
+  const Roots roots = RootsOf(project);
+  std::set<PackageId> always;
+  for (const RequirementSet& part : project.needs) {
+    std::set<PackageId> needed = NeededFor(work, set, roots, part);
+    if (part.kind == RequirementSet::Kind::kBase) {
+      always.merge(needed);
+      continue;
+    }
+    const bool is_extra = part.kind == RequirementSet::Kind::kExtra;
+    (is_extra ? lock.extras : lock.groups).push_back(part.name);
+    if (part.is_default) lock.default_groups.push_back(part.name);
+    for (auto& [id, package] : packages) {
+      if (needed.contains(id)) (is_extra ? package.extras : package.groups).push_back(part.name);
+    }
+  }
+  for (auto& [id, package] : packages) {
+    if (always.contains(id)) package = {package.release, package.files};
+    lock.packages.push_back(std::move(package));
+  }
+  return lock;
+}
+
+}  // namespace
+
+Pylock ResolvePylock(Work& work, const PythonProject& project, const Renewal& renewal) {
+  Report ignored;
+  Pins pins = ValidPins(work.context.gate,
+                        renewal.all ? std::vector<LockedPackage>()
+                                    : project.locked.value_or(std::vector<LockedPackage>()),
+                        ignored);
+  std::set<PackageId> renewed;
+  for (const std::string& name : renewal.names) {
+    if (const auto package = PackageId::Parse(Ecosystem::kPypi, name)) renewed.insert(*package);
+  }
+  std::erase_if(pins, [&](const auto& pin) { return renewed.contains(pin.first); });
+  work.catalog.Refresh(std::move(renewed), renewal.all);
+  return PylockOf(work, project, ResolveSet(work, RootsOf(project), project.constraints, pins));
+}
+
+std::string RequirementToSave(Requirement requirement, const Pylock& pylock) {
+  for (const PylockPackage& pin : pylock.packages) {
+    if (pin.release.package != requirement.package || !requirement.specifier.ToString().empty())
+      continue;
+    requirement.specifier =
+        *SpecifierSet::Parse(">=" + Version::Parse(pin.release.version)->Public().ToString());
+  }
+  return requirement.ToString();
+}
+
+}  // namespace tidegate::pypi

@@ -1,0 +1,105 @@
+#include "workflow/pypi/needs.h"
+
+#include <algorithm>
+
+#include "core/atomic_file.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "verifier/pypi/source_archive.h"
+#include "verifier/pypi/wheel.h"
+#include "workflow/pypi/file_access.h"
+#include "workflow/pypi/source_build.h"
+
+namespace tidegate::pypi {
+namespace {
+
+/// PEP 643: from version 2.2 on, a source archive's fields bind its wheel unless marked dynamic.
+bool PromisesItsNeeds(const CoreMetadata& metadata) {
+  return Version::Parse(metadata.First("Metadata-Version")) >= Version::Parse("2.2") &&
+         std::ranges::none_of(metadata.All("Dynamic"), [](std::string_view field) {
+           return ToLower(field) == "requires-dist";
+         });
+}
+
+/// Empty for a source archive with no PKG-INFO.
+Result<std::string> MetadataInArchive(Work& work, const IndexedRelease& release) {
+  const VerifiedFile file =
+      TRY(FetchFile(work.context, release.release().package, *release.file, release.pins));
+  if (IsWheel(*release.file)) return Wheel::ReadMetadata(file, release.release());
+  const SourceArchive source =
+      TRY(SourceArchive::Inspect(file, release.file->filename, release.release(), work.spool));
+  const auto found = source.files().find("PKG-INFO");
+  if (found == source.files().end() || found->second.content.size() > limits::kManifestBytes)
+    return "";
+  return found->second.content.ReadAll();
+}
+
+/// Kept by the archive's hash, so that the next command need not read the archive again.
+Result<std::optional<CoreMetadata>> CachedMetadataInArchive(Work& work,
+                                                            const IndexedRelease& release) {
+  const Store& store = work.context.store;
+  const std::string key = release.file->filename + StrongestOf(release.pins).integrity.ToString();
+  const Path path = store.metadata_cache() / "python-archives" / Digest::Of(key).Hex();
+  // The first line shows up a file that a power cut left short.
+  if (const Result<std::string> cached = ReadFile(path, 2 * limits::kManifestBytes)) {
+    const auto [digest, text] = Cut(*cached, "\n");
+    if (digest == Digest::Of(text).Hex()) return CoreMetadata::Parse(text);
+  }
+  const std::string text = TRY(MetadataInArchive(work, release));
+  TRY(WriteCacheFile(path, Digest::Of(text).Hex() + "\n" + text, store.staging()));
+  return CoreMetadata::Parse(text);
+}
+
+}  // namespace
+
+ReleaseNeeds NeedsIn(const CoreMetadata& metadata, const FileChooser& files) {
+  ReleaseNeeds needs;
+  for (const std::string_view text : metadata.All("Requires-Dist")) {
+    if (Result<Requirement> requirement =
+            Requirement::ParsePublished(ReplaceAll(text, "\n", " "))) {
+      needs.requirements.push_back(*std::move(requirement));
+    } else {
+      needs.obstacle =
+          fmt::format("has a malformed requirement ({})", requirement.error().message());
+    }
+  }
+  for (const std::string_view extra : metadata.All("Provides-Extra"))
+    needs.extras.push_back(NormalizePypiName(extra));
+  if (const std::string_view python = metadata.First("Requires-Python"); !files.Runs(python)) {
+    needs.obstacle = fmt::format("needs Python {:.100}", python);
+  }
+  return needs;
+}
+
+bool MayReadNeeds(const IndexedRelease& release, Verdict verdict) {
+  return !Blocks(verdict) || (verdict == Verdict::kReview && release.file->has_metadata);
+}
+
+const Result<std::optional<ReleaseNeeds>>& ReadNeeds(Work& work, const IndexedRelease& release) {
+  return work.needs.Get(release.file->filename, [&]() -> Result<std::optional<ReleaseNeeds>> {
+    std::optional<CoreMetadata> metadata;
+    if (release.file->has_metadata) {
+      metadata = TRY(work.catalog.MetadataOf(release));
+    } else {
+      metadata = TRY(CachedMetadataInArchive(work, release));
+    }
+    if (!metadata || (!IsWheel(*release.file) && !PromisesItsNeeds(*metadata))) return std::nullopt;
+    return NeedsIn(*metadata, work.catalog.files());
+  });
+}
+
+Result<ReleaseNeeds> ReadOrBuildNeeds(Work& work, const IndexedRelease& release, Verdict verdict) {
+  const ReleaseNeeds unread{.is_read = false};
+  if (!MayReadNeeds(release, verdict)) return unread;
+  if (std::optional<ReleaseNeeds> needs = TRY(ReadNeeds(work, release))) return *std::move(needs);
+  if (Blocks(verdict)) return unread;
+  const std::optional<BuiltWheel>& built = BuildWheel(work, release);
+  if (!built) return unread;
+  const Wheel wheel = TRY(Wheel::InspectBuilt(built->content, release.release(), work.spool));
+  const std::optional<CoreMetadata> metadata = CoreMetadata::Parse(wheel.metadata());
+  if (!metadata)
+    return Error(Code::kUnsafeArchive, "its build made a wheel with no Metadata-Version");
+  return NeedsIn(*metadata, work.catalog.files());
+}
+
+}  // namespace tidegate::pypi

@@ -1,0 +1,226 @@
+#include "workflow/pypi/project_check.h"
+
+#include <algorithm>
+
+#include "core/parallel.h"
+#include "core/text.h"
+#include "workflow/pypi/admission.h"
+
+namespace tidegate::pypi {
+namespace {
+
+/// Spellings of one index differ in a trailing slash, a query and credentials.
+std::string IndexIdentity(std::string_view text) {
+  const Result<Url> url = Url::Parse(WithoutSecrets(text));
+  return url ? url->Below("").Redacted() : "";
+}
+
+Result<bool> IsApprovedIndex(Context& context, std::string_view text) {
+  const std::string identity = IndexIdentity(text);
+  const auto is_it = [&](const RegistryPolicy& index) {
+    return index.url && IndexIdentity(index.url->ToString()) == identity;
+  };
+  const EcosystemPolicy& policy = context.policy.pypi;
+  if (is_it(policy.main) ||
+      std::ranges::any_of(policy.bindings, is_it, &EcosystemPolicy::Binding::registry))
+    return true;
+  return !policy.main.url &&
+         IndexIdentity(TRY(context.discovery.Find(UpstreamKind::kPypi)).ToString()) == identity;
+}
+
+std::optional<Release> ValidRelease(const Gate& gate, const LockedPackage& locked, Report& report) {
+  const Subject subject(Ecosystem::kPypi, locked.name, locked.version);
+  const Result<PackageId> package = PackageId::Parse(Ecosystem::kPypi, locked.name);
+  const std::optional<Version> version = Version::Parse(locked.version);
+  if (package && version) return Release{*package, version->ToString()};
+  report.Add(subject, package ? std::vector{gate.Raise(subject, "", Rule::kInvalidName,
+                                                       "the lockfile gives it no exact version",
+                                                       "lock the project again")}
+                              : gate.JudgeInvalidName(Ecosystem::kPypi, locked.name));
+  return std::nullopt;
+}
+
+std::set<PackageId> PackagesIn(const std::vector<Requirement>& requirements) {
+  std::set<PackageId> packages;
+  for (const Requirement& requirement : requirements) packages.insert(requirement.package);
+  return packages;
+}
+
+/// Asks the index about each pin that nothing has denied.
+PackageSet LookUpPins(Work& work, const Pins& pins) {
+  const Gate& gate = work.context.gate;
+  std::vector<const Pins::value_type*> wanted;
+  for (const auto& pin : pins) wanted.push_back(&pin);
+  std::vector<std::optional<IndexedRelease>> found(wanted.size());
+  std::vector<std::vector<Finding>> findings(wanted.size());
+  StepCounter counter(work.context.progress, "Checking Python releases", wanted.size());
+  ParallelFor(wanted.size(), kFetchThreads, [&](std::size_t i) {
+    const auto& [package, pin] = *wanted[i];
+    // Whether anything vouches for it is for the index to say, and only matters if it is there.
+    findings[i] = gate.Judge({.release = {package, pin.version}, .is_vouched_for = true});
+    if (WorstOf(findings[i]) < Verdict::kError) {
+      Result<IndexedRelease> release =
+          work.catalog.LookUp(package, *Version::Parse(pin.version), &pin);
+      if (release) {
+        found[i] = *std::move(release);
+      } else {
+        findings[i] = gate.Judge({.release = {package, pin.version},
+                                  .is_vouched_for = !release.FailedWith(Code::kNotFound)});
+        findings[i].insert(findings[i].begin(), gate.Explain(release.error()));
+      }
+    }
+    counter.Tick();
+  });
+
+  PackageSet set;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (found[i]) {
+      set.emplace(wanted[i]->first, Package{*std::move(found[i])});
+    } else {
+      work.report.Add(Release{wanted[i]->first, wanted[i]->second.version}, findings[i]);
+    }
+  }
+  return set;
+}
+
+void ReportUnmet(const PythonProject& project, const Pins& pins, const PackageSet& set,
+                 const std::vector<Demand>& unmet, Report& report) {
+  std::vector<std::string> direct;
+  for (const Demand& demand : unmet) {
+    const auto pin = pins.find(demand.requirement.package);
+    // It has a row that says why it was not looked into.
+    if (pin != pins.end() && !set.contains(pin->first)) continue;
+    std::string text = fmt::format(
+        "{} needs {}{}, but {} pins {}", demand.via.empty() ? "the project" : demand.via.back(),
+        demand.requirement.package.name(), demand.requirement.specifier.ToString(),
+        project.lockfile, pin == pins.end() ? "none" : pin->second.version);
+    if (demand.is_direct) {
+      direct.push_back(std::move(text));
+    } else {
+      // Lockers leave out setuptools and pip, and some let a project overrule a package.
+      report.Note("Warning: " + text + ".");
+    }
+  }
+  if (direct.empty()) return;
+  report.Fail(Error(Code::kBadInput, "the lockfile is out of date: {:.1000}", Join(direct, "; "))
+                  .Hint(project.lockfile == "pylock.toml"
+                            ? "run `tidegate lock`"
+                            : "update it with the tool that wrote it"));
+}
+
+}  // namespace
+
+Status CheckPython(const PythonProject& project, const Target& target) {
+  if (!project.python_mismatch) return Ok{};
+  return Error(Code::kBadInput, "{}, but the image has Python {}", *project.python_mismatch,
+               target.python_version)
+      .Hint("if the project runs on that version too, say so there");
+}
+
+Status CheckSources(Context& context, const PythonProject& project, Report& report) {
+  for (const IndexOption& index : project.indexes) {
+    if (TRY(IsApprovedIndex(context, index.url))) continue;
+    const Subject subject(Ecosystem::kPypi, index.place);
+    report.Add(subject, context.gate.JudgeForeign(subject, "another index", index.url));
+  }
+  for (const ForeignDependency& foreign : project.foreign) {
+    const Subject subject(Ecosystem::kPypi,
+                          foreign.name.empty() ? WithoutSecrets(foreign.location) : foreign.name);
+    report.Add(subject, context.gate.JudgeForeign(subject, foreign.origin, foreign.location));
+  }
+  return Ok{};
+}
+
+Roots RootsOf(const PythonProject& project) {
+  Roots roots{.overrides = project.overrides};
+  for (const RequirementSet& set : project.needs) {
+    roots.requirements.insert(roots.requirements.end(), set.requirements.begin(),
+                              set.requirements.end());
+  }
+  for (const Member& member : project.members) {
+    if (const auto id = PackageId::Parse(Ecosystem::kPypi, member.name))
+      roots.first_party.insert(*id);
+  }
+  return roots;
+}
+
+Pins ValidPins(const Gate& gate, const std::vector<LockedPackage>& locked, Report& report) {
+  Pins pins;
+  for (LockedPackage package : locked) {
+    const std::optional<Release> release = ValidRelease(gate, package, report);
+    if (!release) continue;
+    package.version = release->version;
+    pins.emplace(release->package, std::move(package));
+  }
+  return pins;
+}
+
+PackageSet CheckProject(Work& work, const PythonProject& project, const Selection& selection) {
+  const Roots roots = RootsOf(project);
+  if (!project.locked) {
+    if (project.manifest.empty()) {
+      work.catalog.Refresh(PackagesIn(roots.requirements), false);
+    } else {
+      work.report.Note(
+          fmt::format("{} has no hashes and no lockfile, so it was resolved and pinned just now; "
+                      "`tidegate lock` keeps such pins in pylock.toml.",
+                      project.manifest));
+    }
+    return ResolveSet(work, roots, project.constraints);
+  }
+  const Pins pins = ValidPins(work.context.gate, *project.locked, work.report);
+  PackageSet set = LookUpPins(work, pins);
+  const bool has_manifest = !project.manifest.empty();
+  ReportUnmet(project, pins, set, Admit(work, set, has_manifest ? &roots : nullptr), work.report);
+  if (has_manifest && !selection.packages.empty()) {
+    // A flat lockfile does not say which member needs what.
+    std::set<PackageId> needed;
+    for (const Demand& demand : FollowRequirements(set, roots, work.target))
+      needed.insert(demand.requirement.package);
+    std::erase_if(set, [&](const auto& each) { return !needed.contains(each.first); });
+  }
+  return set;
+}
+
+void CheckEach(Work& work, std::vector<Requirement> requirements) {
+  // Whoever asks about a package wants an answer, whatever the image's platform.
+  for (Requirement& requirement : requirements) requirement.marker = {};
+  work.catalog.Refresh(PackagesIn(requirements), false);
+  const Report before = work.report;
+  ResolveSet(work, {requirements});
+  if (requirements.size() == 1 || !work.report.error()) return;
+  work.report = before;
+  for (const Requirement& requirement : requirements) ResolveSet(work, {{requirement}});
+}
+
+void CheckNames(const Gate& gate, const PythonProject& project, Report& report) {
+  const Roots roots = RootsOf(project);
+  std::set<PackageId> judged;
+  for (const LockedPackage& locked : project.locked.value_or(std::vector<LockedPackage>())) {
+    const Result<PackageId> package = PackageId::Parse(Ecosystem::kPypi, locked.name);
+    if (!package) {
+      ValidRelease(gate, locked, report);
+      continue;
+    }
+    const std::optional<Version> version = Version::Parse(locked.version);
+    const Release release{*package, version ? version->ToString() : ""};
+    // As with an npm lockfile's edges, its word is taken that the rest are dependencies.
+    const bool is_indirect =
+        !project.manifest.empty() &&
+        std::ranges::count(roots.requirements, *package, &Requirement::package) == 0;
+    report.Add(release, gate.Judge({.release = release, .is_vouched_for = is_indirect}));
+    judged.insert(*package);
+  }
+  for (const Requirement& requirement : roots.requirements) {
+    if (judged.contains(requirement.package)) continue;
+    report.Add(PinnedBy(requirement), gate.Judge({.release = PinnedBy(requirement)}));
+  }
+  report.Note(project.locked
+                  ? fmt::format("Only the index can say what vouches for the packages in {}; "
+                                "without --names-only, it is asked.",
+                                project.lockfile)
+                  : fmt::format("{} has no lockfile, so only its direct dependencies were judged.",
+                                project.manifest));
+}
+
+}  // namespace tidegate::pypi

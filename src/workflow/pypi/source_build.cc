@@ -1,0 +1,168 @@
+#include "workflow/pypi/source_build.h"
+
+#include <algorithm>
+
+#include "core/embedded.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "workflow/guest_environment.h"
+#include "workflow/pypi/build_system.h"
+#include "workflow/pypi/file_access.h"
+#include "workflow/pypi/resolution.h"
+#include "workflow/pypi/wheel_supply.h"
+
+namespace tidegate {
+namespace {
+
+std::string_view BuildWheelProgram() {
+  return EMBEDDED_FILE(build_wheel_py);
+}
+
+}  // namespace
+}  // namespace tidegate
+
+namespace tidegate::pypi {
+namespace {
+
+/// A tool may itself come as source, and so may its tools.
+constexpr std::size_t kMostNestedBuilds = 8;
+
+std::vector<std::string> BuildEnvironment() {
+  return {fmt::format("PATH={}:{}", kGuestVenvPath, kGuestSystemPath), std::string(kGuestHome),
+          std::string(kGuestLocale), std::string(kGuestVenv), "PYTHONHASHSEED=0",
+          "SOURCE_DATE_EPOCH=946684800",
+          // Backends start Python many times, and none of the layers holds bytecode.
+          "PYTHONPYCACHEPREFIX=/tmp/bytecode"};
+}
+
+const Change* FindOutput(const ScriptResult& result, std::string_view suffix) {
+  const auto found = std::ranges::find_if(result.changes, [&](const Change& change) {
+    return change.kind == Change::Kind::kFile && ParentOf(change.path).empty() &&
+           change.path.ends_with(suffix);
+  });
+  return found == result.changes.end() ? nullptr : &*found;
+}
+
+class SourceBuild {
+ public:
+  SourceBuild(Work& work, const IndexedRelease& indexed, SourceArchive source, BuildSystem system)
+      : work_(work),
+        release_(indexed.release()),
+        source_(std::move(source)),
+        system_(std::move(system)) {}
+
+  Result<std::optional<BuiltWheel>> Run() && {
+    for (const RuntimePin& pin : TRY(work_.toolchain.BuildToolsOf(release_.package))) {
+      pins_[pin.release.package] = {pin.release.package.name(), pin.release.version, {pin.sha256}};
+    }
+    std::optional<ScriptResult> result = TRY(RunBackend("ask"));
+    if (const Change* list = result ? FindOutput(*result, "requires.txt") : nullptr) {
+      if (list->content.size() > limits::kMiB)
+        return Error(Code::kUnavailable, "it asks for too many build requirements");
+      const std::string text = TRY(list->content.ReadAll());
+      const std::vector<std::string_view> lines = Words(text, "\n");
+      for (Requirement& more : TRY(ParseBuildRequirements({lines.begin(), lines.end()}))) {
+        system_.requirements.push_back(std::move(more));
+      }
+      result = TRY(RunBackend("build"));
+    }
+    if (!result) return std::nullopt;
+    const Change* wheel = FindOutput(*result, ".whl");
+    if (!wheel) return Error(Code::kUnavailable, "its build backend made no wheel");
+    return BuiltWheel{wheel->content, *result->changes_digest};
+  }
+
+ private:
+  /// Nothing if the report says why they may not be had.
+  Result<std::optional<FileTree>> InstallTools() {
+    const PackageSet tools = ResolveSet(work_, {system_.requirements}, {}, pins_);
+    // Code is run only while nothing at all stands against the command.
+    if (Blocks(work_.report.verdict())) return std::nullopt;
+    std::optional<UnpackedSet> unpacked = TRY(UnpackAll(work_, tools));
+    if (!unpacked) return std::nullopt;
+    JudgeContents(work_, tools, unpacked->contents);
+    if (Blocks(work_.report.verdict())) return std::nullopt;
+
+    std::vector<RuntimePin> pins;
+    for (const auto& [id, tool] : tools) {
+      pins.push_back(
+          {tool.indexed.release(), tool.indexed.pins.front().integrity.hashes().front()});
+    }
+    work_.toolchain.PinBuildTools(release_.package, std::move(pins));
+    return std::move(unpacked->layer);
+  }
+
+  Result<std::optional<ScriptResult>> RunBackend(const char* mode) {
+    std::optional<FileTree> tools = TRY(InstallTools());
+    if (!tools) return std::nullopt;
+    ScriptJob job{.label = "Building " + release_.ToString(),
+                  .layer = *std::move(tools),
+                  .folder = "/build/output"};
+    job.base.push_back(TRY(work_.toolchain.LayerForScript(system_.compiles)));
+    job.layer.MakeDirectory("build/output");
+    for (const auto& [path, file] : source_.files()) {
+      job.layer.Put(JoinPath("build/source", path),
+                    file.is_symlink ? FileTree::Symlink(TRY(file.content.ReadAll()))
+                                    : FileTree::File(file.content, file.mode));
+    }
+    job.layer.Put("build/build_wheel.py",
+                  FileTree::File(Content(std::string(BuildWheelProgram()))));
+    std::vector<std::string> command = {"python",        "-P",       "/build/build_wheel.py", mode,
+                                        "/build/source", job.folder, system_.backend};
+    command.insert(command.end(), system_.backend_path.begin(), system_.backend_path.end());
+    job.steps = {{std::move(command), BuildEnvironment()}};
+
+    ScriptResult result = TRY(work_.toolchain.runner().Run(job));
+    work_.toolchain.evidence().Push(EvidenceOf(release_, result));
+    if (result.Succeeded()) return result;
+    work_.report.Add(
+        release_,
+        {DescribeFailure(
+            work_.context, release_, "its build from source", result,
+            "builds get no network; choose a version that has a wheel, or add what it needs under "
+            "[runtime] packages in tidegate.toml")});
+    return std::nullopt;
+  }
+
+  Work& work_;
+  const Release release_;
+  const SourceArchive source_;
+  BuildSystem system_;
+  Pins pins_;
+};
+
+Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& indexed) {
+  const Release& release = indexed.release();
+  if (!work.may_build) {
+    return Error(Code::kUnavailable,
+                 "it has no wheel for the image, and building its source would run its code")
+        .Hint("leave out --scripts=skip, or choose a version that has a wheel");
+  }
+  if (work.building.size() == kMostNestedBuilds ||
+      std::ranges::count(work.building, release.ToString()) > 0) {
+    return Error(Code::kUnavailable, "its build requirements go round in a circle: {}",
+                 Join(work.building, " > "));
+  }
+  const VerifiedFile file =
+      TRY(FetchFile(work.context, release.package, *indexed.file, indexed.pins));
+  SourceArchive source =
+      TRY(SourceArchive::Inspect(file, indexed.file->filename, release, work.spool));
+  BuildSystem system = TRY(BuildSystem::Of(source));
+  work.building.push_back(release.ToString());
+  auto wheel = SourceBuild(work, indexed, std::move(source), std::move(system)).Run();
+  work.building.pop_back();
+  return wheel;
+}
+
+}  // namespace
+
+const std::optional<BuiltWheel>& BuildWheel(Work& work, const IndexedRelease& release) {
+  const std::string& filename = release.file->filename;
+  if (const auto known = work.built.find(filename); known != work.built.end()) return known->second;
+  Result<std::optional<BuiltWheel>> wheel = TryToBuild(work, release);
+  if (!wheel) work.report.Add(release.release(), {work.context.gate.Explain(wheel.error())});
+  return work.built[filename] = wheel ? *std::move(wheel) : std::nullopt;
+}
+
+}  // namespace tidegate::pypi

@@ -1,0 +1,81 @@
+#include "workflow/pypi/venv_contents.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "gate/startup_code.h"
+
+namespace tidegate::pypi {
+namespace {
+
+void JudgeRequirements(Work& work, const Package& package,
+                       const std::vector<std::string>& requirements) {
+  std::set<std::string> listed;
+  for (const Requirement& requirement : package.needs.requirements)
+    listed.insert(requirement.ToString());
+  const std::set<std::string> own(requirements.begin(), requirements.end());
+  std::vector<std::string> differing;
+  std::ranges::set_symmetric_difference(listed, own, std::back_inserter(differing));
+  if (differing.empty()) return;
+  const Release& release = package.indexed.release();
+  work.report.Add(
+      release,
+      {work.context.gate.Raise(
+          release, "", Rule::kIntegrity,
+          fmt::format("its wheel and its published metadata disagree on what it needs: {:.300}",
+                      Join(differing, ", ")),
+          "tell its publisher, or the index's operator")});
+}
+
+}  // namespace
+
+VenvContents VenvContents::FromJson(JsonView json) {
+  VenvContents contents;
+  for (const auto& [name, entry] : json.Members()) {
+    OfWheel& wheel = contents.wheels[std::string(name)];
+    wheel.requirements = entry["requirements"].Strings();
+    for (const auto& [path, code] : entry["startup_code"].Members())
+      wheel.startup_code.emplace(path, code.Text());
+    for (const auto& [winner, paths] : entry["lost_files"].Members())
+      wheel.lost_files.emplace(winner, paths.Strings());
+  }
+  return contents;
+}
+
+Json VenvContents::ToJson() const {
+  const auto object_of = [](const auto& members) {
+    Json object = Json::Object();
+    for (const auto& [key, value] : members) object.Add(key, value);
+    return object;
+  };
+  Json json = Json::Object();
+  for (const auto& [name, wheel] : wheels) {
+    json.Add(name, Json::Object({{"requirements", wheel.requirements},
+                                 {"startup_code", object_of(wheel.startup_code)},
+                                 {"lost_files", object_of(wheel.lost_files)}}));
+  }
+  return json;
+}
+
+void JudgeContents(Work& work, const PackageSet& set, const VenvContents& contents) {
+  const Gate& gate = work.context.gate;
+  for (const auto& [id, package] : set) {
+    const VenvContents::OfWheel& wheel = contents.wheels.at(id.name());
+    const Candidate& candidate = package.indexed.candidate;
+    JudgeRequirements(work, package, wheel.requirements);
+    for (const auto& [path, code] : wheel.startup_code) {
+      work.report.Add(candidate.release, JudgeStartupCode(gate, candidate, path, code));
+    }
+    for (const auto& [winner, paths] : wheel.lost_files) {
+      work.report.Add(
+          candidate.release,
+          {gate.Raise(
+              candidate.release, candidate.integrity, Rule::kFileCollision,
+              fmt::format("it differs from {} in {}, such as '{}', and those of {} are installed",
+                          winner, Count(paths.size(), "shared file"), paths.front(), winner),
+              "depend on only one of the two")});
+    }
+  }
+}
+
+}  // namespace tidegate::pypi

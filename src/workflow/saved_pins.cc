@@ -1,0 +1,50 @@
+#include "workflow/saved_pins.h"
+
+#include "core/atomic_file.h"
+#include "core/limits.h"
+#include "core/text.h"
+
+namespace tidegate {
+namespace {
+
+RuntimeLock Merged(const RuntimeLock& old, const NewPins& pins) {
+  RuntimeLock lock = old;
+  if (pins.is_renewal) lock.python_build_tools.clear();
+  if (!old.runtime.IsSameButForDates(pins.runtime)) lock.runtime = pins.runtime;
+  if (pins.compiler ? !old.compiler || !old.compiler->IsSameButForDates(*pins.compiler)
+                    : pins.is_renewal) {
+    lock.compiler = pins.compiler;
+  }
+  if (pins.npm_hashes) lock.npm_hashes = *pins.npm_hashes;
+  for (const auto& [source, tools] : pins.python_build_tools)
+    lock.python_build_tools[source] = tools;
+  return lock;
+}
+
+/// A damaged file gives what can be saved of it.
+RuntimeLock Salvage(std::string_view text) {
+  if (Result<RuntimeLock> whole = RuntimeLock::Parse(text)) return *std::move(whole);
+  const Result<BorrowedHashes> hashes = RuntimeLock::ParseBorrowedHashes(text);
+  return {.npm_hashes = hashes ? *hashes : BorrowedHashes()};
+}
+
+}  // namespace
+
+Status SavePins(Context& context, const Path& lock_file, const NewPins& pins) {
+  const Result<std::string> text = ReadFile(lock_file, limits::kManifestBytes);
+  // The usual case, which needs no parsing.
+  if (text && *text == Merged({}, pins).ToString()) return Ok{};
+  const RuntimeLock old = text ? Salvage(*text) : RuntimeLock();
+  const RuntimeLock lock = Merged(old, pins);
+  if (lock.ToString() == old.ToString()) return Ok{};
+
+  TRY(ReplaceFile(lock_file, lock.ToString()));
+  std::string pinned = Count(lock.runtime.packages.size(), "Debian package");
+  if (lock.compiler) pinned += " and a compiler";
+  if (!lock.python_build_tools.empty()) pinned += " and Python's build tools";
+  if (!lock.npm_hashes.empty()) pinned += " and " + Count(lock.npm_hashes.size(), "npm package");
+  context.progress.Note(fmt::format("Pinned {} in {}", pinned, lock_file.string()));
+  return Ok{};
+}
+
+}  // namespace tidegate

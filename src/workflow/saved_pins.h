@@ -1,0 +1,21 @@
+#pragma once
+
+#include "resolver/runtime_lock.h"
+#include "workflow/context.h"
+
+namespace tidegate {
+
+/// What a command pinned. Whatever it says nothing about stays as tidegate.lock has it.
+struct NewPins {
+  SystemPins runtime;
+  std::optional<SystemPins> compiler;
+  std::optional<BorrowedHashes> npm_hashes;
+  BuildToolPins python_build_tools;
+  /// Drops the old pins of the compiler and the build tools.
+  bool is_renewal = false;
+};
+
+/// Writes tidegate.lock, unless it already holds these pins.
+Status SavePins(Context& context, const Path& lock_file, const NewPins& pins);
+
+}  // namespace tidegate

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "resolver/project_settings.h"
+#include "workflow/debian/runtime.h"
+#include "workflow/script_runner.h"
+
+namespace tidegate {
+
+/// What one command runs package code with, and the pins of it that tidegate.lock holds. Each part
+/// is pinned and fetched on first use, so that a command which runs nothing asks nothing of Debian.
+class Toolchain {
+ public:
+  struct Request {
+    /// Empty for a project that is made up from specs.
+    Path project_folder;
+    ProjectSettings settings;
+    bool needs_python = false;
+    /// Whether to pass over the pins in tidegate.lock.
+    bool update = false;
+  };
+
+  /// Debian's packages get their rows in `report`.
+  Toolchain(Context& context, Request request, Report& report)
+      : context_(context), request_(std::move(request)), report_(report), runner_(context) {}
+
+  /// It may block the report; see PinRuntime().
+  const Result<PinnedRuntime>& Runtime();
+  Result<Blob> RuntimeLayer();
+  /// What a script runs on: the runtime, or one with a compiler and headers as well.
+  Result<Blob> LayerForScript(bool compiles);
+  ScriptRunner& runner() { return runner_; }
+  /// Of each script and source build, to be kept beside the image.
+  Json& evidence() { return evidence_; }
+
+  /// What tidegate.lock says that a source archive is built with.
+  Result<std::vector<RuntimePin>> BuildToolsOf(const PackageId& source) const;
+  void PinBuildTools(const PackageId& source, std::vector<RuntimePin> tools);
+
+  /// Writes what was pinned to tidegate.lock. Only warns if that fails: a read-only checkout can
+  /// still be built.
+  void SavePins(std::optional<BorrowedHashes> npm_hashes = {}) const;
+
+ private:
+  Path LockFile() const;
+  Result<PinnedRuntime> Pin(bool is_compiler);
+  Result<Blob> LayerOf(const Result<PinnedRuntime>& pinned);
+
+  Context& context_;
+  const Request request_;
+  Report& report_;
+  ScriptRunner runner_;
+  /// Held from the first layer on.
+  UniqueFd collector_hold_;
+  std::optional<Result<PinnedRuntime>> runtime_;
+  std::optional<Result<PinnedRuntime>> compiler_;
+  BuildToolPins build_tools_;
+  Json evidence_ = Json::Array();
+};
+
+}  // namespace tidegate
