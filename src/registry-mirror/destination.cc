@@ -70,6 +70,12 @@ bool IsPrivateHost(const std::string& host) {
   return host == "localhost" || host.ends_with(".localhost");
 }
 
+std::string PrivateOriginHint(const Url& url) {
+  return fmt::format(
+      R"(if it is yours, add this under [network] in the policy: private_origins = ["{}"])",
+      url.origin());
+}
+
 Result<Destination> CheckDestination(const Upstream& upstream, const NetworkSettings& network,
                                      const Url& url) {
   const auto lists_origin = [&](const std::vector<std::string>& origins) {
@@ -83,8 +89,7 @@ Result<Destination> CheckDestination(const Upstream& upstream, const NetworkSett
   const bool may_be_private = is_own || lists_origin(network.private_origins);
 
   if (!may_be_private && IsPrivateHost(url.host())) {
-    return refuse("the upstream pointed to a private address",
-                  "if it is yours, list it under [network] private_origins in the policy");
+    return refuse("the upstream pointed to a private address", PrivateOriginHint(url));
   }
   if (!url.is_https() && !IsLoopbackHost(url.host()) && !(is_own && upstream.allow_http)) {
     return refuse("it is plain http",

@@ -27,4 +27,7 @@ struct Destination {
 Result<Destination> CheckDestination(const Upstream& upstream, const NetworkSettings& network,
                                      const Url& url);
 
+/// The line of policy that would let a request reach `url` at a private address.
+std::string PrivateOriginHint(const Url& url);
+
 }  // namespace tidegate

@@ -129,7 +129,8 @@ HttpResponse ResponseOf(const Url& url, Transfer transfer) {
   };
 }
 
-Exchange FailureOf(const Transfer& transfer, CURLcode code, std::string_view detail) {
+Exchange FailureOf(const Url& url, const Transfer& transfer, CURLcode code,
+                   std::string_view detail) {
   if (!transfer.sunk) return {transfer.sunk.error()};
   if (transfer.too_large) {
     return {Error(Code::kUnavailable, "the answer is larger than the limit of {}",
@@ -137,7 +138,7 @@ Exchange FailureOf(const Transfer& transfer, CURLcode code, std::string_view det
   }
   if (transfer.met_private_address) {
     return {Error(Code::kUnavailable, "refused to contact a private address")
-                .Hint("if it is yours, list it under [network] private_origins in the policy")};
+                .Hint(PrivateOriginHint(url))};
   }
   Error error(Code::kUnavailable, "{}{}",
               code == CURLE_PARTIAL_FILE ? "the download was cut off: " : "",
@@ -181,7 +182,7 @@ Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequ
   Curl().easy_setopt(handle.get(), CURLOPT_OPENSOCKETDATA, &transfer);
 
   const auto code = static_cast<CURLcode>(loop.Perform(handle.get()));
-  if (code != CURLE_OK) return FailureOf(transfer, code, detail.data());
+  if (code != CURLE_OK) return FailureOf(request.url, transfer, code, detail.data());
   return {ResponseOf(request.url, std::move(transfer))};
 }
 

@@ -138,6 +138,23 @@ TEST_CASE("ReportsWheelsThatDisagreeOnAFile") {
   CHECK((Exists(packages / "space/one.py") && Exists(packages / "space/two.py")));
 }
 
+TEST_CASE("ARuntimeLockWithNoPythonServesUntilPythonIsNeeded") {
+  PythonWorld world;
+  world.Depend({{"left"}});
+  world.Build();
+  const Path file = world.project() / "tidegate.lock";
+  const std::string whole = Slurp(file);
+  const auto [before, after] = Cut(whole, R"(  { name = "python3")");
+  const std::string without = std::string(before).append(Cut(after, "\n").second);
+  WriteFile(file, without);
+  CHECK_FALSE(Contains(world.Run({"image", "inspect", world.Build()}).out, "python3"));
+  CHECK(Slurp(file) == without);
+
+  world.Write("requirements.txt", "");
+  world.Build();
+  CHECK(Slurp(file) == whole);
+}
+
 TEST_CASE("AStoredPythonImageIsRefusedOnceItsPackageIsDenied") {
   PythonWorld world;
   world.Publish({"p"});

@@ -145,7 +145,7 @@ TEST_CASE_METHOD(Site, "LockWithTheSamePinsIsLeftUntouched") {
 
 TEST_CASE_METHOD(Site, "UpdateReplacesAConflictedLockButNotANewerOne") {
   WriteFile(request.lock_file, "<<<<<<< HEAD\n");
-  CHECK_CONTAINS(MustFail(Pin()).message(), "tidegate.lock: line 1 is a merge-conflict marker");
+  CHECK_CONTAINS(MustFail(Pin()).message(), "tidegate.lock: line 1 holds a merge-conflict marker");
   request.update = true;
   Must(Build());
   EditLock("version = 1", "version = 2");
