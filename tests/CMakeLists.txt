@@ -1,5 +1,4 @@
 find_package(Catch2 REQUIRED)
-pkg_check_modules(libmicrohttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
@@ -10,7 +9,7 @@ target_include_directories(tidegate_tests PRIVATE .)
 # Tests compile three times as fast unoptimised, and spend their time in the product anyway.
 target_compile_options(tidegate_tests PRIVATE -O0 -U_FORTIFY_SOURCE)
 target_link_libraries(tidegate_tests PRIVATE
-  tidegate_workflow Catch2::Catch2 LibArchive::LibArchive PkgConfig::libmicrohttpd ZLIB::ZLIB)
+  tidegate_api Catch2::Catch2 LibArchive::LibArchive PkgConfig::libmicrohttpd ZLIB::ZLIB)
 
 # Catch2 v2 cannot skip, so a test that must prints this and returns.
 catch_discover_tests(tidegate_tests PROPERTIES

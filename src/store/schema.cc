@@ -5,7 +5,7 @@
 namespace tidegate {
 namespace {
 
-constexpr std::array<std::string_view, 3> kMigrations = {
+constexpr std::array<std::string_view, 4> kMigrations = {
     R"sql(
     CREATE TABLE images (
       digest TEXT PRIMARY KEY,
@@ -68,6 +68,46 @@ constexpr std::array<std::string_view, 3> kMigrations = {
     );
     )sql",
     "ALTER TABLE reviews ADD COLUMN evidence TEXT NOT NULL DEFAULT '';",
+    R"sql(
+    CREATE TABLE tokens (
+      name TEXT PRIMARY KEY,
+      hash TEXT NOT NULL UNIQUE,
+      role TEXT NOT NULL,
+      created_at BIGINT NOT NULL,
+      expires_at BIGINT NOT NULL,
+      revoked_at BIGINT NOT NULL
+    );
+    CREATE TABLE review_requests (
+      review TEXT NOT NULL,
+      requester TEXT NOT NULL,
+      PRIMARY KEY (review, requester)
+    );
+    CREATE TABLE jobs (
+      id TEXT PRIMARY KEY,
+      caller TEXT NOT NULL,
+      request TEXT NOT NULL,
+      state TEXT NOT NULL,
+      attempts BIGINT NOT NULL,
+      created_at BIGINT NOT NULL,
+      outcome TEXT NOT NULL
+    );
+    CREATE INDEX jobs_by_state ON jobs (state);
+    CREATE TABLE recipes (
+      image TEXT PRIMARY KEY REFERENCES images ON DELETE CASCADE,
+      recipe TEXT NOT NULL
+    );
+    CREATE TABLE alerts (
+      image TEXT PRIMARY KEY REFERENCES images ON DELETE CASCADE,
+      findings TEXT NOT NULL
+    );
+    CREATE TABLE vouches (
+      ecosystem TEXT NOT NULL,
+      name TEXT NOT NULL,
+      by_release TEXT NOT NULL,
+      at BIGINT NOT NULL,
+      PRIMARY KEY (ecosystem, name, by_release)
+    );
+    )sql",
 };
 
 Result<std::size_t> SchemaVersion(Database& ledger) {

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "api/caller.h"
+#include "core/shared_bytes.h"
+#include "workflow/context.h"
+
+namespace tidegate::api {
+
+class Jobs;
+class Monitor;
+struct ServerSettings;
+
+/// The policy, feeds and decisions of one moment. Threads share it, so nothing may tighten it.
+struct Snapshot {
+  /// Changes whenever the policy, a feed or a decision does, and at least once a minute. An answer
+  /// may be reused for as long as it stays the same.
+  std::uint64_t generation = 0;
+  std::shared_ptr<Context> context;
+  std::shared_ptr<const ServerSettings> settings;
+};
+
+/// What outlives requests. Thread-safe.
+class Service {
+ public:
+  static Result<std::unique_ptr<Service>> Open(const ContextOptions& options);
+  Service(const Service&) = delete;
+  Service& operator=(const Service&) = delete;
+  /// Waits for running builds, and commits the log.
+  ~Service();
+
+  /// Cheap. It reflects every decision that any process had committed before the call.
+  Snapshot Current();
+  /// The same for one request alone, which may tighten its policy.
+  Result<std::unique_ptr<Context>> PrivateContext(Progress& progress);
+  /// Reads the policy again if it, or a file that it names, has changed, or if `always`.
+  void Reload(bool always = false);
+
+  /// RecordVerdict() on behalf of a caller: queues reviews at once, and logs with the next batch.
+  /// Returns the event, for Log() when the same answer is given again; empty if there was none.
+  SharedBytes Record(const Snapshot& snapshot, const Caller& caller, std::string command,
+                     Report& report);
+  /// Logs a JSON object with the next batch, adding "user". Fails while the log cannot be written,
+  /// and the answer must then be withheld.
+  Status Log(const Caller& caller, const SharedBytes& event);
+  /// Commits all that was logged so far.
+  Status FlushLog();
+
+  Jobs& jobs();
+  Monitor& monitor();
+  /// The one object of type T that this service holds, made on first use. For a door's caches.
+  template <typename T>
+  T& Shared() {
+    static constexpr char kKey = 0;
+    return *static_cast<T*>(
+        Slot(&kKey, []() -> std::shared_ptr<void> { return std::make_shared<T>(); }));
+  }
+
+ private:
+  struct State;
+  explicit Service(std::unique_ptr<State> state);
+  void* Slot(const void* key, std::shared_ptr<void> (*make)());
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tidegate::api
