@@ -1,9 +1,10 @@
-tidegate_library(EXCLUDE "/src/sandbox/(guest|warden)/" LINK LibArchive::LibArchive)
+tidegate_library(EXCLUDE "/src/sandbox/(guest|warden)/"
+  LINK LibArchive::LibArchive OpenSSL::Crypto PkgConfig::libdeflate)
 
 # Builds a subfolder as a program, and compiles that into the library as `symbol`. It is static,
 # because it runs where our libraries are not, and so may use only the header-only parts of core.
 function(tidegate_embed_program symbol subfolder)
-  file(GLOB files CONFIGURE_DEPENDS ${subfolder}/*.cc ${subfolder}/*.h)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${subfolder}/*.cc ${subfolder}/*.h)
   tidegate_join_sources(files ${PROJECT_SOURCE_DIR}/src)
   set(program tidegate_${symbol})
   add_executable(${program} ${files})
@@ -16,3 +17,12 @@ endfunction()
 
 tidegate_embed_program(guest_init guest)
 tidegate_embed_program(jail_warden warden)
+
+# The guest serves HTTPS. It never has OpenSSL load a module or look up a name, which in a static
+# program would need the host's libraries.
+pkg_check_modules(openssl REQUIRED openssl)
+target_link_libraries(tidegate_guest_init PRIVATE ${openssl_STATIC_LIBRARIES})
+foreach(function dlopen getaddrinfo gethostbyname)
+  target_link_options(tidegate_guest_init PRIVATE
+    LINKER:--wrap=${function},--defsym=__wrap_${function}=abort)
+endforeach()

@@ -106,7 +106,9 @@ Result<Jail> Jail::Start(const JailPlan& plan) {
     fds.push_back(feeds.back().theirs.get());
   }
   // There is no /proc, through which a read-only descriptor could be reopened for writing.
-  Append(arguments, {"--remount-ro", "/", "--", warden, plan.program});
+  Append(arguments, {"--remount-ro", "/", "--", warden});
+  Append(arguments, {plan.stand_in_fd < 0 ? "-1" : std::to_string(fds.size()), plan.program});
+  if (plan.stand_in_fd >= 0) fds.push_back(plan.stand_in_fd);
   Append(arguments, plan.arguments);
 
   ChildProcess bubblewrap =

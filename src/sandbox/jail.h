@@ -33,6 +33,9 @@ struct JailPlan {
   /// The program gets these as its descriptors kFirstFd and up.
   std::vector<int> fds;
   static constexpr std::size_t kFirstFd = 3;
+  /// If set, the program gets this very descriptor, with whatever access it has, when it opens any
+  /// path with the flags O_RDWR and no others.
+  int stand_in_fd = -1;
 };
 
 /// A program under bubblewrap: in namespaces of its own, with no capability, network, environment

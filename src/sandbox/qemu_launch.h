@@ -7,6 +7,7 @@
 #include "sandbox/accelerator.h"
 #include "sandbox/guest_kernel.h"
 #include "sandbox/jail.h"
+#include "sandbox/qemu_installation.h"
 
 namespace tidegate {
 
@@ -15,16 +16,34 @@ struct Hardware {
   Accelerator accelerator = Accelerator::kTcg;
   std::int64_t ram_mib = 0;
   std::int64_t cpus = 1;
-  /// Open files, each to be a read-only disk with the serial number wire::LayerSerial().
-  std::vector<int> layers;
+  /// Open files for the read-only disks of wire::DiskSerial(). A disk that has -1 or lies past the
+  /// end is empty, and larger than any file that may take its place in a restored VM.
+  std::vector<int> disks;
+};
+
+/// What a VM starts from.
+struct Origin {
+  /// To boot. Without one, the VM waits for its monitor to bring in the state of a snapshot.
+  const GuestKernel* kernel = nullptr;
+  /// The file of the VM's memory, or -1 for none. A VM that boots writes to it. One that is
+  /// restored keeps its writes to itself, so a read-only descriptor will do.
+  int ram_fd = -1;
+};
+
+/// Sockets for QEMU to hold.
+struct Channels {
+  /// Leads to the guest's init.
+  int port_fd = -1;
+  /// Gets the kernel's console, and whatever QEMU and bubblewrap have to say.
+  int log_fd = -1;
+  int monitor_fd = -1;
 };
 
 /// The static program that the guest's kernel starts.
 std::string_view GuestInit();
 
-/// Starts QEMU in its jail. The socket `port_fd` leads to the guest's init. The socket `log_fd`
-/// gets the kernel's console, and whatever QEMU and bubblewrap have to say.
-Result<Jail> LaunchQemu(const GuestKernel& kernel, const Hardware& machine, int port_fd,
-                        int log_fd);
+/// Starts QEMU in its jail.
+Result<Jail> LaunchQemu(const QemuInstallation& qemu, const Hardware& hardware,
+                        const Origin& origin, const Channels& channels);
 
 }  // namespace tidegate

@@ -2,13 +2,17 @@
 
 #include <algorithm>
 
+#include "core/tree_path.h"
+#include "sandbox/served_files.h"
+
 namespace tidegate {
 namespace {
 
-constexpr std::int64_t kMaxLayers = 6;
+constexpr std::int64_t kMaxLayers = wire::kLayerDisks;
 constexpr std::int64_t kMinMemoryMib = 16;
 constexpr std::int64_t kMaxMemoryMib = 512 << 10;
 constexpr std::int64_t kMaxCpus = 64;
+constexpr std::int64_t kMaxProcesses = 4 << 20;
 constexpr std::int64_t kMaxTimeoutSeconds = 366 * 24 * 3600;
 
 Status CheckRange(std::string_view what, std::int64_t value, std::int64_t min, std::int64_t max) {
@@ -43,6 +47,18 @@ Status CheckTask(const Task& task) {
   TRY(CheckRange("memory in MiB", task.limits.memory_mib, kMinMemoryMib, kMaxMemoryMib));
   TRY(CheckRange("number of CPUs", task.limits.cpus, 1, kMaxCpus));
   TRY(CheckRange("timeout in seconds", task.limits.timeout_seconds, 0, kMaxTimeoutSeconds));
+  TRY(CheckRange("CPU time in seconds", task.limits.cpu_seconds, 0, kMaxTimeoutSeconds));
+  TRY(CheckRange("number of processes", task.limits.processes, 0, kMaxProcesses));
+  TRY(CheckRange("scratch space in MiB", task.limits.scratch_mib, 0, kMaxMemoryMib));
+  if (!task.served.empty() && !task.is_observed) {
+    return Error(Code::kBadInput, "only a task that is observed can be served files");
+  }
+  TRY(LayOutServedFiles(task.served));
+  for (const std::string& path : task.only_paths) {
+    if (TRY(CleanPath(path)) != path) {
+      return Error(Code::kBadInput, "'{}' is not a plain relative path", path);
+    }
+  }
   TRY(CheckAbsolute(task.workdir));
   if (!task.watched_folder.empty()) TRY(CheckAbsolute(task.watched_folder));
   if (task.steps.empty()) return Error(Code::kBadInput, "there is no command to run");

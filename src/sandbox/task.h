@@ -72,7 +72,8 @@ struct Task {
   /// Gets at most limits::kScriptChangesBytes, for ParseChanges().
   Sink on_changes;
 
-  /// If not empty, only these paths of `watched_folder` are reported, less `unwatched`.
+  /// If not empty, only these paths of `watched_folder` are reported, less `unwatched`, with
+  /// the folders on the way to them.
   std::vector<std::string> only_paths;
   /// Reports changes even if a step fails or a limit ends it, where that is still possible.
   bool always_reports_changes = false;

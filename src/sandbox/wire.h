@@ -2,11 +2,14 @@
 
 // What the host and the guest's init say to each other, as frames on one virtio-serial port.
 //
+//   guest: kReady, after which a snapshot may be taken
+//   host:  kWake
 //   guest: kReady
-//   host:  kTask, then any kStdin
-//   guest: for each step, kStepStarted and any kStdout and kStderr; any kChanges; kFinished
+//   host:  kTask, then any kStdin and kResize
+//   guest: for each step, kStepStarted and any kStdout, kStderr and kEvidence;
+//          the last kEvidence; any kChanges; kFinished
 //
-// The guest learns nothing about a task before kReady. Both sides come from one build and run on
+// The guest learns nothing about a task before kTask. Both sides come from one build and run on
 // x86-64, so there is no version, and numbers are sent as they lie in memory.
 
 #include <cstddef>
@@ -20,31 +23,56 @@
 namespace tidegate::wire {
 
 enum class Message : std::uint8_t {
-  kTask,   ///< See wire_task.h.
-  kStdin,  ///< Bytes; none at the end of the input.
+  kTask,    ///< See wire_task.h.
+  kStdin,   ///< Bytes; none at the end of the input.
+  kWake,    ///< The time as a count of nanoseconds since 1970, then random bytes.
+  kResize,  ///< A WindowSize.
   kReady,
   kStepStarted,
   kStdout,
   kStderr,
+  kEvidence,  ///< See wire_evidence.h.
   kChanges,   ///< A piece of the stream of wire_changes.h.
   kFinished,  ///< A Finished.
   kRefused,   ///< Why the task does not fit the image. Ends the talk.
   kFailed,    ///< Why the guest cannot go on. Ends the talk.
 };
 
+/// As TaskOutcome::Ending.
+enum class Ending : std::uint8_t {
+  kExited,
+  kTimedOut,
+  kOutOfMemory,
+  kOutOfCpu,
+  kTooManyProcesses,
+  kOutOfScratch,
+  kTooMuchOutput,
+};
+
 struct Finished {
   std::uint8_t exit_status = 0;
+  Ending ending = Ending::kExited;
   /// Not a bool, which an untrusted byte could make invalid.
-  std::uint8_t out_of_memory = 0;
+  std::uint8_t has_changes = 0;
+};
+
+struct WindowSize {
+  std::uint16_t rows = 0;
+  std::uint16_t columns = 0;
 };
 
 /// The most that any frame but kTask carries.
 inline constexpr std::size_t kChunkBytes = 64 << 10;
 inline constexpr std::size_t kTaskBytes = 16 << 20;
 
-/// The serial number of the disk that holds a layer, counted from the lowest.
-inline std::string LayerSerial(std::size_t index) {
-  return "layer" + std::to_string(index);
+/// Every VM has the same disks, so that one snapshot fits every task: the layers, lowest first, and
+/// then the served files.
+inline constexpr std::size_t kLayerDisks = 6;
+inline constexpr std::size_t kServedDisk = kLayerDisks;
+inline constexpr std::size_t kDisks = kServedDisk + 1;
+
+inline std::string DiskSerial(std::size_t index) {
+  return "disk" + std::to_string(index);
 }
 
 template <typename T>

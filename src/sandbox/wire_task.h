@@ -19,36 +19,96 @@ struct Step {
   bool VisitFields(auto& visit) { return visit(command) && visit(environment); }
 };
 
-struct Task {
-  std::string entropy;
-  std::uint64_t unix_time_ns = 0;
-  std::uint64_t layer_count = 0;
+/// 0 is no limit, but for memory and scratch space.
+struct Limits {
   std::uint64_t memory_bytes = 0;
+  std::uint64_t scratch_bytes = 0;
+  std::uint64_t wall_seconds = 0;
+  std::uint64_t cpu_seconds = 0;
+  std::uint64_t processes = 0;
+  std::uint64_t output_bytes = 0;
+};
+
+/// The paths whose changes are sent back. See Task in task.h.
+struct Scope {
+  std::string folder;
+  std::vector<std::string> unwatched;
+  std::vector<std::string> only_paths;
+
+  bool VisitFields(auto& visit) { return visit(folder) && visit(unwatched) && visit(only_paths); }
+};
+
+/// A file that the guest writes before a watched task starts.
+struct PlantedFile {
+  std::string path;
+  std::string content;
+  /// A decoy belongs to the sandbox user, and is reported when opened.
+  bool is_decoy = false;
+
+  bool VisitFields(auto& visit) { return visit(path) && visit(content) && visit(is_decoy); }
+};
+
+struct ServedRange {
+  /// As the task gave it.
+  std::string url;
+  /// As a request for it reads: see WebAddress.
+  std::string address;
+  std::uint64_t port = 0;
+  /// On the disk of served files.
+  std::uint64_t offset = 0;
+  std::uint64_t size_bytes = 0;
+
+  bool VisitFields(auto& visit) {
+    return visit(url) && visit(address) && visit(port) && visit(offset) && visit(size_bytes);
+  }
+};
+
+struct Observation {
+  std::vector<PlantedFile> files;
+  std::vector<ServedRange> served;
+  /// The key and the certificate of the task's certificate authority, as PEM.
+  std::string authority;
+
+  bool VisitFields(auto& visit) { return visit(files) && visit(served) && visit(authority); }
+};
+
+struct Task {
+  std::uint64_t layer_count = 0;
+  Limits limits;
   std::vector<Step> steps;
   std::string workdir;
-  std::string watched_folder;
-  std::vector<std::string> unwatched;
+  Scope scope;
+  bool always_reports_changes = false;
+  bool has_terminal = false;
+  WindowSize window;
+  bool is_observed = false;
+  Observation observation;
 
   /// The one list of fields that both the encoder and the decoder follow.
   bool VisitFields(auto& visit) {
-    return visit(entropy) && visit(unix_time_ns) && visit(layer_count) && visit(memory_bytes) &&
-           visit(steps) && visit(workdir) && visit(watched_folder) && visit(unwatched);
+    return visit(layer_count) && visit(limits) && visit(steps) && visit(workdir) && visit(scope) &&
+           visit(always_reports_changes) && visit(has_terminal) && visit(window) &&
+           visit(is_observed) && visit(observation);
   }
 };
 
 struct FieldEncoder {
   std::string bytes;
 
-  bool operator()(std::uint64_t number) {
-    bytes += BytesOf(number);
+  bool operator()(const Plain auto& value) {
+    bytes += BytesOf(value);
     return true;
   }
-  bool operator()(const std::string& text) {
+  bool operator()(std::string& text) {
     (*this)(text.size());
     bytes += text;
     return true;
   }
-  bool operator()(Step& step) { return step.VisitFields(*this); }
+  template <typename T>
+    requires(!Plain<T>)
+  bool operator()(T& record) {
+    return record.VisitFields(*this);
+  }
   template <typename T>
   bool operator()(std::vector<T>& items) {
     (*this)(items.size());
@@ -60,9 +120,10 @@ struct FieldEncoder {
 struct FieldDecoder {
   std::string_view rest;
 
-  bool operator()(std::uint64_t& number) {
-    const std::optional<std::uint64_t> taken = Take<std::uint64_t>(rest);
-    number = taken.value_or(0);
+  template <Plain T>
+  bool operator()(T& value) {
+    const std::optional<T> taken = Take<T>(rest);
+    value = taken.value_or(T{});
     return taken.has_value();
   }
   bool operator()(std::string& text) {
@@ -72,7 +133,11 @@ struct FieldDecoder {
     rest.remove_prefix(size);
     return true;
   }
-  bool operator()(Step& step) { return step.VisitFields(*this); }
+  template <typename T>
+    requires(!Plain<T>)
+  bool operator()(T& record) {
+    return record.VisitFields(*this);
+  }
   template <typename T>
   bool operator()(std::vector<T>& items) {
     std::uint64_t count = 0;

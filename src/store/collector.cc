@@ -36,6 +36,7 @@ Result<Collected> CollectGarbage(const Store& store, Collect what) {
   if (what == Collect::kCachesToo) {
     doomed.push_back(store.archives().directory());
     doomed.push_back(store.metadata_cache());
+    doomed.push_back(store.home() / "snapshots");
   } else {
     keep(TRY(store.memos().BlobsOf(MemoKind::kGuestKernel)));
     keep(TRY(store.memos().BlobsOf(MemoKind::kScriptResult)));

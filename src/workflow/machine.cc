@@ -1,7 +1,12 @@
 #include "workflow/machine.h"
 
+#include <mutex>
+
 #include "core/limits.h"
+#include "core/parallel.h"
+#include "core/process.h"
 #include "sandbox/host_checks.h"
+#include "sandbox/vm_slot.h"
 #include "workflow/debian/kernel_package.h"
 
 namespace tidegate {
@@ -49,22 +54,60 @@ Result<GuestKernel> ObtainKernel(Context& context) {
   return FetchKernel(context);
 }
 
+/// Nothing if the home has no kernel. Reads no blob.
+Result<std::optional<std::string>> StoredKernelId(const Store& store) {
+  std::string id;
+  for (const std::string_view key : {kImageKey, kModulesKey}) {
+    const std::optional<Memo> memo = TRY(store.memos().Find(MemoKind::kGuestKernel, key));
+    if (!memo || !memo->blob || !store.blobs().Stat(*memo->blob)) return std::nullopt;
+    id += memo->blob->Hex();
+  }
+  return id;
+}
+
+/// Hashing the kernel takes a good part of a restore's time, and a restore does not need it.
+Result<KernelSource> FindKernel(Context& context) {
+  if (!TRY(StoredKernelId(context.store))) TRY(ObtainKernel(context));
+  const auto one_fetch = std::make_shared<std::mutex>();
+  return KernelSource{TRY(StoredKernelId(context.store)).value_or(""),
+                      [&context, one_fetch]() -> Result<GuestKernel> {
+                        const std::scoped_lock lock(*one_fetch);
+                        const UniqueFd hold = TRY(context.store.HoldOffCollector());
+                        return ObtainKernel(context);
+                      }};
+}
+
 Result<std::string> HostKernelKey() {
   return Digest::Of(TRY(ReadFile("/proc/version", limits::kMiB))).Hex();
 }
 
 /// /dev/kvm can open and still never boot a guest, as under some nested virtualisation.
-Result<bool> KvmWorks(Context& context, const GuestKernel& kernel) {
+Result<bool> KvmWorks(Context& context, const KernelSource& kernel) {
   if (!CanOpenKvm()) return false;
   const std::optional<bool> known = TRY(RememberedKvmTrial(context.store));
   // Where the policy demands KVM, a trial that failed on a busy machine must not be final.
   if (known && (*known || context.policy.sandbox.accelerator != "kvm")) return *known;
   context.progress.Note("Trying whether KVM boots a guest");
-  const bool boots = KvmBoots(kernel);
+  const bool boots = KvmBoots(TRY(kernel.open()));
   TRY(context.store.memos().Save(MemoKind::kAccelerator, TRY(HostKernelKey()),
                                  {boots ? "kvm" : "tcg", std::nullopt, Now()}));
   if (!boots) context.progress.Note("It does not: only emulation is available");
   return boots;
+}
+
+Result<Accelerator> ChooseAccelerator(Context& context, const KernelSource& kernel) {
+  const std::string& wanted = context.policy.sandbox.accelerator;
+  if (wanted != "tcg" && TRY(KvmWorks(context, kernel))) return Accelerator::kKvm;
+  if (wanted != "kvm") return Accelerator::kTcg;
+  return Error(Code::kUnavailable, "the policy demands KVM, which does not boot a guest here")
+      .Hint("`tidegate doctor` says what is missing");
+}
+
+SnapshotCache SnapshotsOf(Context& context) {
+  return {context.store.home() / "snapshots", context.store.staging(),
+          [&context](const Error& error) {
+            context.progress.Note("Booted a microVM, for want of a snapshot: " + error.message());
+          }};
 }
 
 }  // namespace
@@ -76,16 +119,19 @@ Result<std::optional<bool>> RememberedKvmTrial(const Store& store) {
 }
 
 Result<Machine> PrepareMachine(Context& context) {
-  const GuestKernel kernel = TRY(ObtainKernel(context));
-  const std::string& wanted = context.policy.sandbox.accelerator;
-  if (wanted != "tcg" && TRY(KvmWorks(context, kernel))) return Machine{kernel, Accelerator::kKvm};
-  if (wanted != "kvm") return Machine{kernel, Accelerator::kTcg};
-  return Error(Code::kUnavailable, "the policy demands KVM, which does not boot a guest here")
-      .Hint("`tidegate doctor` says what is missing");
+  const std::size_t max_vms = context.policy.sandbox.max_vms;
+  Machine machine{.kernel = TRY(FindKernel(context)),
+                  .slots = context.store.home() / "vm-slots",
+                  .max_vms = max_vms > 0 ? max_vms : CoreCount()};
+  machine.accelerator = TRY(ChooseAccelerator(context, machine.kernel));
+  if (GetEnv("TIDEGATE_COLD_BOOT") != "1") machine.snapshots = SnapshotsOf(context);
+  return machine;
 }
 
 Result<TaskOutcome> RunOnMachine(const Machine& machine, const Task& task) {
-  return RunInMicroVm(machine.kernel, machine.accelerator, task);
+  const UniqueFd slot = TRY(TakeVmSlot(machine.slots, machine.max_vms));
+  if (!machine.snapshots) return RunInMicroVm(machine.kernel, machine.accelerator, task);
+  return RunFromSnapshot(machine.kernel, machine.accelerator, *machine.snapshots, task);
 }
 
 Status ForgetGuestKernel(Context& context) {

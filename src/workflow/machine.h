@@ -7,12 +7,17 @@ namespace tidegate {
 
 /// What this home boots microVMs with.
 struct Machine {
-  GuestKernel kernel;
-  Accelerator accelerator;
+  KernelSource kernel;
+  Accelerator accelerator = Accelerator::kTcg;
+  /// Nothing if every task is to boot its own VM.
+  std::optional<SnapshotCache> snapshots;
+  /// The folder of lock files, and how many of them there are.
+  Path slots;
+  std::size_t max_vms = 1;
 };
 
 /// Fetches the kernel and tries KVM the first time, and remembers both. Fails early, naming the
-/// remedy, if the host cannot run a microVM.
+/// remedy, if the host cannot run a microVM. The machine must not outlive `context`.
 Result<Machine> PrepareMachine(Context& context);
 
 /// The one way for the workflow to run a task. Thread-safe; waits for a free VM slot.

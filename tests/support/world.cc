@@ -71,6 +71,11 @@ World::World(Runtime runtime) {
     for (const fs::directory_entry& blob : fs::directory_iterator(Seed() / "home/blobs/sha256")) {
       fs::create_symlink(blob, home() / "blobs/sha256" / blob.path().filename());
     }
+    fs::create_directories(home() / "snapshots");
+    const Result<std::vector<Path>> snapshots = ListDirectory(Seed() / "home/snapshots");
+    for (const Path& snapshot : *snapshots) {
+      fs::create_symlink(snapshot, home() / "snapshots" / snapshot.filename());
+    }
     for (const char* file : {"home/ledger.sqlite", "home/ledger.sqlite-wal"}) {
       if (Exists(Seed() / file)) fs::copy(Seed() / file, home());
     }

@@ -39,21 +39,7 @@ void RaiseLoopback() {
   Check(ioctl(handle.get(), SIOCSIFFLAGS, &request), "raise the loopback interface");
 }
 
-}  // namespace
-
-void PrepareMachine() {
-  umask(022);
-  Mount("devtmpfs", "/dev", "devtmpfs", 0);
-  Mount("proc", "/proc", "proc", 0);
-  Mount("sysfs", "/sys", "sysfs", 0);
-  Mount("cgroup2", "/sys/fs/cgroup", "cgroup2", 0);
-  LoadModules();
-  NarrowKernel();
-  constexpr std::string_view kHostName = "sandbox";
-  Check(sethostname(kHostName.data(), kHostName.size()), "set the host name");
-  RaiseLoopback();
-}
-
+/// Address layouts follow, and so does the boot id, which the kernel draws when it is first read.
 void SeedRandomness(std::string_view entropy) {
   // A rand_pool_info: the bits to credit, the bytes that follow, and those bytes.
   const int size = static_cast<int>(entropy.size());
@@ -68,6 +54,29 @@ void SetClock(std::uint64_t unix_time_ns) {
   const timespec now{.tv_sec = static_cast<time_t>(unix_time_ns / kSecondNs),
                      .tv_nsec = static_cast<long>(unix_time_ns % kSecondNs)};
   Check(clock_settime(CLOCK_REALTIME, &now), "set the clock");
+}
+
+}  // namespace
+
+void PrepareMachine() {
+  umask(022);
+  Mount("devtmpfs", "/dev", "devtmpfs", 0);
+  Mount("proc", "/proc", "proc", 0);
+  Mount("sysfs", "/sys", "sysfs", 0);
+  // Without that option, each process that joins a group waits tens of milliseconds for RCU.
+  Mount("cgroup2", "/sys/fs/cgroup", "cgroup2", 0, "favordynmods");
+  LoadModules();
+  NarrowKernel();
+  constexpr std::string_view kHostName = "sandbox";
+  Check(sethostname(kHostName.data(), kHostName.size()), "set the host name");
+  RaiseLoopback();
+}
+
+void Wake(std::string_view payload) {
+  const std::optional<std::uint64_t> unix_time_ns = wire::Take<std::uint64_t>(payload);
+  if (!unix_time_ns || payload.empty()) throw std::runtime_error("got no time and randomness");
+  SeedRandomness(payload);
+  SetClock(*unix_time_ns);
 }
 
 }  // namespace tidegate::guest

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
 namespace tidegate::guest {
@@ -8,8 +7,8 @@ namespace tidegate::guest {
 /// Does all that is the same for every task: kernel filesystems, modules, host name and loopback.
 void PrepareMachine();
 
-/// Makes the kernel's random numbers depend on `entropy` from now on.
-void SeedRandomness(std::string_view entropy);
-void SetClock(std::uint64_t unix_time_ns);
+/// Takes the payload of Message::kWake. Every VM that is restored from one snapshot has the same
+/// random numbers and the same time until then.
+void Wake(std::string_view payload);
 
 }  // namespace tidegate::guest

@@ -5,9 +5,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include <algorithm>
-
 #include "core/limits.h"
+#include "sandbox/guest/scope.h"
 #include "sandbox/guest/system.h"
 
 namespace tidegate::guest {
@@ -34,7 +33,8 @@ Stamp StampOf(const std::string& path) {
 
 }  // namespace
 
-FolderListing ListFolder(const std::string& folder, const std::vector<std::string>& left_out) {
+FolderListing ListFolder(const wire::Scope& scope) {
+  const std::string& folder = scope.folder;
   if (!IsFolderWithoutLinks(folder)) {
     throw std::runtime_error(folder + " is gone, or is not a folder of its own");
   }
@@ -47,13 +47,16 @@ FolderListing ListFolder(const std::string& folder, const std::vector<std::strin
     unvisited.pop_back();
     for (const std::string& name : NamesIn(root + prefix)) {
       const std::string path = prefix + name;
-      if (std::ranges::find(left_out, path) != left_out.end()) continue;
+      const bool is_wanted = IsInScope(scope, path);
+      if (!is_wanted && !LeadsIntoScope(scope, path)) continue;
       if (path.size() > limits::kPathBytes) {
         throw std::runtime_error("a path in " + folder + " is too long");
       }
       const Stamp stamp = StampOf(root + path);
       if (S_ISDIR(stamp.mode)) unvisited.push_back(path + "/");
-      if (S_ISDIR(stamp.mode) || S_ISREG(stamp.mode) || S_ISLNK(stamp.mode)) listing[path] = stamp;
+      if (S_ISDIR(stamp.mode) || (is_wanted && (S_ISREG(stamp.mode) || S_ISLNK(stamp.mode)))) {
+        listing[path] = stamp;
+      }
     }
   }
   return listing;

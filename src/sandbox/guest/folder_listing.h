@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <vector>
+
+#include "sandbox/wire_task.h"
 
 namespace tidegate::guest {
 
@@ -25,8 +26,8 @@ struct Stamp {
 /// By relative path.
 using FolderListing = std::map<std::string, Stamp>;
 
-/// The files, folders and links below `folder`, except `left_out` and all below those. Follows no
-/// link, and throws if the way to `folder` has one. No other process may be running.
-FolderListing ListFolder(const std::string& folder, const std::vector<std::string>& left_out);
+/// The files, folders and links in `scope`, and the folders on the way to them. Follows no link,
+/// and throws if the way to the scope's folder has one. No process of the task may be running.
+FolderListing ListFolder(const wire::Scope& scope);
 
 }  // namespace tidegate::guest

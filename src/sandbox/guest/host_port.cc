@@ -34,9 +34,20 @@ HostPort HostPort::Connect() {
 void HostPort::Send(wire::Message message, std::string_view payload) {
   do {
     const std::string_view chunk = payload.substr(0, wire::kChunkBytes);
-    WriteAll(device_.get(), wire::EncodeFrame(message, chunk));
+    queued_ += wire::EncodeFrame(message, chunk);
+    Flush();
     payload.remove_prefix(chunk.size());
   } while (!payload.empty());
+}
+
+void HostPort::Queue(std::string_view frames) {
+  queued_ += frames;
+  if (queued_.size() >= wire::kChunkBytes) Flush();
+}
+
+void HostPort::Flush() {
+  WriteAll(device_.get(), queued_);
+  queued_.clear();
 }
 
 wire::Frame HostPort::Receive() {

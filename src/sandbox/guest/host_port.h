@@ -16,6 +16,9 @@ class HostPort {
 
   /// Blocks until the host takes it. A payload past wire::kChunkBytes goes as several frames.
   void Send(wire::Message message, std::string_view payload = {});
+  /// Holds whole frames back until there are many, or until Flush() or Send(): each write is slow.
+  void Queue(std::string_view frames);
+  void Flush();
   /// Blocks until a frame arrives.
   wire::Frame Receive();
 
@@ -28,6 +31,7 @@ class HostPort {
   explicit HostPort(UniqueFd device) : device_(std::move(device)) {}
 
   UniqueFd device_;
+  std::string queued_;
   wire::FrameReader incoming_{wire::kTaskBytes};
 };
 

@@ -14,43 +14,60 @@
 namespace tidegate::guest {
 namespace {
 
-wire::Task ReceiveTask(HostPort& host) {
-  const wire::Frame frame = host.Receive();
-  std::optional<wire::Task> task = wire::DecodeTask(frame.payload);
-  if (frame.message != wire::Message::kTask || !task) throw std::runtime_error("got no valid task");
-  return *std::move(task);
+std::string Expect(HostPort& host, wire::Message message) {
+  wire::Frame frame = host.Receive();
+  if (frame.message != message) throw std::runtime_error("got a message out of turn");
+  return std::move(frame.payload);
 }
 
-wire::Finished RunTask(HostPort& host, const wire::Task& task) {
-  SeedRandomness(task.entropy);
-  SetClock(task.unix_time_ns);
-  const MemoryGroup group(task.memory_bytes);
-  // Files count as memory. With half, too many of them give "no space" rather than a kill.
-  EnterRootFilesystem(task.layer_count, task.memory_bytes / 2);
+bool Succeeded(const wire::Finished& finished) {
+  return finished.ending == wire::Ending::kExited && finished.exit_status == 0;
+}
+
+wire::Finished RunTask(HostPort& host, TaskGroup& group, RootFilesystem& root,
+                       const wire::Task& task) {
+  group.Limit(task.limits);
+  UniqueFd served_disk;
+  if (!task.observation.served.empty()) served_disk = root.OpenDisk(wire::kServedDisk);
+  root.Enter(task.layer_count, task.limits.scratch_bytes);
   if (!IsFolder(task.workdir)) {
     throw Refusal("the working directory " + task.workdir + " is not a folder in the sandbox");
   }
+  std::optional<Watcher> watcher;
+  if (task.is_observed) watcher.emplace(host, task, root, served_disk.get());
 
-  const bool watching = !task.watched_folder.empty();
-  const auto list_watched = [&] { return ListFolder(task.watched_folder, task.unwatched); };
-  const FolderListing before = watching ? list_watched() : FolderListing();
-  StepRunner runner(host, group, task.workdir);
+  const bool has_scope = !task.scope.folder.empty();
+  const FolderListing before = has_scope ? ListFolder(task.scope) : FolderListing();
+  StepRunner runner(host, task, group, root, watcher ? &*watcher : nullptr);
+  wire::Finished finished;
   for (const wire::Step& step : task.steps) {
-    const int status = runner.Run(step);
-    if (group.RanOut()) return {.out_of_memory = 1};
-    if (status != 0) return {.exit_status = static_cast<std::uint8_t>(status)};
+    finished = runner.Run(step);
+    if (!Succeeded(finished)) break;
   }
-  if (watching) ReportChanges(host, task.watched_folder, before, list_watched());
-  return {};
+  if (watcher) watcher->Finish(group.Usage());
+  if (!has_scope || !(Succeeded(finished) || task.always_reports_changes)) return finished;
+  try {
+    ReportChanges(host, task.scope.folder, before, ListFolder(task.scope));
+    finished.has_changes = 1;
+  } catch (const std::exception&) {
+    // How a task failed says more than that its changes cannot be told.
+    if (Succeeded(finished)) throw;
+  }
+  return finished;
 }
 
 void Serve() {
   PrepareMachine();
+  TaskGroup group;
+  RootFilesystem root;
   HostPort host = HostPort::Connect();
+  // A snapshot is taken here, so what comes before costs a task nothing.
   host.Send(wire::Message::kReady);
-  const wire::Task task = ReceiveTask(host);
+  Wake(Expect(host, wire::Message::kWake));
+  host.Send(wire::Message::kReady);
+  const wire::Task task = wire::DecodeTask(Expect(host, wire::Message::kTask)).value();
   try {
-    host.Send(wire::Message::kFinished, wire::BytesOf(RunTask(host, task)));
+    host.Send(wire::Message::kFinished, wire::BytesOf(RunTask(host, group, root, task)));
   } catch (const Refusal& refusal) {
     host.Send(wire::Message::kRefused, refusal.what());
   } catch (const std::exception& error) {

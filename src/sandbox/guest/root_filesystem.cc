@@ -1,7 +1,9 @@
 #include "sandbox/guest/root_filesystem.h"
 
+#include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/sysmacros.h>
 
 #include "core/target.h"
@@ -12,6 +14,8 @@ namespace tidegate::guest {
 namespace {
 
 constexpr unsigned long kNoPrivileges = MS_NOSUID | MS_NODEV;
+/// Mounted below /furniture ahead of time, and moved into the root once there is one.
+constexpr const char* kFurniture[] = {"/dev", "/proc", "/sys"};
 
 /// The kernel names disks in the order in which it finds them, which need not be ours.
 std::string DiskWithSerial(const std::string& serial) {
@@ -20,20 +24,7 @@ std::string DiskWithSerial(const std::string& serial) {
       return "/dev/" + name;
     }
   }
-  throw std::runtime_error("found no disk for " + serial);
-}
-
-/// Returns their mount points as overlayfs lists them, highest first.
-std::string MountLayers(std::size_t count) {
-  std::string list;
-  for (std::size_t index = count; index-- > 0;) {
-    const std::string serial = wire::LayerSerial(index);
-    const std::string folder = "/" + serial;
-    Mount(DiskWithSerial(serial), folder, "erofs", MS_RDONLY);
-    list += folder;
-    if (index > 0) list += ':';
-  }
-  return list;
+  throw std::runtime_error("found no " + serial);
 }
 
 void MakeSharedFolder(const std::string& path) {
@@ -41,60 +32,96 @@ void MakeSharedFolder(const std::string& path) {
   Check(chmod(path.c_str(), 01777), "open up", path);
 }
 
-void MakeDevice(const char* path, unsigned major, unsigned minor) {
-  Check(mknod(path, S_IFCHR, makedev(major, minor)), "create", path);
-  Check(chmod(path, 0666), "open up", path);
+void FillDev(const std::string& dev) {
+  const auto make_device = [&](const char* name, unsigned major, unsigned minor) {
+    const std::string path = dev + name;
+    Check(mknod(path.c_str(), S_IFCHR, makedev(major, minor)), "create", path);
+    Check(chmod(path.c_str(), 0666), "open up", path);
+  };
+  const auto make_link = [&](const char* name, const char* target) {
+    Check(symlink(target, (dev + name).c_str()), "create", dev + name);
+  };
+  make_device("/null", 1, 3);
+  make_device("/zero", 1, 5);
+  make_device("/full", 1, 7);
+  make_device("/random", 1, 8);
+  make_device("/urandom", 1, 9);
+  make_device("/tty", 5, 0);
+  Mount("devpts", dev + "/pts", "devpts", MS_NOSUID | MS_NOEXEC, "ptmxmode=0666");
+  make_link("/ptmx", "pts/ptmx");
+  make_link("/fd", "/proc/self/fd");
+  make_link("/stdin", "/proc/self/fd/0");
+  make_link("/stdout", "/proc/self/fd/1");
+  make_link("/stderr", "/proc/self/fd/2");
+  MakeSharedFolder(dev + "/shm");
 }
 
-void MakeLink(const char* path, const char* target) {
-  Check(symlink(target, path), "create", path);
+void MountFurniture() {
+  MakeFolder("/furniture");
+  Mount("/scratch/dev", "/furniture/dev", nullptr, MS_BIND);
+  FillDev("/furniture/dev");
+  Mount("proc", "/furniture/proc", "proc", kNoPrivileges | MS_NOEXEC);
+  Mount("sysfs", "/furniture/sys", "sysfs", kNoPrivileges | MS_NOEXEC | MS_RDONLY);
+  // Node sizes its heap by the limit that it finds here.
+  Mount("cgroup2", "/furniture/sys/fs/cgroup", "cgroup2", kNoPrivileges | MS_NOEXEC | MS_RDONLY,
+        "favordynmods");
 }
 
-void FillDev() {
-  MakeDevice("/dev/null", 1, 3);
-  MakeDevice("/dev/zero", 1, 5);
-  MakeDevice("/dev/full", 1, 7);
-  MakeDevice("/dev/random", 1, 8);
-  MakeDevice("/dev/urandom", 1, 9);
-  MakeDevice("/dev/tty", 5, 0);
-  Mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "ptmxmode=0666");
-  MakeLink("/dev/ptmx", "pts/ptmx");
-  MakeLink("/dev/fd", "/proc/self/fd");
-  MakeLink("/dev/stdin", "/proc/self/fd/0");
-  MakeLink("/dev/stdout", "/proc/self/fd/1");
-  MakeLink("/dev/stderr", "/proc/self/fd/2");
-  MakeSharedFolder("/dev/shm");
-}
-
-void MakeHome() {
-  const std::string home = "/home/sandbox";
-  MakeFolder("/home");
+/// These folders hide any link of the same name in a layer, which could lead out of the new root.
+void FillUpper(const std::string& upper) {
+  for (const char* folder : kFurniture) MakeFolder(upper + folder);
+  MakeSharedFolder(upper + "/tmp");
+  const std::string home = upper + "/home/sandbox";
+  MakeFolder(upper + "/home");
   MakeFolder(home);
   Check(chown(home.c_str(), kSandboxUid, kSandboxUid), "hand over", home);
 }
 
 }  // namespace
 
-void EnterRootFilesystem(std::size_t layer_count, std::uint64_t writable_bytes) {
+RootFilesystem::RootFilesystem() {
+  for (std::size_t index = 0; index < wire::kDisks; ++index) {
+    disks_.push_back(DiskWithSerial(wire::DiskSerial(index)));
+    MakeFolder("/" + wire::DiskSerial(index));
+  }
   // One tmpfs is behind everything writable, /dev/shm too, so that one size bounds it all.
-  Mount("tmpfs", "/scratch", "tmpfs", MS_NOSUID, "mode=755,size=" + std::to_string(writable_bytes));
-  for (const char* folder : {"/scratch/upper", "/scratch/work", "/scratch/dev"}) MakeFolder(folder);
+  Mount("tmpfs", "/scratch", "tmpfs", MS_NOSUID, "mode=755");
+  for (const char* folder : {"/scratch/upper", "/scratch/work", "/scratch/dev", "/merged"}) {
+    MakeFolder(folder);
+  }
+  FillUpper("/scratch/upper");
+  upper_ = Open("/scratch/upper", O_PATH | O_DIRECTORY);
+  MountFurniture();
+}
+
+UniqueFd RootFilesystem::OpenDisk(std::size_t index) const {
+  return Open(disks_.at(index), O_RDONLY);
+}
+
+void RootFilesystem::Enter(std::size_t layer_count, std::uint64_t writable_bytes) {
+  Mount("tmpfs", "/scratch", nullptr, MS_REMOUNT | MS_NOSUID,
+        "size=" + std::to_string(writable_bytes));
+  std::string lower;
+  for (std::size_t index = layer_count; index-- > 0;) {
+    const std::string folder = "/" + wire::DiskSerial(index);
+    Mount(disks_.at(index), folder, "erofs", MS_RDONLY);
+    layers_.push_back(Open(folder, O_PATH | O_DIRECTORY));
+    lower += index > 0 ? folder + ":" : folder;
+  }
   // Without redirect_dir, renaming a folder of a layer fails.
   Mount("overlay", "/merged", "overlay", kNoPrivileges,
-        "redirect_dir=on,upperdir=/scratch/upper,workdir=/scratch/work,lowerdir=" +
-            MountLayers(layer_count));
-  Mount("/scratch/dev", "/merged/dev", nullptr, MS_BIND);
-
-  // The rest comes after chroot(), so that a link in a layer cannot lead out of the new root.
+        "redirect_dir=on,upperdir=/scratch/upper,workdir=/scratch/work,lowerdir=" + lower);
+  for (const std::string folder : kFurniture) {
+    Mount("/furniture" + folder, "/merged" + folder, nullptr, MS_MOVE);
+  }
   Check(chroot("/merged"), "enter the root filesystem");
   Check(chdir("/"), "enter the root filesystem");
-  FillDev();
-  Mount("proc", "/proc", "proc", kNoPrivileges | MS_NOEXEC);
-  Mount("sysfs", "/sys", "sysfs", kNoPrivileges | MS_NOEXEC | MS_RDONLY);
-  // Node sizes its heap by the limit that it finds here.
-  Mount("cgroup2", "/sys/fs/cgroup", "cgroup2", kNoPrivileges | MS_NOEXEC | MS_RDONLY);
-  MakeSharedFolder("/tmp");
-  MakeHome();
+}
+
+bool RootFilesystem::IsFull() const {
+  struct statfs status{};
+  Check(fstatfs(upper_.get(), &status), "measure the scratch space");
+  return status.f_bavail == 0 || status.f_ffree == 0;
 }
 
 }  // namespace tidegate::guest

@@ -2,11 +2,35 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/unique_fd.h"
 
 namespace tidegate::guest {
 
-/// Stacks the layers under a writable one in memory, furnishes the result, and makes it the root of
-/// this process. From then on the disks and the port to the host have no path.
-void EnterRootFilesystem(std::size_t layer_count, std::uint64_t writable_bytes);
+/// The task's layers under a writable one in memory, with /dev, /proc, /sys, /tmp and a home.
+class RootFilesystem {
+ public:
+  /// Does all that needs no task, and reads no disk.
+  RootFilesystem();
+
+  /// One of wire::kDisks. Only before Enter().
+  UniqueFd OpenDisk(std::size_t index) const;
+  /// Makes it the root of this process. From then on the disks and the port have no path.
+  void Enter(std::size_t layer_count, std::uint64_t writable_bytes);
+
+  /// Whether no block or no inode is left to write to.
+  bool IsFull() const;
+  /// The folder in which overlayfs keeps what was written.
+  int upper() const { return upper_.get(); }
+  /// Their root folders, highest first.
+  const std::vector<UniqueFd>& layers() const { return layers_; }
+
+ private:
+  std::vector<std::string> disks_;
+  UniqueFd upper_;
+  std::vector<UniqueFd> layers_;
+};
 
 }  // namespace tidegate::guest

@@ -1,7 +1,6 @@
 #include "sandbox/guest/step_process.h"
 
-#include <grp.h>
-#include <sys/prctl.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -16,6 +15,8 @@ constexpr int kNotExecutable = 126;
 constexpr int kNotFound = 127;
 /// The kernel's own 1024 is too few for bundlers and test runners.
 constexpr rlimit kOpenFiles = {65536, 65536};
+/// The kernel would write one where no watcher sees the attempt.
+constexpr rlimit kNoCoreFiles = {0, 0};
 
 std::vector<char*> Pointers(std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -28,18 +29,12 @@ std::vector<char*> Pointers(std::vector<std::string>& strings) {
 void LeaveInitBehind(const std::array<int, 3>& stdio) {
   for (int fd = 0; fd < std::ssize(stdio); ++fd) Check(dup2(stdio.at(fd), fd), "connect a pipe");
   Check(setsid(), "start a session");
+  if (isatty(STDIN_FILENO) != 0) Check(ioctl(STDIN_FILENO, TIOCSCTTY, 0), "take the terminal");
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
   Check(setrlimit(RLIMIT_NOFILE, &kOpenFiles), "allow more open files");
-}
-
-void DropPrivileges() {
-  // The user comes last, since only root may change the groups.
-  Check(setgroups(0, nullptr), "drop groups");
-  Check(setgid(kSandboxUid), "change the group");
-  Check(setuid(kSandboxUid), "change the user");
-  Check(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
+  Check(setrlimit(RLIMIT_CORE, &kNoCoreFiles), "forbid core files");
 }
 
 void Execute(wire::Step step) {
@@ -52,16 +47,17 @@ void Execute(wire::Step step) {
 
 }  // namespace
 
-pid_t StartStep(const wire::Step& step, const std::string& workdir, const MemoryGroup& group,
-                const std::array<int, 3>& stdio) {
+pid_t StartStep(const wire::Step& step, const std::string& workdir, const TaskGroup& group,
+                const std::array<int, 3>& stdio, const std::function<void()>& before_exec) {
   const pid_t pid = Check(fork(), "start a process");
   if (pid > 0) return pid;
   int status = kNotExecutable;
   try {
     LeaveInitBehind(stdio);
     group.Join();
-    DropPrivileges();
+    BecomeUser(kSandboxUid);
     Check(chdir(workdir.c_str()), "enter", workdir);
+    before_exec();
     Execute(step);
   } catch (const std::system_error& error) {
     if (error.code() == std::errc::no_such_file_or_directory) status = kNotFound;

@@ -1,19 +1,17 @@
 #include "sandbox/guest/step_runner.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <csignal>
 
-#include "core/target.h"
 #include "sandbox/guest/step_process.h"
 #include "sandbox/guest/system.h"
 
 namespace tidegate::guest {
 namespace {
+
+constexpr std::chrono::milliseconds kTick(100);
 
 UniqueFd WatchChildSignals() {
   sigset_t signals;
@@ -23,98 +21,84 @@ UniqueFd WatchChildSignals() {
   return UniqueFd(Check(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch for exits"));
 }
 
-void KillAllOthers() {
-  // The kernel lets no fork slip past this, and every orphan becomes our child.
-  kill(-1, SIGKILL);
-  while (waitpid(-1, nullptr, __WALL) > 0) {
-  }
-}
-
 }  // namespace
 
-StepRunner::Pipe::Pipe(Direction direction) {
-  int ends[2];
-  Check(pipe2(ends, O_CLOEXEC), "create a pipe");
-  ours = UniqueFd(ends[0]);
-  theirs = UniqueFd(ends[1]);
-  if (direction == Direction::kToStep) std::swap(ours, theirs);
-  Check(fcntl(ours.get(), F_SETFL, O_NONBLOCK), "set up a pipe");
-  // Opening /dev/stdout checks the owner of the pipe.
-  Check(fchown(theirs.get(), kSandboxUid, kSandboxUid), "hand over a pipe");
-}
-
-StepRunner::StepRunner(HostPort& host, const MemoryGroup& group, std::string workdir)
+StepRunner::StepRunner(HostPort& host, const wire::Task& task, const TaskGroup& group,
+                       const RootFilesystem& root, Watcher* watcher)
     : host_(host),
+      task_(task),
       group_(group),
-      workdir_(std::move(workdir)),
-      child_signals_(WatchChildSignals()) {}
+      root_(root),
+      watcher_(watcher),
+      streams_(host, task),
+      child_signals_(WatchChildSignals()),
+      deadline_(task.limits.wall_seconds == 0
+                    ? Clock::time_point::max()
+                    : Clock::now() + std::chrono::seconds(task.limits.wall_seconds)) {}
 
-int StepRunner::Run(const wire::Step& step) {
-  const Pipe out(Pipe::Direction::kFromStep);
-  const Pipe err(Pipe::Direction::kFromStep);
-  // An earlier step may have left it non-blocking.
-  Check(fcntl(input_.theirs.get(), F_SETFL, 0), "set up a pipe");
+wire::Finished StepRunner::Run(const wire::Step& step) {
   host_.Send(wire::Message::kStepStarted);
-  const pid_t pid =
-      StartStep(step, workdir_, group_, {input_.theirs.get(), out.theirs.get(), err.theirs.get()});
-  const int status = RelayUntilExit(pid, out, err);
-  KillAllOthers();
-  while (RelayOutput(out, wire::Message::kStdout) || RelayOutput(err, wire::Message::kStderr)) {
-  }
-  return status;
+  const auto start = [&](const std::function<void()>& before_exec) {
+    return StartStep(step, task_.workdir, group_, streams_.ForStep(), before_exec);
+  };
+  wire::Finished finished = ServeUntilEnd(watcher_ ? watcher_->StartWatched(start) : start([] {}));
+  const bool has_exited = finished.ending == wire::Ending::kExited;
+  if (watcher_ && has_exited) watcher_->NoteLeftRunning(group_.FreezeAndList());
+  // Before the kill, which frees the files that have no name.
+  std::optional<wire::Ending> passed = PassedStreamOrScratchLimit();
+  group_.KillAll();
+  streams_.Drain();
+  if (!passed) passed = group_.PassedLimit();
+  if (!passed) passed = PassedStreamOrScratchLimit();
+  if (has_exited && passed) finished.ending = *passed;
+  return finished;
 }
 
-int StepRunner::RelayUntilExit(pid_t pid, const Pipe& out, const Pipe& err) {
-  // We hold both ends of each pipe, so none of them hangs up, and only the exit ends this loop.
+wire::Finished StepRunner::ServeUntilEnd(pid_t pid) {
+  std::array<pollfd, 1 + StepStreams::kWaits + Watcher::kWaits> waits{};
+  waits.fill({.fd = -1});
+  waits[0] = {.fd = child_signals_.get(), .events = POLLIN};
+  const auto stream_waits = std::span(waits).subspan<1, StepStreams::kWaits>();
+  const auto watcher_waits = std::span(waits).last<Watcher::kWaits>();
+  Clock::time_point next_tick = Clock::now() + kTick;
   while (true) {
-    RelayInput();
-    // Leaving the port unread while the step does not take its input is what holds the host back.
-    const bool backed_up = !pending_input_.empty();
-    std::array<pollfd, 5> waits = {{{.fd = out.ours.get(), .events = POLLIN},
-                                    {.fd = err.ours.get(), .events = POLLIN},
-                                    {.fd = child_signals_.get(), .events = POLLIN},
-                                    {.fd = backed_up ? -1 : host_.fd(), .events = POLLIN},
-                                    {.fd = backed_up ? input_.ours.get() : -1, .events = POLLOUT}}};
-    Check(TEMP_FAILURE_RETRY(poll(waits.data(), waits.size(), -1)), "wait for the step");
-    const auto& [output, errors, exits, port, room_for_input] = waits;
-    if (output.revents != 0) RelayOutput(out, wire::Message::kStdout);
-    if (errors.revents != 0) RelayOutput(err, wire::Message::kStderr);
-    if (port.revents != 0) host_.Read();
-    if (exits.revents == 0) continue;
-    if (const std::optional<int> status = Reap(pid)) return *status;
+    streams_.PrepareWaits(stream_waits);
+    if (watcher_) watcher_->PrepareWaits(watcher_waits);
+    Check(TEMP_FAILURE_RETRY(poll(waits.data(), waits.size(), kTick.count())), "wait for the step");
+    if (const auto passed = PassedStreamOrScratchLimit()) return {.ending = *passed};
+    streams_.Serve(stream_waits);
+    if (watcher_) watcher_->Serve(watcher_waits);
+    if (waits[0].revents != 0) {
+      if (const std::optional<std::uint8_t> status = Reap(pid)) return {.exit_status = *status};
+    }
+
+    const Clock::time_point now = Clock::now();
+    if (now < next_tick) continue;
+    next_tick = now + kTick;
+    if (now >= deadline_) return {.ending = wire::Ending::kTimedOut};
+    if (const auto passed = group_.PassedLimit()) return {.ending = *passed};
+    if (watcher_) watcher_->Tick();
   }
 }
 
-bool StepRunner::RelayOutput(const Pipe& pipe, wire::Message message) {
-  const std::string bytes = ReadSome(pipe.ours.get(), wire::kChunkBytes);
-  if (!bytes.empty()) host_.Send(message, bytes);
-  return !bytes.empty();
+std::optional<wire::Ending> StepRunner::PassedStreamOrScratchLimit() const {
+  if (streams_.has_too_much_output()) return wire::Ending::kTooMuchOutput;
+  if (root_.IsFull()) return wire::Ending::kOutOfScratch;
+  return std::nullopt;
 }
 
-void StepRunner::RelayInput() {
-  while (input_.ours) {
-    if (pending_input_.empty()) {
-      std::optional<wire::Frame> frame = host_.Next();
-      if (!frame) return;
-      pending_input_ = std::move(frame->payload);
-    }
-    if (pending_input_.empty()) {
-      input_.ours.Close();
-      return;
-    }
-    const ssize_t size = write(input_.ours.get(), pending_input_.data(), pending_input_.size());
-    if (size < 0 && errno == EAGAIN) return;
-    pending_input_.erase(0, Check(size, "pass on the standard input"));
-  }
-}
-
-std::optional<int> StepRunner::Reap(pid_t pid) {
+std::optional<std::uint8_t> StepRunner::Reap(pid_t pid) {
   ReadSome(child_signals_.get(), sizeof(signalfd_siginfo));
   while (true) {
     int status = 0;
-    const pid_t ended = waitpid(-1, &status, WNOHANG);
-    if (ended <= 0) return std::nullopt;
-    if (ended == pid) return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    const pid_t changed = waitpid(-1, &status, WNOHANG | __WALL);
+    if (changed <= 0) return std::nullopt;
+    if (WIFSTOPPED(status)) {
+      // Only a process that the watcher traces is told of when it stops.
+      if (watcher_) watcher_->HandleStop(changed, status);
+    } else if (changed == pid) {
+      return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
   }
 }
 

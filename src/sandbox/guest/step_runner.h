@@ -2,47 +2,43 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <optional>
-#include <string>
 
-#include "sandbox/guest/host_port.h"
-#include "sandbox/guest/memory_group.h"
-#include "sandbox/wire_task.h"
+#include "sandbox/guest/root_filesystem.h"
+#include "sandbox/guest/step_streams.h"
+#include "sandbox/guest/task_group.h"
+#include "sandbox/guest/watch/watcher.h"
 
 namespace tidegate::guest {
 
-/// Runs the steps of a task, and relays their streams. The steps share one standard input.
+/// Runs the steps of a task within its limits.
 class StepRunner {
  public:
-  StepRunner(HostPort& host, const MemoryGroup& group, std::string workdir);
+  /// `watcher` is null for a task that is not observed.
+  StepRunner(HostPort& host, const wire::Task& task, const TaskGroup& group,
+             const RootFilesystem& root, Watcher* watcher);
 
-  /// Returns the step's exit status, once its output is sent and no process but the init is left.
-  int Run(const wire::Step& step);
+  /// Returns once the step's output is sent and none of its processes is left.
+  wire::Finished Run(const wire::Step& step);
 
  private:
-  /// Our end never blocks, and theirs belongs to the sandbox user.
-  struct Pipe {
-    enum class Direction : std::uint8_t { kToStep, kFromStep };
-    explicit Pipe(Direction direction);
+  using Clock = std::chrono::steady_clock;
 
-    UniqueFd ours;
-    UniqueFd theirs;
-  };
-
-  int RelayUntilExit(pid_t pid, const Pipe& out, const Pipe& err);
-  /// Whether there was anything to send.
-  bool RelayOutput(const Pipe& pipe, wire::Message message);
-  /// Passes on what has arrived, until the pipe is full.
-  void RelayInput();
+  wire::Finished ServeUntilEnd(pid_t pid);
+  /// These two are cheap enough to ask about at each turn, and soon undone by the task.
+  std::optional<wire::Ending> PassedStreamOrScratchLimit() const;
   /// Collects every process that has ended. Gives the exit status if `pid` was one.
-  std::optional<int> Reap(pid_t pid);
+  std::optional<std::uint8_t> Reap(pid_t pid);
 
   HostPort& host_;
-  const MemoryGroup& group_;
-  std::string workdir_;
+  const wire::Task& task_;
+  const TaskGroup& group_;
+  const RootFilesystem& root_;
+  Watcher* watcher_;
+  StepStreams streams_;
   UniqueFd child_signals_;
-  Pipe input_{Pipe::Direction::kToStep};
-  std::string pending_input_;
+  Clock::time_point deadline_;
 };
 
 }  // namespace tidegate::guest

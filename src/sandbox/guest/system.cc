@@ -2,10 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <climits>
 #include <memory>
 
 namespace tidegate::guest {
@@ -33,6 +36,42 @@ std::string ReadSetting(const std::string& path) {
 void WriteSetting(const std::string& path, std::string_view value) {
   const UniqueFd file = Open(path, O_WRONLY);
   Check(write(file.get(), value.data(), value.size()), "set", path);
+}
+
+std::optional<std::string> ReadWhole(const std::string& path) {
+  const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string content;
+  while (true) {
+    char buffer[4096];
+    const ssize_t size = read(file.get(), buffer, sizeof buffer);
+    if (size < 0) return std::nullopt;
+    if (size == 0) return content;
+    content.append(buffer, size);
+  }
+}
+
+std::optional<std::string> ReadLink(const std::string& path) {
+  char target[PATH_MAX];
+  const ssize_t size = readlink(path.c_str(), target, sizeof target);
+  if (size < 0) return std::nullopt;
+  return std::string(target, size);
+}
+
+std::string PathOfFd(int fd) {
+  return "/proc/self/fd/" + std::to_string(fd);
+}
+
+bool IsAtOrBelow(std::string_view path, std::string_view folder) {
+  if (folder.ends_with('/')) folder.remove_suffix(1);
+  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
+
+void BecomeUser(uid_t user) {
+  // The user comes last, since only root may change the groups.
+  Check(setgroups(0, nullptr), "drop groups");
+  Check(setgid(user), "change the group");
+  Check(setuid(user), "change the user");
+  Check(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
 }
 
 bool IsFolder(const std::string& path) {

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstddef>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -41,6 +42,18 @@ void WriteAll(int fd, std::string_view bytes);
 /// For the short files of /proc and /sys.
 std::string ReadSetting(const std::string& path);
 void WriteSetting(const std::string& path, std::string_view value);
+
+/// Nothing if the file cannot be read, as when its process is gone.
+std::optional<std::string> ReadWhole(const std::string& path);
+/// Nothing, with errno set, if `path` is no link.
+std::optional<std::string> ReadLink(const std::string& path);
+/// A path that leads to what an open descriptor of ours does.
+std::string PathOfFd(int fd);
+/// Whether `path` is `folder` or lies below it.
+bool IsAtOrBelow(std::string_view path, std::string_view folder);
+
+/// For good: the process can gain no privilege afterwards.
+void BecomeUser(uid_t user);
 
 bool IsFolder(const std::string& path);
 /// Sorted, and without "." and "..".

@@ -1,9 +1,13 @@
-// Process 1 of a jail: `warden PROGRAM ARGUMENT...`. It runs the program, and exits when that does
-// or when tidegate hangs up on its standard input. The kernel then kills all else in the jail.
+// Process 1 of a jail: `warden STAND_IN_FD PROGRAM ARGUMENT...`. It runs the program, and exits
+// when that does or when tidegate hangs up on its standard input. The kernel then kills all else in
+// the jail.
 //
 // Bubblewrap's --die-with-parent is not enough. It is armed only after the jail is set up, and
 // misses a parent that was killed in the meantime.
 
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -11,6 +15,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 
@@ -21,18 +26,40 @@ int Fail(const char* action) {
   return EXIT_FAILURE;
 }
 
+/// Has openat() with the flags O_RDWR give `fd` instead: "error number 0" reads as descriptor 0.
+///
+/// Before version 8.2, QEMU opens a RAM file for writing even to map it privately. This lets it map
+/// a snapshot that it can only read, where a copy in memory would cost each task a tenth of a
+/// second.
+bool StandInForWritableFiles(int fd) {
+  sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, O_RDWR, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | STDIN_FILENO),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  const sock_fprog filter{.len = std::size(rules), .filter = rules};
+  return dup2(fd, STDIN_FILENO) >= 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 2) return EXIT_FAILURE;
+  if (argc < 3) return EXIT_FAILURE;
+  const int stand_in = static_cast<int>(std::strtol(argv[1], nullptr, 10));
   // The program cannot signal a process 1. This keeps it from tracing one, too.
   if (prctl(PR_SET_DUMPABLE, 0) != 0) return Fail("warden: prctl");
   const pid_t pid = fork();
   if (pid < 0) return Fail("warden: fork");
   if (pid == 0) {
     // The line to tidegate is not the program's to hold.
-    if (dup2(STDERR_FILENO, STDIN_FILENO) >= 0) execv(argv[1], argv + 1);
-    return Fail(argv[1]);
+    if (stand_in >= 0 ? StandInForWritableFiles(stand_in)
+                      : dup2(STDERR_FILENO, STDIN_FILENO) >= 0) {
+      execv(argv[2], argv + 2);
+    }
+    return Fail(argv[2]);
   }
   const int program = static_cast<int>(syscall(SYS_pidfd_open, pid, 0));
   if (program < 0) return Fail("warden: pidfd_open");
