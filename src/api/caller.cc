@@ -23,7 +23,6 @@ std::optional<Role> RoleNamed(std::string_view name) {
 
 Role LeastRoleFor(Permission permission) {
   switch (permission) {
-    case Permission::kHealth:
     case Permission::kVet:
       return Role::kAnonymous;
     case Permission::kRead:

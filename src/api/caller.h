@@ -11,8 +11,7 @@ namespace tidegate::api {
 enum class Role : std::uint8_t { kAnonymous, kAgent, kCi, kReviewer, kAdmin };
 
 enum class Permission : std::uint8_t {
-  kHealth,  ///< Anyone who can connect.
-  kVet,     ///< Vetting and the mirror.
+  kVet,  ///< Vetting, the mirror and health.
   kRead,
   kBuild,
   kTag,  ///< Moving an image's name, which others trust.

@@ -1,10 +1,10 @@
 #include "api/route.h"
+#include "api/v1/json_routes.h"
 
 namespace tidegate::api {
 
 std::vector<Route> AllRoutes() {
-  std::vector<Route> routes;
-  // The JSON API.
+  std::vector<Route> routes = JsonRoutes();
 
   // The mirror.
 

@@ -14,6 +14,7 @@ namespace tidegate::api {
 class Jobs;
 class Monitor;
 struct ServerSettings;
+struct TokenTable;
 
 /// The policy, feeds and decisions of one moment. Threads share it, so nothing may tighten it.
 struct Snapshot {
@@ -22,6 +23,13 @@ struct Snapshot {
   std::uint64_t generation = 0;
   std::shared_ptr<Context> context;
   std::shared_ptr<const ServerSettings> settings;
+  std::shared_ptr<const TokenTable> tokens;
+  /// The same as `generation`, but for the passing of time.
+  std::uint64_t revision = 0;
+  /// Changes only with the policy and the feeds.
+  std::uint64_t lists_revision = 0;
+  /// Set if the ledger could not be read, so that this may be out of date and must allow nothing.
+  std::optional<Error> failure;
 };
 
 /// What outlives requests. Thread-safe.

@@ -33,6 +33,10 @@ Result<int> AuditAll(Invocation& invocation) {
 }
 
 std::string Outline(JsonView event) {
+  if (event["event"].Text() == "token") {
+    return fmt::format("{} {} ({})", event["revoked_at"] ? "revoked" : "created",
+                       event["name"].Text(), event["role"].Text());
+  }
   if (event["event"].Text() != "verdict") {
     return fmt::format("{} {}:{} {} {}", event["outcome"].Text(), event["ecosystem"].Text(),
                        event["name"].Text(), event["rule"].Text(), event["reason"].Text());

@@ -17,6 +17,8 @@ void AddReviewCommands(CommandSpec root);
 void AddAuditCommands(CommandSpec root);
 void AddFeedsCommands(CommandSpec root);
 void AddPolicyCommands(CommandSpec root);
+void AddServeCommand(CommandSpec root);
+void AddTokenCommands(CommandSpec root);
 void AddDoctorCommand(CommandSpec root);
 
 }  // namespace tidegate::cli

@@ -36,6 +36,8 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
   AddAuditCommands(root);
   AddFeedsCommands(root);
   AddPolicyCommands(root);
+  AddServeCommand(root);
+  AddTokenCommands(root);
   AddDoctorCommand(root);
 }
 

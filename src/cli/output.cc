@@ -114,17 +114,4 @@ std::string Summarize(const Report& report) {
       feeds.empty() ? "alone; `tidegate feeds` adds advisories" : "and " + Join(feeds, ", "));
 }
 
-int ExitStatusOf(const Report& report) {
-  switch (report.verdict()) {
-    case Verdict::kDeny:
-      return 1;
-    case Verdict::kError:
-      return report.error() && report.error()->code() == Code::kBadInput ? 2 : 4;
-    case Verdict::kReview:
-      return 3;
-    default:
-      return 0;
-  }
-}
-
 }  // namespace tidegate::cli

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gate/report.h"
+#include "workflow/exit_status.h"
 
 namespace tidegate::cli {
 
@@ -22,8 +23,5 @@ std::string Describe(const Report& report);
 std::string DescribeAllowed(const Report& report);
 /// One line: how many packages got each verdict, and by which lists.
 std::string Summarize(const Report& report);
-
-/// 0 allow, 1 deny, 2 bad input, 3 needs review, 4 could not check or build.
-int ExitStatusOf(const Report& report);
 
 }  // namespace tidegate::cli

@@ -1,3 +1,4 @@
+#include "api/settings.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "gate/policy_text.h"
@@ -12,8 +13,9 @@ Result<int> Show(Invocation& invocation) {
 }
 
 Result<int> Check(Invocation& invocation, const std::vector<std::string>& files) {
-  for (const std::string& file : files) TRY(Policy::Load(file));
-  if (files.empty()) TRY(invocation.OpenContext());
+  for (const std::string& file : files)
+    TRY(api::ServerSettings::Parse(TRY(Policy::Load(file)).text).While(file));
+  if (files.empty()) TRY(api::ServerSettings::Parse(TRY(invocation.OpenContext())->policy.text));
   return invocation.Answer(Json::Object({{"verdict", "allow"}}),
                            "The policy, and the files that it names, are valid\n");
 }

@@ -197,6 +197,8 @@ Status Override(std::string_view text, const Path& folder, Policy& policy) {
   ReadLicenses(licenses, "deny", policy.licenses.deny);
   ReadFeedSettings(root.Table("feeds"), folder, policy.feeds);
   ReadRules(root.Table("rules"), policy.rules);
+  // The server reads its own table.
+  root.Skip("server");
   return root.Finish();
 }
 

@@ -5,7 +5,7 @@
 namespace tidegate {
 namespace {
 
-constexpr std::array<std::string_view, 4> kMigrations = {
+constexpr std::array<std::string_view, 5> kMigrations = {
     R"sql(
     CREATE TABLE images (
       digest TEXT PRIMARY KEY,
@@ -107,6 +107,23 @@ constexpr std::array<std::string_view, 4> kMigrations = {
       at BIGINT NOT NULL,
       PRIMARY KEY (ecosystem, name, by_release)
     );
+    )sql",
+    // One read tells a server whether any process has changed a decision or a token.
+    R"sql(
+    CREATE TABLE changes (count BIGINT NOT NULL);
+    INSERT INTO changes VALUES (0);
+    CREATE TRIGGER decisions_insert AFTER INSERT ON decisions
+      BEGIN UPDATE changes SET count = count + 1; END;
+    CREATE TRIGGER decisions_update AFTER UPDATE ON decisions
+      BEGIN UPDATE changes SET count = count + 1; END;
+    CREATE TRIGGER decisions_delete AFTER DELETE ON decisions
+      BEGIN UPDATE changes SET count = count + 1; END;
+    CREATE TRIGGER tokens_insert AFTER INSERT ON tokens
+      BEGIN UPDATE changes SET count = count + 1; END;
+    CREATE TRIGGER tokens_update AFTER UPDATE ON tokens
+      BEGIN UPDATE changes SET count = count + 1; END;
+    CREATE TRIGGER tokens_delete AFTER DELETE ON tokens
+      BEGIN UPDATE changes SET count = count + 1; END;
     )sql",
 };
 

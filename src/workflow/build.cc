@@ -14,6 +14,7 @@
 #include "workflow/open_project.h"
 #include "workflow/pypi/installation.h"
 #include "workflow/pypi/project_check.h"
+#include "workflow/recipe.h"
 #include "workflow/record.h"
 
 namespace tidegate {
@@ -84,7 +85,9 @@ class Builder {
     const bool borrows_hashes = project_.npm && npm::BorrowsHashes(project_.npm->tree);
     toolchain_.SavePins(borrows_hashes ? std::optional(npm::HashesToPin(project_.npm->tree))
                                        : std::nullopt);
-    return TRY(Record());
+    const Digest image = TRY(Record());
+    TRY(Recipe::Of(project_, request_, python_set_, *runtime).Save(context_.store, image));
+    return image;
   }
 
  private:
@@ -125,10 +128,10 @@ class Builder {
   }
 
   Result<std::vector<Blob>> BuildPythonSide() {
-    pypi::Work work(context_, toolchain_, target_, report_);
+    pypi::Work& work = python_work_.emplace(context_, toolchain_, target_, report_);
     work.may_build = request_.run_scripts;
-    const pypi::PackageSet set =
-        pypi::CheckProject(work, *project_.python, request_.source.selection);
+    python_set_ = pypi::CheckProject(work, *project_.python, request_.source.selection);
+    const pypi::PackageSet& set = python_set_;
     if (Blocks(report_.verdict())) return std::vector<Blob>();
     for (const auto& [id, package] : set) {
       candidates_.push_back(package.indexed.candidate);
@@ -177,6 +180,9 @@ class Builder {
   ImageContents contents_;
   std::set<ImagePackage> packages_;
   std::vector<Candidate> candidates_;
+  /// Holds the listings that `python_set_` points into.
+  std::optional<pypi::Work> python_work_;
+  pypi::PackageSet python_set_;
 };
 
 Result<std::optional<Digest>> TryBuild(Context& context, const BuildRequest& request,

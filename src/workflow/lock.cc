@@ -40,6 +40,7 @@ struct Plan {
   Context& context;
   ProjectSettings settings;
   Edits edits;
+  npm::Omit omit;
   /// Set if Python packages were resolved, which may have needed builds whose tools are pinned.
   std::optional<Toolchain> toolchain;
   Report& report;
@@ -54,7 +55,7 @@ Status PlanPackageLock(Plan& plan, const ProjectFiles& files, const npm::Resolve
   std::optional<ResolvedProject> resolved =
       TRY(ResolveProject(context, files, plan.settings, options, report));
   if (!resolved) return Ok{};
-  npm::CheckTree(context, resolved->project.tree, Target(), {}, report);
+  npm::CheckTree(context, resolved->project.tree, Target(), plan.omit, report);
   npm::AddDependencyPaths(resolved->project.tree, report);
 
   const auto plain = [](std::string_view text) {
@@ -203,7 +204,8 @@ LockOutcome Lock(Context& context, const LockRequest& request) {
 
 LockOutcome Add(Context& context, const AddRequest& request) {
   return Carry(context, "add", [&](Plan& plan) -> Status {
-    const ProjectFiles files = TRY(ProjectLocation::Of(request.project)).files;
+    const ProjectFiles files = TRY(ProjectLocation::Of(request.project, request.is_confined)).files;
+    plan.omit = request.omit;
     plan.settings = TRY(ApplySettings(context, files));
     const SpecsByEcosystem specs = TRY(ParseSpecs(request.specs, context.gate, plan.report));
     if (!specs.npm.empty()) TRY(PlanNpmAddition(plan, files, specs.npm, request.section));

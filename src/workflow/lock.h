@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "resolver/npm/selection.h"
 #include "resolver/pypi/python_project.h"
 #include "resolver/pypi/requirement_edit.h"
 #include "workflow/open_project.h"
@@ -24,6 +25,10 @@ struct AddRequest {
   /// Such as "devDependencies". Empty keeps a name where it is, or adds it to "dependencies".
   std::string section;
   pypi::Section python_section;
+  /// As in PackageSource.
+  bool is_confined = false;
+  /// The groups that will not be built, and so are not judged.
+  npm::Omit omit;
 };
 
 struct LockOutcome {

@@ -2,6 +2,7 @@
 
 #include "core/json_writer.h"
 #include "core/text.h"
+#include "core/tree_path.h"
 #include "resolver/npm/lockfiles/lockfile.h"
 #include "workflow/package_spec.h"
 #include "workflow/pypi/project_check.h"
@@ -9,14 +10,44 @@
 namespace tidegate {
 namespace {
 
-Result<std::optional<Project>> ProjectOf(Result<std::optional<ResolvedProject>> resolved) {
+ProjectFiles FilesIn(const Path& folder, bool is_confined) {
+  ProjectFiles files = ProjectFiles::OnHost(folder);
+  if (!is_confined) return files;
+  files.read = [read = files.read](std::string_view path,
+                                   std::uint64_t max_bytes) -> Result<std::optional<std::string>> {
+    if (const auto inside = ResolvePath("", path)) return read(*inside, max_bytes);
+    return Error(Code::kBadInput, "{:.250} lies outside the files that were sent", path)
+        .Hint("send the folder that holds them all");
+  };
+  files.list_folders = [list = files.list_folders](std::string_view path) {
+    const auto inside = ResolvePath("", path);
+    return inside ? list(*inside) : std::vector<std::string>();
+  };
+  return files;
+}
+
+/// Copies what is read into `kept`, but for dot files, which may hold tokens.
+ProjectFiles Keeping(ProjectFiles files, FileTexts& kept) {
+  files.read = [read = files.read, &kept](std::string_view path, std::uint64_t max_bytes) {
+    Result<std::optional<std::string>> text = read(path, max_bytes);
+    const std::optional<std::string> inside = ResolvePath("", path);
+    if (text && *text && inside && !BaseName(*inside).starts_with('.'))
+      kept.try_emplace(*inside, **text);
+    return text;
+  };
+  return files;
+}
+
+Result<std::optional<Project>> ProjectOf(Result<std::optional<ResolvedProject>> resolved,
+                                         FileTexts& kept) {
   std::optional<ResolvedProject> found = TRY(std::move(resolved));
   if (!found) return std::nullopt;
+  kept["package-lock.json"] = std::move(found->lockfile);
   return std::move(found->project);
 }
 
 Result<std::optional<Project>> MakeUpNpmSide(Context& context,
-                                             const std::vector<PackageSpec>& specs,
+                                             const std::vector<PackageSpec>& specs, FileTexts& kept,
                                              Report& report) {
   TRY(CheckNoneIsRepeated(specs));
   Json dependencies = Json::Object();
@@ -27,8 +58,9 @@ Result<std::optional<Project>> MakeUpNpmSide(Context& context,
     options.update.push_back(spec.folder_name);
   }
   const Json manifest = Json::Object({{"name", "app"}, {"dependencies", dependencies}});
-  auto project = ProjectOf(ResolveProject(
-      context, ProjectFiles::None().With("package.json", manifest.Pretty()), {}, options, report));
+  const ProjectFiles files =
+      Keeping(ProjectFiles::None().With("package.json", manifest.Pretty()), kept);
+  auto project = ProjectOf(ResolveProject(context, files, {}, options, report), kept);
   if (project && *project) return project;
   // There will be no tree to judge, but a mistyped name should still get its suggestion.
   for (const PackageSpec& spec : specs) {
@@ -42,31 +74,34 @@ Result<OpenedProject> MakeUpProject(Context& context, const std::vector<std::str
                                     Report& report) {
   SpecsByEcosystem specs = TRY(ParseSpecs(texts, context.gate, report));
   OpenedProject project;
-  if (!specs.npm.empty()) project.npm = TRY(MakeUpNpmSide(context, specs.npm, report));
+  if (!specs.npm.empty())
+    project.npm = TRY(MakeUpNpmSide(context, specs.npm, project.npm_files, report));
   if (!specs.pypi.empty()) project.python = {.needs = {{.requirements = std::move(specs.pypi)}}};
   return project;
 }
 
 Result<std::optional<Project>> OpenNpmSide(Context& context, const ProjectLocation& location,
-                                           const ProjectSettings& settings, Report& report) {
+                                           const ProjectSettings& settings, FileTexts& kept,
+                                           Report& report) {
+  const ProjectFiles files = Keeping(location.files, kept);
   Result<Project> project =
-      Project::Load(location.files, location.file == "package.json" ? "" : location.file);
+      Project::Load(files, location.file == "package.json" ? "" : location.file);
   if (!project.FailedWith(Code::kNotFound)) return TRY(std::move(project).As(Code::kBadInput));
   report.Note("The project has no lockfile, so it was resolved just now; `tidegate lock` pins it.");
-  return ProjectOf(ResolveProject(context, location.files, settings, {}, report));
+  return ProjectOf(ResolveProject(context, files, settings, {}, report), kept);
 }
 
 }  // namespace
 
-Result<ProjectLocation> ProjectLocation::Of(const Path& location) {
+Result<ProjectLocation> ProjectLocation::Of(const Path& location, bool is_confined) {
   if (!Exists(location)) {
     return Error(Code::kBadInput, "{} does not exist", location.string())
         .Hint("name a project's folder, its manifest or its lockfile");
   }
   if (std::filesystem::is_directory(location))
-    return ProjectLocation{ProjectFiles::OnHost(location)};
+    return ProjectLocation{FilesIn(location, is_confined)};
   return ProjectLocation{
-      ProjectFiles::OnHost(location.has_parent_path() ? location.parent_path() : "."),
+      FilesIn(location.has_parent_path() ? location.parent_path() : ".", is_confined),
       location.filename()};
 }
 
@@ -126,17 +161,18 @@ Result<std::optional<ResolvedProject>> ResolveProject(Context& context, const Pr
 
 Result<OpenedProject> OpenProject(Context& context, const PackageSource& source, Report& report) {
   if (!source.specs.empty()) return MakeUpProject(context, source.specs, report);
-  const ProjectLocation location = TRY(ProjectLocation::Of(source.project));
+  const ProjectLocation location = TRY(ProjectLocation::Of(source.project, source.is_confined));
   OpenedProject project{.folder = location.files.folder};
   project.python = TRY(location.LoadPython(source.selection));
   if (!project.python && !location.HasNpm()) return location.NothingThere();
   project.settings = TRY(ApplySettings(context, location.files, project.python));
   if (project.python) {
+    std::ranges::copy(source.members, std::back_inserter(project.python->members));
     TRY(pypi::CheckPython(*project.python, Target()));
     TRY(pypi::CheckSources(context, *project.python, report));
   }
   if (location.HasNpm())
-    project.npm = TRY(OpenNpmSide(context, location, project.settings, report));
+    project.npm = TRY(OpenNpmSide(context, location, project.settings, project.npm_files, report));
   return project;
 }
 

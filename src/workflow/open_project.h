@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,11 +18,18 @@ struct PackageSource {
   std::vector<std::string> specs;
   Path project;
   pypi::Selection selection;
+  /// For files from someone else: nothing outside their folder is read. It must hold no link.
+  bool is_confined = false;
+  /// The own packages of the Python project that a recipe's files stand for.
+  std::vector<pypi::Member> members;
 };
+
+/// Contents by path within a project.
+using FileTexts = std::map<std::string, std::string>;
 
 /// The ecosystems that a location stands for: a folder for both, and a file for its own.
 struct ProjectLocation {
-  static Result<ProjectLocation> Of(const Path& location);
+  static Result<ProjectLocation> Of(const Path& location, bool is_confined = false);
 
   /// Nothing if it does not stand for Python, or the folder has no Python side.
   Result<std::optional<pypi::PythonProject>> LoadPython(const pypi::Selection& selection) const;
@@ -40,6 +48,8 @@ struct OpenedProject {
   Path folder;
   ProjectSettings settings;
   std::optional<Project> npm;
+  /// The manifests and the lockfile behind `npm`, whether they were read or made up.
+  FileTexts npm_files;
   std::optional<pypi::PythonProject> python;
 };
 

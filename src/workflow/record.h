@@ -18,10 +18,27 @@ struct Occasion {
 /// review, and logs the verdict. A verdict that cannot be logged turns into an error.
 void RecordVerdict(Context& context, const Occasion& occasion, Report& report);
 
+/// The two halves of RecordVerdict(), for a caller that logs in its own way. The first notes the
+/// lists in `report`, and gives the members of the "verdict" event.
+Json DescribeVerdict(const Context& context, const Occasion& occasion, Report& report);
+Status QueueReviews(Context& context, const Report& report);
+
 /// Adds an event of this kind to the log, with the members of `details`.
 Status LogEvent(Context& context, std::string_view kind, Json details);
 
-/// The name of the account that runs tidegate.
+/// The name of the account that runs tidegate, or of whom this thread is acting for.
 std::string CurrentUser();
+
+/// While it lives, what this thread logs or queues for review is put down to a server's caller.
+class ActingFor {
+ public:
+  explicit ActingFor(std::string caller);
+  ActingFor(const ActingFor&) = delete;
+  ActingFor& operator=(const ActingFor&) = delete;
+  ~ActingFor();
+
+ private:
+  std::string former_;
+};
 
 }  // namespace tidegate

@@ -48,18 +48,6 @@ Result<std::vector<Item>> Pick(const std::vector<Item>& items, const ReviewSelec
   return in_order;
 }
 
-Result<Timestamp> ExpiryOf(std::string_view text, Timestamp now) {
-  if (text.empty()) return 0;
-  std::optional<Timestamp> time = ParseTimestamp(text);
-  if (const auto days = ParseUnsigned(Cut(text, "d").first);
-      days && *days < 100'000 && text.ends_with('d')) {
-    time = now + (static_cast<Timestamp>(*days) * kSecondsPerDay);
-  }
-  if (time && *time > now) return *time;
-  return Error(Code::kBadInput, "'{}' is not a time in the future", text)
-      .Hint("give a number of days such as 30d, or a date such as 2030-01-31");
-}
-
 Result<std::vector<Decision>> Save(Context& context, std::string_view event,
                                    std::vector<Decision> decisions) {
   TRY(context.store.ledger().Transaction(Durability::kDurable, [&]() -> Status {
@@ -98,6 +86,18 @@ Result<std::vector<Decision>> Apply(Context& context, const std::set<ReviewKey>&
 }
 
 }  // namespace
+
+Result<Timestamp> ExpiryOf(std::string_view text, Timestamp now) {
+  if (text.empty()) return 0;
+  std::optional<Timestamp> time = ParseTimestamp(text);
+  if (const auto days = ParseUnsigned(Cut(text, "d").first);
+      days && *days < 100'000 && text.ends_with('d')) {
+    time = now + (static_cast<Timestamp>(*days) * kSecondsPerDay);
+  }
+  if (time && *time > now) return *time;
+  return Error(Code::kBadInput, "'{}' is not a time in the future", text)
+      .Hint("give a number of days such as 30d, or a date such as 2030-01-31");
+}
 
 Result<std::vector<WaitingReview>> ListWaiting(Context& context) {
   std::vector<WaitingReview> waiting = TRY(context.store.reviews().Queued());

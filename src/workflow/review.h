@@ -17,6 +17,9 @@ struct Ruling {
   std::string expires;
 };
 
+/// Reads the form of Ruling::expires. Zero for no end.
+Result<Timestamp> ExpiryOf(std::string_view text, Timestamp now);
+
 /// Picks reviews by id, by "npm:name" or by "npm:name@version", and optionally by rule.
 struct ReviewSelection {
   std::vector<std::string> references;

@@ -67,9 +67,10 @@ void VetUnpinned(Context& context, const npm::LockTree& tree, Report& report) {
   }
 }
 
-Status VetNpmNames(Context& context, const Path& project_path, const ProjectFiles& files,
-                   Report& report) {
-  Result<Project> project = Project::Load(project_path);
+Status VetNpmNames(Context& context, const ProjectLocation& location, Report& report) {
+  const ProjectFiles& files = location.files;
+  Result<Project> project =
+      Project::Load(files, location.file == "package.json" ? "" : location.file);
   if (project.FailedWith(Code::kNotFound)) return VetDirectDependencies(context, files, report);
   const npm::LockTree tree = TRY(std::move(project).As(Code::kBadInput)).tree;
   npm::CheckNamesInTree(context, tree, report);
@@ -78,19 +79,19 @@ Status VetNpmNames(Context& context, const Path& project_path, const ProjectFile
   return Ok{};
 }
 
-Status VetProjectNames(Context& context, const Path& project, Report& report) {
-  const ProjectLocation location = TRY(ProjectLocation::Of(project));
+Status VetProjectNames(Context& context, const PackageSource& source, Report& report) {
+  const ProjectLocation location = TRY(ProjectLocation::Of(source.project, source.is_confined));
   const std::optional<pypi::PythonProject> python = TRY(location.LoadPython({.everything = true}));
   if (!python && !location.HasNpm()) return location.NothingThere();
   TRY(ApplySettings(context, location.files, python));
-  if (location.HasNpm()) TRY(VetNpmNames(context, project, location.files, report));
+  if (location.HasNpm()) TRY(VetNpmNames(context, location, report));
   if (!python) return Ok{};
   pypi::CheckNames(context.gate, *python, report);
   return pypi::CheckSources(context, *python, report);
 }
 
 Status VetProject(Context& context, const VetRequest& request, Report& report) {
-  if (request.names_only) return VetProjectNames(context, request.source.project, report);
+  if (request.names_only) return VetProjectNames(context, request.source, report);
   OpenedProject project = TRY(OpenProject(context, request.source, report));
   if (project.npm) {
     npm::CheckTree(context, project.npm->tree, Target(), request.omit, report);

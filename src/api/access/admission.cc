@@ -1,0 +1,107 @@
+#include "api/access/admission.h"
+
+#include <arpa/inet.h>
+#include <openssl/evp.h>
+
+#include <algorithm>
+
+#include "api/access/tokens.h"
+#include "api/settings.h"
+#include "core/text.h"
+
+namespace tidegate::api {
+namespace {
+
+Response Unauthorized(std::string_view detail) {
+  Response response =
+      Problem(401, detail, "send a token that the operator made with `tidegate token create`");
+  response.headers = {{"WWW-Authenticate", R"(Bearer realm="tidegate")"},
+                      {"WWW-Authenticate", R"(Basic realm="tidegate")"}};
+  return response;
+}
+
+/// A page can point a name of its own at this server, but not an address.
+bool IsOurHost(const ServerSettings& settings, std::string_view host_and_port) {
+  const bool is_bracketed = Consume(host_and_port, "[");
+  auto [host, port] = Cut(host_and_port, is_bracketed ? "]" : ":");
+  if (is_bracketed && !port.empty() && !Consume(port, ":")) return false;
+  if (!port.empty() && !ParseUnsigned(port)) return false;
+  const std::string name = ToLower(host);
+  in6_addr address{};
+  return inet_pton(is_bracketed ? AF_INET6 : AF_INET, name.c_str(), &address) == 1 ||
+         name == "localhost" || std::ranges::count(settings.hosts, name) > 0 ||
+         (settings.proxy_url && settings.proxy_url->host() == name);
+}
+
+std::string SecretIn(std::string_view authorization) {
+  const auto [scheme, rest] = Cut(authorization, " ");
+  const std::string_view value = Trim(rest);
+  if (ToLower(scheme) == "bearer") return std::string(value);
+  if (ToLower(scheme) != "basic") return {};
+  std::string pair(value.size() + 1, '\0');
+  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(pair.data()),
+                                   reinterpret_cast<const unsigned char*>(value.data()),
+                                   static_cast<int>(value.size()));
+  if (size < 0) return {};
+  // Padding decodes to zeros.
+  const auto [user, password] = Cut(std::string_view(pair).substr(0, pair.find('\0')), ":");
+  return std::string(password.empty() ? user : password);
+}
+
+bool WasForwarded(const Request& request) {
+  return !request.Header("forwarded").empty() || !request.Header("x-forwarded-for").empty();
+}
+
+}  // namespace
+
+Status Exposure::CheckSafe(const ServerSettings& settings) const {
+  if (is_loopback || has_tls || settings.proxy_url) return Ok{};
+  return Error(Code::kBadInput, "off loopback, the server needs TLS")
+      .Hint(
+          "set server.tls_certificate and server.tls_key, or server.proxy_url if a proxy ends TLS");
+}
+
+std::optional<Response> Admit(const Snapshot& snapshot, const Exposure& exposure,
+                              Request& request) {
+  const ServerSettings& settings = *snapshot.settings;
+  if (const Status safe = exposure.CheckSafe(settings); !safe)
+    return Problem(503, safe.error().message(), safe.error().hint());
+  const std::string_view host = request.Header("host");
+  if (!IsOurHost(settings, host)) {
+    return Problem(421, fmt::format("this server does not answer to '{:.100}'", host),
+                   "the operator can add the name to server.hosts");
+  }
+  request.origin = settings.proxy_url
+                       ? settings.proxy_url->origin()
+                       : fmt::format("{}://{}", exposure.has_tls ? "https" : "http", ToLower(host));
+  if (const std::string origin = ToLower(request.Header("origin"));
+      !origin.empty() && origin != request.origin &&
+      std::ranges::count(settings.origins, origin) == 0) {
+    return Problem(403, fmt::format("pages of '{:.100}' may not use this server", origin),
+                   "the operator can add it to server.origins");
+  }
+
+  const std::string_view authorization = request.Header("authorization");
+  if (authorization.empty()) {
+    // Behind a proxy, declared or not, everyone seems to be on loopback.
+    if (exposure.is_loopback && !settings.proxy_url && !WasForwarded(request)) return std::nullopt;
+    return Unauthorized("this server needs a token");
+  }
+  const auto found = snapshot.tokens->find(HashOfSecret(SecretIn(authorization)));
+  if (found == snapshot.tokens->end() || !found->second.IsInForce(Now()))
+    return Unauthorized("the token is unknown, expired or revoked");
+  request.caller = {"token:" + found->second.name, found->second.role};
+  return std::nullopt;
+}
+
+std::optional<Response> Forbid(const Caller& caller, Permission permission) {
+  if (caller.May(permission)) return std::nullopt;
+  if (caller.role == Role::kAnonymous)
+    return Unauthorized("with no token, one may only vet and use the mirror");
+  return Problem(403,
+                 fmt::format("this needs the role {}, and the token has {}",
+                             RoleName(LeastRoleFor(permission)), RoleName(caller.role)),
+                 "ask someone who has that role");
+}
+
+}  // namespace tidegate::api

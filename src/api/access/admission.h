@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "api/http/message.h"
+#include "api/service.h"
+
+namespace tidegate::api {
+
+/// How the server listens.
+struct Exposure {
+  /// Fails if tokens would cross a network in the clear.
+  Status CheckSafe(const ServerSettings& settings) const;
+
+  bool is_loopback = false;
+  bool has_tls = false;
+};
+
+/// Checks a request's Host, Origin and token, and fills in its origin and caller. Returns the
+/// refusal, if there is one.
+std::optional<Response> Admit(const Snapshot& snapshot, const Exposure& exposure, Request& request);
+
+/// The refusal, if the caller lacks the permission.
+std::optional<Response> Forbid(const Caller& caller, Permission permission);
+
+}  // namespace tidegate::api

@@ -1,0 +1,88 @@
+#include "api/builds/fulfilment.h"
+
+#include <exception>
+
+#include "api/builds/order.h"
+#include "api/builds/sent_project.h"
+#include "core/limits.h"
+#include "gate/report_json.h"
+#include "workflow/exit_status.h"
+#include "workflow/recipe.h"
+
+namespace tidegate::api {
+namespace {
+
+std::string StateAfter(const BuildOutcome& built) {
+  if (built.image) return "built";
+  if (built.report.verdict() == Verdict::kDeny) return "refused";
+  return built.report.verdict() == Verdict::kReview ? "review" : "failed";
+}
+
+JobOutcome Concluded(const BuildOutcome& built, Json members) {
+  JobOutcome outcome{.state = StateAfter(built)};
+  Json ids = Json::Array();
+  for (const auto& [subject, row] : built.report.rows()) {
+    for (const Finding& finding : row.findings) {
+      if (!finding.review || row.verdict() == Verdict::kDeny) continue;
+      outcome.reviews.push_back(*finding.review);
+      ids.Push(finding.review->Id());
+    }
+  }
+  if (outcome.state == "review") members.Add("reviews", std::move(ids));
+  Json report = ToJson(built.report);
+  if (built.image) {
+    members.Add("image", built.image->ToString());
+    report.Add("image", built.image->ToString());
+  }
+  outcome.members = members.Add("exit_status", ExitStatusOf(built.report))
+                        .Add("report", std::move(report))
+                        .Compact();
+  return outcome;
+}
+
+/// The sender needs the pins that the build made, to get the same image again.
+Json NewPinsOf(const Order& order, const SentProject& project) {
+  const std::string name = (Path(order.project).parent_path() / "tidegate.lock").string();
+  const Result<std::string> text = ReadFile(project.folder() / name, limits::kManifestBytes);
+  const auto sent = order.files.find(name);
+  if (!text || (sent != order.files.end() && sent->second == *text)) return Json::Object();
+  return Json::Object({{"files", Json::Object({{name, *text}})}});
+}
+
+Result<JobOutcome> TryToFulfil(Service& service, std::string_view stored_order,
+                               Progress& progress) try {
+  const Order order = TRY(Order::FromStored(stored_order));
+  const std::unique_ptr<Context> context = TRY(service.PrivateContext(progress));
+  std::optional<Recipe> base;
+  if (!order.base_image.empty())
+    base = TRY(Recipe::Load(context->store, TRY(Digest::Parse(order.base_image))));
+  const auto project = TRY(SentProject::Write(context->store, base ? base->files : order.files));
+  const BuildOutcome built =
+      base ? Extend(*context, *base, project->folder(), order.specs, order.tags)
+           : Build(*context, {.source = order.SourceIn(project->folder()),
+                              .omit = order.omit,
+                              .run_scripts = order.run_scripts,
+                              .update_runtime = order.update_runtime,
+                              .tags = order.tags});
+  JobOutcome outcome =
+      Concluded(built, order.files.empty() ? Json::Object() : NewPinsOf(order, *project));
+  outcome.members = project->WithoutFolder(outcome.members);
+  return outcome;
+} catch (const std::exception& exception) {
+  return Error(Code::kSystem, "{}", exception.what());
+}
+
+}  // namespace
+
+JobOutcome JobOutcome::Failed(Error error) {
+  BuildOutcome nothing;
+  nothing.report.Fail(std::move(error));
+  return Concluded(nothing, Json::Object());
+}
+
+JobOutcome Fulfil(Service& service, std::string_view stored_order, Progress& progress) {
+  Result<JobOutcome> outcome = TryToFulfil(service, stored_order, progress);
+  return outcome ? *std::move(outcome) : JobOutcome::Failed(std::move(outcome).error());
+}
+
+}  // namespace tidegate::api

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/json_writer.h"
+#include "core/progress.h"
+
+namespace tidegate::api {
+
+/// Keeps what a running build says, for whoever asks after it.
+class JobProgress : public Progress {
+ public:
+  void Note(std::string_view message) override {
+    const std::scoped_lock lock(mutex_);
+    if (notes_.size() < kMostNotes) notes_.emplace_back(message);
+  }
+  void Advance(std::string_view step, std::size_t done, std::size_t total) override {
+    const std::scoped_lock lock(mutex_);
+    step_ = step;
+    done_ = done;
+    total_ = total;
+  }
+  void AddTo(Json& document) {
+    const std::scoped_lock lock(mutex_);
+    document.Add("progress", Json::Object({{"step", step_}, {"done", done_}, {"total", total_}}))
+        .Add("notes", notes_);
+  }
+
+ private:
+  static constexpr std::size_t kMostNotes = 50;
+  std::mutex mutex_;
+  std::vector<std::string> notes_;
+  std::string step_ = "Starting";
+  std::size_t done_ = 0;
+  std::size_t total_ = 0;
+};
+
+}  // namespace tidegate::api

@@ -1,0 +1,134 @@
+#include "api/builds/order.h"
+
+#include "core/settings_reader.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "workflow/package_spec.h"
+
+namespace tidegate::api {
+namespace {
+
+constexpr std::size_t kMostSpecsOrFiles = 10'000;
+constexpr std::int64_t kInstallWaitSeconds = 30;
+
+void ReadSentFiles(SettingsReader& reader, JsonView files, Order& order) {
+  reader.Table("files");
+  reader.Skip("files");
+  for (const auto& [path, text] : files.Members()) {
+    const Result<std::string> clean = CleanPath(path);
+    if (!clean || clean->empty() || path.starts_with('/')) {
+      reader.Reject("files", fmt::format("'{:.250}' is not a path within the project", path));
+    } else if (!text.String()) {
+      reader.Reject("files", fmt::format("'{:.250}' must be a string", path));
+    } else {
+      order.files[*clean] = text.Text();
+    }
+  }
+  reader.Read("project", order.project);
+  if (!order.project.empty() && !order.files.contains(order.project))
+    reader.Reject("project", "must be one of the files");
+}
+
+void ReadSelection(SettingsReader& reader, Order& order) {
+  std::vector<std::string> omitted;
+  reader.Read("omit", omitted);
+  order.omit.dev = order.selection.omit_dev = std::erase(omitted, "dev") > 0;
+  order.omit.optional = std::erase(omitted, "optional") > 0;
+  order.omit.peer = std::erase(omitted, "peer") > 0;
+  if (!omitted.empty()) reader.Reject("omit", "may hold only dev, optional and peer");
+  reader.Read("groups", order.selection.groups);
+  reader.Read("extras", order.selection.extras);
+  reader.Read("packages", order.selection.packages);
+}
+
+Status CheckOrder(const Order& order) {
+  if (order.specs.empty() == order.files.empty()) {
+    return Error(Code::kBadInput, "the request needs {}",
+                 order.kind == Order::Kind::kInstall ? "specs" : "either specs or files")
+        .Hint(R"(such as {"specs": ["npm:express"]})");
+  }
+  if (order.specs.size() + order.files.size() > kMostSpecsOrFiles)
+    return Error(Code::kBadInput, "a request may hold at most {} specs or files",
+                 kMostSpecsOrFiles);
+  for (const std::string& spec : order.specs) {
+    if (!PackageSpec::LooksLikeOne(spec))
+      return Error(Code::kBadInput, "'{:.250}' names no ecosystem", spec)
+          .Hint("start it with npm: or pypi:");
+  }
+  const pypi::Selection& chosen = order.selection;
+  if (!order.specs.empty() &&
+      chosen.groups.size() + chosen.extras.size() + chosen.packages.size() > 0) {
+    return Error(Code::kBadInput, "groups, extras and packages are for projects")
+        .Hint("write a package's extras like pypi:pandas[excel]");
+  }
+  for (const std::string& tag : order.tags) TRY(CheckTagName(tag));
+  return Ok{};
+}
+
+}  // namespace
+
+Result<Order> Order::Read(Kind kind, JsonView body) {
+  if (!body.IsObject()) return Error(Code::kBadInput, "the body must be a JSON object");
+  SettingsReader reader(body);
+  Order order{.kind = kind};
+  reader.Read("specs", order.specs);
+  if (kind == Kind::kInstall) {
+    reader.Read("image", order.base_image);
+    order.wait_seconds = kInstallWaitSeconds;
+  } else {
+    ReadSentFiles(reader, body["files"], order);
+    ReadSelection(reader, order);
+  }
+  if (kind == Kind::kVet) {
+    reader.Read("names_only", order.names_only);
+  } else {
+    reader.Read("tags", order.tags);
+    reader.Read("wait_seconds", order.wait_seconds, 0, kLongestWaitSeconds);
+  }
+  if (kind == Kind::kBuild) {
+    std::string scripts = "run";
+    reader.Read("scripts", scripts);
+    if (scripts != "run" && scripts != "skip") reader.Reject("scripts", "must be run or skip");
+    order.run_scripts = scripts == "run";
+    reader.Read("update_runtime", order.update_runtime);
+  }
+  TRY(reader.Finish().Hint("/v1/openapi.json describes the request"));
+  TRY(CheckOrder(order));
+  return order;
+}
+
+std::string Order::Stored() const {
+  Json body = Json::Object({{"specs", specs}, {"tags", tags}});
+  if (kind == Kind::kInstall)
+    return Json::Object({{"install", body.Add("image", base_image)}}).Compact();
+  Json texts = Json::Object();
+  for (const auto& [path, text] : files) texts.Add(path, text);
+  Json omitted = Json::Array();
+  if (omit.dev) omitted.Push("dev");
+  if (omit.optional) omitted.Push("optional");
+  if (omit.peer) omitted.Push("peer");
+  body.Add("files", std::move(texts))
+      .Add("project", project)
+      .Add("omit", std::move(omitted))
+      .Add("groups", selection.groups)
+      .Add("extras", selection.extras)
+      .Add("packages", selection.packages)
+      .Add("scripts", run_scripts ? "run" : "skip")
+      .Add("update_runtime", update_runtime);
+  return Json::Object().Add("build", std::move(body)).Compact();
+}
+
+Result<Order> Order::FromStored(std::string_view text) {
+  const JsonDocument json = TRY(JsonDocument::Parse(text));
+  return json["install"] ? Read(Kind::kInstall, json["install"])
+                         : Read(Kind::kBuild, json["build"]);
+}
+
+PackageSource Order::SourceIn(const Path& folder) const {
+  if (!specs.empty()) return {.specs = specs};
+  return {.project = project.empty() ? folder : folder / project,
+          .selection = selection,
+          .is_confined = true};
+}
+
+}  // namespace tidegate::api

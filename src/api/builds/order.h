@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/json_reader.h"
+#include "core/json_writer.h"
+#include "resolver/npm/selection.h"
+#include "workflow/open_project.h"
+
+namespace tidegate::api {
+
+inline constexpr std::int64_t kLongestWaitSeconds = 300;
+
+/// The body of a request to vet, build or install.
+struct Order {
+  enum class Kind : std::uint8_t { kVet, kBuild, kInstall };
+
+  /// Refuses a key that the kind does not have, and a path that could leave its folder.
+  static Result<Order> Read(Kind kind, JsonView body);
+  /// A build or an install as text, which is the same for two that would do the same.
+  std::string Stored() const;
+  static Result<Order> FromStored(std::string_view text);
+
+  /// `folder` holds `files`, if there are any.
+  PackageSource SourceIn(const Path& folder) const;
+
+  Kind kind = Kind::kVet;
+  std::vector<std::string> specs;
+  FileTexts files;
+  std::string project;
+  npm::Omit omit;
+  pypi::Selection selection;
+  bool names_only = false;
+  bool run_scripts = true;
+  bool update_runtime = false;
+  std::vector<std::string> tags;
+  std::string base_image;
+  std::int64_t wait_seconds = 0;
+};
+
+}  // namespace tidegate::api

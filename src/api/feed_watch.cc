@@ -1,0 +1,106 @@
+#include "api/feed_watch.h"
+
+#include <algorithm>
+
+#include "api/monitor.h"
+#include "api/webhook.h"
+#include "gate/report_json.h"
+#include "workflow/audit.h"
+#include "workflow/feeds.h"
+
+namespace tidegate::api {
+namespace {
+
+constexpr std::int64_t kLongestRetrySeconds = 300;
+
+/// Leaves out messages, since some count the days. Empty if there is nothing to tell.
+std::string FindingsOf(const Report& report) {
+  std::string lines = report.error() ? report.error()->message() : "";
+  for (const auto& [subject, row] : report.rows()) {
+    for (const Finding& finding : row.findings) {
+      lines += fmt::format("{} {}={} {}\n", subject.ToString(), NameOf(finding.rule),
+                           NameOf(finding.verdict), finding.detail);
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+void FeedWatch::Tick() try {
+  Snapshot snapshot = service_.Current();
+  std::string sources;
+  for (const FeedSource& source : snapshot.context->policy.feeds.sources)
+    sources += source.name + " " + source.url + "\n";
+  const std::int64_t period = snapshot.settings->feed_refresh_seconds;
+  const std::int64_t pause = has_refresh_failed_ ? std::min(period, kLongestRetrySeconds) : period;
+  if (period > 0 &&
+      (std::exchange(sources_, sources) != sources || Now() >= refreshed_at_ + pause)) {
+    const Status refreshed = RefreshFeeds();
+    refreshed_at_ = Now();
+    has_refresh_failed_ = !refreshed;
+    service_.monitor().SetHealth("feeds", refreshed);
+    snapshot = service_.Current();
+  }
+
+  if (snapshot.lists_revision == audited_revision_ || Now() < alert_again_at_) return;
+  const Status alerted = Alert(*snapshot.settings);
+  service_.monitor().SetHealth("alerts", alerted);
+  if (alerted) audited_revision_ = snapshot.lists_revision;
+  alert_pause_seconds_ = alerted ? 1 : std::min(2 * alert_pause_seconds_, kLongestRetrySeconds);
+  alert_again_at_ = alerted ? 0 : Now() + alert_pause_seconds_;
+} catch (const std::exception& exception) {
+  service_.monitor().SetHealth("feeds", Error(Code::kSystem, "{}", exception.what()));
+}
+
+Status FeedWatch::RefreshFeeds() {
+  Progress silence;
+  const std::unique_ptr<Context> context = TRY(service_.PrivateContext(silence));
+  Status all = Ok{};
+  for (const FeedSource& source : context->policy.feeds.sources) {
+    if (source.IsRemote() && context->policy.network.offline) continue;
+    const Result<FeedUpdate> update = ImportFeed(*context, source);
+    if (!update) all = update.error();
+    if (update && update->has_changed)
+      service_.monitor().Tell("feed", Json::Object({{"name", source.name}}));
+  }
+  return all;
+}
+
+Status FeedWatch::Alert(const ServerSettings& settings) {
+  Progress silence;
+  const std::unique_ptr<Context> context = TRY(service_.PrivateContext(silence));
+  Database& ledger = context->store.ledger();
+  std::map<std::string, std::string> told;
+  for (const Row& row : TRY(ledger.Query("SELECT image, findings FROM alerts")))
+    told[row.Text(0)] = row.Text(1);
+
+  std::map<std::string, std::string> found;
+  std::vector<std::string> affected;
+  Json images = Json::Array();
+  const Audit audit = TRY(AuditImages(*context));
+  for (const auto& [record, report] : audit.images) {
+    const std::string image = record.digest.ToString();
+    found[image] = FindingsOf(report);
+    if (found[image] == told[image]) continue;
+    affected.push_back(image);
+    images.Push(ToJson(report).Add("image", image).Add("tags", record.tags));
+  }
+  if (!affected.empty()) {
+    service_.monitor().Tell("images-affected", Json::Object({{"images", affected}}));
+    if (settings.webhook) {
+      TRY(CallWebhook(settings, context->policy.network,
+                      Json::Object({{"event", "images-affected"}, {"images", images}}).Compact()));
+    }
+  }
+  if (found == told) return Ok{};
+  return ledger.Transaction(Durability::kCache, [&]() -> Status {
+    TRY(ledger.Execute("DELETE FROM alerts"));
+    for (const auto& [image, findings] : found)
+      TRY(ledger.Execute("INSERT INTO alerts SELECT digest, ? FROM images WHERE digest = ?",
+                         {findings, image}));
+    return Ok{};
+  });
+}
+
+}  // namespace tidegate::api

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "api/service.h"
+#include "api/ticker.h"
+
+namespace tidegate::api {
+
+/// Refreshes the feeds on a schedule. Whenever they or the policy change, by whatever process, it
+/// audits the stored images, and tells the webhook of those whose findings it has not heard yet.
+class FeedWatch {
+ public:
+  explicit FeedWatch(Service& service) : service_(service) {}
+
+ private:
+  void Tick();
+  Status RefreshFeeds();
+  Status Alert(const ServerSettings& settings);
+
+  Service& service_;
+  Timestamp refreshed_at_ = 0;
+  bool has_refresh_failed_ = false;
+  /// The names and places of the feeds that were last refreshed.
+  std::string sources_;
+  std::uint64_t audited_revision_ = 0;
+  Timestamp alert_again_at_ = 0;
+  std::int64_t alert_pause_seconds_ = 1;
+  Ticker ticker_{std::chrono::milliseconds(500), [this] { Tick(); }};
+};
+
+}  // namespace tidegate::api

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "api/settings.h"
+#include "workflow/context.h"
+
+namespace tidegate::api {
+
+struct LoadedPolicy {
+  Policy policy;
+  std::shared_ptr<const ServerSettings> settings;
+};
+
+/// Changes whenever the file, or the folder's list of names, does.
+std::string StampOf(const Path& path);
+
+/// A policy that is read again when it changes. Not thread-safe.
+class PolicyFile {
+ public:
+  PolicyFile(const Path& home, const ContextOptions& options);
+
+  /// Once there has been a file, its absence is an error and not the defaults.
+  Result<LoadedPolicy> Load();
+  /// Whether it, or a list that it names, differs from the last Load() and is as it was at the last
+  /// call. A file that is still being written could parse as a weaker policy.
+  bool HasSettledOnChange();
+
+ private:
+  std::string Stamp() const;
+
+  Path file_;
+  bool may_be_absent_;
+  bool offline_;
+  std::vector<Path> lists_;
+  std::string loaded_stamp_;
+  std::string seen_stamp_;
+};
+
+}  // namespace tidegate::api

@@ -1,0 +1,124 @@
+#include "api/server.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "api/builds/jobs.h"
+#include "api/monitor.h"
+#include "core/limits.h"
+#include "core/text.h"
+
+namespace tidegate::api {
+namespace {
+
+constexpr std::chrono::seconds kGrace(8);
+
+Response TryLater(int status, std::string_view detail) {
+  Response response = Problem(status, detail, "try again in a moment");
+  response.headers.emplace_back("Retry-After", "1");
+  return response;
+}
+
+/// Each connection takes one, and the usual soft limit is only 1024.
+void AllowManyDescriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65'536));
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Server>> Server::Start(Service& service, std::string_view address) {
+  const std::shared_ptr<const ServerSettings> settings = service.Current().settings;
+  std::unique_ptr<Server> server(new Server(service));
+  Listener listener = TRY(Listener::Bind(address));
+  server->exposure_ = {listener.is_loopback, !settings->tls_key.empty()};
+  TRY(server->exposure_.CheckSafe(*settings));
+  server->url_ =
+      fmt::format("{}://{}", server->exposure_.has_tls ? "https" : "http", listener.address);
+
+  DaemonOptions options{
+      .max_connections = settings->max_connections,
+      .client_timeout = std::chrono::seconds(settings->client_timeout_seconds),
+      .receive = [self = server.get()](Request& request) { return self->Receive(request); },
+      .answered = std::bind_front(&Monitor::Answered, &service.monitor())};
+  if (server->exposure_.has_tls) {
+    options.tls_certificate =
+        TRY(ReadFile(settings->tls_certificate, limits::kMiB).As(Code::kBadInput));
+    options.tls_key = TRY(ReadFile(settings->tls_key, limits::kMiB).As(Code::kBadInput));
+  }
+  AllowManyDescriptors();
+  server->daemon_ = TRY(Daemon::Start(std::move(listener), std::move(options)));
+  TRY(service.jobs().Resume());
+  server->feed_watch_ = std::make_unique<FeedWatch>(service);
+  return server;
+}
+
+std::optional<Response> Server::FindRoute(Request& request, const Route*& found) const {
+  const std::string_view method =
+      request.method == "HEAD" ? std::string_view("GET") : request.method;
+  std::vector<std::string_view> allowed;
+  for (const Route& route : routes_) {
+    std::optional<Fields> parameters = route.Match(request.path);
+    if (!parameters) continue;
+    if (route.method == method) {
+      request.parameters = *std::move(parameters);
+      found = &route;
+      return std::nullopt;
+    }
+    if (std::ranges::count(allowed, route.method) == 0) allowed.push_back(route.method);
+  }
+  if (allowed.empty())
+    return Problem(404, fmt::format("there is nothing at {:.250}", request.path),
+                   "/v1/openapi.json lists what there is");
+  Response refusal =
+      Problem(405, fmt::format("{:.250} takes only {}", request.path, Join(allowed, " and ")));
+  refusal.headers.emplace_back("Allow", Join(allowed, ", "));
+  return refusal;
+}
+
+Reception Server::Receive(Request& request) {
+  if (is_closing_) return {TryLater(503, "the server is shutting down")};
+  const Snapshot snapshot = service_.Current();
+  if (snapshot.failure) return {TryLater(503, "the server cannot read its ledger")};
+  Reception reception{Admit(snapshot, exposure_, request)};
+  const Route* route = nullptr;
+  if (!reception.refusal) reception.refusal = FindRoute(request, route);
+  if (route == nullptr) return reception;
+  reception.route = route->pattern;
+  reception.refusal = Forbid(request.caller, route->permission);
+  if (reception.refusal) return reception;
+
+  const std::uint64_t limit = std::min(route->max_body_bytes, snapshot.settings->MaxBodyBytes());
+  Result<Quotas::Share> share =
+      quotas_.Take(request.caller, std::min(AnnouncedLength(request).value_or(limit), limit),
+                   *snapshot.settings);
+  if (!share) return {.refusal = TryLater(429, share.error().message()), .route = route->pattern};
+  reception.share = *std::move(share);
+  reception.max_body_bytes = limit;
+  reception.answer = [this, route](const Request& whole) { return Answer(*route, whole); };
+  return reception;
+}
+
+Response Server::Answer(const Route& route, const Request& request) try {
+  Result<Response> response = route.handler(service_, request);
+  return response ? *std::move(response) : Problem(response.error());
+} catch (const std::exception& exception) {
+  return Problem(500, exception.what());
+}
+
+Status Server::WindDown() {
+  const auto deadline = std::chrono::steady_clock::now() + kGrace;
+  is_closing_ = true;
+  service_.jobs().Close();
+  daemon_->connections().Drain(deadline);
+  service_.jobs().Drain(deadline);
+  Status flushed = service_.FlushLog();
+  service_.monitor().Tell("stopped");
+  service_.monitor().Flush();
+  return flushed;
+}
+
+}  // namespace tidegate::api

@@ -1,0 +1,194 @@
+#include "api/service.h"
+
+#include <algorithm>
+
+#include "api/access/tokens.h"
+#include "api/batched_log.h"
+#include "api/builds/jobs.h"
+#include "api/policy_file.h"
+#include "workflow/record.h"
+
+namespace tidegate::api {
+namespace {
+
+/// Releases come of age, and registries change.
+constexpr std::int64_t kSnapshotSeconds = 60;
+
+Result<std::unique_ptr<Context>> ContextUnder(const Policy& policy, const Path& home,
+                                              Progress& progress) {
+  Store store = TRY(Store::Open(home));
+  GateKnowledge knowledge{.feeds = Feeds::Open(store.feeds()), .now = Now()};
+  knowledge.decisions = TRY(store.reviews().Decisions());
+  return std::make_unique<Context>(std::move(store), policy, std::move(knowledge), progress);
+}
+
+Result<Timestamp> NextLapse(const Context& context) {
+  const Timestamp now = context.gate.now();
+  Timestamp lapse = now + kSnapshotSeconds;
+  for (const auto& decisions :
+       {TRY(context.store.reviews().Decisions()), context.policy.decisions}) {
+    for (const Decision& decision : decisions) {
+      if (decision.expires_at > now) lapse = std::min(lapse, decision.expires_at);
+    }
+  }
+  return lapse;
+}
+
+}  // namespace
+
+struct Service::State {
+  State(Store watched, Store logged, const ContextOptions& options)
+      : store(std::move(watched)),
+        feeds(store.feeds()),
+        policy_file(store.home(), options),
+        log(std::move(logged), monitor) {}
+
+  /// Makes `snapshot` anew if what it was made from has changed. `mutex` must be held.
+  Status Renew() {
+    const std::int64_t changes =
+        TRY(store.ledger().Query("SELECT max(count) FROM changes")).front().Integer(0);
+    std::string feeds_stamp = StampOf(feeds);
+    const bool has_new_lists = feeds_stamp != seen_feeds || policy != seen_policy;
+    const bool is_revised = has_new_lists || changes != seen_changes;
+    if (!is_revised && Now() < lapses_at) return Ok{};
+
+    std::unique_ptr<Context> context = TRY(ContextUnder(policy->policy, store.home(), silence));
+    auto tokens = std::make_shared<const TokenTable>(TRY(LoadTokens(store.ledger())));
+    lapses_at = TRY(NextLapse(*context));
+    snapshot = {snapshot.generation + 1,
+                std::move(context),
+                policy->settings,
+                std::move(tokens),
+                snapshot.revision + (is_revised ? 1 : 0),
+                snapshot.lists_revision + (has_new_lists ? 1 : 0)};
+    seen_changes = changes;
+    seen_feeds = std::move(feeds_stamp);
+    seen_policy = policy;
+    return Ok{};
+  }
+
+  Progress silence;
+  Monitor monitor;
+  /// Only read, so that it never waits for a writer.
+  Store store;
+  const Path feeds;
+
+  std::mutex reloading;
+  PolicyFile policy_file;
+
+  std::mutex mutex;
+  std::shared_ptr<const LoadedPolicy> policy;
+  Snapshot snapshot;
+  std::chrono::steady_clock::time_point checked_at;
+  std::shared_ptr<const LoadedPolicy> seen_policy;
+  std::int64_t seen_changes = 0;
+  std::string seen_feeds;
+  Timestamp lapses_at = 0;
+
+  BatchedLog log;
+  std::mutex slots_mutex;
+  std::map<const void*, std::shared_ptr<void>> slots;
+  std::optional<Jobs> jobs;
+  std::optional<Ticker> reloader;
+};
+
+Result<std::unique_ptr<Service>> Service::Open(const ContextOptions& options) {
+  const Path home =
+      options.home.empty() ? TRY(DefaultHome()) : std::filesystem::absolute(options.home);
+  Store watched = TRY(Store::Open(home));
+  Store logged = TRY(Store::Open(home));
+  Store for_jobs = TRY(Store::Open(home));
+  auto state = std::make_unique<State>(std::move(watched), std::move(logged), options);
+  state->policy = std::make_shared<const LoadedPolicy>(TRY(state->policy_file.Load()));
+  TRY(state->Renew());
+  std::unique_ptr<Service> service(new Service(std::move(state)));
+  service->state_->jobs.emplace(*service, std::move(for_jobs));
+  service->state_->reloader.emplace(std::chrono::milliseconds(500),
+                                    [self = service.get()] { self->Reload(); });
+  return service;
+}
+
+Service::Service(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Service::~Service() {
+  // Their threads use the rest.
+  state_->reloader.reset();
+  state_->jobs.reset();
+}
+
+Snapshot Service::Current() {
+  const auto asked_at = std::chrono::steady_clock::now();
+  const std::scoped_lock lock(state_->mutex);
+  // One check serves all who were already waiting when it began.
+  if (state_->checked_at <= asked_at) {
+    state_->checked_at = std::chrono::steady_clock::now();
+    const bool had_failed = state_->snapshot.failure.has_value();
+    const Status renewed = state_->Renew();
+    state_->snapshot.failure = renewed ? std::nullopt : std::optional(renewed.error());
+    if (had_failed || !renewed) state_->monitor.SetHealth("ledger", renewed);
+  }
+  return state_->snapshot;
+}
+
+Result<std::unique_ptr<Context>> Service::PrivateContext(Progress& progress) {
+  std::unique_lock lock(state_->mutex);
+  const std::shared_ptr<const LoadedPolicy> policy = state_->policy;
+  lock.unlock();
+  return ContextUnder(policy->policy, state_->store.home(), progress);
+}
+
+void Service::Reload(bool always) {
+  const std::scoped_lock one_at_a_time(state_->reloading);
+  if (!always && !state_->policy_file.HasSettledOnChange()) return;
+  Result<LoadedPolicy> loaded =
+      state_->policy_file.Load().While("the former policy stays in force");
+  if (!loaded) return monitor().SetHealth("policy", loaded.error());
+  const std::string digest = Digest::Of(loaded->policy.text).ToString();
+  {
+    const std::scoped_lock lock(state_->mutex);
+    state_->policy = std::make_shared<const LoadedPolicy>(*std::move(loaded));
+  }
+  monitor().SetHealth("policy", Ok{});
+  monitor().Tell("reloaded", Json::Object({{"policy", digest}}));
+}
+
+SharedBytes Service::Record(const Snapshot& snapshot, const Caller& caller, std::string command,
+                            Report& report) {
+  if (report.rows().empty()) return {};
+  Context& context = *snapshot.context;
+  SharedBytes event(
+      DescribeVerdict(context, {std::move(command)}, report).Add("event", "verdict").Compact());
+  const ActingFor acting(caller.name);
+  Status recorded = Log(caller, event);
+  if (recorded && report.verdict() != Verdict::kAllow) {
+    recorded = context.store.ledger().Transaction(Durability::kCache,
+                                                  [&] { return QueueReviews(context, report); });
+  }
+  if (!recorded) report.Fail(Error(recorded.error()).While("recording the verdict"));
+  return event;
+}
+
+Status Service::Log(const Caller& caller, const SharedBytes& event) {
+  return event.view().empty() ? Ok{} : state_->log.Add(caller.name, event);
+}
+
+Status Service::FlushLog() {
+  return state_->log.Flush();
+}
+
+Jobs& Service::jobs() {
+  return *state_->jobs;  // NOLINT(bugprone-unchecked-optional-access): Open() sets it
+}
+
+Monitor& Service::monitor() {
+  return state_->monitor;
+}
+
+void* Service::Slot(const void* key, std::shared_ptr<void> (*make)()) {
+  const std::scoped_lock lock(state_->slots_mutex);
+  std::shared_ptr<void>& slot = state_->slots[key];
+  if (!slot) slot = make();
+  return slot.get();
+}
+
+}  // namespace tidegate::api

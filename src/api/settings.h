@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/file.h"
+#include "registry-mirror/url.h"
+
+namespace tidegate::api {
+
+/// The policy's [server] table, which docs/server.md describes.
+struct ServerSettings {
+  /// From a whole policy, whose paths are relative to `folder`. An unknown key is an error.
+  static Result<ServerSettings> Parse(std::string_view policy, const Path& folder = {});
+
+  std::uint64_t MaxBodyBytes() const { return static_cast<std::uint64_t>(max_body_mib) << 20; }
+
+  std::string tls_certificate;
+  std::string tls_key;
+  /// Declares a proxy in front, which ends TLS and is reached at this origin.
+  std::optional<Url> proxy_url;
+  /// In lower case.
+  std::vector<std::string> hosts;
+  std::vector<std::string> origins;
+
+  std::int64_t max_connections = 1000;
+  std::int64_t client_timeout_seconds = 30;
+  std::int64_t max_body_mib = 32;
+  /// For each caller. 0 is no limit.
+  std::int64_t requests_per_second = 1000;
+  std::int64_t max_queued_builds = 8;
+  std::int64_t build_workers = 2;
+
+  /// 0 is never.
+  std::int64_t feed_refresh_seconds = 3600;
+  std::optional<Url> webhook;
+  std::string webhook_token_env;
+};
+
+}  // namespace tidegate::api

@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include "api/v1/documents.h"
+#include "core/settings_reader.h"
+#include "store/review_requests.h"
+#include "workflow/record.h"
+#include "workflow/review.h"
+
+namespace tidegate::api {
+namespace {
+
+using Change = std::function<Result<std::vector<Decision>>(Context&)>;
+
+Document DecisionsDocument(const std::vector<Decision>& decisions) {
+  Json list = Json::Array();
+  for (const Decision& decision : decisions) list.Push(ToJson(decision));
+  return {200, Json::Object({{"verdict", "allow"}, {"decisions", list}}).Compact()};
+}
+
+ReviewSelection ReadReviewSelection(SettingsReader& reader) {
+  ReviewSelection selection;
+  reader.Read("reviews", selection.references);
+  reader.Read("rule", selection.rule);
+  if (selection.references.empty()) reader.Reject("reviews", "must name at least one");
+  return selection;
+}
+
+Ruling ReadRuling(SettingsReader& reader, const Caller& caller, bool approved) {
+  Ruling ruling{.approved = approved, .by = caller.name};
+  reader.Read("reason", ruling.reason);
+  reader.Read("expires", ruling.expires);
+  if (ruling.reason.empty()) reader.Reject("reason", "must say why");
+  return ruling;
+}
+
+/// A pinned download's key differs in its detail from that of the finding which it answers.
+Result<bool> WasAskedForBy(const Store& store, const std::vector<WaitingReview>& queued,
+                           ReviewKey decided, const Caller& caller) {
+  for (const WaitingReview& review : queued) {
+    if (decided.rule == NameOf(Rule::kScriptNetwork)) decided.detail = review.key.detail;
+    if (review.key != decided) continue;
+    if (std::ranges::count(TRY(ReviewRequests(store.ledger()).RequestersOf(review.key)),
+                           caller.name) > 0)
+      return true;
+  }
+  return false;
+}
+
+/// Commits the change, durably, unless it would approve something that the caller asked for.
+Result<Document> CommitChange(Service& service, const Caller& caller, const SettingsReader& body,
+                              const Change& change) {
+  if (auto refusal = Unless(caller, Permission::kReview)) return *std::move(refusal);
+  TRY(body.Finish().Hint("/v1/openapi.json describes the request"));
+  // So that the log shows the answers that came before the decision before it.
+  TRY(service.FlushLog());
+  Progress silence;
+  const std::unique_ptr<Context> context = TRY(service.PrivateContext(silence));
+  const ActingFor acting(caller.name);
+  std::vector<Decision> decisions;
+  bool is_its_own = false;
+  const Status committed =
+      context->store.ledger().Transaction(Durability::kDurable, [&]() -> Status {
+        decisions = TRY(change(*context));
+        const std::vector<WaitingReview> queued = TRY(context->store.reviews().Queued());
+        for (const Decision& decision : decisions) {
+          if (!decision.approved || !decision.IsInForce(context->gate.now())) continue;
+          is_its_own = TRY(WasAskedForBy(context->store, queued, decision.key, caller));
+          if (is_its_own)
+            return Error(Code::kBadInput, "{} asked for {}, so it may not approve it", caller.name,
+                         decision.key.Spec());
+        }
+        return Ok{};
+      });
+  if (is_its_own)
+    return ProblemDocument(Problem(403, committed.error().message(), "ask another reviewer"));
+  if (!committed) return committed.error();
+  return DecisionsDocument(decisions);
+}
+
+Result<Document> ApproveOrReject(Service& service, const Caller& caller, JsonView body,
+                                 bool approved) {
+  SettingsReader reader(body);
+  const ReviewSelection selection = ReadReviewSelection(reader);
+  const Ruling ruling = ReadRuling(reader, caller, approved);
+  return CommitChange(service, caller, reader,
+                      [&](Context& context) { return Decide(context, selection, ruling); });
+}
+
+}  // namespace
+
+Result<Document> ListReviews(Service& service, const Caller& caller) {
+  if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
+  const std::shared_ptr<Context> context = service.Current().context;
+  Json list = Json::Array();
+  for (const WaitingReview& review : TRY(ListWaiting(*context))) {
+    const std::vector<std::string> requesters =
+        TRY(ReviewRequests(context->store.ledger()).RequestersOf(review.key));
+    list.Push(ToJson(review.key)
+                  .Add("message", review.message)
+                  .Add("via", review.via)
+                  .Add("evidence", review.evidence)
+                  .Add("first_seen", FormatTimestamp(review.first_seen))
+                  .Add("requested_by", requesters));
+  }
+  return Document{200, Json::Object({{"verdict", "allow"}, {"waiting", list}}).Compact()};
+}
+
+Result<Document> ListDecisions(Service& service, const Caller& caller) {
+  if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
+  const std::shared_ptr<Context> context = service.Current().context;
+  std::vector<Decision> decisions = TRY(context->store.reviews().Decisions());
+  std::ranges::copy(context->policy.decisions, std::back_inserter(decisions));
+  return DecisionsDocument(decisions);
+}
+
+Result<Document> Approve(Service& service, const Caller& caller, JsonView body) {
+  return ApproveOrReject(service, caller, body, true);
+}
+
+Result<Document> Reject(Service& service, const Caller& caller, JsonView body) {
+  return ApproveOrReject(service, caller, body, false);
+}
+
+Result<Document> RevokeDecisions(Service& service, const Caller& caller, JsonView body) {
+  SettingsReader reader(body);
+  const ReviewSelection selection = ReadReviewSelection(reader);
+  return CommitChange(service, caller, reader,
+                      [&](Context& context) { return Revoke(context, selection); });
+}
+
+}  // namespace tidegate::api

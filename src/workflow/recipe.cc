@@ -1,0 +1,124 @@
+#include "workflow/recipe.h"
+
+#include "core/limits.h"
+#include "core/text.h"
+#include "core/toml.h"
+#include "resolver/pypi/pylock_writer.h"
+#include "workflow/lock.h"
+#include "workflow/pypi/project_check.h"
+
+namespace tidegate {
+namespace {
+
+std::string RequirementLines(const std::vector<pypi::Requirement>& requirements) {
+  std::string lines;
+  for (const pypi::Requirement& requirement : requirements)
+    lines += fmt::format("  {},\n", TomlString(requirement.ToString()));
+  return lines;
+}
+
+void AddPythonSide(const pypi::PythonProject& project, const pypi::PackageSet& set,
+                   const Target& target, FileTexts& files) {
+  std::string roots = RequirementLines(pypi::RootsOf(project).requirements);
+  pypi::Pylock lock{.target = target};
+  for (const auto& [id, package] : set) {
+    const pypi::IndexedRelease& indexed = package.indexed;
+    const Integrity& hash =
+        indexed.file->sha256 ? *indexed.file->sha256 : indexed.pins.front().integrity;
+    lock.packages.push_back(
+        {indexed.release(),
+         {{indexed.file->filename, indexed.file->url.Redacted(), hash.hashes().front()}}});
+    // A lockfile with no manifest does not say which of its packages were asked for.
+    if (project.needs.empty()) roots += fmt::format("  {},\n", TomlString(id.name()));
+  }
+  files["pyproject.toml"] = fmt::format(
+      "[project]\nname = \"tidegate-image\"\nversion = \"0\"\ndependencies = [\n{}]\n\n"
+      "[tool.uv]\npackage = false\nconstraint-dependencies = [\n{}]\noverride-dependencies = "
+      "[\n{}]\n",
+      roots, RequirementLines(project.constraints), RequirementLines(project.overrides));
+  files["pylock.toml"] = pypi::WritePylock(lock);
+}
+
+}  // namespace
+
+Recipe Recipe::Of(const OpenedProject& project, const BuildRequest& request,
+                  const pypi::PackageSet& python, const PinnedRuntime& runtime) {
+  Recipe recipe{project.npm_files, request.omit, request.run_scripts};
+  for (const char* name : {"tidegate.toml", "tidegate.lock"}) {
+    if (project.folder.empty()) break;
+    if (auto text = ReadFile(project.folder / name, limits::kManifestBytes))
+      recipe.files[name] = *std::move(text);
+  }
+  if (!recipe.files.contains("tidegate.lock"))
+    recipe.files["tidegate.lock"] = RuntimeLock{.runtime = runtime.lock}.ToString();
+  if (project.settings.legacy_peer_deps) recipe.files[".npmrc"] = "legacy-peer-deps=true\n";
+  if (project.python) {
+    AddPythonSide(*project.python, python, runtime.target, recipe.files);
+    recipe.members = project.python->members;
+  }
+  return recipe;
+}
+
+Status Recipe::Save(const Store& store, const Digest& image) const {
+  Json texts = Json::Object();
+  for (const auto& [path, text] : files) texts.Add(path, text);
+  Json own = Json::Array();
+  for (const pypi::Member& member : members) {
+    own.Push(Json::Object({{"name", member.name},
+                           {"version", member.version},
+                           {"import_roots", member.import_roots},
+                           {"entry_points", member.entry_points}}));
+  }
+  Json json = Json::Object({{"omit_dev", omit.dev},
+                            {"omit_optional", omit.optional},
+                            {"omit_peer", omit.peer},
+                            {"run_scripts", run_scripts},
+                            {"members", own}});
+  return store.ledger().Execute(
+      "INSERT INTO recipes VALUES (?, ?) ON CONFLICT (image) DO UPDATE "
+      "SET recipe = excluded.recipe WHERE recipe != excluded.recipe",
+      {image.ToString(), json.Add("files", std::move(texts)).Compact()});
+}
+
+Result<Recipe> Recipe::Load(const Store& store, const Digest& image) {
+  const std::vector<Row> rows =
+      TRY(store.ledger().Query("SELECT recipe FROM recipes WHERE image = ?", {image.ToString()}));
+  if (rows.empty()) {
+    return Error(Code::kBadInput, "{} cannot be extended: its build kept no copy of its lockfiles",
+                 image.ToString())
+        .Hint("build its project again with this tidegate; the digest stays the same");
+  }
+  const JsonDocument json = TRY(JsonDocument::Parse(rows.front().Text(0)).As(Code::kIntegrity));
+  Recipe recipe{.run_scripts = json["run_scripts"].IsTrue()};
+  recipe.omit.dev = json["omit_dev"].IsTrue();
+  recipe.omit.optional = json["omit_optional"].IsTrue();
+  recipe.omit.peer = json["omit_peer"].IsTrue();
+  for (const auto& [path, text] : json["files"].Members()) recipe.files.emplace(path, text.Text());
+  for (const JsonView member : json["members"].Items()) {
+    recipe.members.push_back({member["name"].Text(), member["version"].Text(),
+                              member["import_roots"].Strings(), member["entry_points"].Text()});
+  }
+  return recipe;
+}
+
+BuildOutcome Extend(Context& context, const Recipe& recipe, const Path& folder,
+                    const std::vector<std::string>& specs, const std::vector<std::string>& tags) {
+  LockOutcome added = Add(context, {.project = folder,
+                                    .specs = specs,
+                                    .section = "dependencies",
+                                    .is_confined = true,
+                                    .omit = recipe.omit});
+  if (Blocks(added.report.verdict())) return {std::move(added.report)};
+  BuildOutcome outcome =
+      Build(context, {.source = {.project = folder, .is_confined = true, .members = recipe.members},
+                      .omit = recipe.omit,
+                      .run_scripts = recipe.run_scripts,
+                      .tags = tags});
+  // Only choosing a version can say why a newer one was passed over.
+  for (const auto& [subject, row] : added.report.rows()) {
+    if (outcome.report.rows().contains(subject)) outcome.report.Add(subject, row.findings);
+  }
+  return outcome;
+}
+
+}  // namespace tidegate
