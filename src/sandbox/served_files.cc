@@ -12,8 +12,9 @@ std::optional<wire::ServedRange> RangeFor(const std::string& url) {
   if (!is_secure && !Consume(rest, "http://")) return std::nullopt;
   const std::string_view authority = rest.substr(0, rest.find_first_of("/?"));
   const auto [host, port_text] = Cut(authority, ":");
+  const std::uint64_t usual_port = is_secure ? 443 : 80;
   const std::optional<std::uint64_t> port =
-      port_text.empty() ? (is_secure ? 443 : 80) : ParseUnsigned(port_text);
+      port_text.empty() ? usual_port : ParseUnsigned(port_text);
   if (host.empty() || !IsAlphanumericOr(host, "-._") || !port || *port == 0 || *port > 65535) {
     return std::nullopt;
   }

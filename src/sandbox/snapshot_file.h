@@ -28,7 +28,8 @@ class SnapshotFile {
   Result<std::string> Verify() const;
 
  private:
-  friend Status WriteSnapshot(const Path&, const Path&, int, std::string_view);
+  friend Status WriteSnapshot(const Path& path, const Path& staging, int ram_fd,
+                              std::string_view state);
   struct Trailer {
     std::uint64_t ram_bytes = 0;
     std::uint32_t state_bytes = 0;

@@ -12,9 +12,9 @@ bool IsInScope(const wire::Scope& scope, std::string_view path) {
          (scope.only_paths.empty() || std::ranges::any_of(scope.only_paths, holds));
 }
 
-bool LeadsIntoScope(const wire::Scope& scope, std::string_view path) {
+bool LeadsIntoScope(const wire::Scope& scope, std::string_view folder) {
   return std::ranges::any_of(scope.only_paths, [&](std::string_view wanted) {
-    return IsAtOrBelow(wanted, path) && IsInScope(scope, wanted);
+    return IsAtOrBelow(wanted, folder) && IsInScope(scope, wanted);
   });
 }
 

@@ -8,8 +8,8 @@ namespace tidegate::guest {
 
 /// Whether a change to `path`, relative to the scope's folder, is sent back.
 bool IsInScope(const wire::Scope& scope, std::string_view path);
-/// Whether `path`, relative too, is a folder on the way to one of the scope's `only_paths`.
-bool LeadsIntoScope(const wire::Scope& scope, std::string_view path);
+/// Whether `folder`, relative too, is on the way to one of the scope's `only_paths`.
+bool LeadsIntoScope(const wire::Scope& scope, std::string_view folder);
 
 /// Whether the absolute `path` is neither the task's to change nor temporary.
 bool IsElsewhere(const wire::Scope& scope, std::string_view path);

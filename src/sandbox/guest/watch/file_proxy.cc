@@ -149,6 +149,8 @@ int FileProxy::ChangeMode(const FileRequest& request, const Place& place) {
   }
   if (place.error != 0) return place.error;
   if (S_ISLNK(old_mode)) return EOPNOTSUPP;
+  // chmod() would follow a link that the task has made appear there since.
+  if (old_mode == 0 && place.path.starts_with("/proc/")) return ENOENT;
   return ErrorOf(chmod(place.handle.c_str(), request.mode));
 }
 

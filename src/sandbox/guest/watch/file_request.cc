@@ -37,7 +37,7 @@ class Caller {
       const iovec theirs{reinterpret_cast<void*>(call_.data.args[index]), size};
       const ssize_t got = process_vm_readv(static_cast<pid_t>(call_.pid), &ours, 1, &theirs, 1, 0);
       if (got > 0 && std::memchr(text, '\0', got) != nullptr) return text;
-      if (got != static_cast<ssize_t>(size)) FailCall(EFAULT);
+      if (std::cmp_not_equal(got, size)) FailCall(EFAULT);
     }
     FailCall(ENAMETOOLONG);
   }

@@ -77,9 +77,9 @@ void ServeWeb(const std::vector<UniqueFd>& listeners, int stop_fd,
   for (int i = 0; i < kMaxConnections; ++i) room.acquire();
 }
 
-/// Any exception ends the process, which the init sees by the missing kEnd.
+/// A failure ends the process, which the init sees by the missing kEnd.
 [[noreturn]] void RunServers(const ServerSockets& sockets, const wire::Observation& observation,
-                             int disk_fd, int channel) noexcept {
+                             int disk_fd, int channel) {
   // The kernel is to kill the task for want of memory, not its witness.
   WriteSetting("/proc/self/oom_score_adj", "-1000");
   std::set<int> kept = {STDIN_FILENO,      STDOUT_FILENO, STDERR_FILENO,
@@ -121,8 +121,11 @@ StandInInternet::StandInInternet(const wire::Observation& observation, int serve
   Check(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), "create a socket pair");
   channel_ = UniqueFd(ends[0]);
   const UniqueFd theirs(ends[1]);
-  if (Check(fork(), "start the servers") == 0) {
+  if (Check(fork(), "start the servers") > 0) return;
+  try {
     RunServers(sockets, observation, served_disk_fd, theirs.get());
+  } catch (const std::exception&) {
+    _exit(1);
   }
 }
 
