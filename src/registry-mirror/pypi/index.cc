@@ -8,47 +8,19 @@
 #include "core/pypi/declared_license.h"
 #include "core/text.h"
 #include "registry-mirror/pypi/project_page.h"
+#include "registry-mirror/pypi/listing.h"
 
 namespace tidegate::pypi {
 namespace {
 
-constexpr std::string_view kMagic = "tidegate-project-page-1";
 /// JSON first, since only it is sure to have upload times.
 constexpr std::string_view kAcceptedTypes =
     "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, "
     "text/html;q=0.01";
 
-struct CachedPage {
-  std::string etag;
-  std::vector<IndexRelease> releases;
-};
-
-/// Five lines and the body. The size shows up a file that was cut short, which HTML would not.
-std::string CacheFileOf(const HttpResponse& response) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", kMagic, response.url.Redacted(), response.media_type,
-                     response.etag, response.body.size(), response.body);
-}
-
-std::optional<CachedPage> LoadPage(const CachedDocument& document, const PackageId& package,
-                                   std::int64_t max_age_seconds) {
+std::optional<Listing> LoadListing(const CachedDocument& document, std::int64_t max_age_seconds) {
   const std::optional<SharedBytes> bytes = document.Load(max_age_seconds);
-  if (!bytes) return std::nullopt;
-  std::string_view text = bytes->view();
-  const auto take_line = [&] {
-    const auto [line, rest] = Cut(text, "\n");
-    text = rest;
-    return line;
-  };
-  if (take_line() != kMagic) return std::nullopt;
-  const Result<Url> url = Url::Parse(take_line());
-  const std::string_view media_type = take_line();
-  const std::string_view etag = take_line();
-  const std::optional<std::uint64_t> size_bytes = ParseUnsigned(take_line());
-  if (!url || size_bytes != text.size()) return std::nullopt;
-  const CoreSlot slot;
-  auto releases = ReadProjectPage({*url, media_type, text}, package);
-  if (!releases) return std::nullopt;
-  return CachedPage{std::string(etag), *std::move(releases)};
+  return bytes ? Listing::Read(*bytes) : std::nullopt;
 }
 
 Result<Url> MetadataUrlOf(const IndexFile& file) {
@@ -74,9 +46,9 @@ Result<std::vector<IndexRelease>> IndexClient::GetReleases(const Upstream& index
                                                            const PackageId& package,
                                                            std::int64_t max_age_seconds) const {
   const CachedDocument document(http_, cache_, index, Ecosystem::kPypi, package.name());
-  if (auto fresh = LoadPage(document, package, max_age_seconds)) return std::move(fresh->releases);
+  if (auto fresh = LoadListing(document, max_age_seconds)) return std::move(fresh->releases);
 
-  std::optional<CachedPage> stale = LoadPage(document, package, kAnyAge);
+  std::optional<Listing> stale = LoadListing(document, kAnyAge);
   Result<HttpResponse> response = document.Fetch({.url = index.url.Below(package.name() + "/"),
                                                   .max_bytes = limits::kMetadataBytes,
                                                   .accept = std::string(kAcceptedTypes),
@@ -87,10 +59,9 @@ Result<std::vector<IndexRelease>> IndexClient::GetReleases(const Upstream& index
   if (!response) return std::move(response).error();
   if (response->IsUnchanged()) return std::move(stale->releases);
   const CoreSlot slot;
-  std::vector<IndexRelease> releases =
-      TRY(ReadProjectPage({response->url, response->media_type, response->body}, package));
-  TRY(document.Store(CacheFileOf(*response)));
-  return releases;
+  const SharedBytes listing(TRY(DigestProjectPage({response->url, response->media_type, response->body, response->etag}, package)));
+  TRY(document.Store(listing.view()));
+  return Listing::Read(listing)->releases;
 }
 
 Result<CoreMetadata> IndexClient::GetMetadata(const Upstream& index, const IndexFile& file) const {
@@ -112,10 +83,10 @@ Result<CoreMetadata> IndexClient::GetMetadata(const Upstream& index, const Index
 
 Result<std::string> IndexClient::GetLicense(const Upstream& index,
                                             const IndexRelease& release) const {
-  const auto best = std::ranges::max_element(release.files, {}, [](const IndexFile& file) {
+  const auto best = std::ranges::max_element(release.files(), {}, [](const IndexFile& file) {
     return std::tuple(file.has_metadata, !file.yanked, file.filename.ends_with(".whl"));
   });
-  if (best == release.files.end() || !best->has_metadata) return "";
+  if (best == release.files().end() || !best->has_metadata) return "";
   return DeclaredLicense(TRY(GetMetadata(index, *best)));
 }
 

@@ -1,18 +1,17 @@
 #include "registry-mirror/pypi/project_page.h"
 
-#include <functional>
-#include <map>
-#include <memory>
+#include <algorithm>
+#include <array>
 
 #include "core/json_reader.h"
 #include "core/pypi/filename.h"
 #include "core/text.h"
 #include "registry-mirror/pypi/html_tags.h"
+#include "registry-mirror/pypi/listing.h"
+#include "core/limits.h"
 
 namespace tidegate::pypi {
 namespace {
-
-using FilesByVersion = std::map<Version, std::vector<IndexFile>, std::greater<>>;
 
 Error NotAProjectPage() {
   return {Code::kUnavailable, "the answer is not a list of the package's files"};
@@ -26,45 +25,106 @@ Status CheckApiVersion(std::string_view version) {
       .Hint("use an index that offers version 1, or a later tidegate");
 }
 
-std::optional<Integrity> Sha256Of(std::string_view hex) {
-  const auto hash = Hash::FromHex(HashAlgorithm::kSha256, ToLower(hex));
-  return hash ? std::optional(Integrity(*hash)) : std::nullopt;
+/// Whether it is short, and has only characters that any URL's path may hold.
+bool IsPlainPath(std::string_view path) {
+  static constexpr auto kIsPlain = [] {
+    std::array<bool, 256> table{};
+    for (const unsigned char c : std::string_view(
+             "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/-._+%"))
+      table[c] = true;
+    return table;
+  }();
+  constexpr std::size_t kShortBytes = 2000;
+  return path.size() < kShortBytes &&
+         std::ranges::all_of(path, [](unsigned char c) { return kIsPlain[c]; });
 }
 
-std::optional<Integrity> Sha256InAttribute(std::string_view text) {
-  return Consume(text, "sha256=") ? Sha256Of(Cut(text, "&").first) : std::nullopt;
+/// Gathers a page's files. Neighbours mostly share a version and an origin, which are parsed once.
+class PageDigester {
+ public:
+  explicit PageDigester(const PackageId& package) : package_(package) {}
+
+  /// `file.url` may be relative to `base`. Passes over what is no file of the package.
+  Status Add(FileRecord file, const Url& base) {
+    if (!ReadVersion(file.filename)) return Ok{};
+    if (file.url.empty()) return NotAProjectPage();
+    std::string resolved;
+    if (origin_.empty() || !file.url.starts_with(origin_) || !IsPlainPath(file.url.substr(origin_.size()))) {
+      const Url url = TRY(base.Resolve(file.url));
+      origin_ = url.origin() + "/";
+      resolved = url.ToString();
+      file.url = resolved;
+    }
+    listing_.Add(*version_, file);
+    is_empty_ = false;
+    return Ok{};
+  }
+
+  bool is_empty() const { return is_empty_; }
+  const ListingWriter& listing() const { return listing_; }
+
+ private:
+  bool ReadVersion(std::string_view filename) {
+    const bool is_wheel = filename.ends_with(".whl");
+    if (is_wheel && !wheel_prefix_.empty() && filename.starts_with(wheel_prefix_) &&
+        filename.size() <= limits::kFileNameBytes && !Contains(filename, "/")) {
+      return true;
+    }
+    version_ = VersionInFilename(package_, filename);
+    wheel_prefix_.clear();
+    // Only if the name has no dash is the version sure to end at the second one.
+    const auto [name, rest] = Cut(filename, "-");
+    if (version_ && is_wheel && NormalizePypiName(name) == package_.name())
+      wheel_prefix_ = fmt::format("{}-{}-", name, Cut(rest, "-").first);
+    return version_.has_value();
+  }
+
+  const PackageId& package_;
+  ListingWriter listing_;
+  bool is_empty_ = true;
+  /// Of the last file. The prefix is "name-version-" if that was a wheel.
+  std::optional<Version> version_;
+  std::string wheel_prefix_;
+  std::string origin_;
+};
+
+std::string_view TextOf(JsonView value) {
+  return value.String().value_or("");
 }
 
-Result<IndexFile> FileOf(JsonView entry, const Url& base) {
-  if (entry["url"].Text().empty()) return NotAProjectPage();
-  const JsonView yanked = entry["yanked"];
-  const JsonView metadata =
-      entry["core-metadata"] ? entry["core-metadata"] : entry["dist-info-metadata"];
-  return IndexFile{
-      .filename = entry["filename"].Text(),
-      .url = TRY(base.Resolve(entry["url"].Text())),
-      .sha256 = Sha256Of(entry["hashes"]["sha256"].Text()),
-      .uploaded = ParseTimestamp(entry["upload-time"].Text()),
-      .yanked = yanked.IsTrue() || yanked.String() ? std::optional(yanked.Text()) : std::nullopt,
-      .requires_python = entry["requires-python"].Text(),
-      .has_metadata = metadata.IsTrue() || metadata.IsObject(),
-      .metadata_sha256 = Sha256Of(metadata["sha256"].Text()),
-  };
+FileRecord RecordOf(JsonView entry) {
+  FileRecord file;
+  JsonView yanked;
+  JsonView metadata;
+  JsonView older_metadata;
+  for (const auto& [key, value] : entry.Members()) {
+    if (key == "filename") file.filename = TextOf(value);
+    if (key == "url") file.url = TextOf(value);
+    if (key == "hashes") file.sha256 = TextOf(value["sha256"]);
+    if (key == "upload-time") file.uploaded = TextOf(value);
+    if (key == "requires-python") file.requires_python = TextOf(value);
+    if (key == "yanked") yanked = value;
+    if (key == "core-metadata") metadata = value;
+    if (key == "dist-info-metadata") older_metadata = value;
+  }
+  if (!metadata) metadata = older_metadata;
+  if (yanked.IsTrue() || yanked.String()) file.yanked = TextOf(yanked);
+  if (metadata.IsTrue() || metadata.IsObject()) file.metadata_sha256 = TextOf(metadata["sha256"]);
+  return file;
 }
 
-Result<FilesByVersion> ReadJson(const ProjectPage& page, const PackageId& package) {
+Status ReadJson(const ProjectPage& page, const PackageId& package, PageDigester& digester) {
   const JsonDocument json = TRY(JsonDocument::Parse(page.body));
   TRY(CheckApiVersion(json["meta"]["api-version"].Text()));
   const bool names_another =
       json["name"] && NormalizePypiName(json["name"].Text()) != package.name();
   if (names_another || !json["files"].IsArray()) return NotAProjectPage();
-  FilesByVersion files;
-  for (const JsonView entry : json["files"].Items()) {
-    if (const auto version = VersionInFilename(package, entry["filename"].Text())) {
-      files[*version].push_back(TRY(FileOf(entry, page.url)));
-    }
-  }
-  return files;
+  for (const JsonView entry : json["files"].Items()) TRY(digester.Add(RecordOf(entry), page.url));
+  return Ok{};
+}
+
+std::string_view Sha256InAttribute(std::string_view text) {
+  return Consume(text, "sha256=") ? Cut(text, "&").first : "";
 }
 
 /// Installers go by a link's target, not by its text.
@@ -73,29 +133,25 @@ std::string FilenameIn(std::string_view link) {
   return PercentDecoded(path.substr(path.rfind('/') + 1));
 }
 
-Result<IndexFile> FileOf(const HtmlTag& anchor, std::string_view link, const Url& base) {
+Status AddLink(const HtmlTag& anchor, std::string_view link, const Url& base, PageDigester& digester) {
   const auto [target, fragment] = Cut(link, "#");
+  const std::string filename = FilenameIn(link);
+  const std::string uploaded = anchor.Attribute("data-upload-time").value_or("");
+  const std::string requires_python = anchor.Attribute("data-requires-python").value_or("");
+  const std::optional<std::string> yanked = anchor.Attribute("data-yanked");
   const std::string metadata =
       anchor.Attribute("data-core-metadata")
           .value_or(anchor.Attribute("data-dist-info-metadata").value_or("false"));
-  return IndexFile{
-      .filename = FilenameIn(link),
-      .url = TRY(base.Resolve(target)),
-      .sha256 = Sha256InAttribute(fragment),
-      .uploaded = ParseTimestamp(anchor.Attribute("data-upload-time").value_or("")),
-      .yanked = anchor.Attribute("data-yanked"),
-      .requires_python = anchor.Attribute("data-requires-python").value_or(""),
-      .has_metadata = metadata != "false",
-      .metadata_sha256 = Sha256InAttribute(metadata),
-  };
+  FileRecord file{filename, target, Sha256InAttribute(fragment), uploaded, requires_python, yanked};
+  if (metadata != "false") file.metadata_sha256 = Sha256InAttribute(metadata);
+  return digester.Add(file, base);
 }
 
-Result<FilesByVersion> ReadHtml(const ProjectPage& page, const PackageId& package) {
+Status ReadHtml(const ProjectPage& page, PageDigester& digester) {
   const auto tags = FindHtmlTags(page.body, {"a", "base", "meta"});
   if (!tags) return Error(Code::kUnavailable, "the page is cut short");
   Url base = page.url;
   bool declares_api = false;
-  FilesByVersion files;
   for (const HtmlTag& tag : *tags) {
     const std::string link(Trim(tag.Attribute("href").value_or("")));
     if (tag.name == "meta" && tag.Attribute("name") == "pypi:repository-version") {
@@ -103,37 +159,32 @@ Result<FilesByVersion> ReadHtml(const ProjectPage& page, const PackageId& packag
       declares_api = true;
     } else if (tag.name == "base" && !link.empty()) {
       base = TRY(page.url.Resolve(link));
-    } else if (const auto version = VersionInFilename(package, FilenameIn(link))) {
-      files[*version].push_back(TRY(FileOf(tag, link, base)));
+    } else {
+      TRY(AddLink(tag, link, base, digester));
     }
   }
   // Any web page is valid as an empty list, so one must show that it comes from an index.
-  if (files.empty() && !declares_api && !Contains(page.body, ">Links for ")) {
+  if (digester.is_empty() && !declares_api && !Contains(page.body, ">Links for ")) {
     return NotAProjectPage();
   }
-  return files;
+  return Ok{};
 }
 
-Result<FilesByVersion> ReadFiles(const ProjectPage& page, const PackageId& package) {
+Status ReadFiles(const ProjectPage& page, const PackageId& package, PageDigester& digester) {
   const std::string_view type = page.media_type;
-  if (type == "application/json" || type.ends_with("+json")) return ReadJson(page, package);
-  if (type == "text/html" || type.ends_with("+html")) return ReadHtml(page, package);
+  if (type == "application/json" || type.ends_with("+json")) return ReadJson(page, package, digester);
+  if (type == "text/html" || type.ends_with("+html")) return ReadHtml(page, digester);
   return Error(Code::kUnavailable, "the answer's type is '{:.100}', not JSON or HTML", type);
 }
 
 }  // namespace
 
-Result<std::vector<IndexRelease>> ReadProjectPage(const ProjectPage& page,
-                                                  const PackageId& package) {
-  FilesByVersion files_by_version =
-      TRY(ReadFiles(page, package)
-              .As(Code::kUnavailable)
+Result<std::string> DigestProjectPage(const ProjectPage& page, const PackageId& package) {
+  PageDigester digester(package);
+  TRY(ReadFiles(page, package, digester).As(Code::kUnavailable)
               .While("reading " + page.url.Redacted())
               .Hint("check the index's URL, which usually ends in /simple/, and its token"));
-  std::vector<IndexRelease> releases;
-  releases.reserve(files_by_version.size());
-  for (auto& [version, files] : files_by_version) releases.push_back({version, std::move(files)});
-  return releases;
+  return digester.listing().Finish(page.etag);
 }
 
 }  // namespace tidegate::pypi

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/package_id.h"
-#include "registry-mirror/pypi/release.h"
+#include "registry-mirror/url.h"
 
 namespace tidegate::pypi {
 
@@ -14,11 +14,12 @@ struct ProjectPage {
   Url url;
   std::string_view media_type;
   std::string_view body;
+  std::string_view etag;
 };
 
-/// Newest first. Files that VersionInFilename() does not know are left out. Anything but a page
+/// The bytes of its Listing. Files that VersionInFilename() does not know are left out. Anything but a page
 /// about `package`, such as a sign-in form, is Code::kUnavailable.
-Result<std::vector<IndexRelease>> ReadProjectPage(const ProjectPage& page,
+Result<std::string> DigestProjectPage(const ProjectPage& page,
                                                   const PackageId& package);
 
 }  // namespace tidegate::pypi

@@ -35,7 +35,7 @@ class Admission {
         const IndexedRelease& indexed = found->second.indexed;
         if (explained.insert(requirement.package).second)
           ExplainPresence(indexed.release(), demand);
-        if (requirement.specifier.Includes(indexed.listed->version)) continue;
+        if (requirement.specifier.Includes(indexed.listed->version())) continue;
       }
       if (const auto refusal = RefusalOf(work_.context.gate, requirement); !refusal.empty()) {
         work_.report.Add(PinnedBy(requirement), refusal).via = ViaBuilds(work_, demand.via);

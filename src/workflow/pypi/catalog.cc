@@ -61,7 +61,7 @@ const Result<std::vector<IndexRelease>>& Catalog::List(const PackageId& package)
 
 Result<Candidate> Catalog::Describe(const PackageId& package, const IndexRelease& release,
                                     const IndexFile& file) {
-  Candidate candidate{.release = {package, release.version.ToString()},
+  Candidate candidate{.release = {package, release.version().ToString()},
                       .integrity = release.Fingerprint()};
   // The file's own date: one can be added to an old release at any time.
   candidate.registry = TRY(RecallFacts(context_, candidate.release, file.uploaded));
@@ -82,7 +82,7 @@ Result<IndexedRelease> Catalog::LookUpIn(const Result<std::vector<IndexRelease>>
   if (!listing) return listing.error();
   const auto release =
       std::ranges::lower_bound(*listing, version, std::greater(), &IndexRelease::version);
-  if (release == listing->end() || release->version != version) {
+  if (release == listing->end() || release->version() != version) {
     return Error(Code::kNotFound, "the approved index has no version {} of {}", version.ToString(),
                  package.name());
   }

@@ -24,7 +24,7 @@ bool FileChooser::Runs(std::string_view requires_python) const {
 std::vector<const IndexFile*> FileChooser::Installable(const IndexRelease& release) const {
   using Merit = std::tuple<bool, bool, std::optional<WheelTags::Rank>, std::string_view>;
   std::multimap<Merit, const IndexFile*> ranked;
-  for (const IndexFile& file : release.files) {
+  for (const IndexFile& file : release.files()) {
     const std::optional<WheelTags::Rank> rank = tags_.RankOf(file.filename);
     if ((IsWheel(file) && !rank) || !Runs(file.requires_python)) continue;
     ranked.emplace(Merit(file.yanked.has_value(), !rank, rank, file.filename), &file);
@@ -35,11 +35,30 @@ std::vector<const IndexFile*> FileChooser::Installable(const IndexRelease& relea
   return files;
 }
 
+Offer FileChooser::OfferOf(const IndexRelease& release) const {
+  // A release's files nearly always agree on it.
+  std::pair<std::string_view, bool> last_python("", true);
+  const auto is_installable = [&](const FileRecord& file) {
+    if (file.requires_python != last_python.first)
+      last_python = {file.requires_python, Runs(file.requires_python)};
+    return last_python.second && (!file.filename.ends_with(".whl") || tags_.RankOf(file.filename));
+  };
+  if (release.FindFile(
+          [&](const FileRecord& file) { return !file.yanked && is_installable(file); }))
+    return {release.version()};
+  if (release.FindFile([&](const FileRecord& file) { return file.yanked && is_installable(file); }))
+    return {.version = release.version(), .is_yanked = true};
+  return {.version = release.version(), .obstacle = Obstacle(release)};
+}
+
 std::string FileChooser::Obstacle(const IndexRelease& release) const {
-  for (const IndexFile& file : release.files) {
-    if (!Runs(file.requires_python))
-      return fmt::format("needs Python {:.100}", file.requires_python);
-  }
+  std::string_view admitted;
+  const auto excludes_target = [&](const FileRecord& file) {
+    return std::exchange(admitted, file.requires_python) != file.requires_python &&
+           !Runs(file.requires_python);
+  };
+  if (const std::optional<FileRecord> file = release.FindFile(excludes_target))
+    return fmt::format("needs Python {:.100}", file->requires_python);
   return fmt::format("has no source archive, and no wheel for Python {} on {} {}",
                      target_.python_version, target_.os, target_.cpu);
 }
@@ -68,7 +87,7 @@ Result<const IndexFile*> FileChooser::Pinned(const IndexRelease& release,
         .Hint("pin a version that supports the image's Python");
   }
   if (lock.filenames.empty() &&
-      std::ranges::none_of(release.files, [&](auto& file) { return ListsHashOf(lock, file); })) {
+      std::ranges::none_of(release.files(), [&](auto& file) { return ListsHashOf(lock, file); })) {
     return Error(Code::kIntegrity, "no file of it in the index has a hash that the lockfile pins")
         .Hint("find out who changed the lockfile or the index");
   }

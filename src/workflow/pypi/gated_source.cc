@@ -49,12 +49,8 @@ Result<std::vector<Offer>> GatedSource::List(const PackageId& package) {
   if (!releases) return Reported(package, releases.error());
   std::vector<Offer> offers;
   offers.reserve(releases->size());
-  for (const IndexRelease& release : *releases) {
-    const std::vector<const IndexFile*> files = work_.catalog.files().Installable(release);
-    offers.push_back(files.empty()
-                         ? Offer{release.version, false, work_.catalog.files().Obstacle(release)}
-                         : Offer{release.version, files.front()->yanked.has_value()});
-  }
+  for (const IndexRelease& release : *releases)
+    offers.push_back(work_.catalog.files().OfferOf(release));
   return offers;
 }
 
@@ -118,10 +114,10 @@ const IndexedRelease* GatedSource::LikelyChoice(const Requirement& requirement) 
            std::ranges::all_of(problem_.constraints, admits);
   };
   for (const IndexRelease& listed : *releases) {
-    if (!fits(listed.version) || listed.Yanked() ||
-        work_.catalog.files().Installable(listed).empty())
-      continue;
-    const Result<IndexedRelease>& release = LookUp(package, listed.version);
+    if (!fits(listed.version())) continue;
+    const Offer offer = work_.catalog.files().OfferOf(listed);
+    if (offer.is_yanked || !offer.obstacle.empty()) continue;
+    const Result<IndexedRelease>& release = LookUp(package, listed.version());
     if (!release) return nullptr;
     if (!Blocks(WorstOf(work_.context.gate.JudgeVersion(release->candidate)))) return &*release;
   }

@@ -21,7 +21,7 @@ std::vector<Finding> WhyUnobtainable(Work& work, const Requirement& requirement)
   if (!findings.empty()) return findings;
   const Result<std::vector<IndexRelease>>& releases = work.catalog.List(requirement.package);
   const auto matches = [&](const IndexRelease& each) {
-    return requirement.specifier.Includes(each.version);
+    return requirement.specifier.Includes(each.version());
   };
   if (releases && std::ranges::any_of(*releases, matches)) return {};
   // A mistyped name should still get its suggestion.

@@ -1,5 +1,6 @@
 #include "registry-mirror/pypi/project_page.h"
 
+#include "registry-mirror/pypi/listing.h"
 #include "support/catch.h"
 
 namespace tidegate::test {
@@ -8,9 +9,10 @@ namespace {
 using Releases = std::vector<pypi::IndexRelease>;
 
 Result<Releases> Read(std::string_view media_type, std::string_view body) {
-  return pypi::ReadProjectPage(
+  const SharedBytes bytes(TRY(pypi::DigestProjectPage(
       {Must(Url::Parse("https://index.example/simple/a-b/")), media_type, body},
-      Must(PackageId::Parse(Ecosystem::kPypi, "a-b")));
+      Must(PackageId::Parse(Ecosystem::kPypi, "a-b")))));
+  return pypi::Listing::Read(bytes).value().releases;
 }
 
 TEST_CASE("JsonAndHtmlProjectPagesReadAlike") {
@@ -33,16 +35,16 @@ TEST_CASE("JsonAndHtmlProjectPagesReadAlike") {
   for (const Releases& releases :
        {Must(Read("application/json", json)), Must(Read("text/html", html))}) {
     REQUIRE(releases.size() == 2);
-    CHECK(releases[0].version.ToString() == "10+cpu");
-    CHECK(releases[0].Published() == 60);
-    CHECK_FALSE(releases[0].Yanked());
-    const pypi::IndexFile& wheel = releases[0].files.at(0);
+    CHECK(releases[0].version().ToString() == "10+cpu");
+    CHECK(releases[0].files().at(0).uploaded == 60);
+    CHECK_FALSE(releases[0].files().at(0).yanked);
+    const pypi::IndexFile& wheel = releases[0].files().at(0);
     CHECK(wheel.url.ToString() == "https://index.example/f/a_b-10%2Bcpu-py3-none-any.whl?x&y");
     CHECK(wheel.sha256 == Integrity(hash));
     CHECK(wheel.metadata_sha256 == Integrity(hash));
     CHECK(wheel.requires_python == ">=3,<4");
-    CHECK(releases[1].Yanked() == "");
-    CHECK_FALSE(releases[1].files.at(0).has_metadata);
+    CHECK(releases[1].files().at(0).yanked == "");
+    CHECK_FALSE(releases[1].files().at(0).has_metadata);
   }
   for (std::size_t size = 0; size < json.size(); ++size) {
     CHECK_FALSE(Read("application/json", json.substr(0, size)));
@@ -69,15 +71,28 @@ TEST_CASE("JunkIsNotMistakenForAProjectWithNoFiles") {
   CHECK(Must(Read("application/json", R"({"files": []})")).empty());
 }
 
+TEST_CASE("FileIsNotJudgedByItsNeighbourOnThePage") {
+  const std::string first = "<a href=https://files.example/a_b-1-py2-none-any.whl>";
+  const Releases releases = Must(Read("text/html", first + R"(
+      <a href=https://files.example/a_b-1-py3-none-any.egg>
+      <a href=https://files.example/a_b-10-py3-none-any.whl>
+      <a href=https://files.example.example/a-b-2-py3-none-any.whl>
+      <a href=https://files.example/a-b-3-py3-none-any.whl>
+      <a href=https://files.example/x/../a_b-1-py3-none-any.whl>)"));
+  REQUIRE(releases.size() == 4);
+  CHECK(releases[2].files().at(0).url.host() == "files.example.example");
+  REQUIRE(releases[3].files().size() == 2);
+  CHECK(releases[3].files()[1].url.ToString() == "https://files.example/a_b-1-py3-none-any.whl");
+  CHECK_FALSE(Read("text/html", first + "<a href=https://files.example@b.example/a-b-1.zip>"));
+  CHECK_FALSE(Read("text/html", first + "<a href='https://files.example/\1/a-b-1.zip'>"));
+}
+
 TEST_CASE("FileAddedLateChangesItsRelease") {
   const std::string old_file = "<a href=a-b-1.0.zip data-yanked=bad data-upload-time=1970-01-02>";
   const std::string new_file = "<a href=a-b-1.0.0.tar.gz data-upload-time=1970-01-03>";
   const auto release = [](const std::string& html) { return Must(Read("text/html", html)).at(0); };
   const pypi::IndexRelease both = release(new_file + old_file);
-  CHECK(both.Published() == 2 * kSecondsPerDay);
-  CHECK_FALSE(release(old_file + "<a href=a-b-1.tar>").Published());
-  CHECK(release(old_file).Yanked() == "bad");
-  CHECK_FALSE(both.Yanked());
+  CHECK(release(old_file).files().at(0).yanked == "bad");
   CHECK(both.Fingerprint() != release(old_file).Fingerprint());
   CHECK(both.Fingerprint() == release("<base href=/moved/>" + old_file + new_file).Fingerprint());
 }
