@@ -7,7 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-from . import nginx, registry, report, suites, tools
+from . import nginx, report, suites
 from .context import Context
 from .process import BenchError, note
 from .workload import Workload
@@ -46,12 +46,10 @@ def parse_arguments() -> argparse.Namespace:
 def run_suites(arguments: argparse.Namespace, work: Path) -> None:
     workload = Workload(BENCH / "workloads/web-app")
     server = nginx.Server(work / "nginx", arguments.port)
-    tools.install(work)
-    with server.serving(registry.prepare(work, workload, server.url)):
-        context = Context(work, workload, server, arguments.tidegate.resolve(), arguments.repeats)
-        print(report.machine(work), flush=True)
-        for name in arguments.suites:
-            print(f"\n## {name}\n\n{suites.run(name, context)}", flush=True)
+    context = Context(work, workload, server, arguments.tidegate.resolve(), arguments.repeats)
+    print(report.machine(work), flush=True)
+    for name in arguments.suites:
+        print(f"\n## {name}\n\n{suites.run(name, context)}", flush=True)
 
 
 def main() -> int:

@@ -37,6 +37,11 @@ http {
     root "$root";
     add_header Cache-Control "public, max-age=300";
     location ~ \\.tgz$$ { types { application/octet-stream tgz; } }
+    location ~ ^/files/.*\\.whl { default_type application/octet-stream; }
+    location ~ ^/simple/.+/$$ {
+      types { application/vnd.pypi.simple.v1+json json; }
+      try_files $uri/index.json =404;
+    }
     location / {
       types { application/json json; }
       add_header Cache-Control "public, max-age=300";

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from .context import Context
@@ -12,20 +13,33 @@ _POLICY = """version = 1
 [npm]
 registry = "{url}"
 
+[pypi]
+index = "{url}simple/"
+
 # So that a work folder of any age needs no Debian mirror in a timed run.
 [network]
 metadata_max_age_hours = 1000000
 """
 
 
+#: Nothing is held back, so that tidegate chooses from the same releases as other tools.
+HOLD_NOTHING_BACK = "[gate]\nmin_release_age_days = 0\n"
+HOLD_NOTHING_BACK += '[rules]\nlookalike = "warn"\nunfamiliar = "warn"\n'
+
+_EMPTY_NPM_PROJECT = {
+    "package.json": "{}",
+    "package-lock.json": '{"lockfileVersion": 3, "packages": {"": {}}}',
+}
+
+
 class Tidegate:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, name: str = "tidegate", policy: str = "") -> None:
         self._context = context
-        self._folder = context.work / "tidegate"
+        self._folder = context.work / name
         self.home = self._folder / "home"
         self._keeper = ""
         self.home.mkdir(parents=True, exist_ok=True)
-        (self.home / "policy.toml").write_text(_POLICY.format(url=context.registry.url))
+        (self.home / "policy.toml").write_text(_POLICY.format(url=context.registry.url) + policy)
 
     def command(self, *arguments: str | Path) -> Command:
         """With a bare environment, as for the other tools."""
@@ -35,13 +49,15 @@ class Tidegate:
     def version(self) -> str:
         return self.command("--version").run().removeprefix("tidegate ")
 
-    def share_runtime_with(self, project: Path) -> None:
+    def share_runtime_with(
+        self, project: Path, files: Mapping[str, str] = _EMPTY_NPM_PROJECT
+    ) -> None:
         """Builds an empty project, whose image keeps the runtime, and copies its pins."""
         note("Preparing the Debian runtime (downloaded once, from this machine's mirror)")
         empty = self._folder / "empty"
         empty.mkdir(exist_ok=True)
-        (empty / "package.json").write_text("{}")
-        (empty / "package-lock.json").write_text('{"lockfileVersion": 3, "packages": {"": {}}}')
+        for name, text in files.items():
+            (empty / name).write_text(text)
         # With the user's environment, since the mirror may need a proxy or a CA.
         build = self.command("build", "--scripts=skip", empty)
         self._keeper = Command(build.arguments).run()

@@ -1,8 +1,13 @@
-"""Each module here is a suite: it has `run(context: Context) -> str`, which returns Markdown."""
+"""Each module here is a suite: it has `run(context: Context) -> str`, which returns Markdown.
+
+It runs against the npm registry, or the folder that its `prepare(context: Context)` returns.
+"""
 
 import importlib
 import pkgutil
+from pathlib import Path
 
+from .. import registry, tools
 from ..context import Context
 
 
@@ -10,6 +15,13 @@ def names() -> list[str]:
     return sorted(module.name for module in pkgutil.iter_modules(__path__))
 
 
+def _prepare_npm(context: Context) -> Path:
+    tools.install(context.work)
+    return registry.prepare(context.work, context.workload, context.registry.url)
+
+
 def run(name: str, context: Context) -> str:
-    markdown: str = importlib.import_module(f"{__name__}.{name}").run(context)
+    suite = importlib.import_module(f"{__name__}.{name}")
+    with context.registry.serving(getattr(suite, "prepare", _prepare_npm)(context)):
+        markdown: str = suite.run(context)
     return markdown

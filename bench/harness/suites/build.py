@@ -1,8 +1,6 @@
 """From a lockfile to a hashed EROFS image, with scripts off."""
 
-import hashlib
 import os
-import time
 from collections import defaultdict
 from dataclasses import dataclass
 from enum import Enum
@@ -16,6 +14,7 @@ from ..installed import Installed
 from ..peers import RECIPES, Peer
 from ..process import BenchError, Command, can_trace, note
 from ..tidegate import Tidegate
+from ..timing import pack_and_hash
 
 
 class Cache(Enum):
@@ -107,15 +106,9 @@ class PeerPipeline:
 
     def measure(self) -> Sample:
         install = self._install.measure()
-        options = ["--quiet", "--all-root", "-T0", "-x-1"]
-        pack = Command(["mkfs.erofs", *options, self._image, self._modules]).measure()
-        # OpenSSL's SHA-256, as in tidegate; sha256sum can be several times slower.
-        start = time.perf_counter()
-        with self._image.open("rb") as image:
-            hashlib.file_digest(image, "sha256")
-        hash_seconds = time.perf_counter() - start
+        pack = pack_and_hash(self._modules, self._image)
         return Sample(
-            install.seconds + pack.seconds + hash_seconds,
+            install.seconds + pack.seconds,
             install.seconds,
             max(install.peak_bytes, pack.peak_bytes),
             self._image.stat().st_size,

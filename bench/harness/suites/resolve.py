@@ -1,34 +1,17 @@
 """From package.json to a lockfile."""
 
 import json
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .. import report
 from ..context import Context
-from ..folders import make_empty, remove
+from ..folders import make_empty
 from ..peers import RECIPES, Peer
 from ..process import BenchError, Command, note
+from ..tidegate import HOLD_NOTHING_BACK
+from ..timing import timed
 
-#: Nothing is held back, so that both tools choose from the same releases.
-_POLICY = 'version = 1\n[npm]\nregistry = "{url}"\n[gate]\nmin_release_age_days = 0\n'
-_POLICY += '[rules]\nlookalike = "warn"\nunfamiliar = "warn"\n'
-
-
-def timed(
-    command: Command, removed: Sequence[Path], check: Callable[[], None], repeats: int
-) -> str:
-    """One untimed run, then the timed ones, with `removed` deleted before each."""
-    samples = []
-    for repeat in range(repeats + 1):
-        for path in removed:
-            remove(path)
-        if repeat == 0:
-            command.run_on_loopback()
-        else:
-            samples.append(command.measure().seconds)
-        check()
-    return report.seconds(samples)
+_POLICY = 'version = 1\n[npm]\nregistry = "{url}"\n' + HOLD_NOTHING_BACK
 
 
 def require_dependencies(lockfile: Path) -> None:
@@ -41,7 +24,7 @@ def require_dependencies(lockfile: Path) -> None:
 def time_tool(command: Command, lockfile: Path, cache: Path, repeats: int) -> list[str]:
     lockfiles = [lockfile, lockfile.parent / "package-lock.json"]
     return [
-        timed(command, removed, lambda: require_dependencies(lockfile), repeats)
+        report.seconds(timed(command, removed, lambda: require_dependencies(lockfile), repeats))
         for removed in ([*lockfiles, cache], lockfiles)
     ]
 
