@@ -15,6 +15,7 @@ struct BuildOptions {
 
   std::vector<std::string> tags;
   bool update_runtime = false;
+  bool check_reproducible = false;
 };
 
 Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
@@ -25,7 +26,8 @@ Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
                                                .omit = omit,
                                                .run_scripts = options.scripts == "run",
                                                .update_runtime = options.update_runtime,
-                                               .tags = options.tags});
+                                               .tags = options.tags,
+                                               .check_reproducible = options.check_reproducible});
   if (!outcome.image) return invocation.Conclude(outcome.report);
   const std::string digest = outcome.image->ToString();
   if (invocation.options().json) {
@@ -47,6 +49,8 @@ void AddBuildCommand(CommandSpec root) {
       .Choice("--scripts", options->scripts, {"run", "skip"},
               "Run install scripts in microVMs (the default), or skip them")
       .Repeated("--tag", "NAME", options->tags, "Give the image this name")
+      .Flag("--check-reproducible", options->check_reproducible,
+            "Run each script twice, and name the files that differ")
       .Flag("--update-runtime", options->update_runtime,
             "Pin Debian's current packages in tidegate.lock, and renew the microVM's kernel")
       .Does([options](Invocation& invocation) { return RunBuild(invocation, *options); });

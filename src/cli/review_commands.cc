@@ -12,6 +12,9 @@ namespace {
 struct ReviewOptions {
   ReviewSelection selection;
   Ruling ruling;
+  std::string pinned_for;
+  std::string url;
+  std::string sha256;
   std::string project = ".";
   std::string file = "allowlists/decisions.toml";
 };
@@ -45,10 +48,13 @@ Result<int> ListWaiting(Invocation& invocation, const ReviewOptions& /*options*/
     list.Push(tidegate::ToJson(review.key)
                   .Add("message", review.message)
                   .Add("via", review.via)
+                  .Add("evidence", review.evidence)
                   .Add("first_seen", FormatTimestamp(review.first_seen)));
     text += fmt::format("{} {}{}\n  {}: {}\n", review.key.Id(), Printable(review.key.Spec()),
                         review.via.empty() ? "" : " (via " + Printable(review.via) + ")",
                         review.key.rule, Printable(review.message));
+    for (const std::string_view line : Words(review.evidence, "\n"))
+      text += fmt::format("    | {}\n", Printable(line));
   }
   return invocation.Answer(Json::Object({{"verdict", "allow"}, {"waiting", list}}),
                            text.empty() ? "Nothing waits for review\n" : text);
@@ -68,6 +74,14 @@ Result<int> Approve(Invocation& invocation, const ReviewOptions& options) {
 
 Result<int> Reject(Invocation& invocation, const ReviewOptions& options) {
   return Decide(invocation, options, false);
+}
+
+Result<int> PinUrl(Invocation& invocation, const ReviewOptions& options) {
+  Context& context = *TRY(invocation.OpenContext());
+  return ShowDecisions(
+      invocation,
+      TRY(PinDownload(context, options.pinned_for, options.url, options.sha256, options.ruling)),
+      "Recorded");
 }
 
 Result<int> TakeBack(Invocation& invocation, const ReviewOptions& options) {
@@ -134,6 +148,11 @@ void AddReviewCommands(CommandSpec root) {
   with_ruling(with_selection(review.Subcommand("approve", "Approve findings"))).Does(bind(Approve));
   with_ruling(with_selection(review.Subcommand("reject", "Turn findings into denials")))
       .Does(bind(Reject));
+  with_ruling(review.Subcommand("pin", "Let a package's script have one download"))
+      .Argument("WHAT", options->pinned_for, "An id or npm:NAME@VERSION")
+      .Argument("URL", options->url, "As the evidence shows it")
+      .Option("--sha256", "HEX", options->sha256, "The file's hash")
+      .Does(bind(PinUrl));
   with_selection(review.Subcommand("revoke", "Take decisions back")).Does(bind(TakeBack));
   with_ruling(review.Subcommand("baseline", "Accept the unfamiliar names of an existing project"))
       .Argument("PROJECT", options->project, "A folder, its package.json or its lockfile")

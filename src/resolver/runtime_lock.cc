@@ -100,6 +100,13 @@ std::string PinList(const std::vector<RuntimePin>& pins) {
   return text + "]\n";
 }
 
+std::string HashTable(std::string_view name, const std::map<std::string, std::string>& hashes) {
+  std::string text = hashes.empty() ? "" : fmt::format("\n[{}]\n", name);
+  for (const auto& [key, hash] : hashes)
+    text += fmt::format("{} = {}\n", TomlString(key), TomlString(hash));
+  return text;
+}
+
 std::string SystemTable(std::string_view name, const SystemPins& system) {
   std::vector<std::string> extras;
   std::ranges::transform(system.extra_packages, std::back_inserter(extras), TomlString);
@@ -113,13 +120,13 @@ std::string SystemTable(std::string_view name, const SystemPins& system) {
   return text + "packages = " + PinList(system.packages);
 }
 
-Result<BorrowedHashes> ReadBorrowedHashes(const JsonDocument& document) {
-  const JsonView table = document["npm_hashes"];
-  if (table && !table.IsObject()) return Error(Code::kBadInput, "npm_hashes must be a table");
+Result<BorrowedHashes> ReadHashes(const JsonDocument& document, std::string_view name) {
+  const JsonView table = document[name];
+  if (table && !table.IsObject()) return Error(Code::kBadInput, "{} must be a table", name);
   BorrowedHashes hashes;
   for (const auto& [release, hash] : table.Members()) {
     if (!Integrity::Parse(hash.Text())) {
-      return Error(Code::kBadInput, "npm_hashes: {:.300} needs a hash", release);
+      return Error(Code::kBadInput, "{}: {:.300} needs a hash", name, release);
     }
     hashes.emplace(release, hash.Text());
   }
@@ -137,7 +144,7 @@ Result<BorrowedHashes> RuntimeLock::ParseBorrowedHashes(std::string_view text) {
   TRY(CheckNoConflictMarkers(text).Hint("finish the merge, keeping both sides of [npm_hashes]"));
   const JsonDocument document = TRY(ParseToml(WithoutBom(text)).Hint(kHint));
   TRY(CheckVersionOf(document));
-  return ReadBorrowedHashes(document).Hint(kHint);
+  return ReadHashes(document, "npm_hashes").Hint(kHint);
 }
 
 Status RuntimeLock::CheckVersion(std::string_view text) {
@@ -164,7 +171,9 @@ Result<RuntimeLock> RuntimeLock::Parse(std::string_view text) {
     lock.python_build_tools[source] = ReadPins(tools, source, Ecosystem::kPypi);
   }
   root.Skip("npm_hashes");
-  lock.npm_hashes = TRY(ReadBorrowedHashes(document).Hint(kRewriteHint));
+  lock.npm_hashes = TRY(ReadHashes(document, "npm_hashes").Hint(kRewriteHint));
+  root.Skip("script_downloads");
+  lock.script_downloads = TRY(ReadHashes(document, "script_downloads").Hint(kRewriteHint));
   TRY(root.Finish().Hint(kRewriteHint));
   return lock;
 }
@@ -178,11 +187,8 @@ std::string RuntimeLock::ToString() const {
   if (!python_build_tools.empty()) text += "\n[python_build_tools]\n";
   for (const auto& [source, pins] : python_build_tools)
     text += TomlString(source) + " = " + PinList(pins);
-  if (!npm_hashes.empty()) text += "\n[npm_hashes]\n";
-  for (const auto& [release, hash] : npm_hashes) {
-    text += fmt::format("{} = {}\n", TomlString(release), TomlString(hash));
-  }
-  return text;
+  return text + HashTable("script_downloads", script_downloads) +
+         HashTable("npm_hashes", npm_hashes);
 }
 
 }  // namespace tidegate

@@ -41,7 +41,7 @@ struct SystemPins {
 };
 
 /// The content of tidegate.lock. It comes from a project, so being well formed is all that can be
-/// said for it. It holds no URL or file name, and one line a package, so that it merges well.
+/// said for it. It names no upstream, and has one line a package, so that it merges well.
 struct RuntimeLock {
   /// Fails with Code::kBadInput. An unknown key is an error, so that a rewrite never drops one.
   static Result<RuntimeLock> Parse(std::string_view text);
@@ -57,6 +57,8 @@ struct RuntimeLock {
   /// The registry's hashes for npm releases whose own lockfile has none that can be checked.
   BorrowedHashes npm_hashes;
   BuildToolPins python_build_tools;
+  /// What scripts were served: Subresource Integrity values by URL. None is fetched on this word.
+  std::map<std::string, std::string> script_downloads;
 };
 
 }  // namespace tidegate

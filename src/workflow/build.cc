@@ -30,12 +30,16 @@ std::vector<std::string> ImageEnvironment(bool has_venv) {
   return environment;
 }
 
-std::vector<std::string> ReleasesWithScripts(const npm::NodeModules& modules) {
+/// Those of all packages, or only those that policy names.
+std::vector<std::string> SkippedScripts(const npm::Installation& installation,
+                                        const PatternList* named) {
   std::set<std::string> releases;
-  for (const auto& [path, package] : modules.packages()) {
-    const npm::Manifest& manifest = package.description.manifest;
-    if (!package.description.scripts.empty())
-      releases.insert(manifest.name + "@" + manifest.version);
+  for (const auto& [path, package] : installation.modules.packages()) {
+    const auto listed = installation.packages.find(path);
+    if (package.description.scripts.empty() || (named && (listed == installation.packages.end() ||
+                                                          !named->Covers(listed->second.release))))
+      continue;
+    releases.insert(package.description.manifest.name + "@" + package.description.manifest.version);
   }
   return {releases.begin(), releases.end()};
 }
@@ -43,6 +47,7 @@ std::vector<std::string> ReleasesWithScripts(const npm::NodeModules& modules) {
 Toolchain::Request ToolchainFor(const OpenedProject& project, const BuildRequest& request) {
   Toolchain::Request toolchain = project.ToolchainRequest();
   toolchain.update = request.update_runtime;
+  toolchain.checks_reproducibility = request.check_reproducible;
   return toolchain;
 }
 
@@ -113,13 +118,13 @@ class Builder {
   }
 
   void HandleScripts(npm::Installation& installation) {
-    if (!request_.run_scripts) {
-      contents_.skipped_scripts = ReleasesWithScripts(installation.modules);
-      if (contents_.skipped_scripts.empty()) return;
+    contents_.skipped_scripts = SkippedScripts(
+        installation, request_.run_scripts ? &context_.policy.scripts.skip : nullptr);
+    if (!contents_.skipped_scripts.empty()) {
       context_.progress.Note("Skipped the install scripts of " +
                              Join(contents_.skipped_scripts, ", "));
-      return;
     }
+    if (!request_.run_scripts) return;
     const npm::LockTree& tree = project_.npm->tree;
     const auto reselect = [&](const npm::PathSet& failed) {
       return npm::SelectEntries(tree, target_, request_.omit, failed);

@@ -16,6 +16,8 @@ struct BuildRequest {
   bool run_scripts = true;
   bool update_runtime = false;
   std::vector<std::string> tags;
+  /// Runs each script twice, and names the files that differ.
+  bool check_reproducible = false;
 };
 
 struct BuildOutcome {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "gate/behaviour_rules.h"
 #include "gate/decision_file.h"
 #include "workflow/record.h"
 
@@ -20,6 +21,15 @@ bool Refers(const std::string& reference, const ReviewKey& key) {
       rest.substr(std::min(rest.find_first_not_of("@=", split), rest.size()));
   return ToLower(ecosystem) == key.ecosystem && name == key.name &&
          (version.empty() || key.version.empty() || version == key.version);
+}
+
+/// Whether every request that the evidence shows is pinned by now.
+bool IsMetByDownloads(const Gate& gate, const WaitingReview& review) {
+  const ReviewKey& key = review.key;
+  if (key.rule != NameOf(Rule::kScriptNetwork)) return false;
+  const Result<PackageId> package = PackageId::Parse(*EcosystemNamed(key.ecosystem), key.name);
+  return package &&
+         AreAllPinned(key.detail, DownloadsPinnedFor(gate, {*package, key.version}, key.integrity));
 }
 
 /// Every reference must pick something out of `items`, which have a `key`.
@@ -103,6 +113,7 @@ Result<std::vector<WaitingReview>> ListWaiting(Context& context) {
   std::vector<WaitingReview> waiting = TRY(context.store.reviews().Queued());
   std::erase_if(waiting, [&](const WaitingReview& review) {
     return context.gate.DecisionOn(review.key) != nullptr ||
+           IsMetByDownloads(context.gate, review) ||
            (review.lapses_at != 0 && review.lapses_at <= context.gate.now());
   });
   return waiting;
@@ -120,6 +131,29 @@ Result<std::vector<Decision>> Decide(Context& context, const ReviewSelection& se
     keys.insert(review.key);
   }
   return Apply(context, keys, ruling);
+}
+
+Result<std::vector<Decision>> PinDownload(Context& context, const std::string& reference,
+                                          const std::string& url, std::string_view sha256,
+                                          const Ruling& ruling) {
+  Consume(sha256, "sha256:");
+  const std::optional<Hash> hash = Hash::FromHex(HashAlgorithm::kSha256, sha256);
+  if (!hash)
+    return Error(Code::kBadInput, "a download needs its SHA-256")
+        .Hint("give 64 hex digits with --sha256");
+  const PinnedDownload download{TRY(Url::Parse(url).As(Code::kBadInput)).ToString(), *hash};
+  const std::vector<WaitingReview> queued = TRY(context.store.reviews().Queued());
+  std::set<ReviewKey> keys;
+  for (WaitingReview& review :
+       TRY(Pick(queued, {{reference}, std::string(NameOf(Rule::kScriptNetwork))},
+                "script that tried to reach the network",
+                "build the package first, so that its evidence is there"))) {
+    review.key.detail = download.Detail();
+    keys.insert(review.key);
+  }
+  if (keys.size() == 1) return Apply(context, keys, ruling);
+  return Error(Code::kBadInput, "'{}' stands for several archives", reference)
+      .Hint("give the id that `tidegate review` shows");
 }
 
 Result<std::vector<Decision>> Revoke(Context& context, const ReviewSelection& selection) {

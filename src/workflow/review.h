@@ -35,6 +35,11 @@ Result<std::vector<Decision>> Decide(Context& context, const ReviewSelection& se
 Result<std::vector<Decision>> Revoke(Context& context, const ReviewSelection& selection);
 Result<std::vector<Decision>> ImportDecisions(Context& context, const Path& file);
 
+/// Lets the scripts of one archive, which has tried to reach the network, have one download.
+Result<std::vector<Decision>> PinDownload(Context& context, const std::string& reference,
+                                          const std::string& url, std::string_view sha256,
+                                          const Ruling& ruling);
+
 /// Approves the names that `vetted` finds unfamiliar, and nothing else.
 Result<std::vector<Decision>> AcceptUnfamiliar(Context& context, const Report& vetted,
                                                const Ruling& ruling);

@@ -9,7 +9,11 @@ namespace {
 
 RuntimeLock Merged(const RuntimeLock& old, const NewPins& pins) {
   RuntimeLock lock = old;
-  if (pins.is_renewal) lock.python_build_tools.clear();
+  if (pins.is_renewal) {
+    lock.python_build_tools.clear();
+    lock.script_downloads.clear();
+  }
+  for (const auto& [url, hash] : pins.script_downloads) lock.script_downloads[url] = hash;
   if (!old.runtime.IsSameButForDates(pins.runtime)) lock.runtime = pins.runtime;
   if (pins.compiler ? !old.compiler || !old.compiler->IsSameButForDates(*pins.compiler)
                     : pins.is_renewal) {

@@ -11,7 +11,8 @@ struct NewPins {
   std::optional<SystemPins> compiler;
   std::optional<BorrowedHashes> npm_hashes;
   BuildToolPins python_build_tools;
-  /// Drops the old pins of the compiler and the build tools.
+  std::map<std::string, std::string> script_downloads;
+  /// Drops the old pins of the compiler, the build tools and the downloads.
   bool is_renewal = false;
 };
 

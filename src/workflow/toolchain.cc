@@ -42,12 +42,27 @@ Result<Blob> Toolchain::LayerForScript(bool compiles) {
   return LayerOf(*compiler_).While("preparing the compiler");
 }
 
-Result<std::vector<RuntimePin>> Toolchain::BuildToolsOf(const PackageId& source) const {
+Result<RuntimeLock> Toolchain::ReadLock() const {
   const Path file = LockFile();
-  if (request_.update || file.empty() || !Exists(file)) return std::vector<RuntimePin>();
-  RuntimeLock lock =
-      TRY(RuntimeLock::Parse(TRY(ReadFile(file, limits::kManifestBytes))).While(file.string()));
+  if (request_.update || file.empty() || !Exists(file)) return RuntimeLock();
+  return RuntimeLock::Parse(TRY(ReadFile(file, limits::kManifestBytes))).While(file.string());
+}
+
+Result<std::vector<RuntimePin>> Toolchain::BuildToolsOf(const PackageId& source) const {
+  RuntimeLock lock = TRY(ReadLock());
   return lock.python_build_tools[source.name()];
+}
+
+Status Toolchain::PinDownload(const std::string& url, const Hash& sha256) {
+  // A query may hold a token, and the file is meant to be committed.
+  const std::string key = WithoutSecrets(url);
+  const std::string hash = Integrity(sha256).ToString();
+  const std::string pinned = TRY(ReadLock()).script_downloads[key];
+  downloads_[key] = hash;
+  if (pinned.empty() || pinned == hash || key != url) return Ok{};
+  return Error(Code::kIntegrity, "tidegate.lock pins {} for {}, but the reviewer pinned {}", pinned,
+               key, hash)
+      .Hint("find out why the file changed; `tidegate build --update-runtime` then renews the pin");
 }
 
 void Toolchain::PinBuildTools(const PackageId& source, std::vector<RuntimePin> tools) {
@@ -60,6 +75,7 @@ void Toolchain::SavePins(std::optional<BorrowedHashes> npm_hashes) const {
   NewPins pins{.runtime = (*runtime_)->lock,
                .npm_hashes = std::move(npm_hashes),
                .python_build_tools = build_tools_,
+               .script_downloads = downloads_,
                .is_renewal = request_.update};
   if (is_sound(compiler_)) pins.compiler = (*compiler_)->lock;
   if (const Status saved = tidegate::SavePins(context_, LockFile(), pins); !saved) {

@@ -2,7 +2,7 @@
 
 #include "resolver/project_settings.h"
 #include "workflow/debian/runtime.h"
-#include "workflow/script_runner.h"
+#include "workflow/scripts/script_runner.h"
 
 namespace tidegate {
 
@@ -17,11 +17,15 @@ class Toolchain {
     bool needs_python = false;
     /// Whether to pass over the pins in tidegate.lock.
     bool update = false;
+    bool checks_reproducibility = false;
   };
 
   /// Debian's packages get their rows in `report`.
   Toolchain(Context& context, Request request, Report& report)
-      : context_(context), request_(std::move(request)), report_(report), runner_(context) {}
+      : context_(context),
+        request_(std::move(request)),
+        report_(report),
+        runner_(context, request_.checks_reproducibility) {}
 
   /// It may block the report; see PinRuntime().
   const Result<PinnedRuntime>& Runtime();
@@ -36,12 +40,17 @@ class Toolchain {
   Result<std::vector<RuntimePin>> BuildToolsOf(const PackageId& source) const;
   void PinBuildTools(const PackageId& source, std::vector<RuntimePin> tools);
 
+  /// Code::kIntegrity if tidegate.lock has another hash for the URL. That file approves nothing.
+  Status PinDownload(const std::string& url, const Hash& sha256);
+
   /// Writes what was pinned to tidegate.lock. Only warns if that fails: a read-only checkout can
   /// still be built.
   void SavePins(std::optional<BorrowedHashes> npm_hashes = {}) const;
 
  private:
   Path LockFile() const;
+  /// Empty if there is none, or it is being renewed.
+  Result<RuntimeLock> ReadLock() const;
   Result<PinnedRuntime> Pin(bool is_compiler);
   Result<Blob> LayerOf(const Result<PinnedRuntime>& pinned);
 
@@ -54,6 +63,7 @@ class Toolchain {
   std::optional<Result<PinnedRuntime>> runtime_;
   std::optional<Result<PinnedRuntime>> compiler_;
   BuildToolPins build_tools_;
+  std::map<std::string, std::string> downloads_;
   Json evidence_ = Json::Array();
 };
 

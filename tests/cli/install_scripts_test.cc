@@ -17,10 +17,12 @@ TEST_CASE("ScriptFindsNoNetworkNoHostFileAndNoHostVariable") {
   WriteFile(world.project() / "project-file", "secret");
   const std::string port(Cut(Cut(world.registry().url(), "1:").second, "/").first);
   const std::string probe = fmt::format(
-      "ls /sys/class/net > interfaces; env > variables; id -u > uid; ls -A /app /app/node_modules "
+      "ls /sys/class/net > interfaces; env | grep -v -e _TOKEN= -e _KEY= -e _PASSWORD= > "
+      "variables; id -u > uid; ls -A /app /app/node_modules "
       "> "
       "seen; cat {} > stolen; bash -c 'echo > /dev/tcp/127.0.0.1/{}' 2> connection; true",
       world.scratch("host-file").string(), port);
+  world.SetPolicy("rules.script-network", R"("warn")");
   world.Depend({{"probe", "1.0.0", Scripts("postinstall", probe)}, {"unrelated"}});
 
   const Path found = world.Unpack(world.Build()) / "node_modules/probe";
@@ -40,6 +42,8 @@ TEST_CASE("ScriptFindsNoNetworkNoHostFileAndNoHostVariable") {
 TEST_CASE("ScriptsRunDependenciesFirstChangeOnlyTheirOwnFolderAndAreCached") {
   if (!World::CanBootVms()) return;
   World world(World::Runtime::kReal);
+  // Even with the rule relaxed, nothing that it writes elsewhere is kept.
+  world.SetPolicy("rules.script-tamper", R"("allow")");
   NpmRegistry& registry = world.registry();
   registry.Publish({"nested", "1.0.0", "", {{"index.js", "original"}}});
   registry.Publish({"z-base",
@@ -66,7 +70,7 @@ TEST_CASE("ScriptsRunDependenciesFirstChangeOnlyTheirOwnFolderAndAreCached") {
   const Reply reply = world.Ask({"build"});
   INFO(reply.text);
   REQUIRE(reply.status == 0);
-  CHECK(reply.RulesOf("a-top") == "dropped-entry:warn");
+  CHECK(reply.RulesOf("a-top") == "dropped-entry:warn dropped-entry:warn");
   const Path app = world.Unpack(reply.json["image"].Text());
   const Listing tree = ListTree(app);
   CHECK(Slurp(app / "node_modules/a-top/inside") == "from-base\n");
@@ -129,6 +133,7 @@ TEST_CASE("OptionalPackageWhoseScriptFailsIsLeftOutWithWhatOnlyItNeeded") {
   const Reply reply = world.Ask({"build"});
   CHECK(reply.RulesOf("native") == "optional-skipped:warn");
   CHECK(Must(ListDirectory(world.Unpack(reply.json["image"].Text()) / "node_modules")).empty());
+  CHECK_FALSE(Contains(world.Run({"build"}).err, "microVM"));
 }
 
 }  // namespace

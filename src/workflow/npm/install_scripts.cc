@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "core/parallel.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "workflow/npm/script_changes.h"
 #include "workflow/npm/script_steps.h"
+#include "workflow/scripts/quarantine.h"
 
 namespace tidegate::npm {
 namespace {
@@ -33,120 +36,173 @@ std::vector<std::string> ScriptOrder(const NodeModules& modules) {
   return order;
 }
 
-/// A link may lead anywhere in node_modules, but only by climbing first and then descending: after
-/// a name that may itself be a link, ".." could end up anywhere.
-bool StaysInNodeModules(const std::string& link, const std::string& target) {
-  const std::optional<std::string> reached = ResolvePath(ParentOf(link), target);
-  const std::vector<std::string_view> names = Words(target, "/");
-  return reached && Contains("/" + *reached + "/", "/node_modules/") &&
-         std::ranges::is_partitioned(names, [](auto name) { return name == ".." || name == "."; });
-}
-
-/// Returns the paths of the links that were dropped.
-std::vector<std::string> Apply(const std::vector<Change>& changes, const std::string& path,
-                               FileTree& folder) {
-  std::vector<std::string> dropped;
-  for (const Change& change : changes) {
-    // An honest guest reports nothing here, but the guest is not trusted.
-    if (IsWithin(change.path, "node_modules")) continue;
-    switch (change.kind) {
-      case Change::Kind::kRemoved:
-        folder.Remove(change.path);
-        break;
-      case Change::Kind::kDirectory:
-        folder.MakeDirectory(change.path);
-        break;
-      case Change::Kind::kFile:
-        folder.Put(change.path, FileTree::File(change.content, change.executable ? 0755 : 0644));
-        break;
-      case Change::Kind::kSymlink:
-        if (StaysInNodeModules(JoinPath(path, change.path), change.link_target)) {
-          folder.Put(change.path, FileTree::Symlink(change.link_target));
-        } else {
-          dropped.push_back(change.path);
-        }
-        break;
-    }
+std::vector<std::string> GrantedPaths(const ScriptPolicy& policy, const Release& release) {
+  std::vector<std::string> paths;
+  for (const ScriptPolicy::Grant& grant : policy.grants) {
+    if (grant.packages.Covers(release))
+      paths.insert(paths.end(), grant.paths.begin(), grant.paths.end());
   }
-  return dropped;
-}
-
-Finding DescribeScriptFailure(const ScriptPhase& phase, const Release& release,
-                              const PackageDescription& package, const ScriptResult& result) {
-  const InstallScript& script =
-      package.scripts[std::min(result.outcome.step, package.scripts.size() - 1)];
-  return DescribeFailure(
-      phase.context, release, fmt::format("its {} script ({:.200})", script.event, script.command),
-      result,
-      "scripts get no network and no compiler; if the package works without its script, build with "
-      "--scripts=skip");
+  return paths;
 }
 
 class ScriptSequence {
  public:
   ScriptSequence(const ScriptPhase& phase, Installation& installation, Report& report)
       : phase_(phase),
+        context_(phase.context),
         installation_(installation),
         modules_(installation.modules),
         report_(report) {}
 
   void RunAll() && {
-    for (const std::string& path : ScriptOrder(modules_)) {
-      if (!modules_.packages().contains(path) || !installation_.packages.contains(path)) continue;
-      const Release release = installation_.packages.at(path).release;
-      if (const Status ran = Run(path, release); !ran) {
-        // Not the script's own failure, so the next would fare no better.
-        report_.Add(release,
-                    {phase_.context.gate.Raise(
-                        release, "",
-                        ran.FailedWith(Code::kIntegrity) ? Rule::kIntegrity : Rule::kCouldNotCheck,
-                        "its install scripts could not be run: " + ran.error().message(),
-                        ran.error().hint())});
-        break;
+    std::vector<std::string> waiting = ScriptOrder(modules_);
+    while (!waiting.empty() && !has_broken_down_) {
+      std::vector<Turn> turns = TakeTurns(waiting);
+      ParallelFor(turns.size(), turns.size(), [&](std::size_t i) {
+        turns[i].result = phase_.toolchain.runner().Run(turns[i].job);
+      });
+      for (Turn& turn : turns) {
+        if (const Status done = Conclude(turn); !done) BreakDown(turn.owner.release, done.error());
       }
     }
   }
 
  private:
-  Status Run(const std::string& path, const Release& release) {
-    const PackageDescription& package = modules_.packages().at(path).description;
-    ScriptJob job{.label = "Running the install scripts of " + release.ToString(),
+  struct Turn {
+    std::string path;
+    ScriptOwner owner;
+    ScriptJob job;
+    bool is_optional = false;
+    /// Whether it gets a second try, with a compiler.
+    bool may_need_compiler = false;
+    std::optional<Result<ScriptResult>> result;
+  };
 
-                  .steps = ScriptSteps(path, package, phase_.target),
-                  .folder = "/app/" + path,
-                  .unwatched = {"node_modules"}};
-    job.base.push_back(TRY(phase_.toolchain.LayerForScript(false)));
-    job.layer = TRY(modules_.LayerFor(path));
-    const ScriptResult result = TRY(phase_.toolchain.runner().Run(job));
-    phase_.toolchain.evidence().Push(EvidenceOf(release, result).Add("path", path));
+  bool IsToRun(const std::string& path) const {
+    return modules_.packages().contains(path) && installation_.packages.contains(path) &&
+           !context_.policy.scripts.skip.Covers(installation_.packages.at(path).release);
+  }
+
+  ScriptOwner OwnerOf(const std::string& path) const {
+    ScriptOwner owner{installation_.packages.at(path).release};
+    for (std::string_view folder = path; owner.integrity.empty() && !folder.empty();
+         folder = ParentOf(folder)) {
+      const auto carrier = installation_.packages.find(std::string(folder));
+      if (carrier != installation_.packages.end()) owner.integrity = carrier->second.integrity;
+    }
+    return owner;
+  }
+
+  /// The next scripts, as far as none of them sees another's package, so that they can run side by
+  /// side and still give what they would one after the other.
+  std::vector<Turn> TakeTurns(std::vector<std::string>& waiting) {
+    constexpr std::size_t kMostAtOnce = 16;
+    std::vector<Turn> turns;
+    PathSet seen;
+    while (!waiting.empty() && turns.size() < kMostAtOnce) {
+      const std::string path = waiting.front();
+      if (IsToRun(path)) {
+        const std::set<std::string> closure = modules_.ClosureOf(path);
+        if (seen.contains(path) || std::ranges::any_of(turns, [&](const Turn& turn) {
+              return closure.contains(turn.path);
+            }))
+          break;
+        seen.insert(closure.begin(), closure.end());
+        if (Result<Turn> turn = Prepare(path)) {
+          turns.push_back(*std::move(turn));
+        } else {
+          BreakDown(OwnerOf(path).release, turn.error());
+          break;
+        }
+      }
+      waiting.erase(waiting.begin());
+    }
+    return turns;
+  }
+
+  Result<Turn> Prepare(const std::string& path) {
+    const PackageDescription& package = modules_.packages().at(path).description;
+    const auto entry = phase_.tree.entries.find(path);
+    Turn turn{.path = path,
+              .owner = OwnerOf(path),
+              .is_optional = entry != phase_.tree.entries.end() && entry->second.optional};
+    const bool compiles = CallsForCompiler(package);
+    turn.may_need_compiler = !compiles && modules_.FolderOf(path).Find("binding.gyp") != nullptr;
+    turn.job = {.label = "Running the install scripts of " + turn.owner.release.ToString(),
+                .steps = ScriptSteps(path, package, phase_.target),
+                .workdir = "/app/" + path,
+                .watched_folder = "/app",
+                .only_paths = GrantedPaths(context_.policy.scripts, turn.owner.release),
+                .unwatched = {JoinPath(path, "node_modules")},
+                .may_fail = turn.is_optional || turn.may_need_compiler};
+    turn.job.only_paths.push_back(path);
+    turn.job.served = TRY(FetchPinnedDownloads(context_, phase_.toolchain, turn.owner));
+    turn.job.base = {TRY(phase_.toolchain.LayerForScript(compiles))};
+    turn.job.layer = TRY(modules_.LayerFor(path));
+    return turn;
+  }
+
+  Status Conclude(Turn& turn) {
+    ScriptResult result = TRY(*std::move(turn.result));
+    const Release& release = turn.owner.release;
+    bool is_held_back = JudgeScript(context_, turn.owner, result, report_);
+    if (turn.may_need_compiler && result.HasExited() && !result.Succeeded() && !is_held_back) {
+      turn.job.base = {TRY(phase_.toolchain.LayerForScript(true))};
+      turn.job.may_fail = turn.is_optional;
+      result = TRY(phase_.toolchain.runner().Run(turn.job));
+      is_held_back = JudgeScript(context_, turn.owner, result, report_);
+    }
+    phase_.toolchain.evidence().Push(EvidenceOf(release, result).Add("path", turn.path));
+    // The failure of another optional package may have taken this one along.
+    if (!modules_.packages().contains(turn.path)) return Ok{};
     if (!result.Succeeded()) {
-      Fail(path, release, result.outcome, DescribeScriptFailure(phase_, release, package, result));
+      if (!is_held_back || !result.HasExited()) Fail(turn, result);
       return Ok{};
     }
-    const std::vector<std::string> dropped = Apply(result.changes, path, modules_.FolderOf(path));
-    if (!dropped.empty()) {
-      report_.Add(release,
-                  {phase_.context.gate.Raise(
-                      release, installation_.packages.at(path).integrity, Rule::kDroppedEntry,
-                      fmt::format("dropped {} that its script made and that may lead out "
-                                  "of node_modules, such as '{}'",
-                                  Count(dropped.size(), "link"), dropped.front()))});
-    }
+
+    const std::vector<std::string> dropped =
+        ApplyScriptChanges(result.changes, turn.path,
+                           GrantedPaths(context_.policy.scripts, release), modules_.FolderOf(""));
+    if (dropped.empty()) return Ok{};
+    report_.Add(release,
+                {context_.gate.Raise(release, turn.owner.integrity, Rule::kDroppedEntry,
+                                     fmt::format("dropped {} that its script made and that may "
+                                                 "lead out of node_modules, such as '{}'",
+                                                 Count(dropped.size(), "link"),
+                                                 RelativePath(turn.path, dropped.front())))});
     return Ok{};
   }
 
-  void Fail(const std::string& path, const Release& release, const TaskOutcome& outcome,
-            Finding finding) {
+  /// Not the script's own failure, so the next would fare no better.
+  void BreakDown(const Release& release, const Error& error) {
+    has_broken_down_ = true;
+    report_.Add(
+        release,
+        {context_.gate.Raise(
+            release, "", error.code() == Code::kIntegrity ? Rule::kIntegrity : Rule::kCouldNotCheck,
+            "its install scripts could not be run: " + error.message(), error.hint())});
+  }
+
+  void Fail(const Turn& turn, const ScriptResult& result) {
+    const std::vector<InstallScript>& scripts =
+        modules_.packages().at(turn.path).description.scripts;
+    const InstallScript& script = scripts[std::min(result.outcome.step, scripts.size() - 1)];
+    Finding finding = DescribeFailure(
+        context_, turn.owner.release,
+        fmt::format("its {} script ({:.200})", script.event, script.command), result,
+        "if the package works without its script, the operator can list it under [scripts] skip; "
+        "if it needs a compiler, "
+        "put `compiler = true` in tidegate.toml");
     // A limit depends on the machine and its policy, so it must never decide what an image holds.
-    if (phase_.tree.entries.at(path).optional && outcome.ending == TaskOutcome::Ending::kExited) {
+    if (turn.is_optional && result.HasExited()) {
       finding.rule = Rule::kOptionalSkipped;
-      finding.verdict = phase_.context.policy.VerdictOf(finding.rule);
+      finding.verdict = context_.policy.VerdictOf(finding.rule);
       finding.message = "left out, as it is optional and " + finding.message;
       finding.next_step.clear();
-      failed_.insert(path);
+      failed_.insert(turn.path);
       KeepOnly(phase_.reselect(failed_));
     }
-    report_.Add(release, {finding});
+    report_.Add(turn.owner.release, {finding});
   }
 
   void KeepOnly(const PathSet& selected) {
@@ -159,10 +215,12 @@ class ScriptSequence {
   }
 
   const ScriptPhase& phase_;
+  Context& context_;
   Installation& installation_;
   NodeModules& modules_;
   Report& report_;
   PathSet failed_;
+  bool has_broken_down_ = false;
 };
 
 }  // namespace

@@ -19,9 +19,10 @@ struct ScriptPhase {
   Reselect reselect;
 };
 
-/// Runs every package's install scripts, dependencies first, and applies what each changed in its
-/// own folder. An optional package whose script fails is removed, as npm removes it; any other
-/// failure goes into `report`. The toolchain gets the evidence of each package that ran.
+/// Runs and judges the install scripts that policy does not skip, dependencies first, and applies
+/// what each changed in its own folder. An optional package whose script fails is removed, as npm
+/// removes it; any other failure goes into `report`. The toolchain gets the evidence of each
+/// package that ran.
 void RunInstallScripts(const ScriptPhase& phase, Installation& installation, Report& report);
 
 }  // namespace tidegate::npm

@@ -1,7 +1,10 @@
 #include "workflow/npm/script_steps.h"
 
+#include <algorithm>
+
 #include "core/json_reader.h"
 #include "core/npm/install_path.h"
+#include "core/text.h"
 #include "workflow/guest_environment.h"
 
 namespace tidegate::npm {
@@ -21,6 +24,18 @@ void Flatten(const std::string& name, JsonView value, std::vector<std::string>& 
   }
 }
 
+bool RunsAnyOf(const PackageDescription& package,
+               std::initializer_list<std::string_view> programs) {
+  return std::ranges::any_of(package.scripts, [&](const InstallScript& script) {
+    const std::vector<std::string_view> words = Words(script.command, " \t;&|()");
+    return std::ranges::find_first_of(words, programs) != words.end();
+  });
+}
+
+bool DownloadsAddon(const PackageDescription& package) {
+  return RunsAnyOf(package, {"node-pre-gyp", "prebuild-install"});
+}
+
 std::string SearchPath(const std::string& path) {
   std::string search_path;
   for (const std::string_view folder : LookupFolders(path)) {
@@ -30,6 +45,10 @@ std::string SearchPath(const std::string& path) {
 }
 
 }  // namespace
+
+bool CallsForCompiler(const PackageDescription& package) {
+  return DownloadsAddon(package) || RunsAnyOf(package, {"node-gyp"});
+}
 
 std::vector<TaskStep> ScriptSteps(const std::string& path, const PackageDescription& package,
                                   const Target& target) {
@@ -42,6 +61,9 @@ std::vector<TaskStep> ScriptSteps(const std::string& path, const PackageDescript
       "npm_command=ci",
       "npm_config_local_prefix=/app",
       "npm_config_node_gyp=/usr/bin/node-gyp",
+      // The headers come with the compiler, so node-gyp has none to download.
+      "npm_config_nodedir=/usr",
+      std::string(kGuestBytecodeCache),
       fmt::format("npm_config_user_agent=npm/{} node/v{} {} {} workspaces/false",
                   target.npm_version, target.node_version, target.os, target.cpu),
       "npm_execpath=/usr/bin/npm",
@@ -50,6 +72,8 @@ std::vector<TaskStep> ScriptSteps(const std::string& path, const PackageDescript
       "npm_package_name=" + package.manifest.name,
       "npm_package_version=" + package.manifest.version,
   };
+  // Not for all: node-gyp-build and sharp would then pass over the binaries that they ship.
+  if (DownloadsAddon(package)) shared.emplace_back("npm_config_build_from_source=true");
   if (const Result<JsonDocument> json = JsonDocument::Parse(package.manifest_json)) {
     Flatten("npm_package_config", (*json)["config"], shared);
     Flatten("npm_package_engines", (*json)["engines"], shared);

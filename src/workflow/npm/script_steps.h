@@ -14,4 +14,7 @@ namespace tidegate::npm {
 std::vector<TaskStep> ScriptSteps(const std::string& path, const PackageDescription& package,
                                   const Target& target);
 
+/// Whether a script's command says that it builds an addon, or downloads one that it could build.
+bool CallsForCompiler(const PackageDescription& package);
+
 }  // namespace tidegate::npm

@@ -5,6 +5,7 @@
 #include "core/tree_path.h"
 #include "workflow/guest_environment.h"
 #include "workflow/layer_cache.h"
+#include "workflow/scripts/quarantine.h"
 
 namespace tidegate {
 namespace {
@@ -24,12 +25,16 @@ using Bytecode = std::map<std::string, std::pair<std::string, Content>>;
 
 Result<Bytecode> Compile(Work& work, const std::string& label, FileTree layer,
                          const std::string& folder) {
-  ScriptJob job{.label = "Compiling " + label, .layer = std::move(layer), .folder = "/bytecode"};
+  ScriptJob job{.label = "Compiling " + label,
+                .layer = std::move(layer),
+                .workdir = "/",
+                .watched_folder = "/bytecode",
+                .is_observed = false};
   job.base.push_back(TRY(work.toolchain.RuntimeLayer()));
   job.layer.MakeDirectory("bytecode");
   // The runtime's own Python with -S and -P, so that nothing of the wheel is run.
   job.steps = {{{"/usr/bin/python3", "-SP", "-c", std::string(CompileBytecodeProgram()),
-                 "/" + folder, job.folder},
+                 "/" + folder, job.watched_folder},
                 {std::string(kGuestLocale), "PYTHONHASHSEED=0"}}};
   const ScriptResult result = TRY(work.toolchain.runner().Run(job));
   if (!result.Succeeded()) {

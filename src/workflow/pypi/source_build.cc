@@ -11,6 +11,7 @@
 #include "workflow/pypi/file_access.h"
 #include "workflow/pypi/resolution.h"
 #include "workflow/pypi/wheel_supply.h"
+#include "workflow/scripts/quarantine.h"
 
 namespace tidegate {
 namespace {
@@ -29,11 +30,13 @@ namespace {
 constexpr std::size_t kMostNestedBuilds = 8;
 
 std::vector<std::string> BuildEnvironment() {
-  return {fmt::format("PATH={}:{}", kGuestVenvPath, kGuestSystemPath), std::string(kGuestHome),
-          std::string(kGuestLocale), std::string(kGuestVenv), "PYTHONHASHSEED=0",
+  return {fmt::format("PATH={}:{}", kGuestVenvPath, kGuestSystemPath),
+          std::string(kGuestHome),
+          std::string(kGuestLocale),
+          std::string(kGuestVenv),
+          "PYTHONHASHSEED=0",
           "SOURCE_DATE_EPOCH=946684800",
-          // Backends start Python many times, and none of the layers holds bytecode.
-          "PYTHONPYCACHEPREFIX=/tmp/bytecode"};
+          std::string(kGuestBytecodeCache)};
 }
 
 const Change* FindOutput(const ScriptResult& result, std::string_view suffix) {
@@ -49,6 +52,7 @@ class SourceBuild {
   SourceBuild(Work& work, const IndexedRelease& indexed, SourceArchive source, BuildSystem system)
       : work_(work),
         release_(indexed.release()),
+        owner_{release_, indexed.candidate.integrity},
         source_(std::move(source)),
         system_(std::move(system)) {}
 
@@ -98,8 +102,10 @@ class SourceBuild {
     if (!tools) return std::nullopt;
     ScriptJob job{.label = "Building " + release_.ToString(),
                   .layer = *std::move(tools),
-                  .folder = "/build/output"};
+                  .workdir = "/build/source",
+                  .watched_folder = "/build/output"};
     job.base.push_back(TRY(work_.toolchain.LayerForScript(system_.compiles)));
+    job.served = TRY(FetchPinnedDownloads(work_.context, work_.toolchain, owner_));
     job.layer.MakeDirectory("build/output");
     for (const auto& [path, file] : source_.files()) {
       job.layer.Put(JoinPath("build/source", path),
@@ -108,13 +114,15 @@ class SourceBuild {
     }
     job.layer.Put("build/build_wheel.py",
                   FileTree::File(Content(std::string(BuildWheelProgram()))));
-    std::vector<std::string> command = {"python",        "-P",       "/build/build_wheel.py", mode,
-                                        "/build/source", job.folder, system_.backend};
+    std::vector<std::string> command = {
+        "python", "-P", "/build/build_wheel.py", mode, job.watched_folder, system_.backend};
     command.insert(command.end(), system_.backend_path.begin(), system_.backend_path.end());
     job.steps = {{std::move(command), BuildEnvironment()}};
 
     ScriptResult result = TRY(work_.toolchain.runner().Run(job));
     work_.toolchain.evidence().Push(EvidenceOf(release_, result));
+    const bool is_held_back = JudgeScript(work_.context, owner_, result, work_.report);
+    if (is_held_back && result.HasExited()) return std::nullopt;
     if (result.Succeeded()) return result;
     work_.report.Add(
         release_,
@@ -127,6 +135,7 @@ class SourceBuild {
 
   Work& work_;
   const Release release_;
+  const ScriptOwner owner_;
   const SourceArchive source_;
   BuildSystem system_;
   Pins pins_;
@@ -138,6 +147,11 @@ Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& i
     return Error(Code::kUnavailable,
                  "it has no wheel for the image, and building its source would run its code")
         .Hint("leave out --scripts=skip, or choose a version that has a wheel");
+  }
+  if (work.context.policy.scripts.skip.Covers(release)) {
+    return Error(Code::kUnavailable,
+                 "it has no wheel for the image, and the policy skips its scripts")
+        .Hint("choose a version that has a wheel");
   }
   if (work.building.size() == kMostNestedBuilds ||
       std::ranges::count(work.building, release.ToString()) > 0) {

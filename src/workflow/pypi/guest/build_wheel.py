@@ -1,6 +1,6 @@
-"""Runs in a microVM: has a source tree's PEP 517 backend make a wheel.
+"""Runs in a microVM: has this folder's PEP 517 backend make a wheel.
 
-Usage: build_wheel.py ask|build SOURCE OUTPUT BACKEND [BACKEND_PATH...]
+Usage: build_wheel.py ask|build OUTPUT BACKEND [BACKEND_PATH...]
 
 With `ask`, a backend that wants more packages gets them listed in OUTPUT/requires.txt, and nothing
 is built. Most want none, and are spared a second machine.
@@ -21,8 +21,7 @@ def load_backend(name: str) -> Any:  # noqa: ANN401
     return backend
 
 
-def main(mode: str, source: str, output: str, backend_name: str, *backend_path: str) -> None:
-    os.chdir(source)
+def main(mode: str,  output: str, backend_name: str, *backend_path: str) -> None:
     sys.path[:0] = [os.path.abspath(folder) for folder in backend_path]
     backend = load_backend(backend_name)
     ask = getattr(backend, "get_requires_for_build_wheel", None)
