@@ -1,0 +1,131 @@
+#include <csignal>
+
+#include "api/serving.h"
+#include "core/digest.h"
+#include "core/text.h"
+#include "store/database.h"
+#include "support/pypi_index.h"
+
+namespace tidegate::test {
+namespace {
+
+std::string PinsIn(const ServedWorld& world, const std::string& token, const Reply& build) {
+  INFO(build.text);
+  REQUIRE(build.json["state"].Text() == "built");
+  const Reply image = world.Get("/v1/images/" + build.json["image"].Text(), token).Parsed();
+  std::vector<std::string> pins;
+  for (const JsonView package : image.json["packages"].Items()) {
+    if (package["ecosystem"].Text() == "npm" || package["ecosystem"].Text() == "pypi")
+      pins.push_back(package["name"].Text() + "@" + package["version"].Text());
+  }
+  return Join(pins, " ");
+}
+
+Reply OutcomeOfBuild(const ServedWorld& world, const std::string& token, const Reply& started) {
+  return world.Get("/v1/builds/" + started.json["id"].Text() + "?wait_seconds=300", token).Parsed();
+}
+
+TEST_CASE("ServerBuildsTheCommandLinesImageAndSendsItsBlobsVerified") {
+  ServedWorld world;
+  world.Depend({{"left"}});
+  const std::string token = world.Token("ci");
+  world.Start();
+  const Json files =
+      Json::Object({{"package.json", Slurp(world.project() / "package.json")},
+                    {"package-lock.json", Slurp(world.project() / "package-lock.json")}});
+  const Reply built = world.Post(
+      "/v1/builds",
+      Json::Object({{"files", files}, {"tags", Json::Array({"team/app"})}, {"wait_seconds", 300}})
+          .Compact(),
+      token);
+  const std::string image = world.Build();
+  CHECK(built.json["image"].Text() == image);
+  CHECK(built.json["files"]["tidegate.lock"].Text() == Slurp(world.project() / "tidegate.lock"));
+
+  const Path layer = world.LayerOf(image, 1);
+  const std::string path = "/v1/images/team%2Fapp/blobs/sha256:" + layer.filename().string();
+  CHECK(Digest::Of(world.Get(path, token).body).Hex() == layer.filename());
+  FlipBit(layer);
+  CHECK(world.Get(path, token).status == 500);
+}
+
+TEST_CASE("InstallKeepsTheBaseImagesPinsInBothEcosystems") {
+  ServedWorld world;
+  PypiIndex index(world.registry().server());
+  const auto upload = [&](const std::string& name, const std::string& version) {
+    index.Upload({.name = name, .version = version, .files = {{name + ".py", ""}}});
+  };
+  world.registry().Publish({"left"});
+  upload("base", "1.0");
+  const std::string base = world.Build({"npm:left"});
+  world.registry().Publish({"left", "1.1.0"});
+  world.registry().Publish({"right", "1.0.0", R"("dependencies":{"left":"^1"})"});
+  const std::string token = world.Token("agent");
+  world.Start();
+
+  const Reply second = AskToInstall(world, token, "npm:right", base);
+  CHECK(PinsIn(world, token, second) == "left@1.0.0 right@1.0.0");
+  const Reply third = AskToInstall(world, token, "pypi:base", second.json["image"].Text());
+  CHECK(PinsIn(world, token, third) == "left@1.0.0 right@1.0.0 base@1.0");
+  upload("base", "2.0");
+  upload("more", "1.0");
+  std::filesystem::remove_all(world.home() / "metadata");
+  CHECK(PinsIn(world, token, AskToInstall(world, token, "pypi:more", third.json["image"].Text())) ==
+        "left@1.0.0 right@1.0.0 base@1.0 more@1.0");
+  CHECK(PinsIn(world, token, AskToInstall(world, token, "npm:left@1.1.0", base)) == "left@1.1.0");
+
+  Must(Must(Database::Open(world.home() / "ledger.sqlite"))->Execute("DELETE FROM recipes"));
+  CHECK(AskToInstall(world, token, "npm:right", base).status == 409);
+  CHECK(AskToInstall(world, token, "npm:right", "unknown").status == 404);
+}
+
+TEST_CASE("InstallRefusesAMistypedNameWithTheRightOne") {
+  ServedWorld world;
+  world.EnforceNameRules();
+  world.Start();
+  const Reply refused = AskToInstall(world, world.Token("agent"), "npm:expresss");
+  CHECK(refused.json["state"].Text() == "refused");
+  CHECK_CONTAINS(refused.json["report"].Dump(), R"("suggestion":"express")");
+}
+
+TEST_CASE("IdenticalBuildsMergeAndEachTokenMayQueueOnlySoMany") {
+  ServedWorld world;
+  world.SetPolicy("server.max_queued_builds", "1");
+  HeldArchive held(world, "slow");
+  const std::string first = world.Token("agent");
+  const std::string second = world.Token("agent");
+  world.Start();
+  const Reply started = world.Post("/v1/builds", R"({"specs":["npm:slow"]})", first);
+  REQUIRE(held.AwaitRequests(1));
+  const Reply joined =
+      world.Post("/v1/builds", R"({"scripts":"run","specs":["npm:slow"]})", second);
+  CHECK(joined.status == 202);
+  CHECK(joined.json["id"].Text() == started.json["id"].Text());
+  CHECK(joined.json["progress"].IsObject());
+  CHECK(world.Post("/v1/builds", R"({"specs":["npm:other"]})", first).status == 429);
+  CHECK(world.Post("/v1/builds", R"({"specs":["npm:other"]})", second).status < 300);
+  held.Release();
+  CHECK(OutcomeOfBuild(world, first, started).json["state"].Text() == "built");
+}
+
+TEST_CASE("ServerKilledInTheMiddleOfABuildFinishesItButNotForEver") {
+  for (const int kills : {1, 3}) {
+    ServedWorld world;
+    HeldArchive held(world, "slow");
+    const std::string token = world.Token("agent");
+    world.Start();
+    const Reply started = world.Post("/v1/builds", R"({"specs":["npm:slow"]})", token);
+    for (int kill = 1; kill <= kills; ++kill) {
+      REQUIRE(held.AwaitRequests(kill));
+      world.Stop(SIGKILL);
+      if (kill == kills) held.Release();
+      world.Start();
+    }
+    const Reply ended = OutcomeOfBuild(world, token, started);
+    CHECK(ended.json["state"].Text() == (kills == 1 ? "built" : "failed"));
+    CHECK(world.CountImages() == (kills == 1 ? 1 : 0));
+  }
+}
+
+}  // namespace
+}  // namespace tidegate::test
