@@ -91,7 +91,7 @@ std::vector<Route> JsonRoutes() {
       {"POST", "/v1/reviews/approve", kReview, limits::kMiB, Posting(Approve)},
       {"POST", "/v1/reviews/reject", kReview, limits::kMiB, Posting(Reject)},
       {"POST", "/v1/reviews/revoke", kReview, limits::kMiB, Posting(RevokeDecisions)},
-
+      {"POST", "/v1/reviews/pin", kReview, limits::kMiB, Posting(PinUrl)},
       {"POST", "/v1/reload", kAdmin, limits::kMiB, ReloadPolicy},
   };
 }

@@ -128,4 +128,18 @@ Result<Document> RevokeDecisions(Service& service, const Caller& caller, JsonVie
                       [&](Context& context) { return Revoke(context, selection); });
 }
 
+Result<Document> PinUrl(Service& service, const Caller& caller, JsonView body) {
+  SettingsReader reader(body);
+  std::string review;
+  std::string url;
+  std::string sha256;
+  reader.Read("review", review);
+  reader.Read("url", url);
+  reader.Read("sha256", sha256);
+  const Ruling ruling = ReadRuling(reader, caller, true);
+  return CommitChange(service, caller, reader, [&](Context& context) {
+    return PinDownload(context, review, url, sha256, ruling);
+  });
+}
+
 }  // namespace tidegate::api
