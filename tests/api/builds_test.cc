@@ -79,6 +79,23 @@ TEST_CASE("InstallKeepsTheBaseImagesPinsInBothEcosystems") {
   CHECK(AskToInstall(world, token, "npm:right", "unknown").status == 404);
 }
 
+TEST_CASE("InstallKeepsAPythonProjectsOwnPackage") {
+  ServedWorld world;
+  PypiIndex index(world.registry().server());
+  index.Upload({.name = "base", .files = {{"base.py", ""}}});
+  index.Upload({.name = "more", .files = {{"more.py", ""}}});
+  WriteFile(world.project() / "pyproject.toml",
+            "[project]\nname = 'mine'\nversion = '2'\ndependencies = ['base']\n"
+            "[build-system]\nrequires = []\nbuild-backend = 'hatchling.build'\n");
+  const std::string token = world.Token("agent");
+  world.Start();
+  const Reply extended = AskToInstall(world, token, "pypi:more", world.Build());
+  CHECK(PinsIn(world, token, extended) == "base@1.0 more@1.0");
+  const Path venv = world.scratch("venv");
+  ExtractErofs(world.LayerOf(extended.json["image"].Text(), 1), venv);
+  CHECK(Exists(venv / "opt/venv/lib/python3.13/site-packages/mine-2.dist-info"));
+}
+
 TEST_CASE("InstallRefusesAMistypedNameWithTheRightOne") {
   ServedWorld world;
   world.EnforceNameRules();

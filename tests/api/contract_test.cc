@@ -48,6 +48,7 @@ TEST_CASE("EveryJsonRouteIsInTheOpenApiDocumentAndAnswersAsItSays") {
     CHECK(served.status == status);
     const auto route = std::ranges::find_if(
         routes, [&](auto& each) { return each.method == call.method && each.Match(call.path); });
+    REQUIRE(route != routes.end());
     tried.insert(fmt::format("{} {}", ToLower(call.method), route->pattern));
     exchanges.Push(Json::Object({{"pattern", route->pattern},
                                  {"method", ToLower(call.method)},
