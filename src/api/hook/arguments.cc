@@ -1,0 +1,103 @@
+#include "api/hook/arguments.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace tidegate::hook {
+
+bool IsAmong(std::string_view word, std::string_view list) {
+  while (!list.empty()) {
+    const auto [item, rest] = Cut(list, " ");
+    if (item == word) return true;
+    list = rest;
+  }
+  return false;
+}
+
+Word Arguments::Take() {
+  if (rest_.empty()) return {};
+  return std::exchange(rest_, rest_.subspan(1)).front();
+}
+
+void Arguments::DoubtIfOperandFollows(const std::string& name) {
+  if (!doubtful_flag_ && !rest_.empty() && !rest_.front().text.starts_with('-')) {
+    doubtful_flag_ = name;
+  }
+}
+
+void Arguments::ReadLongFlag(const Word& word) {
+  const auto [name, value] = Cut(word.text, "=");
+  const bool has_value = name.size() < word.text.size();
+  Flag flag{std::string(name), {std::string(value), word.is_known}};
+  if (IsAmong(name, known_.valued)) {
+    if (!has_value) flag.value = Take();
+  } else if (!IsAmong(name, known_.plain)) {
+    // npm and pip take any prefix of a flag for the flag: --reg=URL changes the registry.
+    const bool may_be_short_for_one = Contains(known_.valued, " " + flag.name);
+    if (may_be_short_for_one || name.find_first_of("$`{") != std::string_view::npos) {
+      doubtful_flag_ = doubtful_flag_.value_or(flag.name);
+    } else if (!has_value && !name.starts_with("--no-")) {
+      DoubtIfOperandFollows(flag.name);
+    }
+  }
+  flags_.push_back(std::move(flag));
+}
+
+void Arguments::ReadShortFlags(const Word& word) {
+  for (std::size_t i = 1; i < word.text.size(); ++i) {
+    const std::string name = {'-', word.text[i]};
+    if (IsAmong(name, known_.valued)) {
+      std::string_view value = std::string_view(word.text).substr(i + 1);
+      const bool is_attached = Consume(value, "=") || !value.empty();
+      flags_.push_back({name, is_attached ? Word{std::string(value), word.is_known} : Take()});
+      return;
+    }
+    if (!IsAmong(name, known_.plain)) {
+      // The letters after it may be its value, or more flags.
+      if (i + 1 < word.text.size()) doubtful_flag_ = doubtful_flag_.value_or(name);
+      DoubtIfOperandFollows(name);
+      return;
+    }
+    flags_.push_back({name});
+  }
+}
+
+WordSpan Arguments::UpToOperand() {
+  while (!flags_ended_ && !rest_.empty() && rest_[0].text.size() > 1 && rest_[0].text[0] == '-') {
+    const Word word = Take();
+    if (word.text == "--") {
+      flags_ended_ = true;
+    } else if (word.text.starts_with("--") || IsAmong(word.text, known_.plain)) {
+      ReadLongFlag(word);
+    } else {
+      ReadShortFlags(word);
+    }
+  }
+  return rest_;
+}
+
+std::optional<Word> Arguments::NextOperand() {
+  if (UpToOperand().empty()) return std::nullopt;
+  return Take();
+}
+
+std::vector<Word> Arguments::AllOperands() {
+  std::vector<Word> operands;
+  while (std::optional<Word> operand = NextOperand()) operands.push_back(*std::move(operand));
+  return operands;
+}
+
+bool Arguments::Has(std::string_view names) const {
+  return std::ranges::any_of(flags_, [&](const Flag& flag) { return IsAmong(flag.name, names); });
+}
+
+std::vector<Word> Arguments::ValuesOf(std::string_view names) const {
+  std::vector<Word> values;
+  for (const Flag& flag : flags_) {
+    if (IsAmong(flag.name, names)) values.push_back(flag.value);
+  }
+  return values;
+}
+
+}  // namespace tidegate::hook

@@ -1,0 +1,98 @@
+#include "api/hook/protocol.h"
+
+#include "core/json_reader.h"
+#include "core/text.h"
+#include "core/unicode.h"
+
+namespace tidegate::hook {
+
+std::optional<Agent> AgentNamed(std::string_view name) {
+  if (name == "claude") return Agent::kClaude;
+  if (name == "codex") return Agent::kCodex;
+  if (name == "cursor") return Agent::kCursor;
+  return std::nullopt;
+}
+
+std::string QuotedForShell(std::string_view word) {
+  if (!word.empty() && IsAlphanumericOr(word, "/._-:=")) return std::string(word);
+  return fmt::format("'{}'", ReplaceAll(word, "'", R"('\'')"));
+}
+
+Result<Event> Event::Parse(Agent agent, std::string_view json) {
+  const JsonDocument event = TRY(JsonDocument::Parse(json).While("the hook's input"));
+  const JsonView input = agent == Agent::kCursor ? event.root() : event["tool_input"];
+  const JsonView command = input["command"];
+  const std::string tool = event["tool_name"].Text();
+  // Codex gives a patch as the "command" of apply_patch.
+  if (tool == "apply_patch" || (!command && !tool.empty() && tool != "Bash")) return Event();
+
+  std::string script = command.Text();
+  for (const std::string& word :
+       command.IsArray() ? command.Strings() : std::vector<std::string>()) {
+    script += QuotedForShell(word) + " ";
+  }
+  if (!command.String() && script.empty()) {
+    return Error(Code::kBadInput, "the hook's input holds no command")
+        .Hint(
+            "check that the hook's settings name this agent; `tidegate hook --print-config` gives "
+            "them");
+  }
+  std::string folder = event["cwd"].Text();
+  // Cursor leaves it empty for the root of the workspace.
+  const std::vector<std::string> roots = event["workspace_roots"].Strings();
+  if (folder.empty() && !roots.empty()) folder = roots.front();
+  return Event{std::move(script), std::filesystem::absolute(Path(folder.empty() ? "." : folder) /
+                                                            input["workdir"].Text())};
+}
+
+Answer Answer::For(const Error& error) {
+  std::string reason =
+      fmt::format("tidegate could not check this command: {}.", Printable(error.message()));
+  if (!error.hint().empty()) reason += fmt::format(" Next: {}.", Printable(error.hint()));
+  return {Kind::kDeny, std::move(reason)};
+}
+
+std::string Answer::Render(Agent agent) const {
+  // Codex takes "ask" for a broken hook.
+  const bool asks = kind == Kind::kReview && agent != Agent::kCodex;
+  const std::string_view decision = asks ? "ask" : "deny";
+  Json json;
+  if (agent == Agent::kCursor) {
+    json =
+        kind == Kind::kPass
+            ? Json::Object({{"permission", "allow"}})
+            : Json::Object(
+                  {{"permission", decision}, {"user_message", reason}, {"agent_message", reason}});
+  } else if (kind == Kind::kPass) {
+    return "";  // An "allow" would skip the user's own prompt.
+  } else {
+    json = Json::Object(
+        {{"hookSpecificOutput", Json::Object({{"hookEventName", "PreToolUse"},
+                                              {"permissionDecision", decision},
+                                              {"permissionDecisionReason", reason}})}});
+  }
+  return json.Compact() + "\n";
+}
+
+Json Configuration(Agent agent, const std::string& command, std::int64_t timeout_seconds) {
+  if (agent == Agent::kCursor) {
+    const Json hook =
+        Json::Object({{"command", command}, {"timeout", timeout_seconds}, {"failClosed", true}});
+    return Json::Object(
+        {{"version", 1}, {"hooks", Json::Object({{"beforeShellExecution", Json::Array({hook})}})}});
+  }
+  // Only status 2 blocks, so without this a missing or crashed tidegate would pass everything.
+  const Json hook =
+      Json::Object({{"type", "command"},
+                    {"command", command + " || { echo 'the tidegate hook failed' >&2; exit 2; }"},
+                    {"timeout", timeout_seconds}});
+  const Json entry = Json::Object({{"matcher", "Bash"}, {"hooks", Json::Array({hook})}});
+  return Json::Object({{"hooks", Json::Object({{"PreToolUse", Json::Array({entry})}})}});
+}
+
+std::string_view ConfigurationFile(Agent agent) {
+  if (agent == Agent::kClaude) return ".claude/settings.json";
+  return agent == Agent::kCodex ? ".codex/hooks.json" : ".cursor/hooks.json";
+}
+
+}  // namespace tidegate::hook

@@ -1,0 +1,301 @@
+#include "api/hook/installs.h"
+
+#include "core/text.h"
+#include "support/catch.h"
+#include "support/temp_dir.h"
+
+namespace tidegate::test {
+namespace {
+
+/// The specs, "@file" for each project and "=url" for each registry, or else "unreadable".
+std::string Found(std::string_view script, const Path& folder) {
+  const Result<hook::Installs> installs = hook::FindInstalls(script, folder);
+  if (!installs) return "unreadable";
+  std::vector<std::string> items = installs->specs;
+  for (const hook::ProjectInstall& project : installs->projects) {
+    items.push_back("@" + project.file.lexically_relative(folder).string());
+  }
+  for (const std::string& url : installs->registries) items.push_back("=" + url);
+  return Join(items, " ");
+}
+
+using Scripts = std::initializer_list<std::string_view>;
+
+void CheckEachFinds(std::string_view expected, Scripts scripts, const TempDir& folder = TempDir()) {
+  for (const std::string_view script : scripts) {
+    CAPTURE(script);
+    CHECK(Found(script, folder.path()) == expected);
+  }
+}
+
+TEST_CASE("HookFindsAnInstallWhereverTheShellWouldRunIt") {
+  CheckEachFinds("npm:a",
+                 {"true && npm i a",
+                  "false || npm i a",
+                  "ls; npm i a &",
+                  "ls\r\nnpm i a\r\n",
+                  "yes | npm i a | tail -3",
+                  "(npm i a)",
+                  "{ npm i a; }",
+                  "! npm i a",
+                  "echo $(npm i a)",
+                  R"sh(echo "x $(npm i "a") y")sh",
+                  "echo `npm i a`",
+                  "x=$(npm i a)",
+                  "echo ${x:-$(npm i a)}",
+                  "diff <(npm i a) b",
+                  "echo $((1 + $(npm i a)))",
+                  "npm i a 2>&1 >log",
+                  ">log npm i a &>/dev/null",
+                  "A=1 B='x y' npm i a",
+                  "npm \\\n i a # npm i b",
+                  R"(n'p'"m" \i a)",
+                  R"($'\x6epm' i a)",
+                  "/usr/bin/npm i a",
+                  "if true; then npm i a; fi",
+                  "for i in 1 2; do npm i a; done",
+                  "for ((i=0;i<2;i++)); do npm i a; done",
+                  "while read x; do npm i a; done <f",
+                  "case $x in b|c) ls;; (*) npm i a;; esac",
+                  "echo $(case x in x) npm i a;; esac)",
+                  "f() { npm i a; }; f",
+                  "function f { npm i a; }",
+                  "[[ -f x && ( y < z ) ]] && npm i a",
+                  "((npm i a) )",
+                  "x=(1 2); npm i a",
+                  "cat <<EOF\n$(npm i a)\nEOF",
+                  "cat <<-'EOF' >f\n\tit's\n\tEOF\nnpm i a",
+                  "bash <<EOF\nnpm i a\nEOF",
+                  "sh <<< 'npm i a'",
+                  "sh -c 'npm i a'",
+                  R"(bash -lc "cd . && bash -o pipefail -c 'npm i a'")",
+                  "eval npm i a",
+                  "sudo -E -u me env -i A=1 nohup time -p timeout -k 1 60 nice -n 5 npm i a",
+                  "command npm i a",
+                  "exec npm i a",
+                  "env -S 'npm i' a",
+                  "su me -c 'npm i a'",
+                  "time { npm i a; }",
+                  "find . -exec npm i a \\;",
+                  "trap 'npm i a' EXIT",
+                  "corepack pnpm@9 add a"});
+}
+
+TEST_CASE("HookPassesCommandsThatOnlyMentionAnInstall") {
+  CheckEachFinds("",
+                 {"",
+                  "ls -la",
+                  "echo npm install a",
+                  "echo '$(npm i a)'",
+                  "grep -r 'pip install a' . | sort",
+                  "# npm i a",
+                  "git commit -m \"$(cat <<'EOF'\nDon't run (npm install a\n`npm i b`\nEOF\n)\"",
+                  "cat > notes.md <<EOF\nnpm install a\nEOF",
+                  "command -v npm",
+                  "which pip",
+                  "npm test",
+                  "npm run install",
+                  "npm run build -- --mode install",
+                  "npm --version",
+                  "npm init -y",
+                  "npm view a",
+                  "npm config get registry",
+                  "npm uninstall a",
+                  "npm audit",
+                  "yarn build",
+                  "yarn --version",
+                  "pnpm exec tsc",
+                  "bun test",
+                  "pip list",
+                  "pip uninstall -y a",
+                  "pip install --help",
+                  "python -m pytest",
+                  "python -c 'import pip'",
+                  "uv venv",
+                  "uv run pytest",
+                  "poetry show",
+                  "npm install --package-lock-only",
+                  "$EDITOR notes",
+                  "echo ls | sh",
+                  "npm test; echo ls | sh",
+                  "npx --no-install a",
+                  "echo 'unclosed",
+                  "apt-get install a",
+                  "source $(poetry env info --path)/bin/activate"});
+}
+
+TEST_CASE("HookKnowsEachInstallersWays") {
+  CheckEachFinds("npm:a", {"npm install a",
+                           "npm add -D a",
+                           "npm isntall a",
+                           "npm it a",
+                           "npm installTest a",
+                           "npm --silent i -g a",
+                           "npm i --omit dev -w web a --unheard-of",
+                           "npm i --unheard-of=1 --no-such -- a",
+                           "npm exec a",
+                           "npm x --package=a -- b c",
+                           "npm update a",
+                           "npx -y a --unheard-of b",
+                           "npx -p a -c 'b c'",
+                           "pnpm add -w a",
+                           "pnpm --filter web add a",
+                           "pnpm dlx a b",
+                           "pnpx a",
+                           "yarn add --dev a",
+                           "yarn global add a",
+                           "yarn workspace web add a",
+                           "yarn dlx a",
+                           "bun add -d a",
+                           "bun x a",
+                           "bunx --bun a"});
+  CheckEachFinds("npm:create-a@5", {"npm create a@5 app -- --template b", "npm init -y a@5",
+                                    "yarn create a@5", "pnpm create a@5", "bun create a@5"});
+  CheckEachFinds("npm:@s/create npm:@s/create-b@1", {"npm init @s; npm init @s/b@1"});
+  CheckEachFinds("npm:pnpm npm:a", {"npx pnpm add a"});
+  CheckEachFinds("pypi:a", {"pip install a",
+                            "pip3.12 -q install -qU --target lib a",
+                            "\"$VENV/bin/pip\" install a",
+                            "pip download a",
+                            "python3 -I -m pip install a",
+                            "python -mpip install a",
+                            "$PYTHON -m pip install a",
+                            "uv pip install --system a",
+                            "uv add --dev a",
+                            "uv add --group test a",
+                            "uv run --with a python x.py --with b",
+                            "uv run pip install a",
+                            "uv tool install a",
+                            "uv tool run a",
+                            "uvx a@latest --from b",
+                            "uvx --from a b",
+                            "poetry add -G dev a",
+                            "poetry run pip install a",
+                            "pipx install a",
+                            "pipx run --spec a b",
+                            "pipx inject b a",
+                            "pipx runpip b install a"});
+  CheckEachFinds("pypi:a[x,y]>=1,<2 pypi:b",
+                 {"pip install 'a[x,y]>=1,<2' b", "uvx --with 'a[x,y]>=1,<2' b",
+                  "uv run --with 'a[x,y]>=1,<2,b' c"});
+  CheckEachFinds("pypi:a>=1.2,<2 pypi:b>=0.2.1,<0.3 pypi:c>=1.2.3,<1.3 pypi:d==3",
+                 {"poetry add a@^1.2 b@^0.2.1 c@~1.2.3 d@3"});
+}
+
+TEST_CASE("HookSeesAChangedRegistry") {
+  CheckEachFinds("npm:a =u",
+                 {"npm i a --registry u", "npm --registry=u i a", "npm i --@s:registry=u a",
+                  "npx --registry u a", "NPM_CONFIG_REGISTRY=u npm i a",
+                  "env npm_config_registry=u pnpm add a"});
+  CheckEachFinds(
+      "pypi:a =u",
+      {"pip install -iu a", "pip install a --extra-index-url u", "pip install -f u a",
+       "uv add --index u a", "export PIP_INDEX_URL=u; pip install a", "UV_DEFAULT_INDEX=u uvx a"});
+  CheckEachFinds("=u", {"npm config set registry u", "npm set @s:registry=u",
+                        "yarn config set npmRegistryServer u",
+                        "pip config --user set global.index-url u", "poetry source add mine u"});
+}
+
+TEST_CASE("HookRefusesAnInstallThatItCannotRead") {
+  CheckEachFinds("unreadable", {"npm i $A",
+                                "npm i \"$(cat list)\"",
+                                "npm i {a,b}",
+                                "npm $VERB a",
+                                "npm i --$FLAG",
+                                "sh -c \"npm i $A\"",
+                                "for p in a b; do pip install $p; done",
+                                "cat list | xargs npm i",
+                                "xargs -I P npx P <list",
+                                "$PM install a",
+                                "c='npm i a'; $c",
+                                "c='npm i a'; eval \"$c\"",
+                                "$(which npm) i a",
+                                "npm i user/repo",
+                                "npm i https://x.example/a.tgz",
+                                "npm i a@git+ssh://git@x.example/a",
+                                "pip install git+https://x.example/a",
+                                "pip install 'a @ https://x.example/a'",
+                                "pip install dist/a.whl",
+                                "pip install -r https://x.example/r.txt",
+                                "pip install -r missing.txt",
+                                "pip install -r /dev/stdin",
+                                "npm i --unheard-of a b",
+                                "npm --unheard-of x install a",
+                                "npm i --reg=u a",
+                                "pip install --index-u=u a",
+                                "npm i --userconfig f a",
+                                "PIP_CONFIG_FILE=f pip install a",
+                                "echo 'npm i a' | sh",
+                                "cat <<EOF | sudo bash\npip install a\nEOF",
+                                "{ echo npm i a; echo ls; } | bash -s",
+                                "echo npm i a | (sh)",
+                                "bash <(echo npm i a)",
+                                "source <(echo npm i a)",
+                                "npm i 'a",
+                                "cd $DIR && npm ci",
+                                "git clone x && cd x && npm ci",
+                                "echo {} > package.json && npm install",
+                                "npm pkg set dependencies.a=1 && npm i"});
+}
+
+TEST_CASE("HookFollowsCdToTheProjectThatIsInstalled") {
+  const TempDir folder;
+  WriteFile(folder / "package.json", R"({"workspaces": ["member"], "dependencies": {"a": "^1"}})");
+  WriteFile(folder / "member/package.json", R"({"name": "member"})");
+  WriteFile(folder / "web/package.json", "{}");
+  WriteFile(folder / "web/package-lock.json", R"({"lockfileVersion": 3, "packages": {"": {}}})");
+  WriteFile(folder / "web/src/x", "");
+  WriteFile(folder / "py/pyproject.toml", "");
+  WriteFile(folder / "py/uv.lock", "");
+  WriteFile(folder / "py/dev.txt", "");
+  WriteFile(folder / "node_modules/.bin/tsc", "");
+  CheckEachFinds("@package.json",
+                 {"npm i", "yarn", "(cd web); pnpm install", "cd member && bun i",
+                  "pushd web; popd; npm i", "cd web; cd -; npm i", "sh -c 'cd web'; npm i"},
+                 folder);
+  CheckEachFinds(
+      "@web/package-lock.json",
+      {"cd web && npm ci", "cd web/src/ && npm i", "npm --prefix web ci", "env -C web npm ci"},
+      folder);
+  CheckEachFinds("@py/dev.txt",
+                 {"pip install -r py/dev.txt", "cd py; uv pip sync dev.txt", "uv add -rpy/dev.txt"},
+                 folder);
+  CheckEachFinds("@py/uv.lock", {"cd py && uv sync --frozen", "uv run --project py pytest"},
+                 folder);
+  CheckEachFinds("@py/pyproject.toml",
+                 {"pip install -e py", "cd py; pip install '.[dev]'", "poetry -C py install"},
+                 folder);
+  CheckEachFinds("npm:a@^1", {"npm update", "npm up a", "npm audit fix"}, folder);
+  CheckEachFinds("",
+                 {"npx tsc --noEmit", "cd web && npm exec tsc", "cd py && uv run --no-sync pytest"},
+                 folder);
+  CheckEachFinds("npm:tsc@2", {"npx tsc@2"}, folder);
+
+  // The lockfile does not say what a name that was added by hand will bring.
+  WriteFile(folder / "web/package.json", R"({"dependencies": {"b": "2"}})");
+  CheckEachFinds("npm:b@2 @web/package-lock.json", {"cd web && npm i"}, folder);
+}
+
+TEST_CASE("HookBoundsNestingAndSize") {
+  const auto repeated = [](std::string_view text, std::size_t count) {
+    return Join(std::vector(count, text), "");
+  };
+  for (const std::string_view opening :
+       {"( ", "$(", "${", "\"$(", "sudo ", "eval ", "xargs ", "$(("}) {
+    CheckEachFinds("unreadable", {repeated(opening, 5000) + " npm i a"});
+  }
+  CheckEachFinds("unreadable", {repeated("true;", 300'000) + "npm i a"});
+}
+
+TEST_CASE("HookNeverLosesAnInstallToTextThatIsCutShortAfterIt") {
+  const std::string tail =
+      R"sh(case "$(a `b` ${c:-$'\x41'} $((1+2)))" in x) f() { d <<E 2>&1 | [[ e ]]; };; esac)sh";
+  for (std::size_t size = 0; size <= tail.size(); ++size) {
+    const std::string found = Found("npm i a\n" + tail.substr(0, size), "/");
+    CAPTURE(size, found);
+    CHECK((found == "npm:a" || found == "unreadable"));
+  }
+}
+
+}  // namespace
+}  // namespace tidegate::test
