@@ -42,9 +42,11 @@ struct HttpServerCallbacks {
 
   static MHD_Result Answer(void* context, MHD_Connection* connection, const char* path,
                            const char* /*method*/, const char* /*version*/, const char* /*upload*/,
-                           std::size_t* /*upload_size*/, void** state) {
+                           std::size_t* upload_size, void** state) {
     // Answering the first call, before the request is complete, would close the connection.
     if (std::exchange(*state, context) == nullptr) return MHD_YES;
+    // A body is read and dropped.
+    if (std::exchange(*upload_size, 0) > 0) return MHD_YES;
     auto& server = *static_cast<HttpServer*>(context);
     Request request{.path = path};
     MHD_get_connection_values(connection, MHD_HEADER_KIND, AddHeader, &request);

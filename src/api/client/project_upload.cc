@@ -1,0 +1,98 @@
+#include "api/client/project_upload.h"
+
+#include "core/json_writer.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "core/yaml.h"
+#include "resolver/npm/workspace.h"
+#include "resolver/pypi/formats/project_text.h"
+
+namespace tidegate::api {
+namespace {
+
+/// Takes "user:password@" out of every http URL.
+std::string WithoutLogins(std::string_view text) {
+  std::string clean;
+  for (std::size_t at = text.find("://"); at != std::string_view::npos; at = text.find("://")) {
+    clean += text.substr(0, at + 3);
+    text.remove_prefix(at + 3);
+    const std::size_t end = text.substr(0, text.find_first_of("/ \t\r\n\"'")).rfind('@');
+    const bool is_http = clean.ends_with("http://") || clean.ends_with("https://");
+    if (is_http && end != std::string_view::npos) text.remove_prefix(end + 1);
+  }
+  return clean += text;
+}
+
+/// Only the settings that shape what is installed.
+std::string PublicNpmrc(std::string_view text) {
+  std::string kept;
+  for (const std::string_view line : Words(WithoutBom(text), "\r\n")) {
+    const std::string_view key = Trim(Cut(line, "=").first);
+    if (key == "legacy-peer-deps") (kept += line) += '\n';
+    if (key.ends_with("pnpmfile") && IsAlphanumericOr(key, "-")) (kept += key) += "=\n";
+  }
+  return kept;
+}
+
+/// All of .yarnrc.yml's credentials are under keys that start with "npm". JSON is YAML too.
+Result<std::string> PublicYarnrc(std::string_view text) {
+  const JsonDocument settings = TRY(ParseYaml(text));
+  Json kept = Json::Object();
+  for (const auto& [key, value] : settings.root().Members()) {
+    if (!key.starts_with("npm")) kept.Add(key, Json(value));
+  }
+  return kept.Compact();
+}
+
+Result<std::string> PublicText(const std::string& path, const std::string& bytes) {
+  const std::string name = Path(path).filename();
+  if (name == ".npmrc") return PublicNpmrc(bytes);
+  if (name == ".yarnrc.yml") return WithoutLogins(TRY(PublicYarnrc(bytes).While(path)));
+  for (const char* ending : {".py", ".cfg", ".cjs", ".mjs", ".lockb"}) {
+    if (name.ends_with(ending)) return "";
+  }
+  if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) return WithoutLogins(bytes);
+  const ProjectFiles alone = ProjectFiles::None().With(path, bytes);
+  return WithoutLogins(TRY(pypi::formats::ReadText(alone, path, bytes.size())).value_or(""));
+}
+
+}  // namespace
+
+Result<std::map<std::string, std::string>> CollectProjectFiles(ProjectLocation location,
+                                                               const pypi::Selection& selection) {
+  std::map<std::string, std::string> collected;
+  std::optional<Error> failure;
+  ProjectFiles& files = location.files;
+  files.read = [&, read = files.read](std::string_view path, std::uint64_t max_bytes) {
+    Result<std::optional<std::string>> bytes = read(path, max_bytes);
+    if (bytes && !*bytes) return bytes;
+    Result<std::string> text = bytes ? PublicText(std::string(path), **bytes) : bytes.error();
+    if (!text) {
+      failure = failure.value_or(text.error());
+    } else if (const auto inside = ResolvePath("", path)) {
+      collected[*inside] = *std::move(text);
+    }
+    return bytes;
+  };
+
+  const Result<std::optional<pypi::PythonProject>> python = location.LoadPython(selection);
+  if (python && !*python && !location.HasNpm()) return location.NothingThere();
+  // The server can tell where a member's modules are only from a folder that is there.
+  for (const pypi::Member& member :
+       python && *python ? (*python)->members : std::vector<pypi::Member>()) {
+    for (const std::string& root : member.import_roots) {
+      if (Path(root).filename() == "src") collected[root + "/__init__.py"];
+    }
+  }
+  if (location.HasNpm()) {
+    std::ignore = npm::LoadWorkspace(files);
+    std::ignore = Project::Load(files, location.file == "package.json" ? "" : location.file);
+  }
+  std::ignore = ProjectSettings::Load(files);
+  std::ignore = files.read("tidegate.lock", limits::kManifestBytes);
+  if (failure) return Error(*failure).As(Code::kBadInput);
+  return collected;
+}
+
+}  // namespace tidegate::api

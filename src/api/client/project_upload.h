@@ -1,0 +1,15 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "workflow/open_project.h"
+
+namespace tidegate::api {
+
+/// The files that loading a project reads, by path within it. Source code that is only looked for
+/// is empty, and credentials are left out. Faults in the files are for the server to report.
+Result<std::map<std::string, std::string>> CollectProjectFiles(ProjectLocation location,
+                                                               const pypi::Selection& selection);
+
+}  // namespace tidegate::api
