@@ -1,3 +1,4 @@
+#include "api/mcp/transports.h"
 #include "api/route.h"
 #include "api/v1/json_routes.h"
 
@@ -8,7 +9,7 @@ std::vector<Route> AllRoutes() {
 
   // The mirror.
 
-  // MCP.
+  routes.push_back(mcp::HttpRoute());
 
   return routes;
 }

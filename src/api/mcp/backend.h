@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+#include "api/caller.h"
+#include "api/client/server_client.h"
+
+namespace tidegate::api {
+class Service;
+}
+
+namespace tidegate::mcp {
+
+/// All that a tool can do, in the JSON API's terms. Deciding a review is not among it.
+struct Backend {
+  /// `service` must outlive it.
+  static Backend For(api::Service& service, const api::Caller& caller);
+  static Backend For(const api::ServerClient& server);
+
+  std::function<Result<JsonDocument>(const Json& body)> vet;
+  std::function<Result<JsonDocument>(const Json& body)> install;
+  std::function<Result<JsonDocument>(std::string_view id, std::int64_t wait_seconds)> get_build;
+};
+
+}  // namespace tidegate::mcp

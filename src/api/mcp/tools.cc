@@ -1,0 +1,160 @@
+#include "api/mcp/tools.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
+
+namespace tidegate::mcp {
+namespace {
+
+/// Clients give up on a call after about a minute.
+constexpr std::int64_t kUsualWaitSeconds = 25;
+constexpr std::int64_t kLongestWaitSeconds = 300;
+constexpr std::size_t kMostPackages = 200;
+
+Result<std::vector<std::string>> PackagesIn(JsonView arguments) {
+  std::vector<std::string> packages = arguments["packages"].Strings();
+  if (packages.empty() || packages.size() > kMostPackages ||
+      packages.size() != arguments["packages"].Items().size()) {
+    return Error(Code::kBadInput, "packages must be a list of 1 to {} strings", kMostPackages)
+        .Hint("write each like npm:express@^4 or pypi:pandas>=2");
+  }
+  return packages;
+}
+
+Result<std::int64_t> WaitIn(JsonView arguments) {
+  if (!arguments["wait_seconds"]) return kUsualWaitSeconds;
+  const std::int64_t seconds = arguments["wait_seconds"].Integer().value_or(-1);
+  if (seconds >= 0 && seconds <= kLongestWaitSeconds) return seconds;
+  return Error(Code::kBadInput, "wait_seconds must be a whole number from 0 to {}",
+               kLongestWaitSeconds);
+}
+
+Result<Summary> CheckPackagesTool(const Backend& backend, JsonView arguments) {
+  const Json body = Json::Object({{"specs", TRY(PackagesIn(arguments))}});
+  return Summary::OfReport(TRY(backend.vet(body)).root());
+}
+
+Result<Summary> InstallTool(const Backend& backend, JsonView arguments) {
+  Json body = Json::Object({{"specs", TRY(PackagesIn(arguments))}});
+  body.Add("wait_seconds", TRY(WaitIn(arguments)));
+  if (arguments["image"]) body.Add("image", Json(arguments["image"]));
+  return Summary::OfBuild(TRY(backend.install(body)).root());
+}
+
+Result<Summary> GetBuildTool(const Backend& backend, JsonView arguments) {
+  const std::int64_t wait_seconds = TRY(WaitIn(arguments));
+  return Summary::OfBuild(
+      TRY(backend.get_build(arguments["build_id"].Text(), wait_seconds)).root());
+}
+
+Result<Summary> ExplainTool(const Backend& backend, JsonView arguments) {
+  const std::string package = arguments["package"].Text();
+  if (!arguments["build_id"]) {
+    if (package.empty()) return Error(Code::kBadInput, "give a package, a build_id or both");
+    const JsonDocument report = TRY(backend.vet(Json::Object({{"specs", Json::Array({package})}})));
+    return Summary::Explaining(report.root(), "");
+  }
+  const JsonDocument build = TRY(backend.get_build(arguments["build_id"].Text(), 0));
+  if (!build["report"]) return Summary::OfBuild(build.root());
+  // A scope's "@" is part of the name.
+  const std::string_view spec = Contains(package, ":") ? Cut(package, ":").second : package;
+  return Summary::Explaining(build["report"], spec.substr(0, spec.find_first_of("@=<>[", 1)));
+}
+
+struct Tool {
+  std::string_view name;
+  std::string_view description;
+  /// Parted by spaces.
+  std::string_view required;
+  std::string_view optional;
+  bool is_read_only;
+  Result<Summary> (*call)(const Backend&, JsonView);
+};
+
+constexpr auto kTools = std::to_array<Tool>({
+    {"check_packages",
+     "Check npm or PyPI packages and their dependencies before adding them to a project. Catches "
+     "malicious, mistyped and invented names, and suggests the right one. Installs nothing.",
+     "packages", "", true, CheckPackagesTool},
+    {"install",
+     "Build a read-only image that holds a base image's packages plus these. Answers with the new "
+     "image's digest, a refusal, a review that a person must approve, or a build to wait for.",
+     "packages", "image wait_seconds", false, InstallTool},
+    {"get_build", "Wait for a build that install started, and get its outcome.", "build_id",
+     "wait_seconds", true, GetBuildTool},
+    {"explain_verdict",
+     "Say in full why a package or a build was refused or held: each rule, the chain of "
+     "dependants, advisories, and what an install script printed.",
+     "", "package build_id", true, ExplainTool},
+});
+
+Json SchemaOf(std::string_view argument) {
+  const auto typed = [](std::string_view type, std::string_view description) {
+    return Json::Object({{"type", type}, {"description", description}});
+  };
+  if (argument == "packages") {
+    return typed("array", "Each like npm:express, npm:zod@^3 or pypi:pandas>=2")
+        .Add("items", Json::Object({{"type", "string"}}))
+        .Add("minItems", 1)
+        .Add("maxItems", kMostPackages);
+  }
+  if (argument == "wait_seconds") {
+    return typed("integer", "How long to wait for the build to end")
+        .Add("minimum", 0)
+        .Add("maximum", kLongestWaitSeconds)
+        .Add("default", kUsualWaitSeconds);
+  }
+  if (argument == "image")
+    return typed("string", "The base image's digest or tag; by default, none");
+  return typed("string", argument == "package" ? "Like npm:express@4" : "As install gave it");
+}
+
+std::vector<std::string_view> ArgumentsOf(const Tool& tool) {
+  std::vector<std::string_view> names = Words(tool.required);
+  for (const std::string_view name : Words(tool.optional)) names.push_back(name);
+  return names;
+}
+
+Result<Summary> CallChecked(const Tool& tool, const Backend& backend, JsonView arguments) {
+  const std::vector<std::string_view> known = ArgumentsOf(tool);
+  for (const auto& member : arguments.Members()) {
+    if (std::ranges::count(known, member.first) > 0) continue;
+    return Error(Code::kBadInput, "{} takes no '{:.80}'", tool.name, member.first)
+        .Hint("it takes " + Join(known, ", "));
+  }
+  for (const std::string_view name : Words(tool.required)) {
+    if (!arguments[name]) return Error(Code::kBadInput, "{} needs '{}'", tool.name, name);
+  }
+  return tool.call(backend, arguments);
+}
+
+}  // namespace
+
+Json DescribeTools() {
+  Json tools = Json::Array();
+  for (const Tool& tool : kTools) {
+    Json properties = Json::Object();
+    for (const std::string_view name : ArgumentsOf(tool)) properties.Add(name, SchemaOf(name));
+    tools.Push(Json::Object({{"name", tool.name},
+                             {"description", tool.description},
+                             {"inputSchema", Json::Object({{"type", "object"},
+                                                           {"properties", properties},
+                                                           {"required", Words(tool.required)},
+                                                           {"additionalProperties", false}})},
+                             {"annotations", Json::Object({{"readOnlyHint", tool.is_read_only},
+                                                           {"destructiveHint", false},
+                                                           {"idempotentHint", true}})}}));
+  }
+  return tools;
+}
+
+std::optional<Summary> CallTool(const Backend& backend, std::string_view name, JsonView arguments) {
+  const auto* tool = std::ranges::find(kTools, name, &Tool::name);
+  if (tool == kTools.end()) return std::nullopt;
+  Result<Summary> summary = CallChecked(*tool, backend, arguments);
+  return summary ? *std::move(summary) : Summary::Of(summary.error());
+}
+
+}  // namespace tidegate::mcp
