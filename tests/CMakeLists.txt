@@ -15,3 +15,5 @@ target_link_libraries(tidegate_tests PRIVATE
 catch_discover_tests(tidegate_tests PROPERTIES
   SKIP_REGULAR_EXPRESSION "SKIPPED: "
   TIMEOUT 600)
+
+configure_file(api/mcp/sdk_story.py sdk_story.py COPYONLY)

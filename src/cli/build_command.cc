@@ -1,3 +1,4 @@
+#include "api/client/remote_workflow.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
@@ -18,24 +19,32 @@ struct BuildOptions {
   bool check_reproducible = false;
 };
 
+Result<int> ShowBuild(Invocation& invocation, const BuildOutcome& outcome, const Json& json) {
+  if (!outcome.image) return invocation.Conclude(outcome.report, json);
+  if (!invocation.options().json) {
+    PrintToStderr(Describe(outcome.report));
+    invocation.progress().Note(Trim(Summarize(outcome.report)));
+  }
+  return invocation.Answer(json, outcome.image->ToString() + "\n");
+}
+
 Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
   const PackageSource source = TRY(options.packages.Source());
   const npm::Omit omit = TRY(options.packages.Omit());
-  Context& context = *TRY(invocation.OpenContext());
-  const BuildOutcome outcome = Build(context, {.source = source,
-                                               .omit = omit,
-                                               .run_scripts = options.scripts == "run",
-                                               .update_runtime = options.update_runtime,
-                                               .tags = options.tags,
-                                               .check_reproducible = options.check_reproducible});
-  if (!outcome.image) return invocation.Conclude(outcome.report);
-  const std::string digest = outcome.image->ToString();
-  if (invocation.options().json) {
-    return invocation.Answer(ToJson(outcome.report).Add("image", digest), "");
+  const BuildRequest request{.source = source,
+                             .omit = omit,
+                             .run_scripts = options.scripts == "run",
+                             .update_runtime = options.update_runtime,
+                             .tags = options.tags,
+                             .check_reproducible = options.check_reproducible};
+  if (const api::ServerClient* server = invocation.server()) {
+    const auto [report, json, image] = TRY(api::BuildOn(*server, request, invocation.progress()));
+    return ShowBuild(invocation, {report, image}, json);
   }
-  PrintToStderr(Describe(outcome.report));
-  invocation.progress().Note(Trim(Summarize(outcome.report)));
-  return invocation.Answer({}, digest + "\n");
+  const BuildOutcome outcome = Build(*TRY(invocation.OpenContext()), request);
+  Json json = invocation.options().json ? ToJson(outcome.report) : Json::Object();
+  if (outcome.image) json.Add("image", outcome.image->ToString());
+  return ShowBuild(invocation, outcome, json);
 }
 
 }  // namespace

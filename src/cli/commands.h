@@ -20,5 +20,7 @@ void AddPolicyCommands(CommandSpec root);
 void AddServeCommand(CommandSpec root);
 void AddTokenCommands(CommandSpec root);
 void AddDoctorCommand(CommandSpec root);
+void AddHookCommand(CommandSpec root);
+void AddMcpCommand(CommandSpec root);
 
 }  // namespace tidegate::cli

@@ -1,11 +1,34 @@
 #include "cli/invocation.h"
 
 #include "cli/output.h"
+#include "core/process.h"
 #include "gate/report_json.h"
 
 namespace tidegate::cli {
 
+Status Invocation::ChooseServer(std::string_view command) {
+  if (command != "vet" && command != "build" && command != "review" && command != "mcp" &&
+      command != "hook") {
+    if (options_.server.empty()) return Ok{};
+    return Error(Code::kBadInput, "only vet, build, review, mcp and hook take --server")
+        .Hint("run this command on the server's machine");
+  }
+  const std::string url =
+      options_.server.empty() ? GetEnv("TIDEGATE_SERVER").value_or("") : options_.server;
+  if (url.empty()) return Ok{};
+  if (!options_.policy.empty() || options_.offline) {
+    return Error(Code::kBadInput, "a server has its own policy and its own network")
+        .Hint("leave out --policy and --offline, or else --server and TIDEGATE_SERVER");
+  }
+  server_ = TRY(api::ServerClient::For(url));
+  return Ok{};
+}
+
 Result<Context*> Invocation::OpenContext() {
+  if (server_) {
+    return Error(Code::kBadInput, "this cannot be done through a server")
+        .Hint("run it on the server's machine, without --server and TIDEGATE_SERVER");
+  }
   if (!context_) {
     context_ = TRY(Context::Open({options_.home, options_.policy, options_.offline}, progress()));
   }
@@ -18,7 +41,11 @@ Result<int> Invocation::Answer(const Json& json, std::string_view text) const {
 }
 
 int Invocation::Conclude(const Report& report) const {
-  if (!options_.json || !PrintToStdout(ToJson(report).Pretty())) PrintToStderr(Describe(report));
+  return Conclude(report, options_.json ? ToJson(report) : Json());
+}
+
+int Invocation::Conclude(const Report& report, const Json& json) const {
+  if (!options_.json || !PrintToStdout(json.Pretty())) PrintToStderr(Describe(report));
   return ExitStatusOf(report);
 }
 

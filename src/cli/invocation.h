@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "api/client/server_client.h"
 #include "cli/terminal_progress.h"
 #include "core/json_writer.h"
 #include "gate/report.h"
@@ -14,6 +16,7 @@ namespace tidegate::cli {
 struct GlobalOptions {
   std::string home;
   std::string policy;
+  std::string server;
   bool json = false;
   bool offline = false;
   bool quiet = false;
@@ -28,19 +31,26 @@ class Invocation {
 
   const GlobalOptions& options() const { return options_; }
   Progress& progress() { return options_.quiet ? silence_ : terminal_; }
-  /// Opens the home and the policy, on first use.
+  /// Applies --server, or else $TIDEGATE_SERVER if `command` is one that a server can carry out.
+  Status ChooseServer(std::string_view command);
+  /// Null if the command works on this machine's home.
+  const api::ServerClient* server() const { return server_ ? &*server_ : nullptr; }
+  /// Opens the home and the policy, on first use. Fails if there is a server.
   Result<Context*> OpenContext();
 
   /// Prints a command's result in the form that was asked for, and returns exit status 0.
   Result<int> Answer(const Json& json, std::string_view text) const;
   /// Prints a report as JSON, or else its findings on standard error, and returns its exit status.
   int Conclude(const Report& report) const;
+  /// The same for a report whose JSON a server wrote.
+  int Conclude(const Report& report, const Json& json) const;
 
  private:
   const GlobalOptions& options_;
   Progress silence_;
   TerminalProgress terminal_;
   std::unique_ptr<Context> context_;
+  std::optional<api::ServerClient> server_;
 };
 
 }  // namespace tidegate::cli

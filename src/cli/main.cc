@@ -24,6 +24,9 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
   root.Flag("--json", options.json, "Print the result as JSON, whatever the outcome")
       .Option("--policy", "FILE", options.policy, "Use this policy, not the home's policy.toml")
       .Option("--home", "DIR", options.home, "Keep state here, not in $TIDEGATE_HOME")
+      .Option(
+          "--server", "URL", options.server,
+          "For vet, build, review, mcp and hook: ask this `tidegate serve`, with $TIDEGATE_TOKEN")
       .Flag("--offline", options.offline, "Use only what is cached")
       .Flag("-q,--quiet", options.quiet, "Show no progress");
   AddVetCommand(root);
@@ -38,6 +41,8 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
   AddPolicyCommands(root);
   AddServeCommand(root);
   AddTokenCommands(root);
+  AddHookCommand(root);
+  AddMcpCommand(root);
   AddDoctorCommand(root);
 }
 
@@ -54,6 +59,7 @@ Result<int> Dispatch(CommandLine& command_line, std::vector<std::string> argumen
   if (!options.trailing.empty() && command_line.CommandName() != "run") {
     return Error(Code::kBadInput, "only `tidegate run` takes words after --");
   }
+  TRY(invocation.ChooseServer(command_line.CommandName()));
   return action(invocation);
 } catch (const std::exception& exception) {
   return Error(Code::kSystem, "{}", exception.what());
@@ -69,6 +75,8 @@ int Main(std::vector<std::string> arguments) {
   Report report;
   report.Fail(std::move(status).error());
   const int failure = invocation.Conclude(report);
+  // After any other status than 2 from its hook, an agent runs the command unchecked.
+  if (command_line.CommandName() == "hook") return 2;
   return command_line.CommandName() == "run" ? kRunFailed : failure;
 }
 

@@ -1,3 +1,4 @@
+#include "api/client/remote_reviews.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
@@ -25,6 +26,13 @@ Json ToJson(const std::vector<Decision>& decisions) {
   return list;
 }
 
+/// Calls `work` with the server if there is one, and otherwise with this machine's context.
+template <typename Work>
+auto HereOrOnServer(Invocation& invocation, Work work) -> decltype(work(*invocation.server())) {
+  if (invocation.server() != nullptr) return work(*invocation.server());
+  return work(*TRY(invocation.OpenContext()));
+}
+
 Result<int> ShowDecisions(Invocation& invocation, const std::vector<Decision>& decisions,
                           std::string_view heading) {
   std::vector<std::vector<std::string>> rows;
@@ -44,7 +52,8 @@ Result<int> ShowDecisions(Invocation& invocation, const std::vector<Decision>& d
 Result<int> ListWaiting(Invocation& invocation, const ReviewOptions& /*options*/) {
   Json list = Json::Array();
   std::string text;
-  for (const WaitingReview& review : TRY(ListWaiting(*TRY(invocation.OpenContext())))) {
+  const auto list_waiting = [](auto& gate) { return ListWaiting(gate); };
+  for (const WaitingReview& review : TRY(HereOrOnServer(invocation, list_waiting))) {
     list.Push(tidegate::ToJson(review.key)
                   .Add("message", review.message)
                   .Add("via", review.via)
@@ -63,9 +72,8 @@ Result<int> ListWaiting(Invocation& invocation, const ReviewOptions& /*options*/
 Result<int> Decide(Invocation& invocation, const ReviewOptions& options, bool approved) {
   Ruling ruling = options.ruling;
   ruling.approved = approved;
-  return ShowDecisions(invocation,
-                       TRY(Decide(*TRY(invocation.OpenContext()), options.selection, ruling)),
-                       "Recorded");
+  const auto decide = [&](auto& gate) { return Decide(gate, options.selection, ruling); };
+  return ShowDecisions(invocation, TRY(HereOrOnServer(invocation, decide)), "Recorded");
 }
 
 Result<int> Approve(Invocation& invocation, const ReviewOptions& options) {
@@ -77,19 +85,21 @@ Result<int> Reject(Invocation& invocation, const ReviewOptions& options) {
 }
 
 Result<int> PinUrl(Invocation& invocation, const ReviewOptions& options) {
-  Context& context = *TRY(invocation.OpenContext());
-  return ShowDecisions(
-      invocation,
-      TRY(PinDownload(context, options.pinned_for, options.url, options.sha256, options.ruling)),
-      "Recorded");
+  const auto pin = [&](auto& gate) {
+    return PinDownload(gate, options.pinned_for, options.url, options.sha256, options.ruling);
+  };
+  return ShowDecisions(invocation, TRY(HereOrOnServer(invocation, pin)), "Recorded");
 }
 
 Result<int> TakeBack(Invocation& invocation, const ReviewOptions& options) {
-  return ShowDecisions(invocation, TRY(Revoke(*TRY(invocation.OpenContext()), options.selection)),
-                       "Revoked");
+  const auto revoke = [&](auto& gate) { return Revoke(gate, options.selection); };
+  return ShowDecisions(invocation, TRY(HereOrOnServer(invocation, revoke)), "Revoked");
 }
 
 Result<int> ListDecisions(Invocation& invocation, const ReviewOptions& /*options*/) {
+  if (const api::ServerClient* server = invocation.server()) {
+    return ShowDecisions(invocation, TRY(api::DecisionsOn(*server)), "On record:");
+  }
   const Context& context = *TRY(invocation.OpenContext());
   std::vector<Decision> decisions = TRY(context.store.reviews().Decisions());
   decisions.insert(decisions.end(), context.policy.decisions.begin(),

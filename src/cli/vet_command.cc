@@ -1,3 +1,4 @@
+#include "api/client/remote_workflow.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
@@ -13,6 +14,11 @@ struct VetOptions {
   bool names_only = false;
 };
 
+Result<int> PrintVerdicts(const Report& report) {
+  TRY(PrintToStdout(DescribeAllowed(report) + Describe(report) + Summarize(report)));
+  return ExitStatusOf(report);
+}
+
 Result<int> RunVet(Invocation& invocation, const VetOptions& options) {
   PackageArguments packages = options.packages;
   if (!options.list_file.empty()) {
@@ -21,11 +27,15 @@ Result<int> RunVet(Invocation& invocation, const VetOptions& options) {
   }
   PackageSource source = TRY(packages.Source());
   const npm::Omit omit = TRY(packages.Omit());
-  const Report report =
-      Vet(*TRY(invocation.OpenContext()), {std::move(source), options.names_only, omit});
-  if (invocation.options().json || report.rows().empty()) return invocation.Conclude(report);
-  TRY(PrintToStdout(DescribeAllowed(report) + Describe(report) + Summarize(report)));
-  return ExitStatusOf(report);
+  const VetRequest request{std::move(source), options.names_only, omit};
+  const bool is_json = invocation.options().json;
+  if (const api::ServerClient* server = invocation.server()) {
+    const auto [report, json, image] = TRY(api::VetOn(*server, request));
+    return is_json || report.rows().empty() ? invocation.Conclude(report, json)
+                                            : PrintVerdicts(report);
+  }
+  const Report report = Vet(*TRY(invocation.OpenContext()), request);
+  return is_json || report.rows().empty() ? invocation.Conclude(report) : PrintVerdicts(report);
 }
 
 }  // namespace

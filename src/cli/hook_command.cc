@@ -1,0 +1,123 @@
+#include <unistd.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "api/client/remote_workflow.h"
+#include "api/hook/judge.h"
+#include "cli/commands.h"
+#include "cli/invocation.h"
+#include "cli/output.h"
+#include "core/limits.h"
+#include "core/text.h"
+
+namespace tidegate::cli {
+namespace {
+
+/// How much longer than the hook's own deadline the agent is told to wait.
+constexpr std::int64_t kGraceSeconds = 10;
+
+struct HookOptions {
+  std::string agent;
+  bool print_config = false;
+  bool names_only = false;
+  std::int64_t deadline_seconds = 25;
+};
+
+Result<int> PrintHookConfig(Invocation& invocation, const HookOptions& options, hook::Agent agent) {
+  std::string command = hook::QuotedForShell(std::filesystem::canonical("/proc/self/exe").string());
+  command += fmt::format(" hook {} --deadline {}", options.agent, options.deadline_seconds);
+  const auto add = [&](std::string_view flag, const std::string& value) {
+    command += fmt::format(" {} {}", flag, hook::QuotedForShell(value));
+  };
+  const GlobalOptions& global = invocation.options();
+  if (const api::ServerClient* server = invocation.server())
+    add("--server", server->url().Redacted());
+  if (!global.home.empty()) add("--home", std::filesystem::absolute(global.home));
+  if (!global.policy.empty()) add("--policy", std::filesystem::absolute(global.policy));
+  if (global.offline) command += " --offline";
+  if (options.names_only) command += " --names-only";
+  invocation.progress().Note(fmt::format("Merge this into {}", hook::ConfigurationFile(agent)));
+  const Json config = hook::Configuration(agent, command, options.deadline_seconds + kGraceSeconds);
+  return invocation.Answer(config, config.Pretty());
+}
+
+Result<std::vector<std::string>> ApprovedRegistries(Invocation& invocation) {
+  if (const api::ServerClient* server = invocation.server()) {
+    return std::vector{server->url().Below("npm").ToString(),
+                       server->url().Below("pypi/simple").ToString()};
+  }
+  const Policy& policy = TRY(invocation.OpenContext())->policy;
+  std::vector<std::string> urls;
+  for (const std::optional<Url>& url : {policy.npm.main.url, policy.pypi.main.url}) {
+    if (url) urls.push_back(url->ToString());
+  }
+  return urls;
+}
+
+Result<hook::Answer> JudgeStandardInput(Invocation& invocation, const HookOptions& options,
+                                        hook::Agent agent) try {
+  std::string input;
+  TRY(ReadToEnd(STDIN_FILENO, [&](std::string_view piece) -> Status {
+    if ((input += piece).size() <= limits::kManifestBytes) return Ok{};
+    return Error(Code::kBadInput, "the hook's input is larger than {}",
+                 HumanSize(limits::kManifestBytes));
+  }));
+  const auto vet = [&](VetRequest request) -> Result<Report> {
+    request.names_only = request.names_only || options.names_only;
+    if (const api::ServerClient* server = invocation.server())
+      return TRY(api::VetOn(*server, request)).report;
+    return Vet(*TRY(invocation.OpenContext()), request);
+  };
+  return hook::Judge(TRY(hook::Event::Parse(agent, input)),
+                     {vet, [&] { return ApprovedRegistries(invocation); }});
+} catch (const std::exception& exception) {
+  return Error(Code::kSystem, "{}", exception.what());
+}
+
+Result<int> RunHook(Invocation& invocation, const HookOptions& options) {
+  const std::optional<hook::Agent> agent = hook::AgentNamed(options.agent);
+  if (!agent) {
+    return Error(Code::kBadInput, "there is no hook for '{}'", options.agent)
+        .Hint("give claude, codex or cursor");
+  }
+  if (options.print_config) return PrintHookConfig(invocation, options, *agent);
+
+  // An agent runs the command when its hook is too slow, so this answers first, whatever hangs.
+  std::jthread watchdog([&](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(
+        lock, stop, std::chrono::seconds(options.deadline_seconds), [] { return false; });
+    if (stop.stop_requested()) return;
+    const Error late =
+        Error(Code::kUnavailable, "there was no verdict within {}",
+              Count(options.deadline_seconds, "second"))
+            .Hint("run `tidegate vet` on what it installs, and then the command again");
+    _exit(PrintToStdout(hook::Answer::For(late).Render(*agent)) ? 0 : 2);
+  });
+  const Result<hook::Answer> answer = JudgeStandardInput(invocation, options, *agent);
+  watchdog.request_stop();
+  watchdog.join();
+  // Of all exit statuses, only 2 stops the command.
+  return PrintToStdout((answer ? *answer : hook::Answer::For(answer.error())).Render(*agent)) ? 0
+                                                                                              : 2;
+}
+
+}  // namespace
+
+void AddHookCommand(CommandSpec root) {
+  const auto options = std::make_shared<HookOptions>();
+  root.Subcommand("hook", "Judge the installs in a coding agent's shell command")
+      .Argument("AGENT", options->agent, "claude, codex or cursor")
+      .Flag("--print-config", options->print_config,
+            "Print the settings that make the agent call it")
+      .Flag("--names-only", options->names_only, "Use local lists alone, and no network")
+      .Number("--deadline", "SECONDS", options->deadline_seconds, 1,
+              "Deny if there is no verdict by then; 25 by default")
+      .Does([options](Invocation& invocation) { return RunHook(invocation, *options); });
+}
+
+}  // namespace tidegate::cli
