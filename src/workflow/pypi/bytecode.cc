@@ -1,21 +1,11 @@
 #include "workflow/pypi/bytecode.h"
 
-#include "core/embedded.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "workflow/guest_environment.h"
 #include "workflow/layer_cache.h"
+#include "workflow/pypi/guest_programs.h"
 #include "workflow/scripts/quarantine.h"
-
-namespace tidegate {
-namespace {
-
-std::string_view CompileBytecodeProgram() {
-  return EMBEDDED_FILE(compile_bytecode_py);
-}
-
-}  // namespace
-}  // namespace tidegate
 
 namespace tidegate::pypi {
 namespace {

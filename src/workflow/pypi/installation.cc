@@ -16,9 +16,10 @@ std::string VenvKey(const Work& work, const PackageSet& set, const std::vector<M
     for (const Pin& pin : package.indexed.pins) inputs.Push(pin.integrity.ToString());
     if (!IsWheel(file)) inputs.Push(work.built.at(file.filename)->digest.ToString());
   }
-  for (const Member& member : members)
+  for (const Member& member : members) {
     inputs.Push(
         Json::Array({member.name, member.version, member.import_roots, member.entry_points}));
+  }
   return Digest::Of(inputs.Compact()).Hex();
 }
 
@@ -27,7 +28,7 @@ std::string VenvKey(const Work& work, const PackageSet& set, const std::vector<M
 Result<std::vector<Blob>> Install(Work& work, const PackageSet& set,
                                   const std::vector<Member>& members, bool with_bytecode) {
   const Store& store = work.context.store;
-  const std::vector<Blob> none;
+  std::vector<Blob> none;
   if (!BuildSources(work, set)) return none;
   std::vector<Blob> layers;
   if (with_bytecode) layers.push_back(TRY(StandardLibraryBytecode(work)));

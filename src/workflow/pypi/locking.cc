@@ -35,9 +35,10 @@ std::set<PackageId> NeededFor(const Work& work, const PackageSet& set, Roots roo
 Pylock PylockOf(const Work& work, const PythonProject& project, const PackageSet& set) {
   Pylock lock{.target = work.target};
   std::map<PackageId, PylockPackage> packages;
-  for (const auto& [id, package] : set)
+  for (const auto& [id, package] : set) {
     packages.emplace(id,
                      PylockPackage{package.indexed.release(), FilesToPin(work, package.indexed)});
+  }
 
   const Roots roots = RootsOf(project);
   std::set<PackageId> always;

@@ -89,7 +89,7 @@ const Result<std::optional<ReleaseNeeds>>& ReadNeeds(Work& work, const IndexedRe
 }
 
 Result<ReleaseNeeds> ReadOrBuildNeeds(Work& work, const IndexedRelease& release, Verdict verdict) {
-  const ReleaseNeeds unread{.is_read = false};
+  ReleaseNeeds unread{.is_read = false};
   if (!MayReadNeeds(release, verdict)) return unread;
   if (std::optional<ReleaseNeeds> needs = TRY(ReadNeeds(work, release))) return *std::move(needs);
   if (Blocks(verdict)) return unread;

@@ -11,7 +11,7 @@ namespace tidegate::pypi {
 namespace {
 
 Error NoMatchingRelease(const PackageId& package) {
-  return Error(Code::kNotFound, "the approved index has no matching release of {}", package.name());
+  return {Code::kNotFound, "the approved index has no matching release of {}", package.name()};
 }
 
 /// Why the project cannot have a requirement, whatever else it needs; nothing if it may.

@@ -2,26 +2,16 @@
 
 #include <algorithm>
 
-#include "core/embedded.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "workflow/guest_environment.h"
 #include "workflow/pypi/build_system.h"
 #include "workflow/pypi/file_access.h"
+#include "workflow/pypi/guest_programs.h"
 #include "workflow/pypi/resolution.h"
 #include "workflow/pypi/wheel_supply.h"
 #include "workflow/scripts/quarantine.h"
-
-namespace tidegate {
-namespace {
-
-std::string_view BuildWheelProgram() {
-  return EMBEDDED_FILE(build_wheel_py);
-}
-
-}  // namespace
-}  // namespace tidegate
 
 namespace tidegate::pypi {
 namespace {

@@ -21,7 +21,7 @@ def load_backend(name: str) -> Any:  # noqa: ANN401
     return backend
 
 
-def main(mode: str,  output: str, backend_name: str, *backend_path: str) -> None:
+def main(mode: str, output: str, backend_name: str, *backend_path: str) -> None:
     sys.path[:0] = [os.path.abspath(folder) for folder in backend_path]
     backend = load_backend(backend_name)
     ask = getattr(backend, "get_requires_for_build_wheel", None)
