@@ -6,6 +6,7 @@
 #include "core/limits.h"
 #include "core/parallel.h"
 #include "gate/vouching.h"
+#include "workflow/mirror/vouchers.h"
 #include "workflow/npm/registry_access.h"
 
 namespace tidegate {
@@ -54,6 +55,7 @@ class SpecWalk {
       report_.Fail(Error(Code::kUnavailable, "more than {} packages", limits::kPackagesInTree));
     }
     JudgeTogether(context_.gate, packages_, report_);
+    mirror::RememberVouches(context_, packages_, report_);
   }
 
  private:

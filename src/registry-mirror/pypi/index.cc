@@ -7,8 +7,8 @@
 #include "core/parallel.h"
 #include "core/pypi/declared_license.h"
 #include "core/text.h"
-#include "registry-mirror/pypi/project_page.h"
 #include "registry-mirror/pypi/listing.h"
+#include "registry-mirror/pypi/project_page.h"
 
 namespace tidegate::pypi {
 namespace {
@@ -59,26 +59,32 @@ Result<std::vector<IndexRelease>> IndexClient::GetReleases(const Upstream& index
   if (!response) return std::move(response).error();
   if (response->IsUnchanged()) return std::move(stale->releases);
   const CoreSlot slot;
-  const SharedBytes listing(TRY(DigestProjectPage({response->url, response->media_type, response->body, response->etag}, package)));
+  const SharedBytes listing(TRY(DigestProjectPage(
+      {response->url, response->media_type, response->body, response->etag}, package)));
   TRY(document.Store(listing.view()));
   return Listing::Read(listing)->releases;
 }
 
 Result<CoreMetadata> IndexClient::GetMetadata(const Upstream& index, const IndexFile& file) const {
+  return CoreMetadata::Parse(TRY(GetMetadataText(index, file))).value();
+}
+
+Result<std::string> IndexClient::GetMetadataText(const Upstream& index,
+                                                 const IndexFile& file) const {
   // No package's name has a slash, so this cannot be taken for a page.
   const CachedDocument document(http_, cache_, index, Ecosystem::kPypi,
                                 "metadata/" + Digest::Of(file.url.Redacted()).Hex());
   // A copy that a hash vouches for never goes stale. Any other serves only offline.
   if (const auto bytes = document.Load(file.metadata_sha256 ? kAnyAge : 0)) {
-    if (auto cached = ReadMetadata(file, bytes->view())) return cached;
+    if (ReadMetadata(file, bytes->view())) return std::string(bytes->view());
   }
   const HttpResponse response =
       TRY(document.Fetch({.url = TRY(MetadataUrlOf(file)), .max_bytes = limits::kManifestBytes})
               .As(Code::kUnavailable)
               .Hint("the index lists this metadata but does not serve it; tell its operator"));
-  CoreMetadata metadata = TRY(ReadMetadata(file, response.body));
+  TRY(ReadMetadata(file, response.body));
   TRY(document.Store(response.body));
-  return metadata;
+  return response.body;
 }
 
 Result<std::string> IndexClient::GetLicense(const Upstream& index,

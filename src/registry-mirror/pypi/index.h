@@ -25,6 +25,9 @@ class IndexClient {
   /// For a file that `has_metadata`. Code::kIntegrity if it lacks the hash that the index lists.
   Result<CoreMetadata> GetMetadata(const Upstream& index, const IndexFile& file) const;
 
+  /// The same, as it was served.
+  Result<std::string> GetMetadataText(const Upstream& index, const IndexFile& file) const;
+
   /// DeclaredLicense() of one of its files, a wheel if possible. Empty if none has metadata.
   Result<std::string> GetLicense(const Upstream& index, const IndexRelease& release) const;
 

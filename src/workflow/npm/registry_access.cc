@@ -17,15 +17,6 @@ RegistryClient ClientOf(Context& context) {
   return {context.http, {context.store.metadata_cache(), context.store.staging()}};
 }
 
-Result<KnownRelease> Describe(Context& context, const PackageId& package, ReleaseFacts facts) {
-  Candidate candidate{.release = {package, facts.manifest.version},
-                      .integrity = facts.integrity ? facts.integrity->ToString() : ""};
-  candidate.registry = TRY(RecallFacts(context, candidate.release, facts.published));
-  candidate.registry->deprecation = facts.deprecation;
-  candidate.registry->license = facts.license;
-  return KnownRelease{std::move(facts), std::move(candidate)};
-}
-
 /// Asks the registry before it says that nothing matches, since the match may be newer than the
 /// cache.
 Result<KnownRelease> Find(Context& context, const PackageId& package, std::string_view wanted,
@@ -46,12 +37,22 @@ Result<KnownRelease> Find(Context& context, const PackageId& package, std::strin
 
 }  // namespace
 
+Result<KnownRelease> DescribeRelease(Context& context, const PackageId& package,
+                                     ReleaseFacts facts) {
+  Candidate candidate{.release = {package, facts.manifest.version},
+                      .integrity = facts.integrity ? facts.integrity->ToString() : ""};
+  candidate.registry = TRY(RecallFacts(context, candidate.release, facts.published));
+  candidate.registry->deprecation = facts.deprecation;
+  candidate.registry->license = facts.license;
+  return KnownRelease{std::move(facts), std::move(candidate)};
+}
+
 Result<KnownRelease> LookUpRelease(Context& context, const Release& release) {
   if (const auto chosen = context.npm_choices.Find(release)) return *chosen;
   const auto search = [&](const Packument& packument) -> Result<std::optional<KnownRelease>> {
     const std::optional<Packument::Entry> entry = packument.Find(release.version);
     if (!entry) return std::nullopt;
-    return TRY(Describe(context, release.package, TRY(FactsOf(*entry))));
+    return TRY(DescribeRelease(context, release.package, TRY(FactsOf(*entry))));
   };
   return Find(context, release.package, release.version,
               context.policy.metadata_max_age_hours * kSecondsPerHour, search);
@@ -63,7 +64,7 @@ Result<KnownRelease> ChooseRelease(Context& context, const PackageId& package, c
     PolicyChoice choice(context.gate);
     std::optional<KnownRelease> chosen;
     TRY(OfferVersions(packument, spec, target, [&](ReleaseFacts facts) -> Result<bool> {
-      KnownRelease offered = TRY(Describe(context, package, std::move(facts)));
+      KnownRelease offered = TRY(DescribeRelease(context, package, std::move(facts)));
       const bool is_done = choice.Offer(offered.candidate);
       if (choice.chosen().release == offered.candidate.release) chosen = std::move(offered);
       return is_done;

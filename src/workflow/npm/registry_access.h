@@ -20,6 +20,10 @@ struct KnownRelease {
   std::vector<Finding> explanation;
 };
 
+/// Adds what this home remembers to what the registry says.
+Result<KnownRelease> DescribeRelease(Context& context, const PackageId& package,
+                                     ReleaseFacts facts);
+
 /// A pinned release. Code::kNotFound, here and below, if the registry lacks the name or version.
 Result<KnownRelease> LookUpRelease(Context& context, const Release& release);
 

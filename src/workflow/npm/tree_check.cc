@@ -11,6 +11,7 @@
 #include "resolver/npm/groups.h"
 #include "resolver/npm/lockfiles/registry_facts.h"
 #include "resolver/npm/sources.h"
+#include "workflow/mirror/vouchers.h"
 #include "workflow/npm/borrowed_hashes.h"
 #include "workflow/npm/entry_check.h"
 #include "workflow/npm/registry_access.h"
@@ -212,6 +213,7 @@ class TreeChecker {
       }
     }
     JudgeTogether(gate_, packages, report_);
+    mirror::RememberVouches(context_, packages, report_);
     std::vector<Candidate> candidates;
     candidates.reserve(packages.size());
     for (Dependant& package : packages) candidates.push_back(std::move(package.candidate));

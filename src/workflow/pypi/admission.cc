@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "gate/vouching.h"
+#include "workflow/mirror/vouchers.h"
 #include "workflow/pypi/needs.h"
 
 namespace tidegate::pypi {
@@ -21,6 +22,7 @@ class Admission {
     const std::vector<Demand> demands = Follow();
     std::vector<Dependant> packages = AsDependants(demands);
     JudgeTogether(work_.context.gate, packages, work_.report);
+    mirror::RememberVouches(work_.context, packages, work_.report);
     for (Dependant& judged : packages) {
       set_.at(judged.candidate.release.package).indexed.candidate.is_vouched_for =
           judged.candidate.is_vouched_for;

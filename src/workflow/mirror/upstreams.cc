@@ -1,0 +1,97 @@
+#include "workflow/mirror/upstreams.h"
+
+#include <algorithm>
+
+#include "registry-mirror/npm/registry.h"
+#include "workflow/sightings.h"
+
+namespace tidegate::mirror {
+namespace {
+
+/// `read` takes the greatest age at which the cache will do.
+template <typename Listing, typename Reader>
+Result<Listing> ReadOrRecall(Context& context, const PackageId& package,
+                             std::int64_t max_age_seconds, const Suffices<Listing>& suffices,
+                             const Reader& read) {
+  Result<Listing> listing = read(max_age_seconds);
+  if (listing && suffices && !suffices(*listing)) {
+    listing = read(0);
+  } else if (listing.FailedWith(Code::kUnavailable)) {
+    Result<Listing> stale = read(kAnyAge);
+    if (stale && (!suffices || suffices(*stale))) return stale;
+  }
+  if (listing.FailedWith(Code::kNotFound)) TRY(RememberAbsence(context, package));
+  return listing;
+}
+
+}  // namespace
+
+pypi::IndexClient IndexClientOf(Context& context) {
+  return {context.http, {context.store.metadata_cache(), context.store.staging()}};
+}
+
+Result<npm::Packument> ReadPackument(Context& context, const PackageId& package,
+                                     std::int64_t max_age_seconds,
+                                     const Suffices<npm::Packument>& suffices) {
+  const Upstream registry = TRY(context.UpstreamFor(package));
+  const npm::RegistryClient client(context.http,
+                                   {context.store.metadata_cache(), context.store.staging()});
+  const auto read = [&](std::int64_t age_seconds) -> Result<npm::Packument> {
+    if (auto cached = client.FindCached(registry, package, age_seconds)) return *std::move(cached);
+    return client.Refresh(registry, package);
+  };
+  return ReadOrRecall(context, package, max_age_seconds, suffices, read);
+}
+
+Result<PythonReleases> ReadProject(Context& context, const PackageId& package,
+                                   std::int64_t max_age_seconds,
+                                   const Suffices<PythonReleases>& suffices) {
+  const Upstream index = TRY(context.UpstreamFor(package));
+  return ReadOrRecall(context, package, max_age_seconds, suffices, [&](std::int64_t age_seconds) {
+    return IndexClientOf(context).GetReleases(index, package, age_seconds);
+  });
+}
+
+Result<npm::KnownRelease> ReadNpmRelease(Context& context, const Release& release,
+                                         std::int64_t max_age_seconds) {
+  const npm::Packument packument = TRY(ReadPackument(
+      context, release.package, max_age_seconds,
+      [&](const npm::Packument& cached) { return cached.Find(release.version).has_value(); }));
+  if (const auto entry = packument.Find(release.version)) {
+    return npm::DescribeRelease(context, release.package, TRY(npm::FactsOf(*entry)));
+  }
+  return Error(Code::kNotFound, "the approved registry has no release {}", release.ToString());
+}
+
+Result<Candidate> DescribeFile(Context& context, const PackageId& package,
+                               const pypi::IndexRelease& release, const std::string& fingerprint,
+                               const pypi::IndexFile& file) {
+  Candidate candidate{.release = {package, release.version().ToString()}, .integrity = fingerprint};
+  RegistryFacts facts = TRY(RecallFacts(context, candidate.release, file.uploaded));
+  if (file.yanked) facts.yank = file.yanked->empty() ? "no reason given" : *file.yanked;
+  const LicenseLists& licenses = context.policy.licenses;
+  if (!licenses.allow.empty() || !licenses.deny.empty()) {
+    facts.license =
+        TRY(IndexClientOf(context).GetLicense(TRY(context.UpstreamFor(package)), release));
+  }
+  candidate.registry = std::move(facts);
+  return candidate;
+}
+
+Result<Candidate> RecallCandidate(Context& context, const Release& release) {
+  if (release.package.ecosystem() == Ecosystem::kNpm) {
+    return TRY(ReadNpmRelease(context, release, kAnyAge)).candidate;
+  }
+  const PythonReleases releases = TRY(ReadProject(context, release.package, kAnyAge));
+  const std::optional<pypi::Version> version = pypi::Version::Parse(release.version);
+  for (const pypi::IndexRelease& listed : releases) {
+    if (listed.version() != version || listed.files().empty()) continue;
+    const auto best = std::ranges::min_element(listed.files(), {}, [](const pypi::IndexFile& file) {
+      return std::pair(file.yanked.has_value(), file.uploaded);
+    });
+    return DescribeFile(context, release.package, listed, listed.Fingerprint(), *best);
+  }
+  return Error(Code::kNotFound, "the approved index has no release {}", release.ToString());
+}
+
+}  // namespace tidegate::mirror
