@@ -1,3 +1,5 @@
+#include "api/mirror/routes.h"
+
 #include "api/mcp/transports.h"
 #include "api/route.h"
 #include "api/v1/json_routes.h"
@@ -6,11 +8,8 @@ namespace tidegate::api {
 
 std::vector<Route> AllRoutes() {
   std::vector<Route> routes = JsonRoutes();
-
-  // The mirror.
-
+  AddMirrorRoutes(routes);
   routes.push_back(mcp::HttpRoute());
-
   return routes;
 }
 

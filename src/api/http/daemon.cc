@@ -3,6 +3,7 @@
 #include <array>
 
 #include "api/http/mhd_library.h"
+#include "api/http/own_status_line.h"
 #include "core/text.h"
 
 namespace tidegate::api {
@@ -144,7 +145,9 @@ struct DaemonCallbacks {
         request, reception.route, response.status,
         std::chrono::duration_cast<std::chrono::microseconds>(Pace::Clock::now() - exchange.began));
     pace.Enter(Pace::Phase::kSending);
-    return QueueResponse(connection, response);
+    if (response.reason_phrase.empty()) return QueueResponse(connection, response);
+    SendWithOwnStatusLine(connection, request, response);
+    return MHD_NO;
   } catch (const std::exception&) {
     return MHD_NO;
   }

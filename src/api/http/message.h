@@ -46,6 +46,9 @@ struct Response {
   /// SharedBytes are not copied.
   std::variant<std::string, SharedBytes, FileBody> body;
   Fields headers;
+  /// Printable ASCII to replace the status's usual words, for clients that show nothing else. Only
+  /// with a short string as the body. The connection is then closed.
+  std::string reason_phrase;
 };
 
 /// An RFC 9457 problem: {type, title, status, detail, next_step}.
