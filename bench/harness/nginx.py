@@ -14,7 +14,7 @@ from .process import BenchError
 _CONFIG = Template("""
 daemon off;
 $user
-worker_processes 1;
+worker_processes $workers;
 pid nginx.pid;
 events { worker_connections 1000; }
 http {
@@ -24,7 +24,7 @@ http {
   scgi_temp_path temp;
   uwsgi_temp_path temp;
   log_format brief '$status $uri';
-  access_log access.log brief;
+  access_log $log;
   sendfile on;
   tcp_nopush on;
   keepalive_requests 1000000;
@@ -60,12 +60,16 @@ class Server:
         self.url = f"http://127.0.0.1:{port}/"
 
     @contextmanager
-    def serving(self, root: Path) -> Iterator[None]:
+    def serving(self, root: Path, *, flat_out: bool = False) -> Iterator[None]:
+        """With `flat_out` it uses every core and keeps no log, as a peer to be timed."""
         make_empty(self._folder)
         # Root's workers would otherwise become `nobody`, who may be unable to read the folder.
         user = "user root;" if os.geteuid() == 0 else ""
         config, errors = self._folder / "nginx.conf", self._folder / "error.log"
-        config.write_text(_CONFIG.safe_substitute(user=user, port=self._port, root=root))
+        workers, log = ("auto", "off") if flat_out else ("1", "access.log brief")
+        config.write_text(
+            _CONFIG.safe_substitute(user=user, port=self._port, root=root, workers=workers, log=log)
+        )
         command = ["nginx", "-p", str(self._folder), "-c", str(config), "-e", str(errors)]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
             try:
