@@ -74,7 +74,7 @@ def verdaccio(context: Context, port: int) -> Command:
 
 def compare_mirrors(context: Context, ours: str, port: int) -> str:
     pinned = {release.name: release for release in context.workload.required}
-    paths = ["express", "react", pinned["express"].archive_path, pinned["lodash"].archive_path]
+    paths = ["express", "debug", pinned["express"].archive_path, pinned["lodash"].archive_path]
     # nginx is given the very bytes that tidegate sends.
     static = make_empty(context.work / "serve-static")
     sizes = {}
