@@ -45,6 +45,7 @@ include(cmake/Libraries.cmake)
 foreach(folder IN LISTS TIDEGATE_FOLDERS)
   add_subdirectory(src/${folder})
 endforeach()
+add_subdirectory(src/sandbox/gvisor)
 
 if(TIDEGATE_BUILD_TESTS)
   enable_testing()

@@ -12,6 +12,7 @@ void AddLockCommands(CommandSpec root);
 void AddWhyCommand(CommandSpec root);
 void AddBuildCommand(CommandSpec root);
 void AddRunCommand(CommandSpec root);
+void AddWorkspaceCommands(CommandSpec root);
 void AddImageCommands(CommandSpec root);
 void AddReviewCommands(CommandSpec root);
 void AddAuditCommands(CommandSpec root);

@@ -34,6 +34,7 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
   AddWhyCommand(root);
   AddBuildCommand(root);
   AddRunCommand(root);
+  AddWorkspaceCommands(root);
   AddImageCommands(root);
   AddReviewCommands(root);
   AddAuditCommands(root);

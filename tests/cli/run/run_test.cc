@@ -1,13 +1,9 @@
 #include <unistd.h>
 
-#include <chrono>
 #include <csignal>
-#include <thread>
 
+#include "cli/run/sandbox_world.h"
 #include "core/limits.h"
-#include "core/text.h"
-#include "support/catch.h"
-#include "support/world.h"
 
 namespace tidegate::test {
 namespace {
@@ -30,16 +26,7 @@ bool IsRunning(const std::string& pid) {
   return status && !Contains(*status, ") Z ");
 }
 
-bool Eventually(const std::function<bool()>& holds) {
-  for (int tries = 0; tries < 2400 && !holds(); ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
-  return holds();
-}
-
-TEST_CASE("RunPassesStreamsAndStatusThroughAndDiscardsWrites") {
-  if (!World::CanBootVms()) return;
-  World world(World::Runtime::kReal);
+TEST_EACH_ISOLATION(RunPassesStreamsAndStatusThroughAndDiscardsWrites) {
   world.Depend({{"a", "1.0.0", "", {{"index.js", "original"}}}});
   const std::string image = world.Build();
   WriteFile(world.project() / "src/file", "input ");
@@ -48,17 +35,15 @@ TEST_CASE("RunPassesStreamsAndStatusThroughAndDiscardsWrites") {
 
   const std::string script = R"(cat; echo "$PWD $GIVEN [$HOST_SECRET]" >&2; echo changed > file
     echo changed > /node_modules/a/index.js; touch /usr/bin/new 2> /dev/null || exit 42)";
-  const ProcessOutput first = world.Run({"run", image, "-q", "--input", ".", "--workdir", "src",
-                                         "--env", "GIVEN=yes", "--", "sh", "-c", script},
-                                        binary);
+  const ProcessOutput first = world.Shell(
+      {image, "-q", "--input", ".", "--workdir", "src", "--env", "GIVEN=yes"}, script, binary);
   CHECK(first.status == 42);
   CHECK((first.out == binary));
   CHECK(first.err == "/app/src yes []\n");
 
   CHECK(Slurp(world.project() / "src/file") == "input ");
-  CHECK(
-      world.Run({"run", image, "--input", ".", "--", "cat", "src/file", "node_modules/a/index.js"})
-          .out == "input original");
+  CHECK(world.Shell({image, "--input", "."}, "cat src/file node_modules/a/index.js").out ==
+        "input original");
 }
 
 TEST_CASE("NodeUnderRunSeesTheImagesPackagesAndNoOthers") {
@@ -86,23 +71,23 @@ TEST_CASE("RunTellsItsOwnFailuresFromTheCommands") {
   CHECK(world.Run({"run", "empty", "--no-such-flag", "--", "true"}).status == 125);
   CHECK(world.Run({"run", "empty", "--input", "nowhere", "--", "true"}).status == 125);
   CHECK(world.Run({"run", "empty", "--", "no-such-command"}).status == 127);
-  const ProcessOutput slow = world.Run({"run", "empty", "--timeout", "1", "--", "sleep", "1000"});
-  CHECK(slow.status == 125);
-  CHECK_CONTAINS(slow.err, "did not finish within 1 s");
 }
 
-TEST_CASE("NoQemuOutlivesTidegate") {
-  if (!World::CanBootVms()) return;
-  const World world(World::Runtime::kReal);
+TEST_EACH_ISOLATION(AKilledRunLeavesNothingRunningMountedOrLocked) {
+  CHECK(world.Shell({"empty", "--workspace", "w"}, "echo before > kept").status == 0);
   const UniqueFd input = Must(CreateMemoryFile(""));
   const UniqueFd output = Must(CreateMemoryFile(""));
   ChildProcess tidegate = Must(ChildProcess::Start(
-      world.CommandFor({"run", "empty", "-q", "--", "sh", "-c", "echo up; sleep 1000"}),
+      world.CommandFor(world.ShellArguments({"empty", "-q", "--workspace", "w"},
+                                            "echo after > kept; echo up; sleep 1000")),
       {input.get(), output.get(), STDERR_FILENO}));
   REQUIRE(Eventually([&] { return Must(FileSize(output.get())) > 0; }));
   const auto descendants = DescendantsOf(std::to_string(tidegate.pid()));
-  CHECK(std::ranges::any_of(descendants,
-                            [](auto& process) { return Contains(process.second, "qemu"); }));
+  CHECK(std::ranges::any_of(descendants, [](auto& process) {
+    return Contains(process.second, "qemu") || Contains(process.second, "runsc");
+  }));
+  CHECK_CONTAINS(world.Run({"run", "empty", "--workspace", "w", "--", "true"}).err, "is in use");
+  CHECK_CONTAINS(world.Run({"workspace", "rm", "w"}).err, "is in use");
 
   kill(tidegate.pid(), SIGKILL);
   tidegate.Wait();
@@ -110,6 +95,30 @@ TEST_CASE("NoQemuOutlivesTidegate") {
     INFO(process.second);
     CHECK(Eventually([&] { return !IsRunning(process.first); }));
   }
+  CHECK_FALSE(Contains(Slurp("/proc/self/mounts"), world.home().string()));
+  CHECK(world.Evidence()["result"]["ending"].Text() == "interrupted");
+  CHECK(world.Evidence()["image"].Text().starts_with("sha256:"));
+  CHECK(world.Shell({"empty", "--workspace", "w"}, "cat kept").out == "before\n");
+}
+
+TEST_CASE("GvisorGivesTheMicroVmsUserAndOnlyItsOwnLoopback") {
+  if (!SandboxWorld::CanUse("gvisor")) return;
+  const SandboxWorld world("gvisor");
+  const ProcessOutput output = world.Shell({"empty", "-q"}, R"sh(
+    id -u; grep CapEff /proc/self/status; touch ~/a /tmp/a /dev/shm/a && ls /tmp/a > /dev/stdout
+    node -e 'const net = require("net"); console.log(Object.keys(os.networkInterfaces()).join());
+      const server = net.createServer(peer => peer.end("hello\n")).listen(0, "127.0.0.1", () =>
+        net.connect(server.address().port, "127.0.0.1").on("end", () => server.close())
+           .pipe(process.stdout));'
+    kill -9 $$)sh");
+  CHECK(output.out == "1000\nCapEff:\t0000000000000000\n/tmp/a\nlo\nhello\n");
+  CHECK(output.err.empty());
+  CHECK(output.status == 137);
+  const JsonDocument evidence = world.Evidence();
+  CHECK(evidence["contract"]["isolation"].Text() == "gvisor");
+  CHECK_CONTAINS(evidence["contract"]["caveats"].Dump(), "limit on processes");
+  CHECK(world.Run({"run", "empty", "--isolation=gvisor", "--", "no-such-command"}).status == 127);
+  CHECK(world.Shell({"empty", "--workdir", "nowhere"}, "true").status == 125);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "workflow/input_disk.h"
+#include "workflow/run/input_disk.h"
 
 #include "core/tree_path.h"
 #include "imagebuild/erofs_writer.h"
@@ -42,8 +42,7 @@ void MakeMembersCommandsExecutable(const npm::LockTree& tree, FileTree& copy) {
 
 }  // namespace
 
-Result<UniqueFd> MakeInputDisk(Context& context, const Path& input, const Image& image) {
-  Spool spool(context.store.staging());
+Result<FileTree> ReadInput(Context& context, const Path& input, const Image& image, Spool& spool) {
   FileTree copy = TRY(ReadHostFolder(input, spool));
   const Result<Project> project = Project::Load(FilesIn(copy, input), "");
   if (project) MakeMembersCommandsExecutable(project->tree, copy);
@@ -54,9 +53,13 @@ Result<UniqueFd> MakeInputDisk(Context& context, const Path& input, const Image&
                     "`tidegate build {0}` makes its image",
                     input.string()));
   }
+  return copy;
+}
+
+Result<UniqueFd> MakeInputDisk(const Store& store, FileTree files) {
   FileTree layer;
-  layer.Put("app", std::move(copy));
-  return WriteScratchErofs(layer, kSandboxUid, context.store.staging());
+  layer.Put("app", std::move(files));
+  return WriteScratchErofs(layer, kSandboxUid, store.staging());
 }
 
 }  // namespace tidegate

@@ -1,0 +1,96 @@
+#include "workflow/run/app_tree.h"
+
+#include <algorithm>
+
+#include "core/limits.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+
+namespace tidegate {
+namespace {
+
+/// As in Linux.
+constexpr int kMaxLinksFollowed = 40;
+
+/// After a name, ".." means the parent of wherever that name leads, which text cannot tell.
+bool ClimbsAfterDescending(std::string_view target) {
+  std::vector<std::string_view> names = Words(target, "/");
+  std::erase(names, ".");
+  return !std::ranges::is_partitioned(names, [](std::string_view name) { return name == ".."; });
+}
+
+/// The shortest start of `path` that is a link; empty if there is none.
+std::string FirstLinkOn(const FileTree& tree, std::string_view path) {
+  std::string start;
+  for (const std::string_view name : Words(path, "/")) {
+    start = JoinPath(start, name);
+    const FileTree* node = tree.Find(start);
+    if (!node) break;
+    if (node->kind() == FileTree::Kind::kSymlink) return start;
+  }
+  return {};
+}
+
+}  // namespace
+
+FileTree NodeOf(const Change& change) {
+  if (change.kind == Change::Kind::kSymlink) return FileTree::Symlink(change.link_target);
+  return FileTree::File(change.content, change.executable ? 0755 : 0644);
+}
+
+void ApplyChanges(const std::vector<Change>& changes, FileTree& tree) {
+  for (const Change& change : changes) {
+    if (change.kind == Change::Kind::kRemoved) {
+      tree.Remove(change.path);
+    } else if (change.kind == Change::Kind::kDirectory) {
+      tree.MakeDirectory(change.path);
+    } else {
+      tree.Put(change.path, NodeOf(change));
+    }
+  }
+}
+
+Result<bool> AreSame(const FileTree& a, const FileTree& b) {
+  const std::uint64_t size_bytes = a.content().size();
+  if (a.kind() != b.kind() || a.mode() != b.mode() || size_bytes != b.content().size()) {
+    return false;
+  }
+  for (std::uint64_t offset = 0; offset < size_bytes; offset += limits::kMiB) {
+    const std::uint64_t piece_bytes = std::min(limits::kMiB, size_bytes - offset);
+    const std::string piece = TRY(a.content().Slice(offset, piece_bytes).ReadAll());
+    if (piece != TRY(b.content().Slice(offset, piece_bytes).ReadAll())) return false;
+  }
+  return true;
+}
+
+void WalkTree(const FileTree& folder, std::string_view path, const TreeVisitor& visit) {
+  for (const auto& [name, child] : folder.children()) {
+    const std::string child_path = JoinPath(path, name);
+    if (visit(child_path, child)) WalkTree(child, child_path, visit);
+  }
+}
+
+bool IsInGitFolder(std::string_view path) {
+  return std::ranges::any_of(Words(path, "/\\"), [](std::string_view name) {
+    // NTFS ignores case, a stream's name, and dots and spaces at the end, and has short names.
+    std::string plain = ToLower(Cut(name, ":").first);
+    plain.erase(plain.find_last_not_of(". ") + 1);
+    return plain == ".git" || plain == "git~1";
+  });
+}
+
+bool LinkStaysInside(const FileTree& tree, std::string_view path) {
+  std::string place(path);
+  for (int followed = 0; followed < kMaxLinksFollowed; ++followed) {
+    const std::string link = FirstLinkOn(tree, place);
+    if (link.empty()) return true;
+    const Result<std::string> target = tree.Find(link)->content().ReadAll();
+    if (!target || ClimbsAfterDescending(*target)) return false;
+    const auto next = ResolvePath(ParentOf(link), *target + place.substr(link.size()));
+    if (!next || IsInGitFolder(*next)) return false;
+    place = *next;
+  }
+  return false;
+}
+
+}  // namespace tidegate

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "imagebuild/file_tree.h"
+#include "workflow/run/exports.h"
+
+namespace tidegate {
+
+/// What `git apply` needs to turn `before` into `after`; empty if they are the same. It leaves out
+/// .git, node_modules, virtual environments and tools' caches, and adds no link that leads out.
+Result<std::string> MakePatch(const FileTree& before, const FileTree& after,
+                              std::uint64_t max_bytes, std::vector<Withheld>& withheld);
+
+}  // namespace tidegate

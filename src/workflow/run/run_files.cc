@@ -1,0 +1,122 @@
+#include "workflow/run/run_files.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "workflow/run/app_tree.h"
+#include "workflow/run/input_disk.h"
+#include "workflow/run/patch.h"
+#include "workflow/run/result_file.h"
+
+namespace tidegate {
+namespace {
+
+/// Someone who edits such a file on the host would otherwise wonder why nothing changes.
+Status NoteHiddenInput(Progress& progress, const std::vector<Change>& kept, const FileTree& input) {
+  constexpr std::size_t kNamed = 5;
+  std::vector<std::string> hidden;
+  for (const Change& change : kept) {
+    const FileTree* file = input.Find(change.path);
+    if (!file || change.kind != Change::Kind::kFile) continue;
+    if (!TRY(AreSame(*file, NodeOf(change)))) hidden.push_back(change.path);
+  }
+  if (hidden.empty()) return Ok{};
+  const std::string count = Count(hidden.size(), "input file");
+  if (hidden.size() > kNamed) {
+    hidden.resize(kNamed);
+    hidden.emplace_back("...");
+  }
+  progress.Note(fmt::format("Using the workspace's version of {}: {}", count, Join(hidden, ", ")));
+  return Ok{};
+}
+
+}  // namespace
+
+Status RunFiles::Reserve() {
+  if (!request_.patch_file.empty()) TRY(CheckResultFile(request_.patch_file));
+  if (!request_.output.empty()) output_ = TRY(OutputFolder::Open(request_.output));
+  if (!request_.workspace.empty()) {
+    workspace_ = TRY(Workspace::Open(context_.store, request_.workspace));
+  }
+  return Ok{};
+}
+
+Result<std::optional<UniqueFd>> RunFiles::MakeLayer(const Image& image) {
+  if (record_.input.empty() && !workspace_) return std::nullopt;
+  if (!record_.input.empty()) input_ = TRY(ReadInput(context_, record_.input, image, spool_));
+  start_ = input_;
+  if (workspace_) {
+    const std::vector<Change> kept = workspace_->Changes();
+    TRY(NoteHiddenInput(context_.progress, kept, input_));
+    ApplyChanges(kept, start_);
+    TRY(workspace_->BeginRun(image.digest, request_.limits.workspace_mib));
+    record_.workspace = workspace_->record();
+  }
+  return TRY(MakeInputDisk(context_.store, start_));
+}
+
+Status RunFiles::Watch(Task& task) {
+  const bool needs_all = workspace_ || !request_.patch_file.empty();
+  if (!needs_all && !output_) return Ok{};
+  changes_ = TRY(CreateScratchFile(context_.store.staging()));
+  task.watched_folder = "/app";
+  task.unwatched = {"node_modules"};
+  const std::vector<std::string>& exports = record_.contract->exports;
+  if (!needs_all && std::ranges::count(exports, "") == 0) task.only_paths = exports;
+  task.always_reports_changes = true;
+  task.on_changes = [this](std::string_view piece) { return WriteAll(changes_.get(), piece); };
+  return Ok{};
+}
+
+Status RunFiles::Deliver(const TaskOutcome& outcome) {
+  if (!changes_) return Ok{};
+  if (!outcome.has_changes) {
+    record_.withheld.push_back({"/app", "the sandbox ended before it reported its files"});
+    return Error(Code::kUnavailable, "the command's files were lost with the sandbox");
+  }
+  const Content stream = TRY(Content::OfWholeFile(std::move(changes_)));
+  const std::vector<Change> changes = TRY(ParseChanges(stream));
+  FileTree app = start_;
+  ApplyChanges(changes, app);
+  for (const Status& step :
+       {KeepInWorkspace(changes), Export(app, outcome.exit_status == 0), WritePatch(app)}) {
+    TRY(step);
+  }
+  return Ok{};
+}
+
+Status RunFiles::KeepInWorkspace(const std::vector<Change>& changes) {
+  if (!workspace_) return Ok{};
+  TRY(workspace_->Keep(changes, input_, start_));
+  record_.workspace = workspace_->record();
+  return Ok{};
+}
+
+Status RunFiles::Export(const FileTree& app, bool has_succeeded) {
+  if (!output_) return Ok{};
+  const RunContract& contract = *record_.contract;
+  TRY(output_->Export(app, contract.exports, contract.export_bytes, record_.exported,
+                      record_.withheld));
+  for (const std::string& path : contract.exports) {
+    if (app.Find(path)) continue;
+    // After a failure, the command's own status says more.
+    if (has_succeeded) {
+      return Error(Code::kBadInput, "the command succeeded, but left no /app/{} to export", path)
+          .Hint("--export takes a path from /app, whatever --workdir is, and follows no link");
+    }
+    record_.withheld.push_back({path, "the command left nothing there"});
+  }
+  return Ok{};
+}
+
+Status RunFiles::WritePatch(const FileTree& app) {
+  if (request_.patch_file.empty()) return Ok{};
+  const std::string patch =
+      TRY(MakePatch(input_, app, record_.contract->export_bytes, record_.withheld));
+  TRY(WriteResultFile(request_.patch_file, patch));
+  record_.patch = {
+      .path = request_.patch_file, .size_bytes = patch.size(), .digest = Digest::Of(patch)};
+  return Ok{};
+}
+
+}  // namespace tidegate

@@ -1,0 +1,188 @@
+#include "workflow/run/workspace.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "core/atomic_file.h"
+#include "core/json_reader.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "sandbox/change_writer.h"
+
+namespace tidegate {
+namespace {
+
+constexpr std::int64_t kWorkspaceFormat = 1;
+constexpr std::string_view kRecordFile = "record.json";
+constexpr std::string_view kChangesFile = "changes";
+
+Path WorkspacesFolder(const Store& store) {
+  return store.home() / "workspaces";
+}
+
+Result<Path> WorkspaceFolder(const Store& store, const std::string& name) {
+  if (name.empty() || name.size() > 128 || !IsAlphanumeric(name.front()) ||
+      !IsAlphanumericOr(name, "._-")) {
+    return Error(Code::kBadInput, "'{:.200}' is not a valid name for a workspace", name)
+        .Hint("start with a letter or digit, and use up to 128 of those and . _ -");
+  }
+  return WorkspacesFolder(store) / name;
+}
+
+Result<UniqueFd> LockWorkspace(const Path& folder) {
+  UniqueFd lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock) return Error::FromErrno("open " + folder.string());
+  const bool is_locked = flock(lock.get(), LOCK_EX | LOCK_NB) == 0;
+  if (!is_locked && errno != EWOULDBLOCK) return Error::FromErrno("lock " + folder.string());
+  // With no links left, it was removed between the open and the lock.
+  struct stat status{};
+  if (is_locked && fstat(lock.get(), &status) == 0 && status.st_nlink > 0) return lock;
+  return Error(Code::kUnavailable, "the workspace '{}' is in use", folder.filename().string())
+      .Hint("wait for the other run to end, or name another workspace");
+}
+
+Error Damaged(const std::string& name, std::string_view how) {
+  return Error(Code::kBadInput, "the workspace '{}' is damaged: {}", name, how)
+      .Hint(fmt::format("`tidegate workspace rm {}` starts it afresh", name));
+}
+
+Result<WorkspaceRecord> ReadRecord(const Path& folder) {
+  WorkspaceRecord record{.name = folder.filename()};
+  std::error_code missing;
+  const std::uint64_t size_bytes = std::filesystem::file_size(folder / kChangesFile, missing);
+  if (!missing) record.size_bytes = size_bytes;
+  if (missing && !Exists(folder / kRecordFile)) return record;
+
+  const Result<std::string> text = ReadFile(folder / kRecordFile, limits::kProjectFileBytes);
+  if (!text) return Damaged(record.name, text.error().message());
+  const Result<JsonDocument> json = JsonDocument::Parse(*text);
+  if (!json) return Damaged(record.name, json.error().message());
+  const std::int64_t version = (*json)["version"].Integer().value_or(0);
+  if (version > kWorkspaceFormat) {
+    return Error(Code::kBadInput, "the workspace '{}' was written by a later tidegate", record.name)
+        .Hint("upgrade tidegate, or name another workspace");
+  }
+  record.quota_mib = (*json)["quota_mib"].Integer().value_or(0);
+  if (version < 1 || record.quota_mib < 1) return Damaged(record.name, "its record is incomplete");
+  for (const JsonView use : (*json)["images"].Items()) {
+    record.images.push_back({use["image"].Text(), use["runs"].Integer().value_or(0),
+                             ParseTimestamp(use["last_run_at"].Text()).value_or(0)});
+  }
+  return record;
+}
+
+Json ImageUses(const WorkspaceRecord& record) {
+  Json images = Json::Array();
+  for (const auto& [image, runs, last_run_at] : record.images) {
+    images.Push(Json::Object(
+        {{"image", image}, {"runs", runs}, {"last_run_at", FormatTimestamp(last_run_at)}}));
+  }
+  return images;
+}
+
+}  // namespace
+
+Json ToJson(const WorkspaceRecord& record) {
+  return Json::Object({{"name", record.name},
+                       {"size_bytes", record.size_bytes},
+                       {"quota_mib", record.quota_mib},
+                       {"images", ImageUses(record)}});
+}
+
+Result<Workspace> Workspace::Open(const Store& store, const std::string& name) {
+  const Path folder = TRY(WorkspaceFolder(store, name));
+  TRY(MakeDirectories(folder.parent_path()));
+  if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) {
+    return Error::FromErrno("create " + folder.string());
+  }
+  UniqueFd lock = TRY(LockWorkspace(folder));
+  Workspace workspace(folder, std::move(lock));
+  workspace.record_ = TRY(ReadRecord(folder));
+  for (const Path& file : TRY(ListDirectory(folder))) {
+    // Anything else is what a killed run was staging.
+    if (file.filename() != kRecordFile && file.filename() != kChangesFile) unlink(file.c_str());
+  }
+  if (!Exists(folder / kChangesFile)) return workspace;
+  UniqueFd file = TRY(OpenFile(folder / kChangesFile));
+  const auto changes = ParseChanges(TRY(Content::OfWholeFile(std::move(file))));
+  if (!changes) return Damaged(name, changes.error().message());
+  workspace.kept_ = KeptChanges(*changes);
+  return workspace;
+}
+
+Status Workspace::BeginRun(const Digest& image, std::int64_t quota_mib) {
+  if (quota_mib > 0) record_.quota_mib = quota_mib;
+  WorkspaceRecord::ImageUse use{image.ToString(), 1, Now()};
+  const auto old = std::ranges::find(record_.images, use.image, &WorkspaceRecord::ImageUse::image);
+  if (old != record_.images.end()) {
+    use.runs += old->runs;
+    record_.images.erase(old);
+  }
+  record_.images.push_back(std::move(use));
+  const Json json = Json::Object({{"version", kWorkspaceFormat},
+                                  {"quota_mib", record_.quota_mib},
+                                  {"images", ImageUses(record_)}});
+  return ReplaceFile(folder_ / kRecordFile, json.Pretty());
+}
+
+Status Workspace::Keep(const std::vector<Change>& changes, const FileTree& input,
+                       const FileTree& start) {
+  KeptChanges folded = kept_;
+  if (!TRY(folded.Fold(changes, input, start))) return Ok{};
+  const std::vector<Change> list = folded.List();
+  const auto past = [&](const std::string& limit) {
+    return Error(Code::kUnavailable, "the workspace '{}' would pass {}, so it stays as it was",
+                 record_.name, limit);
+  };
+  if (list.size() > limits::kArchiveEntries) {
+    return past(Count(limits::kArchiveEntries, "file")).Hint("write to /tmp what need not be kept");
+  }
+
+  AtomicFile file = TRY(AtomicFile::Create(folder_));
+  std::uint64_t size_bytes = 0;
+  const Sink write = [&](std::string_view piece) -> Status {
+    size_bytes += piece.size();
+    if (size_bytes <= record_.quota_mib * limits::kMiB) return file.Write(piece);
+    return past(fmt::format("its quota of {} MiB", record_.quota_mib))
+        .Hint("raise --workspace-quota, or write to /tmp what need not be kept");
+  };
+  for (const Change& change : list) TRY(WriteChange(change, write));
+  TRY(EndChanges(write));
+  TRY(file.Commit(folder_ / kChangesFile, Durability::kDurable));
+  kept_ = std::move(folded);
+  record_.size_bytes = size_bytes;
+  return Ok{};
+}
+
+Result<std::vector<std::string>> WorkspaceNames(const Store& store) {
+  std::vector<std::string> names;
+  for (const Path& folder : TRY(ListDirectory(WorkspacesFolder(store)))) {
+    names.push_back(folder.filename());
+  }
+  return names;
+}
+
+Result<WorkspaceRecord> DescribeWorkspace(const Store& store, const std::string& name) {
+  return ReadRecord(TRY(WorkspaceFolder(store, name)));
+}
+
+Status RemoveWorkspace(const Store& store, const std::string& name) {
+  const Path folder = TRY(WorkspaceFolder(store, name));
+  if (!Exists(folder)) {
+    return Error(Code::kBadInput, "there is no workspace '{}'", name)
+        .Hint("`tidegate workspace ls` lists them");
+  }
+  const UniqueFd lock = TRY(LockWorkspace(folder));
+  // The files go before their record, so that a kill leaves a sound, empty workspace.
+  std::error_code error;
+  std::filesystem::remove(folder / kChangesFile, error);
+  if (!error) std::filesystem::remove_all(folder, error);
+  if (error) return Error(Code::kSystem, "cannot remove {}: {}", folder.string(), error.message());
+  return Ok{};
+}
+
+}  // namespace tidegate

@@ -1,0 +1,68 @@
+#pragma once
+
+// A workspace is the folder workspaces/NAME of the home, with two files:
+//
+//   record.json  the format's version, the quota, and the images that have run over it
+//   changes      what its runs changed in /app, as one stream in the form of sandbox/wire_changes.h
+//
+// Each is replaced whole, so a kill leaves the state before a run or the one after it. The record
+// is written before the run, so no file is ever kept without its image being named. Nothing is
+// unpacked: no path that a guest chose reaches the host's filesystem.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/digest.h"
+#include "core/json_writer.h"
+#include "core/timestamp.h"
+#include "store/store.h"
+#include "workflow/run/kept_changes.h"
+
+namespace tidegate {
+
+struct WorkspaceRecord {
+  struct ImageUse {
+    std::string image;
+    std::int64_t runs = 0;
+    Timestamp last_run_at = 0;
+  };
+
+  std::string name;
+  std::int64_t quota_mib = 1024;
+  std::uint64_t size_bytes = 0;
+  /// The most recently used is last.
+  std::vector<ImageUse> images;
+};
+
+Json ToJson(const WorkspaceRecord& record);
+
+/// A workspace, locked against every other run until this is destroyed.
+class Workspace {
+ public:
+  /// Creates it if need be, and fails at once if it is in use.
+  static Result<Workspace> Open(const Store& store, const std::string& name);
+
+  const WorkspaceRecord& record() const { return record_; }
+  std::vector<Change> Changes() const { return kept_.List(); }
+
+  /// Notes that `image` is about to run. A quota of zero leaves the quota as it is.
+  Status BeginRun(const Digest& image, std::int64_t quota_mib);
+  /// Takes the arguments of KeptChanges::Fold(). Past the quota it keeps none of them.
+  Status Keep(const std::vector<Change>& changes, const FileTree& input, const FileTree& start);
+
+ private:
+  Workspace(Path folder, UniqueFd lock) : folder_(std::move(folder)), lock_(std::move(lock)) {}
+
+  Path folder_;
+  UniqueFd lock_;
+  WorkspaceRecord record_;
+  KeptChanges kept_;
+};
+
+Result<std::vector<std::string>> WorkspaceNames(const Store& store);
+/// Reads without waiting for a run.
+Result<WorkspaceRecord> DescribeWorkspace(const Store& store, const std::string& name);
+Status RemoveWorkspace(const Store& store, const std::string& name);
+
+}  // namespace tidegate
