@@ -17,6 +17,7 @@ TransferLoop::TransferLoop() {
   thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has already loaded libcurl.
 TransferLoop::~TransferLoop() {
   thread_.request_stop();
   Curl().multi_wakeup(multi_handle_);
