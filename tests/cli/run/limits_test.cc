@@ -26,7 +26,7 @@ TEST_EACH_ISOLATION(RunStopsAtItsCpuTime) {
 
 TEST_EACH_ISOLATION(RunStopsAtItsMemory) {
   Trip(world, "--memory", "256",
-       "for i in 1 2 3; do dd if=/dev/zero of=/dev/null bs=128M count=1000 & done; wait",
+       "head -c 100M /dev/zero > f; dd if=/dev/zero of=/dev/null bs=200M count=1000",
        "its 256 MiB of memory", "memory");
 }
 
