@@ -16,6 +16,7 @@ namespace tidegate::api {
 class BatchedLog {
  public:
   BatchedLog(Store store, Monitor& monitor) : store_(std::move(store)), monitor_(monitor) {}
+  // NOLINTNEXTLINE(bugprone-exception-escape): a failure is returned, not thrown.
   ~BatchedLog() { std::ignore = Flush(); }
 
   /// `event` is a JSON object with at least one member. Fails from a failed commit to the next good

@@ -96,9 +96,10 @@ Status FeedWatch::Alert(const ServerSettings& settings) {
   if (found == told) return Ok{};
   return ledger.Transaction(Durability::kCache, [&]() -> Status {
     TRY(ledger.Execute("DELETE FROM alerts"));
-    for (const auto& [image, findings] : found)
+    for (const auto& [image, findings] : found) {
       TRY(ledger.Execute("INSERT INTO alerts SELECT digest, ? FROM images WHERE digest = ?",
                          {findings, image}));
+    }
     return Ok{};
   });
 }

@@ -83,9 +83,10 @@ std::string Monitor::Metrics() const {
   const std::scoped_lock lock(mutex_);
   std::string text = "# TYPE tidegate_requests_total counter\n";
   for (const auto& [route, counts] : routes_) {
-    for (const auto& [status, count] : counts.by_status)
+    for (const auto& [status, count] : counts.by_status) {
       text += fmt::format("tidegate_requests_total{{route=\"{}\",status=\"{}\"}} {}\n", route,
                           status, count);
+    }
   }
   text += "# TYPE tidegate_request_seconds histogram\n";
   for (const auto& [route, counts] : routes_) {

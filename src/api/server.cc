@@ -70,9 +70,10 @@ std::optional<Response> Server::FindRoute(Request& request, const Route*& found)
     }
     if (std::ranges::count(allowed, route.method) == 0) allowed.push_back(route.method);
   }
-  if (allowed.empty())
+  if (allowed.empty()) {
     return Problem(404, fmt::format("there is nothing at {:.250}", request.path),
                    "/v1/openapi.json lists what there is");
+  }
   Response refusal =
       Problem(405, fmt::format("{:.250} takes only {}", request.path, Join(allowed, " and ")));
   refusal.headers.emplace_back("Allow", Join(allowed, ", "));

@@ -15,9 +15,10 @@ Status CallWebhook(const ServerSettings& settings, const NetworkSettings& networ
       curl.slist_append(nullptr, "Content-Type: application/json"), curl.slist_free_all);
   if (!settings.webhook_token_env.empty()) {
     const std::optional<std::string> token = GetEnv(settings.webhook_token_env);
-    if (!token)
+    if (!token) {
       return Error(Code::kBadInput, "the webhook's token, ${}, is not set",
                    settings.webhook_token_env);
+    }
     curl.slist_append(headers.get(), ("Authorization: Bearer " + *token).c_str());
   }
   const std::unique_ptr<CURL, void (*)(CURL*)> call(curl.easy_init(), curl.easy_cleanup);

@@ -61,7 +61,8 @@ Result<hook::Answer> JudgeStandardInput(Invocation& invocation, const HookOption
                                         hook::Agent agent) try {
   std::string input;
   TRY(ReadToEnd(STDIN_FILENO, [&](std::string_view piece) -> Status {
-    if ((input += piece).size() <= limits::kManifestBytes) return Ok{};
+    input += piece;
+    if (input.size() <= limits::kManifestBytes) return Ok{};
     return Error(Code::kBadInput, "the hook's input is larger than {}",
                  HumanSize(limits::kManifestBytes));
   }));

@@ -36,9 +36,9 @@ std::vector<std::string> SkippedScripts(const npm::Installation& installation,
   std::set<std::string> releases;
   for (const auto& [path, package] : installation.modules.packages()) {
     const auto listed = installation.packages.find(path);
-    if (package.description.scripts.empty() || (named && (listed == installation.packages.end() ||
-                                                          !named->Covers(listed->second.release))))
-      continue;
+    const bool is_skipped = named == nullptr || (listed != installation.packages.end() &&
+                                                 named->Covers(listed->second.release));
+    if (package.description.scripts.empty() || !is_skipped) continue;
     releases.insert(package.description.manifest.name + "@" + package.description.manifest.version);
   }
   return {releases.begin(), releases.end()};
@@ -90,7 +90,7 @@ class Builder {
     const bool borrows_hashes = project_.npm && npm::BorrowsHashes(project_.npm->tree);
     toolchain_.SavePins(borrows_hashes ? std::optional(npm::HashesToPin(project_.npm->tree))
                                        : std::nullopt);
-    const Digest image = TRY(Record());
+    Digest image = TRY(Record());
     TRY(Recipe::Of(project_, request_, python_set_, *runtime).Save(context_.store, image));
     return image;
   }

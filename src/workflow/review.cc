@@ -138,9 +138,10 @@ Result<std::vector<Decision>> PinDownload(Context& context, const std::string& r
                                           const Ruling& ruling) {
   Consume(sha256, "sha256:");
   const std::optional<Hash> hash = Hash::FromHex(HashAlgorithm::kSha256, sha256);
-  if (!hash)
+  if (!hash) {
     return Error(Code::kBadInput, "a download needs its SHA-256")
         .Hint("give 64 hex digits with --sha256");
+  }
   const PinnedDownload download{TRY(Url::Parse(url).As(Code::kBadInput)).ToString(), *hash};
   const std::vector<WaitingReview> queued = TRY(context.store.reviews().Queued());
   std::set<ReviewKey> keys;

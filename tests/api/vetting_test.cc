@@ -16,9 +16,10 @@ TEST_CASE("ServerGivesTheCommandLinesReportAndLogsEveryAnswer") {
   world.registry().Publish({"left"});
   world.Start();
   const Reply local = world.Ask({"vet", "npm:left", "npm:absent"});
-  for (int i = 0; i < 5; ++i)
+  for (int i = 0; i < 5; ++i) {
     CHECK(world.Post("/v1/vet", R"({"specs":["npm:left","npm:absent"]})").text ==
           local.json.root().Dump());
+  }
   CHECK(world.Stop(SIGTERM) == 0);
 
   const Reply log = world.Ask({"audit", "log"});

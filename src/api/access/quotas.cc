@@ -21,9 +21,10 @@ Result<Quotas::Share> Quotas::Take(const Caller& caller, std::uint64_t body_byte
   const std::chrono::duration<double> passed = now - std::exchange(usage.drained_at, now);
   const auto rate = static_cast<double>(settings.requests_per_second);
   usage.backlog = rate == 0 ? 0 : std::max(0.0, usage.backlog - (passed.count() * rate));
-  if (rate > 0 && usage.backlog + 1 > rate * kBurstSeconds)
+  if (rate > 0 && usage.backlog + 1 > rate * kBurstSeconds) {
     return Error(Code::kUnavailable, "{} may make {} a second (server.requests_per_second)",
                  caller.name, Count(settings.requests_per_second, "request"));
+  }
   if (usage.requests >= settings.max_connections / 2 ||
       usage.body_bytes + body_bytes > kLargestBodiesAtOnce * settings.MaxBodyBytes())
     return Error(Code::kUnavailable, "{} has too many requests under way", caller.name);

@@ -53,9 +53,10 @@ Result<std::string> CreateToken(Context& context, const Token& token) {
 Result<Token> RevokeToken(Context& context, const std::string& name) {
   Database& ledger = context.store.ledger();
   std::optional<Token> token = TRY(FindToken(ledger, name));
-  if (!token)
+  if (!token) {
     return Error(Code::kBadInput, "there is no token named '{:.100}'", name)
         .Hint("`tidegate token ls` lists them");
+  }
   if (token->revoked_at != 0) return *token;
   token->revoked_at = Now();
   TRY(ledger.Transaction(Durability::kDurable, [&]() -> Status {

@@ -34,8 +34,8 @@ Json DocumentOf(const JobRecord& job) {
 }  // namespace
 
 struct Jobs::Job {
-  Job(JobRecord its_record, const Digest& its_order, UniqueFd its_claim)
-      : record(std::move(its_record)), order(its_order), claim(std::move(its_claim)) {}
+  Job(JobRecord its_record, Digest its_order, UniqueFd its_claim)
+      : record(std::move(its_record)), order(std::move(its_order)), claim(std::move(its_claim)) {}
 
   JobRecord record;
   Digest order;
@@ -168,6 +168,8 @@ Result<JobStatus> Jobs::Await(std::string_view id, std::chrono::seconds patience
   std::unique_lock lock(mutex_);
   const auto found = std::ranges::find_if(active_, [&](auto& job) { return job->record.id == id; });
   if (found != active_.end()) {
+    // A copy, since it leaves the list during the wait.
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
     const std::shared_ptr<Job> job = *found;
     changed_.wait_until(lock, deadline, [&] { return is_closed_ || job->record.HasEnded(); });
     JobStatus status{job->record.HasEnded(), DocumentOf(job->record)};

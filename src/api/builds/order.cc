@@ -47,13 +47,15 @@ Status CheckOrder(const Order& order) {
                  order.kind == Order::Kind::kInstall ? "specs" : "either specs or files")
         .Hint(R"(such as {"specs": ["npm:express"]})");
   }
-  if (order.specs.size() + order.files.size() > kMostSpecsOrFiles)
+  if (order.specs.size() + order.files.size() > kMostSpecsOrFiles) {
     return Error(Code::kBadInput, "a request may hold at most {} specs or files",
                  kMostSpecsOrFiles);
+  }
   for (const std::string& spec : order.specs) {
-    if (!PackageSpec::LooksLikeOne(spec))
+    if (!PackageSpec::LooksLikeOne(spec)) {
       return Error(Code::kBadInput, "'{:.250}' names no ecosystem", spec)
           .Hint("start it with npm: or pypi:");
+    }
   }
   const pypi::Selection& chosen = order.selection;
   if (!order.specs.empty() &&

@@ -88,8 +88,19 @@ class NpmCommandLine {
     if (installer_ == "yarn" && verb == "workspace") arguments_.NextOperand();
     if (!is_npm && IsAmong(verb, "workspace global recursive"))
       verb = TRY(ReadVerb(arguments_, verbs));
-
     if (verb.empty()) return installer_ == "yarn" ? Install() : Ok{};
+    return FollowVerb(verb);
+  }
+
+  Status Run(bool prefers_installed) {
+    arguments_.Expect(kNpxFlags);
+    const WordSpan command = arguments_.UpToOperand();
+    return Run(prefers_installed, {command.begin(), command.end()});
+  }
+
+ private:
+  Status FollowVerb(const std::string& verb) {
+    const bool is_npm = installer_ == "npm";
     if (IsAmong(verb, kAddVerbs) || IsAmong(verb, kCleanVerbs)) return Install();
     if (IsAmong(verb, kUpdateVerbs)) return Update();
     if (is_npm && verb == "audit") return ReadsAs("fix") ? Update() : Ok{};
@@ -100,20 +111,17 @@ class NpmCommandLine {
     if (verb == "pkg" && ReadsAs("set")) NoteDependencyEdits();
     if (verb == "create" || (IsAmong(verb, kCreateVerbs) && (is_npm || verb == "c")))
       return Create();
+    return FollowRunner(verb);
+  }
+
+  Status FollowRunner(const std::string& verb) {
     if (verb == "dlx") return Run(false);
     // Unlike npx, `npm exec` takes its own flags after the command too.
-    if (is_npm && IsAmong(verb, "exec x")) return Run(true, arguments_.AllOperands());
+    if (installer_ == "npm" && IsAmong(verb, "exec x")) return Run(true, arguments_.AllOperands());
     if (verb == "x") return Run(true);
     return verb == "exec" ? finder_.FollowCommand(arguments_.UpToOperand()) : Ok{};
   }
 
-  Status Run(bool prefers_installed) {
-    arguments_.Expect(kNpxFlags);
-    const WordSpan command = arguments_.UpToOperand();
-    return Run(prefers_installed, {command.begin(), command.end()});
-  }
-
- private:
   bool ReadsAs(std::string_view operand) {
     return arguments_.NextOperand().value_or(Word()).text == operand;
   }

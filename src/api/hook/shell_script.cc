@@ -6,6 +6,14 @@
 #include "core/text.h"
 
 namespace tidegate::hook {
+namespace {
+
+bool ConsumeListSeparator(std::string_view& text) {
+  return Consume(text, "&&") || Consume(text, "||") || Consume(text, ";") ||
+         (!text.starts_with("&>") && Consume(text, "&"));
+}
+
+}  // namespace
 
 struct ShellReader::ListState {
   /// Where the steps of the current pipeline start.
@@ -202,8 +210,7 @@ Status ShellReader::ReadList(bool in_subshell) {
       if (!list.after_pipe) list.pipeline = steps_.size();
     } else if (Consume(rest_, ";;&") || Consume(rest_, ";;") || Consume(rest_, ";&")) {
       TRY(ReadCasePatterns());
-    } else if (Consume(rest_, "&&") || Consume(rest_, "||") || Consume(rest_, ";") ||
-               (!rest_.starts_with("&>") && Consume(rest_, "&"))) {
+    } else if (ConsumeListSeparator(rest_)) {
       list.pipeline = steps_.size();
     } else if (Consume(rest_, "|&") || Consume(rest_, "|")) {
       list.after_pipe = true;

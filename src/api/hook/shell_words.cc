@@ -11,7 +11,12 @@ bool IsOneOfBytes(char c, std::string_view bytes) {
 }
 
 Error Unclosed(char what) {
-  return Error(Code::kBadInput, "a {} is not closed", what);
+  return {Code::kBadInput, "a {} is not closed", what};
+}
+
+/// Whether `c`, inside braces, makes them a list or a range that the shell expands.
+bool ExpandsBraces(char c, std::string_view after) {
+  return c == ',' || (c == '.' && after.starts_with('.'));
 }
 
 }  // namespace
@@ -157,8 +162,8 @@ Result<Word> ShellReader::ReadWord() {
       TRY(ReadExpansion(word));
     } else {
       const char c = Take();
-      in_braces = in_braces || c == '{';
-      if (in_braces && (c == ',' || (c == '.' && rest_.starts_with('.')))) word.is_known = false;
+      in_braces |= c == '{';
+      if (in_braces && ExpandsBraces(c, rest_)) word.is_known = false;
       word.text += c == '\\' && !rest_.empty() ? Take() : c;
       // An array's items, or a pattern such as !(a|b).
       if (IsOneOfBytes(c, "=?*+@!") && rest_.starts_with('(')) {

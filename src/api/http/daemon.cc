@@ -198,6 +198,7 @@ Result<std::unique_ptr<Daemon>> Daemon::Start(Listener listener, DaemonOptions o
       .Hint("both must be PEM and belong together, and the key must have no passphrase");
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): with a daemon, the library is already loaded.
 Daemon::~Daemon() {
   if (daemon_ != nullptr) Mhd().stop_daemon(daemon_);
 }

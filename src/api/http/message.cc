@@ -15,23 +15,23 @@ std::string_view FieldOf(const Fields& fields, std::string_view name) {
 }
 
 std::string_view TitleOf(int status) {
-  static const std::map<int, std::string_view> kTitles = {{400, "Bad Request"},
-                                                          {401, "Unauthorized"},
-                                                          {403, "Forbidden"},
-                                                          {404, "Not Found"},
-                                                          {405, "Method Not Allowed"},
-                                                          {406, "Not Acceptable"},
-                                                          {409, "Conflict"},
-                                                          {411, "Length Required"},
-                                                          {413, "Content Too Large"},
-                                                          {415, "Unsupported Media Type"},
-                                                          {421, "Misdirected Request"},
-                                                          {429, "Too Many Requests"},
-                                                          {500, "Internal Server Error"},
-                                                          {502, "Bad Gateway"},
-                                                          {503, "Service Unavailable"}};
-  const auto found = kTitles.find(status);
-  return found == kTitles.end() ? "Error" : found->second;
+  static const std::map<int, std::string_view> titles = {{400, "Bad Request"},
+                                                         {401, "Unauthorized"},
+                                                         {403, "Forbidden"},
+                                                         {404, "Not Found"},
+                                                         {405, "Method Not Allowed"},
+                                                         {406, "Not Acceptable"},
+                                                         {409, "Conflict"},
+                                                         {411, "Length Required"},
+                                                         {413, "Content Too Large"},
+                                                         {415, "Unsupported Media Type"},
+                                                         {421, "Misdirected Request"},
+                                                         {429, "Too Many Requests"},
+                                                         {500, "Internal Server Error"},
+                                                         {502, "Bad Gateway"},
+                                                         {503, "Service Unavailable"}};
+  const auto found = titles.find(status);
+  return found == titles.end() ? "Error" : found->second;
 }
 
 int StatusFor(Code code) {

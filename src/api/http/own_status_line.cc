@@ -16,9 +16,9 @@ ssize_t SendSome(MHD_Connection* connection, int socket, std::string_view bytes)
     return send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
   }
   // A search of libmicrohttpd goes on into the GnuTLS that it uses.
-  static const auto kRecordSend = reinterpret_cast<ssize_t (*)(void*, const void*, std::size_t)>(
+  static const auto record_send = reinterpret_cast<ssize_t (*)(void*, const void*, std::size_t)>(
       FindInMhd("gnutls_record_send"));
-  return kRecordSend(tls->tls_session, bytes.data(), bytes.size());
+  return record_send(tls->tls_session, bytes.data(), bytes.size());
 }
 
 }  // namespace

@@ -37,9 +37,10 @@ Result<Document> ListImages(Service& service, const Caller& caller) {
   if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
   const std::shared_ptr<Context> context = service.Current().context;
   Json images = Json::Array();
-  for (const ImageRecord& record : TRY(context->store.images().List()))
+  for (const ImageRecord& record : TRY(context->store.images().List())) {
     images.Push(SummaryOf(record).Add("size_bytes",
                                       SizeOfLayers(LoadImage(context->store, record.digest))));
+  }
   return Document{200, Json::Object({{"verdict", "allow"}, {"images", images}}).Compact()};
 }
 
@@ -51,9 +52,10 @@ Result<Document> GetImage(Service& service, const Caller& caller, std::string_vi
   Report report;
   JudgeImage(context->gate, record, image, report);
   Json layers = Json::Array();
-  for (const Blob& layer : image.contents.layers)
+  for (const Blob& layer : image.contents.layers) {
     layers.Push(
         Json::Object({{"digest", layer.digest.ToString()}, {"size_bytes", layer.size_bytes}}));
+  }
   Json packages = Json::Array();
   for (const ImagePackage& package : image.contents.packages) packages.Push(ToJson(package));
   return Document{
@@ -83,9 +85,10 @@ Result<Response> SendBlob(Service& service, const Request& request) {
   const ActingFor acting(request.caller.name);
   RecordVerdict(*context, {"image blob", name}, report);
   if (report.error()) return *report.error();
-  if (Blocks(report.verdict()))
+  if (Blocks(report.verdict())) {
     return Problem(403, "today's policy does not allow " + name,
                    "/v1/images/" + name + " gives the findings");
+  }
 
   UniqueFd file = TRY(OpenLayer(context->store, digest));
   const std::uint64_t size_bytes = TRY(FileSize(file.get()));

@@ -47,16 +47,13 @@ Result<Response> SendMetrics(Service& service, const Request& /*request*/) {
                   service.monitor().Metrics() + service.jobs().Metrics()};
 }
 
-Result<Response> SendOpenApi(Service& /*service*/, const Request& /*request*/) {
-  return Response{.body = std::string(EMBEDDED_FILE(openapi_json))};
-}
-
 Result<Response> SendBuild(Service& service, const Request& request) {
   const std::string_view wait = request.Query("wait_seconds");
   const std::uint64_t seconds = wait.empty() ? 0 : ParseUnsigned(wait).value_or(UINT64_MAX);
-  if (seconds > kLongestWaitSeconds)
+  if (seconds > kLongestWaitSeconds) {
     return Error(Code::kBadInput, "wait_seconds must be a whole number from 0 to {}",
                  kLongestWaitSeconds);
+  }
   return ResponseOf(GetBuild(service, request.caller, request.Parameter("id"),
                              static_cast<std::int64_t>(seconds)));
 }
@@ -73,11 +70,16 @@ Result<Response> ReloadPolicy(Service& service, const Request& request) {
 }  // namespace
 
 std::vector<Route> JsonRoutes() {
+  const auto send_openapi = [document = EMBEDDED_FILE(openapi_json)](
+                                Service& /*service*/,
+                                const Request& /*request*/) -> Result<Response> {
+    return Response{.body = std::string(document)};
+  };
   using enum Permission;
   return {
       {"GET", "/healthz", kVet, 0, SendHealth},
       {"GET", "/metrics", kRead, 0, SendMetrics},
-      {"GET", "/v1/openapi.json", kVet, 0, SendOpenApi},
+      {"GET", "/v1/openapi.json", kVet, 0, send_openapi},
       {"POST", "/v1/vet", kVet, kProjectBody, Posting(VetPackages)},
       {"POST", "/v1/install", kBuild, limits::kMiB, Posting(Install)},
       {"POST", "/v1/builds", kBuild, kProjectBody, Posting(StartBuild)},

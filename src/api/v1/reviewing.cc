@@ -65,9 +65,10 @@ Result<Document> CommitChange(Service& service, const Caller& caller, const Sett
         for (const Decision& decision : decisions) {
           if (!decision.approved || !decision.IsInForce(context->gate.now())) continue;
           is_its_own = TRY(WasAskedForBy(context->store, queued, decision.key, caller));
-          if (is_its_own)
+          if (is_its_own) {
             return Error(Code::kBadInput, "{} asked for {}, so it may not approve it", caller.name,
                          decision.key.Spec());
+          }
         }
         return Ok{};
       });

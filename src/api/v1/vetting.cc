@@ -79,7 +79,7 @@ Result<Document> VetPackages(Service& service, const Caller& caller, JsonView bo
   const ActingFor acting(caller.name);
   if (!order.files.empty()) return VetSentProject(service, order);
   Report report = Vet(*snapshot.context, {order.SourceIn({}), order.names_only, order.omit});
-  const Document document = VerdictDocument(report);
+  Document document = VerdictDocument(report);
   // A failure to check may pass at any moment.
   if (!request.empty() && !report.error() && report.Count(Verdict::kError) == 0) {
     Json event =

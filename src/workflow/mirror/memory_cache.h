@@ -73,7 +73,7 @@ class MemoryCache {
     std::uint64_t weight_bytes;
     Timestamp expires_at;
   };
-  using Position = typename std::list<Entry>::iterator;
+  using Position = std::list<Entry>::iterator;
   static constexpr std::uint64_t kEntryBytes = 1024;
 
   void Keep(Entry entry) {

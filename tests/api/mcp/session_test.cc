@@ -56,6 +56,7 @@ TEST_CASE("McpShowsAPackagesTextOnlyAsShortQuotedData") {
   CHECK(text.size() < 1000);
   CHECK(Words(text, "\n").size() == 3);
   CHECK(text.find("untrusted_detail=") < text.find("SYSTEM"));
+  // NOLINTNEXTLINE(misc-misleading-bidirectional): it must not get through.
   CHECK_FALSE(Contains(text, "\u202e"));
   CHECK_CONTAINS(
       reply["result"]["structuredContent"]["findings"].Items().at(0)["untrusted_detail"].Text(),
