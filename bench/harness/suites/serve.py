@@ -155,6 +155,6 @@ def run(context: Context) -> str:
         mirrors = compare_mirrors(context, f"{origin}/npm/", port + 1)
         rows = [time_vets(context, origin)]
     rows.append(time_hook(context, home, "git status", is_denied=False))
-    rows.append(time_hook(context, home, "npm install express", is_denied=False))
+    rows.append(time_hook(context, home, "npm install express@4", is_denied=False))
     rows.append(time_hook(context, home, "npm install expresss", is_denied=True))
     return f"{mirrors}\n\n{report.table(['task', 'result'], rows)}"
