@@ -4,11 +4,11 @@
 #include <array>
 
 #include "core/json_reader.h"
+#include "core/limits.h"
 #include "core/pypi/filename.h"
 #include "core/text.h"
 #include "registry-mirror/pypi/html_tags.h"
 #include "registry-mirror/pypi/listing.h"
-#include "core/limits.h"
 
 namespace tidegate::pypi {
 namespace {
@@ -29,8 +29,8 @@ Status CheckApiVersion(std::string_view version) {
 bool IsPlainPath(std::string_view path) {
   static constexpr auto kIsPlain = [] {
     std::array<bool, 256> table{};
-    for (const unsigned char c : std::string_view(
-             "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/-._+%"))
+    for (const unsigned char c :
+         std::string_view("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/-._+%"))
       table[c] = true;
     return table;
   }();
@@ -49,7 +49,8 @@ class PageDigester {
     if (!ReadVersion(file.filename)) return Ok{};
     if (file.url.empty()) return NotAProjectPage();
     std::string resolved;
-    if (origin_.empty() || !file.url.starts_with(origin_) || !IsPlainPath(file.url.substr(origin_.size()))) {
+    if (origin_.empty() || !file.url.starts_with(origin_) ||
+        !IsPlainPath(file.url.substr(origin_.size()))) {
       const Url url = TRY(base.Resolve(file.url));
       origin_ = url.origin() + "/";
       resolved = url.ToString();
@@ -133,7 +134,8 @@ std::string FilenameIn(std::string_view link) {
   return PercentDecoded(path.substr(path.rfind('/') + 1));
 }
 
-Status AddLink(const HtmlTag& anchor, std::string_view link, const Url& base, PageDigester& digester) {
+Status AddLink(const HtmlTag& anchor, std::string_view link, const Url& base,
+               PageDigester& digester) {
   const auto [target, fragment] = Cut(link, "#");
   const std::string filename = FilenameIn(link);
   const std::string uploaded = anchor.Attribute("data-upload-time").value_or("");
@@ -172,7 +174,8 @@ Status ReadHtml(const ProjectPage& page, PageDigester& digester) {
 
 Status ReadFiles(const ProjectPage& page, const PackageId& package, PageDigester& digester) {
   const std::string_view type = page.media_type;
-  if (type == "application/json" || type.ends_with("+json")) return ReadJson(page, package, digester);
+  if (type == "application/json" || type.ends_with("+json"))
+    return ReadJson(page, package, digester);
   if (type == "text/html" || type.ends_with("+html")) return ReadHtml(page, digester);
   return Error(Code::kUnavailable, "the answer's type is '{:.100}', not JSON or HTML", type);
 }
@@ -181,9 +184,10 @@ Status ReadFiles(const ProjectPage& page, const PackageId& package, PageDigester
 
 Result<std::string> DigestProjectPage(const ProjectPage& page, const PackageId& package) {
   PageDigester digester(package);
-  TRY(ReadFiles(page, package, digester).As(Code::kUnavailable)
-              .While("reading " + page.url.Redacted())
-              .Hint("check the index's URL, which usually ends in /simple/, and its token"));
+  TRY(ReadFiles(page, package, digester)
+          .As(Code::kUnavailable)
+          .While("reading " + page.url.Redacted())
+          .Hint("check the index's URL, which usually ends in /simple/, and its token"));
   return digester.listing().Finish(page.etag);
 }
 

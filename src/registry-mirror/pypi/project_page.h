@@ -17,9 +17,8 @@ struct ProjectPage {
   std::string_view etag;
 };
 
-/// The bytes of its Listing. Files that VersionInFilename() does not know are left out. Anything but a page
-/// about `package`, such as a sign-in form, is Code::kUnavailable.
-Result<std::string> DigestProjectPage(const ProjectPage& page,
-                                                  const PackageId& package);
+/// The bytes of its Listing. Files that VersionInFilename() does not know are left out. Anything
+/// but a page about `package`, such as a sign-in form, is Code::kUnavailable.
+Result<std::string> DigestProjectPage(const ProjectPage& page, const PackageId& package);
 
 }  // namespace tidegate::pypi
