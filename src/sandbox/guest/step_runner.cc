@@ -43,7 +43,11 @@ wire::Finished StepRunner::Run(const wire::Step& step) {
   };
   wire::Finished finished = ServeUntilEnd(watcher_ ? watcher_->StartWatched(start) : start([] {}));
   const bool has_exited = finished.ending == wire::Ending::kExited;
-  if (watcher_ && has_exited) watcher_->NoteLeftRunning(group_.FreezeAndList());
+  // When memory runs out, the kernel kills the whole group, and some of it may still be dying.
+  if (watcher_ && has_exited) {
+    const std::vector<pid_t> survivors = group_.FreezeAndList();
+    if (group_.PassedLimit() != wire::Ending::kOutOfMemory) watcher_->NoteLeftRunning(survivors);
+  }
   // Before the kill, which frees the files that have no name.
   std::optional<wire::Ending> passed = PassedStreamOrScratchLimit();
   group_.KillAll();
