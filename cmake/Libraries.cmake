@@ -1,7 +1,8 @@
 # How a folder under src/ becomes a library.
 
 # Lowest first. A folder may use only those before it.
-set(TIDEGATE_FOLDERS core store registry-mirror verifier gate resolver imagebuild sandbox workflow api cli)
+set(TIDEGATE_FOLDERS core store registry-mirror verifier gate resolver imagebuild sandbox
+  trustgraph workflow api cli)
 
 add_library(tidegate_options INTERFACE)
 target_include_directories(tidegate_options INTERFACE ${PROJECT_SOURCE_DIR}/src)

@@ -1,5 +1,7 @@
 #include "api/batched_log.h"
 
+#include "store/database.h"
+
 namespace tidegate::api {
 namespace {
 

@@ -5,6 +5,7 @@
 #include "api/monitor.h"
 #include "api/webhook.h"
 #include "gate/report_json.h"
+#include "store/database.h"
 #include "workflow/audit.h"
 #include "workflow/feeds.h"
 

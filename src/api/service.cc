@@ -6,6 +6,7 @@
 #include "api/batched_log.h"
 #include "api/builds/jobs.h"
 #include "api/policy_file.h"
+#include "store/database.h"
 #include "workflow/record.h"
 
 namespace tidegate::api {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -9,6 +10,8 @@
 #include "core/timestamp.h"
 
 namespace tidegate {
+
+struct Publication;
 
 /// What a registry, and this home's memory of it, say about a release.
 struct RegistryFacts {
@@ -22,6 +25,8 @@ struct RegistryFacts {
   std::string yank;
   /// An SPDX expression; empty if unknown.
   std::string license;
+  /// Null if the registry says nothing of the kind.
+  std::shared_ptr<const Publication> publication;
 };
 
 /// All that the gate is told about one package.

@@ -48,6 +48,16 @@ constexpr auto kRules = std::to_array<RuleTraits>({
     {Rule::kNotReproducible, "not-reproducible"},
     {Rule::kStartupCode, "startup-code"},
     {Rule::kFileCollision, "file-collision"},
+    {Rule::kBadSignature, "bad-signature"},
+    {Rule::kUnsigned, "unsigned"},
+    {Rule::kManifestMismatch, "manifest-mismatch"},
+    {Rule::kNewScript, "new-script"},
+    {Rule::kNewPublisher, "new-publisher"},
+    {Rule::kNewExecutable, "new-executable"},
+    {Rule::kLostProvenance, "lost-provenance"},
+    {Rule::kDisguisedExecutable, "disguised-executable"},
+    {Rule::kShadowedCommand, "shadowed-command"},
+    {Rule::kArchiveOnly, "archive-only"},
 });
 
 const RuleTraits& TraitsOf(Rule rule) {

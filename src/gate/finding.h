@@ -55,6 +55,16 @@ enum class Rule : std::uint8_t {
   kNotReproducible,
   kStartupCode,
   kFileCollision,
+  kBadSignature,
+  kUnsigned,
+  kManifestMismatch,
+  kNewScript,
+  kNewPublisher,
+  kNewExecutable,
+  kLostProvenance,
+  kDisguisedExecutable,
+  kShadowedCommand,
+  kArchiveOnly,
 };
 
 std::string_view NameOf(Rule rule);

@@ -21,6 +21,8 @@ struct RegistryPolicy {
   std::string token_env;
   bool allow_http = false;
   std::vector<std::string> file_origins;
+  /// The keys that sign its releases. If there are none, those that it publishes.
+  std::vector<std::string> signing_keys;
 };
 
 struct EcosystemPolicy {
@@ -67,6 +69,31 @@ struct ScriptPolicy {
   std::vector<Grant> grants;
 };
 
+/// A host whose repositories may be fetched, to be compared with archives.
+struct ForgePolicy {
+  std::string host;
+  /// Where below `access.url` a commit or tag is served as a tar archive.
+  std::string archive_path;
+  RegistryPolicy access;
+};
+
+struct ImagePolicy {
+  struct Registry {
+    /// As image references spell it: a host, with its port if it has one.
+    std::string name;
+    RegistryPolicy access;
+  };
+
+  std::vector<Registry> registries;
+  /// What a reference such as "node:24-slim" is short of.
+  std::string default_prefix;
+  /// Empty for the home's own.
+  Path signing_key;
+  std::vector<Path> trusted_keys;
+  /// Whether even an image that was built here needs a signature by one of `trusted_keys`.
+  bool require_signature = false;
+};
+
 /// What the operator allows. Nothing in a project or a request can widen it.
 struct Policy {
   /// The defaults, overridden by `text`. An unknown key is an error. The files that it names,
@@ -87,6 +114,8 @@ struct Policy {
   std::int64_t metadata_max_age_hours = 0;
   SandboxPolicy sandbox;
   ScriptPolicy scripts;
+  std::vector<ForgePolicy> forges;
+  ImagePolicy images;
   PatternList denylist;
   PatternList allowlist;
   PatternList first_party;

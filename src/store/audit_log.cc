@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/digest.h"
+#include "store/database.h"
 
 namespace tidegate {
 namespace {

@@ -12,10 +12,12 @@
 #include <string_view>
 #include <vector>
 
+#include "core/result.h"
 #include "core/timestamp.h"
-#include "store/database.h"
 
 namespace tidegate {
+
+class Database;
 
 struct LogEntry {
   /// From 1, with no gaps.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "core/digest.h"
 
 namespace tidegate {
+
+class SharedBlobs;
 
 struct Blob {
   Digest digest;
@@ -20,8 +23,10 @@ struct Blob {
 /// with Code::kIntegrity if the bytes have changed, or Code::kNotFound if they are gone.
 class BlobStore {
  public:
-  BlobStore(Path directory, Path staging)
-      : directory_(std::move(directory)), staging_(std::move(staging)) {}
+  BlobStore(Path directory, Path staging, std::shared_ptr<SharedBlobs> shared = {})
+      : directory_(std::move(directory)),
+        staging_(std::move(staging)),
+        shared_(std::move(shared)) {}
 
   /// Stores all that `produce` passes to its sink, replacing a damaged copy if there is one.
   Result<Blob> Write(const std::function<Status(const Sink&)>& produce) const;
@@ -40,6 +45,7 @@ class BlobStore {
  private:
   Path directory_;
   Path staging_;
+  std::shared_ptr<SharedBlobs> shared_;
 };
 
 }  // namespace tidegate

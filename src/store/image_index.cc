@@ -1,6 +1,7 @@
 #include "store/image_index.h"
 
 #include "core/text.h"
+#include "store/database.h"
 
 namespace tidegate {
 namespace {
@@ -10,6 +11,22 @@ constexpr std::size_t kShortestHexThatIsNoTag = 8;
 
 bool IsHex(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+Result<std::vector<ImageRecord>> SelectImages(Database& ledger, std::string_view clause,
+                                              const SqlParameters& parameters) {
+  std::vector<ImageRecord> images;
+  const std::string sql = fmt::format("SELECT digest, built_at, evidence FROM images {}", clause);
+  for (const Row& row : TRY(ledger.Query(sql, parameters))) {
+    const Digest digest = TRY(Digest::Parse(row.Text(0)));
+    ImageRecord image{digest, row.Integer(1), row.Text(2)};
+    for (const Row& tag :
+         TRY(ledger.Query("SELECT name FROM tags WHERE image = ? ORDER BY name", {row.Text(0)}))) {
+      image.tags.push_back(tag.Text(0));
+    }
+    images.push_back(std::move(image));
+  }
+  return images;
 }
 
 }  // namespace
@@ -47,29 +64,13 @@ Status ImageIndex::Add(const ImageRecord& image, const std::vector<Digest>& blob
   });
 }
 
-Result<std::vector<ImageRecord>> ImageIndex::Select(std::string_view clause,
-                                                    const SqlParameters& parameters) const {
-  std::vector<ImageRecord> images;
-  const std::string sql = fmt::format("SELECT digest, built_at, evidence FROM images {}", clause);
-  for (const Row& row : TRY(ledger_.Query(sql, parameters))) {
-    const Digest digest = TRY(Digest::Parse(row.Text(0)));
-    ImageRecord image{digest, row.Integer(1), row.Text(2)};
-    for (const Row& tag :
-         TRY(ledger_.Query("SELECT name FROM tags WHERE image = ? ORDER BY name", {row.Text(0)}))) {
-      image.tags.push_back(tag.Text(0));
-    }
-    images.push_back(std::move(image));
-  }
-  return images;
-}
-
 Result<ImageRecord> ImageIndex::Find(std::string_view reference) const {
-  std::vector<ImageRecord> images =
-      TRY(Select("WHERE digest = (SELECT image FROM tags WHERE name = ?)", {reference}));
+  std::vector<ImageRecord> images = TRY(
+      SelectImages(ledger_, "WHERE digest = (SELECT image FROM tags WHERE name = ?)", {reference}));
   std::string_view hex = reference;
   Consume(hex, "sha256:");
   if (images.empty() && IsHex(hex)) {
-    images = TRY(Select("WHERE digest LIKE ?", {fmt::format("sha256:{}%", hex)}));
+    images = TRY(SelectImages(ledger_, "WHERE digest LIKE ?", {fmt::format("sha256:{}%", hex)}));
   }
   if (images.empty()) {
     return Error(Code::kBadInput, "no image '{:.200}' was built in this home", reference)
@@ -83,7 +84,7 @@ Result<ImageRecord> ImageIndex::Find(std::string_view reference) const {
 }
 
 Result<std::vector<ImageRecord>> ImageIndex::List() const {
-  return Select("ORDER BY built_at DESC, digest", {});
+  return SelectImages(ledger_, "ORDER BY built_at DESC, digest", {});
 }
 
 Status ImageIndex::Remove(const Digest& image) const {

@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "core/digest.h"
+#include "core/result.h"
 #include "core/timestamp.h"
-#include "store/database.h"
 
 namespace tidegate {
+
+class Database;
 
 struct ImageRecord {
   Digest digest;
@@ -38,8 +40,6 @@ class ImageIndex {
   Result<std::vector<std::string>> Blobs() const;
 
  private:
-  Result<std::vector<ImageRecord>> Select(std::string_view clause,
-                                          const SqlParameters& parameters) const;
   Database& ledger_;
 };
 

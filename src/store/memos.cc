@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "store/database.h"
+
 namespace tidegate {
 namespace {
 
@@ -9,7 +11,8 @@ namespace {
 std::string_view NameOf(MemoKind kind) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"accelerator", "debian-package", "debian-choice", "guest-kernel", "runtime-layer",
-       "script-result", "python-layer", "stdlib-bytecode"});
+       "script-result", "python-layer", "stdlib-bytecode", "survey", "base-runtime", "tar-layer",
+       "npm-layer"});
   return kNames[static_cast<std::size_t>(kind)];
 }
 

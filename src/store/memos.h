@@ -6,10 +6,12 @@
 #include <string_view>
 
 #include "core/digest.h"
+#include "core/result.h"
 #include "core/timestamp.h"
-#include "store/database.h"
 
 namespace tidegate {
+
+class Database;
 
 enum class MemoKind : std::uint8_t {
   kAccelerator,    ///< Whether KVM boots a guest here.
@@ -20,6 +22,10 @@ enum class MemoKind : std::uint8_t {
   kScriptResult,
   kPythonLayer,
   kStdlibBytecode,
+  kSurvey,
+  kBaseRuntime,
+  kTarLayer,
+  kNpmLayer,
 };
 
 struct Memo {

@@ -1,5 +1,7 @@
 #include "store/review_requests.h"
 
+#include "store/database.h"
+
 namespace tidegate {
 
 Status ReviewRequests::Add(const ReviewKey& key, std::string_view requester) const {

@@ -1,6 +1,7 @@
 #include "store/reviews.h"
 
 #include "core/digest.h"
+#include "store/database.h"
 
 namespace tidegate {
 namespace {

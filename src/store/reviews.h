@@ -4,10 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "core/result.h"
 #include "core/timestamp.h"
-#include "store/database.h"
 
 namespace tidegate {
+
+class Database;
 
 /// Exactly what a decision covers. For a rule about a name, the last three are empty.
 struct ReviewKey {

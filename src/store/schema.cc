@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "store/database.h"
+
 namespace tidegate {
 namespace {
 

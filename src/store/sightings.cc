@@ -1,5 +1,7 @@
 #include "store/sightings.h"
 
+#include "store/database.h"
+
 namespace tidegate {
 
 Status Sightings::NoteAbsent(const PackageId& package, Timestamp now) const {

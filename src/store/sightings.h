@@ -3,10 +3,12 @@
 #include <optional>
 
 #include "core/package_id.h"
+#include "core/result.h"
 #include "core/timestamp.h"
-#include "store/database.h"
 
 namespace tidegate {
+
+class Database;
 
 /// What this home has seen of the registries over time, which they do not say themselves.
 class Sightings {

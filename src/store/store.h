@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/atomic_file.h"
 #include "store/archive_cache.h"
 #include "store/audit_log.h"
 #include "store/blob_store.h"
@@ -31,7 +32,11 @@ class Store {
 
   Path feeds() const { return home_ / "feeds"; }
 
-  BlobStore blobs() const { return {home_ / "blobs/sha256", staging()}; }
+  BlobStore blobs() const { return {home_ / "blobs/sha256", staging(), shared_blobs_}; }
+  /// From now on, a blob that is not in this home is sought there.
+  void ShareBlobs(std::shared_ptr<SharedBlobs> shared) { shared_blobs_ = std::move(shared); }
+  /// Null unless the home is one of a fleet.
+  SharedBlobs* shared_blobs() const { return shared_blobs_.get(); }
   ArchiveCache archives() const { return {home_ / "archives", staging()}; }
   ImageIndex images() const { return ImageIndex(*ledger_); }
   Memos memos() const { return Memos(*ledger_); }
@@ -47,7 +52,8 @@ class Store {
  private:
   explicit Store(Path home) : home_(std::move(home)) {}
   Path home_;
-  std::unique_ptr<Database> ledger_;
+  std::shared_ptr<Database> ledger_;
+  std::shared_ptr<SharedBlobs> shared_blobs_;
 };
 
 }  // namespace tidegate

@@ -1,5 +1,7 @@
 #include "store/vouches.h"
 
+#include "store/database.h"
+
 namespace tidegate {
 
 Status Vouches::Add(const Dependants& dependants, Timestamp now) const {

@@ -4,10 +4,12 @@
 #include <vector>
 
 #include "core/package_id.h"
+#include "core/result.h"
 #include "core/timestamp.h"
-#include "store/database.h"
 
 namespace tidegate {
+
+class Database;
 
 /// For each name, a release that its registry says depends on it.
 using Dependants = std::map<PackageId, Release>;

@@ -7,6 +7,7 @@
 #include "core/process.h"
 #include "sandbox/host_checks.h"
 #include "sandbox/vm_slot.h"
+#include "store/database.h"
 #include "workflow/debian/kernel_package.h"
 
 namespace tidegate {

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "core/toml.h"
 #include "resolver/pypi/pylock_writer.h"
+#include "store/database.h"
 #include "workflow/lock.h"
 #include "workflow/pypi/project_check.h"
 

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/text.h"
+#include "store/database.h"
 #include "store/review_requests.h"
 
 namespace tidegate {

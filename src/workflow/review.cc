@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "gate/behaviour_rules.h"
 #include "gate/decision_file.h"
+#include "store/database.h"
 #include "workflow/record.h"
 
 namespace tidegate {

@@ -2,6 +2,7 @@
 
 #include "api/random_id.h"
 #include "core/text.h"
+#include "store/database.h"
 #include "workflow/record.h"
 
 namespace tidegate::api {

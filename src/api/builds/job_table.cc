@@ -1,6 +1,7 @@
 #include "api/builds/job_table.h"
 
 #include "core/text.h"
+#include "store/database.h"
 
 namespace tidegate::api {
 namespace {

@@ -10,6 +10,7 @@
 #include "api/monitor.h"
 #include "api/random_id.h"
 #include "api/settings.h"
+#include "store/database.h"
 #include "store/review_requests.h"
 #include "workflow/record.h"
 

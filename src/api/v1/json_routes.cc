@@ -8,6 +8,7 @@
 #include "core/embedded.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "store/database.h"
 
 namespace tidegate::api {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "api/v1/documents.h"
 #include "core/settings_reader.h"
+#include "store/database.h"
 #include "store/review_requests.h"
 #include "workflow/record.h"
 #include "workflow/review.h"

@@ -6,6 +6,7 @@
 #include "core/limits.h"
 #include "core/target.h"
 #include "core/text.h"
+#include "store/database.h"
 #include "verifier/cached_archive.h"
 #include "verifier/debian/signed_index.h"
 #include "workflow/debian/mirrors.h"
