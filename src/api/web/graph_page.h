@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tidegate::api {
+
+/// One HTML file that explores a trust graph, given as JSON. It holds all that it needs, and its
+/// policy lets it load nothing and run only its own scripts, whatever text the graph holds.
+std::string GraphPage(std::string_view graph_json);
+
+}  // namespace tidegate::api
