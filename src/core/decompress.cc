@@ -3,6 +3,8 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <memory>
 
 #include "core/text.h"
@@ -65,10 +67,8 @@ Status VisitMembers(const Reader& reader, std::uint64_t max_member_bytes,
   }
 }
 
-}  // namespace
-
-Status Decompress(std::string_view compressed, std::uint64_t max_bytes, const Sink& sink) {
-  const Reader reader(archive_read_new(), archive_read_free);
+Reader NewStreamReader() {
+  Reader reader(archive_read_new(), archive_read_free);
   // Listed one by one, because libarchive runs outside programs for some of its other filters.
   archive_read_support_filter_bzip2(reader.get());
   archive_read_support_filter_gzip(reader.get());
@@ -76,14 +76,53 @@ Status Decompress(std::string_view compressed, std::uint64_t max_bytes, const Si
   archive_read_support_filter_zstd(reader.get());
   archive_read_support_format_empty(reader.get());
   archive_read_support_format_raw(reader.get());
-  if (archive_read_open_memory(reader.get(), compressed.data(), compressed.size()) != ARCHIVE_OK) {
-    return Damaged(reader);
-  }
+  return reader;
+}
+
+Status CopyStream(const Reader& reader, std::uint64_t max_bytes, const Sink& sink) {
   archive_entry* entry = nullptr;
   const int status = archive_read_next_header(reader.get(), &entry);
   if (status == ARCHIVE_EOF) return Ok{};
   if (status != ARCHIVE_OK) return Damaged(reader);
   return CopyEntry(reader, max_bytes, sink);
+}
+
+/// Hands a Content to libarchive, piece by piece.
+struct ContentFeed {
+  static la_ssize_t Next(archive* reader, void* self, const void** block) {
+    constexpr std::uint64_t kPieceBytes = 256 << 10;
+    auto& [rest, piece] = *static_cast<ContentFeed*>(self);
+    piece.resize(std::min(kPieceBytes, rest.size()));
+    if (const Status read = rest.ReadAt(0, piece); !read) {
+      archive_set_error(reader, EIO, "%s", read.error().message().c_str());
+      return ARCHIVE_FATAL;
+    }
+    rest = rest.Slice(piece.size(), rest.size() - piece.size());
+    *block = piece.data();
+    return static_cast<la_ssize_t>(piece.size());
+  }
+
+  Content unread;
+  std::string buffer;
+};
+
+}  // namespace
+
+Status Decompress(std::string_view compressed, std::uint64_t max_bytes, const Sink& sink) {
+  const Reader reader = NewStreamReader();
+  if (archive_read_open_memory(reader.get(), compressed.data(), compressed.size()) != ARCHIVE_OK) {
+    return Damaged(reader);
+  }
+  return CopyStream(reader, max_bytes, sink);
+}
+
+Status Decompress(const Content& compressed, std::uint64_t max_bytes, const Sink& sink) {
+  ContentFeed feed{compressed};
+  const Reader reader = NewStreamReader();
+  if (archive_read_open(reader.get(), &feed, nullptr, ContentFeed::Next, nullptr) != ARCHIVE_OK) {
+    return Damaged(reader);
+  }
+  return CopyStream(reader, max_bytes, sink);
 }
 
 Result<std::string> DecompressToString(std::string_view compressed, std::uint64_t max_bytes) {

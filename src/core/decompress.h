@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/content.h"
 #include "core/file.h"
 
 namespace tidegate {
@@ -10,6 +11,8 @@ namespace tidegate {
 /// Passes the content of an xz, zstd, bzip2 or gzip stream to `sink`; other bytes pass unchanged.
 /// Fails once it has grown past `max_bytes`.
 Status Decompress(std::string_view compressed, std::uint64_t max_bytes, const Sink& sink);
+/// The same for a stream that is too large for memory.
+Status Decompress(const Content& compressed, std::uint64_t max_bytes, const Sink& sink);
 Result<std::string> DecompressToString(std::string_view compressed, std::uint64_t max_bytes);
 
 /// Calls `visit` with the name and content of each file in a zip or ar archive, in stored order.

@@ -87,6 +87,8 @@ struct ImagePolicy {
   std::vector<Registry> registries;
   /// What a reference such as "node:24-slim" is short of.
   std::string default_prefix;
+  /// The repositories that a runtime may stand on, each maybe ending in "/*". Empty for any.
+  std::vector<std::string> bases;
   /// Empty for the home's own.
   Path signing_key;
   std::vector<Path> trusted_keys;

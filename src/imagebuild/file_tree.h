@@ -30,6 +30,7 @@ class FileTree {
   bool is_file() const { return kind_ == Kind::kFile; }
   /// Permissions, and for a directory the sticky bit.
   std::uint16_t mode() const { return mode_; }
+  void SetDirectoryMode(std::uint32_t mode) { mode_ = Directory(mode).mode_; }
   /// A file's bytes, or a link's target.
   const Content& content() const { return content_; }
   const Children& children() const { return children_; }

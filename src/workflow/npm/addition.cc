@@ -30,12 +30,13 @@ std::string SelectorToSave(const Spec& asked, const std::string& chosen) {
 
 /// Nothing if the release is denied or cannot be checked. What only needs review is judged with the
 /// rest of the tree, where another package may vouch for it.
-std::optional<std::string> Choose(Context& context, const PackageSpec& spec, Report& report) {
+std::optional<std::string> Choose(Context& context, const PackageSpec& spec, const Target& target,
+                                  Report& report) {
   const Spec& asked = std::get<Spec>(spec.versions);
   std::vector<Finding> findings = context.gate.Judge({.release = spec.Pinned()});
   if (WorstOf(findings) < Verdict::kError) {
     const Result<KnownRelease> chosen =
-        ChooseRelease(context, spec.package, asked, Target(), Freshness::kCurrent);
+        ChooseRelease(context, spec.package, asked, target, Freshness::kCurrent);
     if (chosen) {
       report.Add(chosen->candidate.release, chosen->explanation);
       return spec.WithSelector(SelectorToSave(asked, chosen->candidate.release.version));
@@ -57,12 +58,13 @@ std::string_view SectionHolding(JsonView manifest, std::string_view name) {
 
 Result<std::optional<Addition>> PlanAddition(Context& context, const ProjectFiles& files,
                                              const std::vector<PackageSpec>& specs,
-                                             const std::string& section, Report& report) {
+                                             const std::string& section, Report& report,
+                                             const Target& target) {
   const std::optional<ProjectFolder> root = TRY(ProjectFolder::Load(files, ""));
   Addition addition{TRY(files.read("package.json", limits::kManifestBytes)).value_or("{}\n")};
   TRY(CheckNoneIsRepeated(specs));
   for (const PackageSpec& spec : specs) {
-    const std::optional<std::string> saved = Choose(context, spec, report);
+    const std::optional<std::string> saved = Choose(context, spec, target, report);
     if (!saved) continue;
     const std::string& name = spec.folder_name;
     const std::string_view home =

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/target.h"
 #include "resolver/project_files.h"
 #include "workflow/context.h"
 #include "workflow/package_spec.h"
@@ -20,6 +21,7 @@ struct Addition {
 /// Gives nothing, with the reasons in `report`, if one is denied or cannot be checked.
 Result<std::optional<Addition>> PlanAddition(Context& context, const ProjectFiles& files,
                                              const std::vector<PackageSpec>& specs,
-                                             const std::string& section, Report& report);
+                                             const std::string& section, Report& report,
+                                             const Target& target = {});
 
 }  // namespace tidegate::npm

@@ -184,7 +184,7 @@ Result<KnownRelease> GatedSource::Ask(const PackageId& package, const Spec& spec
   const bool refreshes =
       !listing.is_fetched && (options_.refresh_all || options_.refresh.contains(package.name()));
   const auto start = std::chrono::steady_clock::now();
-  Result<KnownRelease> known = ChooseRelease(context_, package, spec, Target(),
+  Result<KnownRelease> known = ChooseRelease(context_, package, spec, options_.target,
                                              refreshes ? Freshness::kCurrent : Freshness::kRecent);
   listing.is_fetched = true;
   if (std::chrono::steady_clock::now() - start > kLongWait) {

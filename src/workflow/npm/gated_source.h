@@ -26,6 +26,7 @@ class GatedSource : public PackageSource {
     bool looks_ahead = true;
     bool follows_peers = true;
     std::set<std::string> never_ahead;
+    Target target;
   };
 
   GatedSource(Context& context, Options options)

@@ -40,7 +40,8 @@ Result<std::optional<std::string>> ResolveLockfile(Context& context, const Proje
                                .refresh = input.update,
                                .looks_ahead = !input.lockfile,
                                .follows_peers = !options.legacy_peer_deps,
-                               .never_ahead = TRY(NamesDecidedByProject(input))});
+                               .never_ahead = TRY(NamesDecidedByProject(input)),
+                               .target = options.target});
   Result<Resolution> resolution = Resolve(files, input, source);
   if (!resolution) {
     if (source.ReportFatalRefusal(resolution.error(), report)) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/target.h"
 #include "resolver/project_files.h"
 #include "workflow/context.h"
 
@@ -16,6 +17,7 @@ struct ResolveOptions {
   /// Takes the registry's hash for pinned entries that have none.
   bool fill_hashes = false;
   bool legacy_peer_deps = false;
+  Target target;
 };
 
 /// The text of package-lock.json v3 for the project in `files`, keeping every pin of its
