@@ -107,17 +107,29 @@ Result<HttpResponse> HttpClient::SendWithRetries(const Upstream& upstream,
 
 Result<HttpResponse> HttpClient::Get(const Upstream& upstream, HttpRequest request) {
   const std::string context = "fetching " + request.url.Redacted();
+  const bool may_be_unchanged = !request.etag.empty();
+  HttpResponse response = TRY(Call(upstream, std::move(request)));
+  if (response.status == 200 || (response.IsUnchanged() && may_be_unchanged)) return response;
+  return Refusal(response.status).While(context);
+}
+
+Result<HttpResponse> HttpClient::Call(const Upstream& upstream, HttpRequest request) {
+  const bool writes = request.method != "GET" && request.method != "HEAD";
+  const std::string context = (writes ? "sending to " : "fetching ") + request.url.Redacted();
   if (network_.offline) {
-    return Error(Code::kUnavailable, "{} is not in the cache", request.url.Redacted())
+    return Error(Code::kUnavailable, "{} {}", request.url.Redacted(),
+                 writes ? "cannot be reached offline" : "is not in the cache")
         .Hint("run once without --offline");
   }
   for (int redirects = 0; redirects <= kMaxRedirects; ++redirects) {
     HttpResponse response = TRY(SendWithRetries(upstream, request).While(context));
-    if (response.status == 200 || (response.IsUnchanged() && !request.etag.empty())) {
-      return response;
+    if (!IsRedirect(response.status)) return response;
+    Url next = TRY(request.url.Resolve(response.location).As(Code::kUnavailable).While(context));
+    if (next.origin() != request.url.origin()) {
+      if (writes) return response;
+      request.authorization.clear();
     }
-    if (!IsRedirect(response.status)) return Refusal(response.status).While(context);
-    request.url = TRY(request.url.Resolve(response.location).As(Code::kUnavailable).While(context));
+    request.url = std::move(next);
   }
   return Error(Code::kUnavailable, "{}: more than {} redirects", context, kMaxRedirects)
       .Hint("check the upstream's URL in the policy");

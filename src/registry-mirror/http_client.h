@@ -21,6 +21,9 @@ class HttpClient {
   /// with 200, or 304 if an ETag was given. 404 and 410 are Code::kNotFound; all else is
   /// Code::kUnavailable.
   Result<HttpResponse> Get(const Upstream& upstream, HttpRequest request);
+  /// As Get(), but for any method, and leaves the final status for the caller to judge. A request
+  /// that writes is redirected only within its origin.
+  Result<HttpResponse> Call(const Upstream& upstream, HttpRequest request);
 
   bool offline() const { return network_.offline; }
 

@@ -19,6 +19,9 @@ constexpr std::size_t kSpareCapacityBytes = 64;
 /// A transfer slower than this for the whole timeout counts as stalled.
 constexpr long kSlowestBytesPerSecond = 256;
 
+/// A refusal may explain itself at this length, even if what was asked for is shorter.
+constexpr std::uint64_t kRefusalBytes = 64 << 10;
+
 /// What libcurl's callbacks see.
 struct Transfer {
   CURL* handle = nullptr;
@@ -29,7 +32,10 @@ struct Transfer {
   std::string body;
   /// Takes the place of `body` if set.
   Sink sink;
+  /// The failure of the sink, or of reading `upload`.
   Status sunk = Ok{};
+  Content upload;
+  std::uint64_t sent_bytes = 0;
   std::uint64_t received_bytes = 0;
   bool too_large = false;
   bool met_private_address = false;
@@ -48,15 +54,48 @@ std::size_t OnBody(const char* data, std::size_t /*one*/, std::size_t size, void
   transfer.received_bytes += size;
   const std::uint64_t needed_bytes =
       std::max(announced_bytes, static_cast<curl_off_t>(transfer.received_bytes));
-  transfer.too_large = needed_bytes > transfer.max_bytes;
+  const bool is_wanted = StatusOf(transfer.handle) == 200;
+  transfer.too_large = needed_bytes > std::max(transfer.max_bytes, is_wanted ? 0 : kRefusalBytes);
   if (transfer.too_large) return 0;
-  if (transfer.sink) {
-    if (StatusOf(transfer.handle) == 200) transfer.sunk = transfer.sink({data, size});
+  if (transfer.sink && (is_wanted || needed_bytes > kRefusalBytes)) {
+    if (is_wanted) transfer.sunk = transfer.sink({data, size});
     return transfer.sunk ? size : 0;
   }
   transfer.body.reserve(needed_bytes + kSpareCapacityBytes);
   transfer.body.append(data, size);
   return size;
+}
+
+std::size_t OnUpload(char* buffer, std::size_t /*one*/, std::size_t room, void* context) {
+  auto& transfer = *static_cast<Transfer*>(context);
+  const std::size_t size = std::min(room, transfer.upload.size() - transfer.sent_bytes);
+  transfer.sunk = transfer.upload.ReadAt(transfer.sent_bytes, {buffer, size});
+  transfer.sent_bytes += size;
+  return transfer.sunk ? size : CURL_READFUNC_ABORT;
+}
+
+/// libcurl starts an upload again if a connection that it reused had been closed.
+int OnRewind(void* context, curl_off_t offset, int origin) {
+  if (offset != 0 || origin != SEEK_SET) return CURL_SEEKFUNC_CANTSEEK;
+  static_cast<Transfer*>(context)->sent_bytes = 0;
+  return CURL_SEEKFUNC_OK;
+}
+
+void ConfigureMethod(const std::string& method, Transfer& transfer) {
+  if (method == "GET") return;
+  if (method == "HEAD") {
+    Curl().easy_setopt(transfer.handle, CURLOPT_NOBODY, 1L);
+    return;
+  }
+  Curl().easy_setopt(transfer.handle, CURLOPT_UPLOAD, 1L);
+  Curl().easy_setopt(transfer.handle, CURLOPT_CUSTOMREQUEST, method.c_str());
+  Curl().easy_setopt(transfer.handle, CURLOPT_UPLOAD_BUFFERSIZE, 256L << 10);
+  Curl().easy_setopt(transfer.handle, CURLOPT_INFILESIZE_LARGE,
+                     static_cast<curl_off_t>(transfer.upload.size()));
+  Curl().easy_setopt(transfer.handle, CURLOPT_READFUNCTION, OnUpload);
+  Curl().easy_setopt(transfer.handle, CURLOPT_READDATA, &transfer);
+  Curl().easy_setopt(transfer.handle, CURLOPT_SEEKFUNCTION, OnRewind);
+  Curl().easy_setopt(transfer.handle, CURLOPT_SEEKDATA, &transfer);
 }
 
 /// Judges the address that is really dialled, so that DNS cannot answer one way and then another.
@@ -114,11 +153,25 @@ std::string HeaderOf(CURL* handle, const char* name) {
                                                                                      : "";
 }
 
-HttpResponse ResponseOf(const Url& url, Transfer transfer) {
+std::map<std::string, std::string> HeadersOf(CURL* handle, const std::vector<std::string>& names) {
+  std::map<std::string, std::string> headers;
+  for (const std::string& name : names) {
+    std::vector<std::string> values;
+    curl_header* header = nullptr;
+    while (Curl().easy_header(handle, name.c_str(), values.size(), CURLH_HEADER, -1, &header) ==
+           CURLHE_OK) {
+      values.emplace_back(header->value);
+    }
+    headers[name] = Join(values, ", ");
+  }
+  return headers;
+}
+
+HttpResponse ResponseOf(const HttpRequest& request, Transfer transfer) {
   curl_off_t retry_after_seconds = 0;
   Curl().easy_getinfo(transfer.handle, CURLINFO_RETRY_AFTER, &retry_after_seconds);
   return {
-      .url = url,
+      .url = request.url,
       .status = StatusOf(transfer.handle),
       .media_type = ToLower(Trim(Cut(HeaderOf(transfer.handle, "Content-Type"), ";").first)),
       .body = std::move(transfer.body),
@@ -126,6 +179,7 @@ HttpResponse ResponseOf(const Url& url, Transfer transfer) {
       .location = HeaderOf(transfer.handle, "Location"),
       .retry_after_seconds =
           retry_after_seconds > 0 ? std::optional(retry_after_seconds) : std::nullopt,
+      .headers = HeadersOf(transfer.handle, request.wanted_headers),
   };
 }
 
@@ -160,13 +214,20 @@ Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequ
   };
   add_header("Accept: ", request.accept);
   add_header("If-None-Match: ", request.etag);
-  if (destination.send_token) add_header("Authorization: Bearer ", token);
+  add_header("Content-Type: ", request.content_type);
+  add_header("Authorization: ", request.authorization);
+  if (destination.send_token && request.authorization.empty()) {
+    add_header("Authorization: Bearer ", token);
+  }
+  // Waiting for "100 Continue" costs a round trip, or a second where a proxy never sends it.
+  if (request.method != "GET") add_header("Expect", ":");
 
   const std::unique_ptr<CURL, void (*)(CURL*)> handle(Curl().easy_init(), Curl().easy_cleanup);
   Transfer transfer{.handle = handle.get(),
                     .max_bytes = request.max_bytes,
                     .may_be_private = destination.may_be_private,
-                    .proxy_port = HttpsProxyPort(network)};
+                    .proxy_port = HttpsProxyPort(network),
+                    .upload = request.body};
   if (request.open_sink) {
     Result<Sink> sink = request.open_sink();
     if (!sink) return {std::move(sink).error()};
@@ -174,6 +235,7 @@ Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequ
   }
   std::array<char, CURL_ERROR_SIZE> detail{};
   Configure(handle.get(), network, request);
+  ConfigureMethod(request.method, transfer);
   Curl().easy_setopt(handle.get(), CURLOPT_HTTPHEADER, headers.get());
   Curl().easy_setopt(handle.get(), CURLOPT_ERRORBUFFER, detail.data());
   Curl().easy_setopt(handle.get(), CURLOPT_WRITEFUNCTION, OnBody);
@@ -183,7 +245,7 @@ Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequ
 
   const auto code = static_cast<CURLcode>(loop.Perform(handle.get()));
   if (code != CURLE_OK) return FailureOf(request.url, transfer, code, detail.data());
-  return {ResponseOf(request.url, std::move(transfer))};
+  return {ResponseOf(request, std::move(transfer))};
 }
 
 }  // namespace tidegate

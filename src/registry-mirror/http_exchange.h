@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "core/file.h"
+#include "core/content.h"
 #include "registry-mirror/destination.h"
 
 namespace tidegate {
@@ -22,6 +24,16 @@ struct HttpRequest {
   /// If set, a 200's body goes to the sink that this gives, not to memory. It is called before each
   /// attempt, and must forget what an earlier one wrote. The sink runs on the transfer thread.
   std::function<Result<Sink>()> open_sink;
+
+  std::string method = "GET";
+  /// What a POST or PUT sends. It is streamed.
+  Content body;
+  std::string content_type;
+  /// A whole Authorization header's value, in place of the upstream's token. It goes to the origin
+  /// of `url`, and to no other that a redirect names.
+  std::string authorization;
+  /// Further headers to keep from the answer.
+  std::vector<std::string> wanted_headers;
 };
 
 struct HttpResponse {
@@ -37,6 +49,8 @@ struct HttpResponse {
   std::string etag;
   std::string location;
   std::optional<std::int64_t> retry_after_seconds;
+  /// Each of the request's `wanted_headers`, empty if it was absent. Repeats are joined by commas.
+  std::map<std::string, std::string> headers;
 };
 
 /// One request and its answer, with no redirect or retry.

@@ -1,0 +1,46 @@
+#include "registry-mirror/oci/challenge.h"
+
+#include "core/text.h"
+
+namespace tidegate::oci {
+namespace {
+
+std::string_view TakeUntil(std::string_view& text, std::string_view ends) {
+  const std::string_view taken = text.substr(0, text.find_first_of(ends));
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
+std::string TakeValue(std::string_view& text) {
+  if (!Consume(text, "\"")) return std::string(TakeUntil(text, ", \t"));
+  std::string value;
+  while (!text.empty() && !Consume(text, "\"")) {
+    if (text.size() > 1) Consume(text, "\\");
+    value += text.front();
+    text.remove_prefix(1);
+  }
+  return value;
+}
+
+}  // namespace
+
+Challenges ParseChallenges(std::string_view header) {
+  Challenges challenges;
+  std::string scheme;
+  while (!header.empty()) {
+    if (Consume(header, ",")) continue;
+    header = Trim(header);
+    const std::string word = ToLower(TakeUntil(header, "=, \t"));
+    header = Trim(header);
+    if (Consume(header, "=")) {
+      header = Trim(header);
+      challenges[scheme].emplace(word, TakeValue(header));
+    } else if (!word.empty()) {
+      scheme = word;
+      challenges.try_emplace(scheme);
+    }
+  }
+  return challenges;
+}
+
+}  // namespace tidegate::oci

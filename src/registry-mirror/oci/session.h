@@ -1,0 +1,45 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "registry-mirror/http_client.h"
+#include "registry-mirror/oci/credentials.h"
+#include "registry-mirror/oci/reference.h"
+
+namespace tidegate::oci {
+
+/// Sends the requests for one repository, and signs in when the registry asks. Thread-safe.
+///
+/// Credentials go to the registry's own origin, and to the token realm that it names if
+/// CheckDestination() permits that. They follow no redirect to another origin.
+class Session {
+ public:
+  Session(HttpClient& http, Upstream upstream, Reference reference);
+
+  /// `path` is below /v2/<repository>/.
+  Url UrlOf(std::string_view path) const;
+  /// Fails unless the answer's status is 2xx: 404 is Code::kNotFound, all else Code::kUnavailable.
+  Result<HttpResponse> Send(HttpRequest request);
+
+ private:
+  std::string Authorization();
+  /// Gives a new Authorization header, since `refused` was.
+  Result<std::string> SignIn(const HttpResponse& refusal, const std::string& refused, bool writes);
+  Result<std::string> FetchToken(const std::string& realm, const std::string& service);
+  Error Explain(const HttpResponse& refusal) const;
+
+  HttpClient& http_;
+  Upstream upstream_;
+  /// Without token_env, which HttpClient would send as a bearer token whatever it holds.
+  Upstream addresses_;
+  Reference reference_;
+
+  std::mutex mutex_;
+  std::optional<Credentials> credentials_;
+  std::string authorization_;
+  bool has_written_ = false;
+};
+
+}  // namespace tidegate::oci
