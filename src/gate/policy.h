@@ -130,6 +130,8 @@ struct Policy {
   std::map<Rule, Verdict> rules;
   /// As the operator wrote it.
   std::string text;
+  /// The digests of the lists that it names, which were read with it.
+  std::string list_digests;
 };
 
 }  // namespace tidegate

@@ -25,7 +25,7 @@ enum class MemoKind : std::uint8_t {
   kSurvey,
   kBaseRuntime,
   kTarLayer,
-  kNpmLayer,
+  kWholeBuild,
 };
 
 struct Memo {
