@@ -9,6 +9,7 @@
 #include "core/toml.h"
 #include "core/tree_path.h"
 #include "gate/decision_file.h"
+#include "gate/images/image_policy.h"
 
 namespace tidegate {
 namespace {
@@ -190,6 +191,7 @@ Status Override(std::string_view text, const Path& folder, Policy& policy) {
   ReadNetwork(root.Table("network"), policy);
   ReadSandbox(root.Table("sandbox"), policy.sandbox);
   ReadScripts(root.Table("scripts"), folder, policy.scripts);
+  ReadImagePolicy(root.Table("images"), folder, policy.images);
   ReadGate(root.Table("gate"), policy);
   ReadLists(root.Table("lists"), folder, policy);
   SettingsReader licenses = root.Table("licenses");
