@@ -92,5 +92,6 @@ export function fill(parent, ...children) {
   parent.replaceChildren();
   appendChildren(parent, children);
   const heir = key ? parent.querySelector(`[data-key="${CSS.escape(key)}"]`) : null;
-  if (heir instanceof HTMLElement || heir instanceof SVGElement) heir.focus({ preventScroll: true });
+  if (heir instanceof HTMLElement || heir instanceof SVGElement)
+    heir.focus({ preventScroll: true });
 }
