@@ -1,6 +1,7 @@
 #include "gate/candidate.h"
 
 #include "core/text.h"
+#include "gate/publication.h"
 
 namespace tidegate {
 
@@ -15,6 +16,7 @@ Json ToJson(const Candidate& candidate) {
     if (facts->absent_at != 0) json.Add("absent_at", facts->absent_at);
     if (!facts->deprecation.empty()) json.Add("deprecation", facts->deprecation);
     if (!facts->yank.empty()) json.Add("yank", facts->yank);
+    if (facts->publication) json.Add("publication", facts->publication->ToJson());
   }
   return json;
 }
@@ -34,6 +36,10 @@ Result<Candidate> CandidateFromJson(JsonView json) {
                           .deprecation = json["deprecation"].Text(),
                           .yank = json["yank"].Text(),
                           .license = json["license"].Text()};
+    if (const JsonView publication = json["publication"]) {
+      candidate.registry->publication =
+          std::make_shared<const Publication>(Publication::FromJson(publication));
+    }
   }
   return candidate;
 }

@@ -1,8 +1,10 @@
 #include "gate/gate.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/embedded.h"
+#include "gate/publication_rules.h"
 
 namespace tidegate {
 
@@ -40,6 +42,10 @@ std::vector<Finding> Gate::JudgeVersion(const Candidate& candidate) const {
     CheckStanding(*candidate.registry, findings);
   }
   findings = Settled(candidate.release, candidate.integrity, std::move(findings));
+  if (candidate.registry) {
+    std::ranges::move(JudgePublication(*this, policy_, Names(), candidate),
+                      std::back_inserter(findings));
+  }
   CheckRejections(candidate.release, findings);
   return findings;
 }

@@ -1,1 +1,1 @@
-tidegate_library(LINK PkgConfig::libdeflate ZLIB::ZLIB)
+tidegate_library(LINK OpenSSL::Crypto PkgConfig::libdeflate ZLIB::ZLIB)

@@ -22,10 +22,16 @@ std::string_view UpToNul(std::string_view text) {
 
 class Header {
  public:
-  std::span<char> buffer() { return block_; }
+  /// Takes the first bytes of the body along, which saves a read for each file.
+  Status Read(const Content& tar, std::uint64_t offset) {
+    return tar.ReadAt(offset, {block_.data(), std::min(block_.size(), tar.size() - offset)});
+  }
+  std::string_view StartOfBody(std::uint64_t body_bytes) const {
+    return Field(kBlockBytes, std::min(body_bytes, kSniffedBytes));
+  }
 
   bool IsZero() const {
-    return std::ranges::all_of(block_, [](char c) { return c == 0; });
+    return std::ranges::all_of(Field(0, kBlockBytes), [](char c) { return c == 0; });
   }
   bool HasValidChecksum() const {
     const auto sum = [](std::string_view bytes) {
@@ -64,7 +70,7 @@ class Header {
     return value;
   }
 
-  std::array<char, kBlockBytes> block_{};
+  std::array<char, kBlockBytes + kSniffedBytes> block_{};
 };
 
 /// What pax records and GNU long names say about the next entry.
@@ -140,7 +146,7 @@ class TarReader {
         return Error(Code::kUnsafeArchive, "it has more than {} entries", limits::kArchiveEntries);
       }
       Header header;
-      TRY(tar_.ReadAt(offset_, header.buffer()));
+      TRY(header.Read(tar_, offset_));
       offset_ += kBlockBytes;
       if (header.IsZero() && after_zero_block) break;
       after_zero_block = header.IsZero();
@@ -170,6 +176,7 @@ class TarReader {
     }
     if (entry.kind != Kind::kDirectory) {
       entry.content = TRY(TakeBody(overrides_.size.value_or(header.Size())));
+      entry.file_kind = SniffFile(header.StartOfBody(entry.content.size()));
     }
     overrides_ = {};
     listing_.entries.push_back(std::move(entry));

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/content.h"
+#include "verifier/file_kind.h"
 
 namespace tidegate {
 
@@ -23,6 +24,7 @@ struct TarEntry {
   std::string link_target;
   std::uint32_t mode = 0;
   Content content;
+  FileKind file_kind = FileKind::kOther;
 };
 
 struct TarListing {

@@ -128,7 +128,8 @@ class Unpacker {
     for (char* next = pages.get(); const std::size_t index : batch.members) {
       const ZipEntry& entry = entries_[index];
       TRY(inflater.Inflate(entry, {packed, entry.packed.size()}, {next, entry.size_bytes}));
-      results_[index] = {{}, Hash::Of(HashAlgorithm::kSha256, {next, entry.size_bytes})};
+      const std::string_view bytes(next, entry.size_bytes);
+      results_[index] = {{}, Hash::Of(HashAlgorithm::kSha256, bytes), SniffFile(bytes)};
       next += entry.size_bytes;
     }
     const Content spooled =
@@ -142,9 +143,11 @@ class Unpacker {
 
   Result<HashedContent> Stream(const ZipEntry& entry) {
     Hasher hasher;
+    std::string head;
     const auto hash_into = [&](const Sink& sink) {
       return StreamZipEntry(entry, [&](std::string_view piece) {
         hasher.Update(piece);
+        head += piece.substr(0, kSniffedBytes - head.size());
         return sink(piece);
       });
     };
@@ -154,7 +157,7 @@ class Unpacker {
     } else {
       TRY(hash_into([](std::string_view /*piece*/) { return Ok{}; }));
     }
-    return HashedContent{std::move(content), hasher.Finish()};
+    return HashedContent{std::move(content), hasher.Finish(), SniffFile(head)};
   }
 
   const std::vector<ZipEntry>& entries_;

@@ -4,6 +4,7 @@
 
 #include "core/hash.h"
 #include "core/spool.h"
+#include "verifier/file_kind.h"
 #include "verifier/zip.h"
 
 namespace tidegate {
@@ -11,6 +12,7 @@ namespace tidegate {
 struct HashedContent {
   Content content;
   Hash sha256;
+  FileKind kind = FileKind::kOther;
 };
 
 /// The checked content of each entry, in order: a slice of the archive if it is stored, else of the

@@ -8,18 +8,26 @@
 namespace tidegate::npm {
 namespace {
 
-constexpr std::string_view kMagic = "tidegate-packument-2";
+constexpr std::string_view kMagic = "tidegate-packument-3";
+
+/// Takes an offset and a size, and gives that part of `records`.
+std::string_view TakeExtent(std::string_view& extents, std::string_view records) {
+  const auto [offset, after] = Cut(extents, "\t");
+  const auto [size, rest] = Cut(after, "\t");
+  extents = rest;
+  records.remove_prefix(std::min(ParseUnsigned(offset).value_or(0), records.size()));
+  return records.substr(0, ParseUnsigned(size).value_or(0));
+}
 
 /// Takes one line of the index and its record.
 Packument::Entry TakeEntry(std::string_view& index, std::string_view records) {
   const auto [line, rest] = Cut(index, "\n");
   index = rest;
   const auto [version, numbers] = Cut(line, "\t");
-  const auto [published, extent] = Cut(numbers, "\t");
-  const auto [offset, size] = Cut(extent, "\t");
-  records.remove_prefix(std::min(ParseUnsigned(offset).value_or(0), records.size()));
-  Packument::Entry entry{.version = version,
-                         .record = records.substr(0, ParseUnsigned(size).value_or(0))};
+  auto [published, extents] = Cut(numbers, "\t");
+  const std::string_view record = TakeExtent(extents, records);
+  Packument::Entry entry{
+      .version = version, .record = record, .publishing = TakeExtent(extents, records)};
   if (const auto time = ParseUnsigned(published); time > 0U) entry.published = *time;
   return entry;
 }
@@ -46,8 +54,9 @@ std::string LicenseOf(JsonView record) {
 Result<Packument> Packument::FromRegistry(std::string json, std::string_view etag) {
   const PackumentDigest digest = TRY(DigestPackument(std::move(json)));
   const bool etag_fits = etag.find_first_of("\t\n") == std::string_view::npos;
-  std::string bytes = fmt::format("{}\t{}\t{}\t{}\t{}\n", kMagic, digest.index.size(),
-                                  digest.records.size(), etag_fits ? etag : "", digest.tags);
+  std::string bytes =
+      fmt::format("{}\t{}\t{}\t{}\t{}\t{}\n", kMagic, digest.index.size(), digest.records.size(),
+                  etag_fits ? etag : "", digest.tags, Join(digest.maintainers, "\t"));
   bytes.reserve(bytes.size() + digest.index.size() + digest.records.size());
   bytes += digest.index;
   bytes += digest.records;
@@ -57,7 +66,7 @@ Result<Packument> Packument::FromRegistry(std::string json, std::string_view eta
 std::optional<Packument> Packument::FromCache(SharedBytes bytes) {
   const auto [header, body] = Cut(bytes.view(), "\n");
   const std::vector<std::string_view> fields = Split(header, "\t");
-  if (fields.size() != 5 || fields[0] != kMagic) return std::nullopt;
+  if (fields.size() < 6 || fields[0] != kMagic) return std::nullopt;
   const auto index_bytes = ParseUnsigned(fields[1]);
   if (header.size() == bytes.view().size() || !index_bytes || *index_bytes > body.size() ||
       ParseUnsigned(fields[2]) != body.size() - *index_bytes) {
@@ -66,6 +75,7 @@ std::optional<Packument> Packument::FromCache(SharedBytes bytes) {
   Packument packument;
   packument.etag_ = fields[3];
   packument.tags_ = fields[4];
+  packument.maintainers_ = header.substr(fields[5].data() - header.data());
   packument.index_ = body.substr(0, *index_bytes);
   packument.records_ = body.substr(*index_bytes);
   packument.bytes_ = std::move(bytes);
@@ -80,6 +90,11 @@ std::map<std::string, std::string> Packument::Tags() const {
     }
   }
   return tags;
+}
+
+std::vector<std::string> Packument::Maintainers() const {
+  const std::vector<std::string_view> names = Words(maintainers_, "\t");
+  return {names.begin(), names.end()};
 }
 
 std::vector<Packument::Entry> Packument::Entries(
@@ -118,6 +133,7 @@ Result<ReleaseFacts> FactsOf(const Packument::Entry& entry) {
       .deprecation = deprecated.IsTrue() ? "deprecated" : deprecated.Text(),
       .license = LicenseOf(record.root()),
       .record = record,
+      .publishing = std::string(entry.publishing),
   };
   facts.manifest.version = entry.version;
   return facts;

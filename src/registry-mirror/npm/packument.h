@@ -6,9 +6,11 @@
 // is parsed once, when it arrives, into an index of versions followed by one short JSON record
 // each. Reading it back touches the index and the records asked for, and nothing else:
 //
-//   tidegate-packument-2 TAB index bytes TAB record bytes TAB etag TAB dist-tags LF
-//   version TAB published, or 0 TAB record offset TAB record bytes LF   (one line a version)
-//   the records, end to end
+//   tidegate-packument-3 TAB index bytes TAB record bytes TAB etag TAB dist-tags, and then TAB
+//     and a name for each maintainer, LF
+//   version TAB published, or 0 TAB the offset and size of its record, then of its Publishing LF
+//     (one line a version)
+//   the records, end to end, then each Publishing
 
 #include <functional>
 #include <map>
@@ -35,6 +37,8 @@ struct ReleaseFacts {
   std::string license;
   /// The fields that were kept, as the registry wrote them.
   JsonDocument record;
+  /// For Publishing::Read(), which few callers need.
+  std::string publishing;
 };
 
 class Packument {
@@ -43,6 +47,7 @@ class Packument {
     std::string_view version;
     std::optional<Timestamp> published;
     std::string_view record;
+    std::string_view publishing;
   };
 
   /// One malformed version does not spoil the others.
@@ -54,6 +59,8 @@ class Packument {
   std::string_view bytes() const { return bytes_.view(); }
   std::string_view etag() const { return etag_; }
   std::map<std::string, std::string> Tags() const;
+  /// Those who can publish it now. Empty if the registry does not say.
+  std::vector<std::string> Maintainers() const;
   /// In the registry's order. The views live as long as this object.
   std::vector<Entry> Entries(
       const std::function<bool(std::string_view version)>& is_wanted = {}) const;
@@ -65,6 +72,7 @@ class Packument {
   SharedBytes bytes_;
   std::string_view etag_;
   std::string_view tags_;
+  std::string_view maintainers_;
   std::string_view index_;
   std::string_view records_;
 };

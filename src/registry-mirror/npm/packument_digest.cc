@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "core/timestamp.h"
 #include "core/unicode.h"
+#include "registry-mirror/npm/history.h"
 
 namespace tidegate::npm {
 namespace {
@@ -38,26 +39,78 @@ std::string_view KeyOf(ondemand::field& field) {
   return *end == '"' ? std::string_view(start, end) : field.unescaped_key().value();
 }
 
-/// Copies the members named in `kept` as they stand; from a release, also its dist and scripts.
-void CopyMembers(ondemand::value& object, std::span<const std::string_view> kept,
-                 std::string& out) {
-  const bool is_release = kept.data() == kReleaseFields.data();
-  out += '{';
-  for (ondemand::field field : object.get_object()) {
-    const std::string_view key = KeyOf(field);
-    const bool is_table = is_release && (key == "dist" || key == "scripts");
-    if (is_table ? !IsObject(field.value()) : std::ranges::find(kept, key) == kept.end()) continue;
-    out += out.back() == '{' ? "\"" : ",\"";
-    out += key;
-    out += "\":";
-    if (is_table) {
-      CopyMembers(field.value(), key == "dist" ? kDistFields : kScriptFields, out);
-    } else {
-      out += simdjson::to_json_string(field.value()).value();
-    }
-  }
-  out += '}';
+std::string_view TextOf(ondemand::value& value) {
+  return simdjson::to_json_string(value).value();
 }
+
+/// Copies what is kept of one release to its record, and notes the rest.
+class ReleaseReader {
+ public:
+  ReleaseReader(std::string& record, ListedRelease& listed) : out_(record), listed_(listed) {}
+
+  void Read(ondemand::value& release) {
+    out_ += '{';
+    for (ondemand::field field : release.get_object()) {
+      const std::string_view key = KeyOf(field);
+      ondemand::value& value = field.value();
+      if (key == "dist" && IsObject(value)) {
+        ReadDist(value);
+      } else if (key == "scripts" && IsObject(value)) {
+        ReadScripts(value);
+      } else if (std::ranges::find(kReleaseFields, key) != kReleaseFields.end()) {
+        const std::string_view text = Copy(key, value);
+        if (key == "hasInstallScript") listed_.has_install_script = text.starts_with("true");
+        if (key == "cpu") listed_.is_for_platform = true;
+      } else {
+        Note(key, value);
+      }
+    }
+    out_ += '}';
+  }
+
+ private:
+  void Note(std::string_view key, ondemand::value& value) {
+    if (key == "_npmUser") listed_.user = TextOf(value);
+    if (key == "maintainers") listed_.maintainers = TextOf(value);
+    if (key == "repository") listed_.repository = TextOf(value);
+    if (key == "gitHead") listed_.commit = TextOf(value);
+  }
+
+  void ReadDist(ondemand::value& dist) {
+    Append("dist", "{");
+    for (ondemand::field field : dist.get_object()) {
+      const std::string_view key = KeyOf(field);
+      if (key == "signatures") listed_.signatures = TextOf(field.value());
+      if (key == "attestations") listed_.has_provenance = IsObject(field.value());
+      if (std::ranges::find(kDistFields, key) != kDistFields.end()) Copy(key, field.value());
+    }
+    out_ += '}';
+  }
+
+  void ReadScripts(ondemand::value& scripts) {
+    Append("scripts", "{");
+    for (ondemand::field field : scripts.get_object()) {
+      const std::string_view key = KeyOf(field);
+      if (std::ranges::find(kScriptFields, key) == kScriptFields.end()) continue;
+      const std::string_view command = Copy(key, field.value());
+      if (command.starts_with('"') && !command.starts_with("\"\"")) ++listed_.script_count;
+    }
+    out_ += '}';
+  }
+
+  std::string_view Copy(std::string_view key, ondemand::value& value) {
+    const std::string_view text = TextOf(value);
+    Append(key, text);
+    return text;
+  }
+
+  void Append(std::string_view key, std::string_view text) {
+    out_.append(out_.back() == '{' ? "\"" : ",\"").append(key).append("\":").append(text);
+  }
+
+  std::string& out_;
+  ListedRelease& listed_;
+};
 
 class Digester {
  public:
@@ -71,13 +124,16 @@ class Digester {
   void Read(ondemand::document& document) {
     for (ondemand::field field : document.get_object()) {
       const std::string_view key = KeyOf(field);
-      if (!IsObject(field.value())) continue;
-      if (key == "versions") {
+      if (key == "maintainers") {
+        digest_.maintainers = AccountsIn(TextOf(field.value()));
+      } else if (!IsObject(field.value())) {
+        continue;
+      } else if (key == "versions") {
         ReadVersions(field.value());
       } else if (key == "time") {
         ReadTimes(field.value());
       } else if (key == "dist-tags") {
-        digest_.tags = Join(Words(simdjson::to_json_string(field.value()).value(), "\t\r\n"), "");
+        digest_.tags = Join(Words(TextOf(field.value()), "\t\r\n"), "");
       }
     }
   }
@@ -86,11 +142,18 @@ class Digester {
   bool FoundPackument() const { return found_packument_; }
 
   PackumentDigest Finish() && {
-    for (std::size_t offset = 0; const auto& [version, record_bytes] : versions_) {
-      const Timestamp published = ParseTimestamp(times_[version]).value_or(0);
-      fmt::format_to(std::back_inserter(digest_.index), FMT_COMPILE("{}\t{}\t{}\t{}\n"), version,
-                     published, offset, record_bytes);
-      offset += record_bytes;
+    for (ListedRelease& release : releases_) {
+      release.published = ParseTimestamp(times_[release.version]).value_or(0);
+      if (!digest_.maintainers.empty()) release.maintainers = {};
+    }
+    History history(releases_);
+    for (std::size_t index = 0, offset = 0; index < releases_.size(); ++index) {
+      const std::size_t notes_offset = digest_.records.size();
+      history.Describe(index).AppendTo(digest_.records);
+      fmt::format_to(std::back_inserter(digest_.index), FMT_COMPILE("{}\t{}\t{}\t{}\t{}\t{}\n"),
+                     releases_[index].version, releases_[index].published, offset,
+                     record_sizes_[index], notes_offset, digest_.records.size() - notes_offset);
+      offset += record_sizes_[index];
     }
     return std::move(digest_);
   }
@@ -102,8 +165,9 @@ class Digester {
       const std::string_view version = KeyOf(field);
       if (!IsObject(field.value()) || !IsAlphanumericOr(version, ".-+")) continue;
       const std::size_t start = digest_.records.size();
-      CopyMembers(field.value(), kReleaseFields, digest_.records);
-      versions_.emplace_back(version, digest_.records.size() - start);
+      ReleaseReader(digest_.records, releases_.emplace_back(ListedRelease{version}))
+          .Read(field.value());
+      record_sizes_.push_back(digest_.records.size() - start);
     }
   }
 
@@ -119,8 +183,9 @@ class Digester {
 
   PackumentDigest digest_;
   bool found_packument_ = false;
+  std::vector<std::size_t> record_sizes_;
   /// These views point into the JSON or the parser.
-  std::vector<std::pair<std::string_view, std::size_t>> versions_;
+  std::vector<ListedRelease> releases_;
   std::unordered_map<std::string_view, std::string_view> times_;
 };
 

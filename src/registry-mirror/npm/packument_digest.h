@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "core/result.h"
 
@@ -9,6 +10,7 @@ namespace tidegate::npm {
 /// The parts of the cached form that packument.h describes.
 struct PackumentDigest {
   std::string tags = "{}";
+  std::vector<std::string> maintainers;
   std::string index;
   std::string records;
 };

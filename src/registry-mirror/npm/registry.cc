@@ -45,6 +45,32 @@ Result<Packument> RegistryClient::Refresh(const Upstream& registry,
   return packument;
 }
 
+Result<JsonDocument> RegistryClient::GetKeys(const Upstream& registry,
+                                             std::int64_t max_age_seconds) const {
+  // No package's name starts with a dot.
+  const CachedDocument document(http_, cache_, registry, Ecosystem::kNpm, ".keys");
+  const auto recall = [&](std::int64_t age_seconds) -> Result<JsonDocument> {
+    const std::optional<SharedBytes> bytes = document.Load(age_seconds);
+    return JsonDocument::Parse(bytes ? bytes->view() : " ");
+  };
+  if (Result<JsonDocument> cached = recall(max_age_seconds)) return cached;
+  const Result<HttpResponse> response =
+      http_.Get(registry, {.url = registry.url.Below("-/npm/v1/keys"),
+                           .max_bytes = limits::kMiB,
+                           .accept = "application/json"});
+  Result<JsonDocument> stale = recall(kAnyAge);
+  Result<JsonDocument> fresh = response ? JsonDocument::Parse(response->body) : response.error();
+  if (fresh && !(*fresh)["keys"].Items().empty()) {
+    TRY(document.Store(response->body));
+    return fresh;
+  }
+  // Keys that were once listed are not forgotten, or hiding them would turn the check off.
+  if (stale && (*stale)["keys"]) return stale;
+  if (!fresh && !fresh.FailedWith(Code::kNotFound)) return fresh;
+  TRY(document.Store("{}"));
+  return JsonDocument::Parse("{}");
+}
+
 Result<std::string> RegistryClient::DownloadArchive(const Upstream& registry,
                                                     const Release& release,
                                                     const ReleaseFacts& facts) const {

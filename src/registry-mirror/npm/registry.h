@@ -21,6 +21,10 @@ class RegistryClient {
   /// Asks the registry. Code::kNotFound if it has no such package.
   Result<Packument> Refresh(const Upstream& registry, const PackageId& package) const;
 
+  /// The document that lists the keys with which it signs; an empty object if it has none. From
+  /// the cache if that was confirmed within `max_age_seconds`, or if the registry does not answer.
+  Result<JsonDocument> GetKeys(const Upstream& registry, std::int64_t max_age_seconds) const;
+
   /// The bytes are not verified.
   Result<std::string> DownloadArchive(const Upstream& registry, const Release& release,
                                       const ReleaseFacts& facts) const;

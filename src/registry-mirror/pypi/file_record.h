@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "registry-mirror/fields.h"
+
 namespace tidegate::pypi {
 
 /// What a page says of one file, still as text. Reading one back allocates nothing.
@@ -22,10 +24,8 @@ struct FileRecord {
   std::optional<std::string_view> yanked;
   /// Empty if the index serves the metadata but gives no hash for it.
   std::optional<std::string_view> metadata_sha256;
+  /// Not empty if the index holds attestations of how it was published (PEP 740).
+  std::string_view provenance;
 };
-
-/// A field is any bytes, after their count. Only for files that stay on this machine.
-void AppendField(std::string& fields, std::string_view field);
-std::optional<std::string_view> TakeField(std::string_view& fields);
 
 }  // namespace tidegate::pypi

@@ -5,7 +5,7 @@
 namespace tidegate::pypi {
 namespace {
 
-constexpr std::string_view kListingFormat = "tidegate-project-page-2";
+constexpr std::string_view kListingFormat = "tidegate-project-page-3";
 
 }  // namespace
 

@@ -93,6 +93,11 @@ std::string_view TextOf(JsonView value) {
   return value.String().value_or("");
 }
 
+/// The link is never followed, so it need not be kept.
+std::string_view MarkOfLink(std::string_view link) {
+  return link.empty() ? "" : "+";
+}
+
 FileRecord RecordOf(JsonView entry) {
   FileRecord file;
   JsonView yanked;
@@ -104,6 +109,7 @@ FileRecord RecordOf(JsonView entry) {
     if (key == "hashes") file.sha256 = TextOf(value["sha256"]);
     if (key == "upload-time") file.uploaded = TextOf(value);
     if (key == "requires-python") file.requires_python = TextOf(value);
+    if (key == "provenance") file.provenance = MarkOfLink(TextOf(value));
     if (key == "yanked") yanked = value;
     if (key == "core-metadata") metadata = value;
     if (key == "dist-info-metadata") older_metadata = value;
@@ -146,6 +152,7 @@ Status AddLink(const HtmlTag& anchor, std::string_view link, const Url& base,
           .value_or(anchor.Attribute("data-dist-info-metadata").value_or("false"));
   FileRecord file{filename, target, Sha256InAttribute(fragment), uploaded, requires_python, yanked};
   if (metadata != "false") file.metadata_sha256 = Sha256InAttribute(metadata);
+  file.provenance = MarkOfLink(anchor.Attribute("data-provenance").value_or(""));
   return digester.Add(file, base);
 }
 

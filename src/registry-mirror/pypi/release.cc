@@ -21,7 +21,8 @@ IndexFile FileOf(const FileRecord& record, Url url) {
           .yanked = std::optional<std::string>(record.yanked),
           .requires_python = std::string(record.requires_python),
           .has_metadata = record.metadata_sha256.has_value(),
-          .metadata_sha256 = Sha256Of(record.metadata_sha256.value_or(""))};
+          .metadata_sha256 = Sha256Of(record.metadata_sha256.value_or("")),
+          .has_provenance = !record.provenance.empty()};
 }
 
 }  // namespace

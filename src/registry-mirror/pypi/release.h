@@ -29,6 +29,7 @@ struct IndexFile {
   /// Whether the index serves the file's METADATA beside it (PEP 658).
   bool has_metadata = false;
   std::optional<Integrity> metadata_sha256;
+  bool has_provenance = false;
 };
 
 /// Cheap until its files are asked for. Thread-safe.

@@ -6,6 +6,7 @@
 #include "core/npm/semver.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "verifier/executable_finder.h"
 #include "verifier/gunzip.h"
 #include "verifier/npm/package_description.h"
 #include "verifier/tar.h"
@@ -32,7 +33,7 @@ Result<PackageFiles> FilesOf(const TarListing& listing) {
       if (own_npmignores.contains(path)) continue;
     }
     const auto mode = static_cast<std::uint16_t>(0644 | (entry.mode & 0111));
-    files.insert_or_assign(std::move(path), PackageFile{entry.content, mode});
+    files.insert_or_assign(std::move(path), PackageFile{entry.content, mode, entry.file_kind});
   }
   for (auto file = files.begin(); file != files.end(); ++file) {
     // Whatever lies below a path sorts soon after it, and begins with it.
@@ -89,6 +90,9 @@ Result<PackageArchive> PackageArchive::Inspect(const VerifiedArchive& archive,
   package.warnings_ = WarningsOf(listing);
   package.packages_[""] = TRY(DescribePackage(package.files_, "").Hint(kUnsafeHint));
   TRY(CheckIdentity(package.packages_[""].manifest, expected));
+  ExecutableFinder finder;
+  for (const auto& [path, file] : package.files_) TRY(finder.Add(path, file.kind, file.content));
+  package.executables_ = std::move(finder).Finish();
 
   for (auto file = package.files_.lower_bound("node_modules/");
        file != package.files_.end() && file->first.starts_with("node_modules/"); ++file) {

@@ -8,6 +8,8 @@
 #include "core/npm/manifest.h"
 #include "core/package_id.h"
 #include "core/spool.h"
+#include "core/survey.h"
+#include "verifier/file_kind.h"
 #include "verifier/verified_archive.h"
 
 namespace tidegate::npm {
@@ -16,6 +18,7 @@ struct PackageFile {
   Content content;
   /// 0644, and whichever execute bits the archive gave.
   std::uint16_t mode = 0644;
+  FileKind kind = FileKind::kOther;
 };
 
 /// By clean path. No path is both a file and a folder.
@@ -51,6 +54,7 @@ class PackageArchive {
   const std::map<std::string, PackageDescription>& packages() const { return packages_; }
   /// What was left out, as npm leaves it out.
   const std::vector<std::string>& warnings() const { return warnings_; }
+  const std::vector<Survey::Executable>& executables() const { return executables_; }
 
  private:
   explicit PackageArchive(Hash hash) : hash_(std::move(hash)) {}
@@ -59,6 +63,7 @@ class PackageArchive {
   PackageFiles files_;
   std::map<std::string, PackageDescription> packages_;
   std::vector<std::string> warnings_;
+  std::vector<Survey::Executable> executables_;
 };
 
 }  // namespace tidegate::npm

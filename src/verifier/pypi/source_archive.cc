@@ -7,6 +7,7 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "verifier/executable_finder.h"
 #include "verifier/gunzip.h"
 #include "verifier/pypi/identity.h"
 #include "verifier/tar.h"
@@ -29,7 +30,7 @@ Result<SourceFiles> ReadSourceZip(const Content& zip, Spool& spool) {
     const ZipEntry& entry = entries[index];
     if (entry.kind == ZipEntry::Kind::kDirectory) continue;
     files[entry.path] = {contents[index].content, SourceMode(entry.is_executable),
-                         entry.kind == ZipEntry::Kind::kSymlink};
+                         entry.kind == ZipEntry::Kind::kSymlink, contents[index].kind};
   }
   return files;
 }
@@ -45,7 +46,7 @@ Status AddTarEntry(const TarEntry& entry, SourceFiles& files) {
   if (entry.kind == Kind::kDirectory) return Ok{};
   if (path.empty() || entry.kind == Kind::kOther) return refuse("is not a file, folder or link");
   if (entry.kind == Kind::kFile) {
-    files[path] = {entry.content, SourceMode((entry.mode & 0111) != 0)};
+    files[path] = {entry.content, SourceMode((entry.mode & 0111) != 0), false, entry.file_kind};
   } else if (entry.kind == Kind::kSymlink) {
     files[path] = {.content = Content(entry.link_target), .is_symlink = true};
   } else {
@@ -166,7 +167,11 @@ Result<SourceArchive> SourceArchive::Inspect(const VerifiedFile& file, std::stri
                                              const Release& expected, Spool& spool) {
   Result<SourceFiles> files = ReadSource(file.content(), filename, expected, spool);
   if (!files) return WithNextStep(std::move(files).error());
-  return SourceArchive(*std::move(files));
+  SourceArchive source(*std::move(files));
+  ExecutableFinder finder;
+  for (const auto& [path, each] : source.files_) TRY(finder.Add(path, each.kind, each.content));
+  source.executables_ = std::move(finder).Finish();
+  return source;
 }
 
 }  // namespace tidegate::pypi

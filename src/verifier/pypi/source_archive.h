@@ -7,6 +7,8 @@
 
 #include "core/package_id.h"
 #include "core/spool.h"
+#include "core/survey.h"
+#include "verifier/file_kind.h"
 #include "verifier/verified_file.h"
 
 namespace tidegate::pypi {
@@ -17,6 +19,7 @@ struct SourceFile {
   /// 0644 or 0755.
   std::uint16_t mode = 0644;
   bool is_symlink = false;
+  FileKind kind = FileKind::kOther;
 };
 
 /// A source distribution, ready to be given to a microVM. Nothing in it has been run.
@@ -30,11 +33,13 @@ class SourceArchive {
 
   /// By clean path, without the top folder. No path lies below another.
   const std::map<std::string, SourceFile>& files() const { return files_; }
+  const std::vector<Survey::Executable>& executables() const { return executables_; }
 
  private:
   explicit SourceArchive(std::map<std::string, SourceFile> files) : files_(std::move(files)) {}
 
   std::map<std::string, SourceFile> files_;
+  std::vector<Survey::Executable> executables_;
 };
 
 }  // namespace tidegate::pypi

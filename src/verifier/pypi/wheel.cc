@@ -7,6 +7,7 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "verifier/executable_finder.h"
 #include "verifier/pypi/identity.h"
 #include "verifier/pypi/wheel_spread.h"
 #include "verifier/zip_inflate.h"
@@ -90,6 +91,9 @@ Status Wheel::Read(const Content& zip, Spool& spool) {
            (BaseName(file.path) == "RECORD" || BaseName(file.path) == "INSTALLER");
   });
   startup_code_ = TRY(FindStartupCode(files_));
+  ExecutableFinder finder;
+  for (const WheelFile& file : files_) TRY(finder.Add(file.path, file.kind, file.content));
+  executables_ = std::move(finder).Finish();
   return Ok{};
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/package_id.h"
 #include "core/spool.h"
+#include "core/survey.h"
 #include "verifier/pypi/entry_points.h"
 #include "verifier/pypi/startup_code.h"
 #include "verifier/pypi/wheel_file.h"
@@ -34,6 +35,7 @@ class Wheel {
   const std::vector<WheelFile>& files() const { return files_; }
   const EntryPoints& entry_points() const { return entry_points_; }
   const std::vector<StartupCode>& startup_code() const { return startup_code_; }
+  const std::vector<Survey::Executable>& executables() const { return executables_; }
 
  private:
   explicit Wheel(Release release) : release_(std::move(release)) {}
@@ -45,6 +47,7 @@ class Wheel {
   std::vector<WheelFile> files_;
   EntryPoints entry_points_;
   std::vector<StartupCode> startup_code_;
+  std::vector<Survey::Executable> executables_;
 };
 
 }  // namespace tidegate::pypi

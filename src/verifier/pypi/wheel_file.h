@@ -6,6 +6,7 @@
 
 #include "core/content.h"
 #include "core/hash.h"
+#include "verifier/file_kind.h"
 
 namespace tidegate::pypi {
 
@@ -26,6 +27,7 @@ struct WheelFile {
   Content content;
   Hash sha256;
   bool is_executable = false;
+  FileKind kind = FileKind::kOther;
 };
 
 /// "lib/python3.13/site-packages" for "python3.13".

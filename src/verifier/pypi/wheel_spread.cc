@@ -94,7 +94,8 @@ Result<std::vector<WheelFile>> SpreadWheel(const PackageId& package,
     WheelFile file{.path = entries[index].path,
                    .content = std::move(contents[index].content),
                    .sha256 = std::move(contents[index].sha256),
-                   .is_executable = entries[index].is_executable};
+                   .is_executable = entries[index].is_executable,
+                   .kind = contents[index].kind};
     TRY(ApplyDataKey(package, file));
     if (file.scheme == Scheme::kScripts) {
       file.is_executable = true;

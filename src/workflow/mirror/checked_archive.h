@@ -6,6 +6,7 @@
 #include "core/limits.h"
 #include "core/package_id.h"
 #include "core/shared_bytes.h"
+#include "core/survey.h"
 #include "verifier/pypi/startup_code.h"
 #include "workflow/mirror/memory_cache.h"
 
@@ -28,6 +29,7 @@ struct Payload {
 /// listed as. It holds what the gate needs to know of its content, and no verdict.
 struct CheckedArchive {
   Payload payload;
+  Survey survey;
   /// npm: the packages inside it.
   std::vector<Release> carried;
   /// Python: what its metadata names, and what it runs when the interpreter starts.

@@ -6,8 +6,10 @@
 #include "core/npm/semver.h"
 #include "core/parallel.h"
 #include "verifier/npm/package_archive.h"
+#include "verifier/surveying.h"
 #include "workflow/mirror/upstreams.h"
 #include "workflow/mirror/vouchers.h"
+#include "workflow/verification/archive_check.h"
 
 namespace tidegate::mirror {
 namespace {
@@ -15,15 +17,24 @@ namespace {
 /// Newest first, without those that no client could choose.
 Result<std::vector<npm::KnownRelease>> ReleasesIn(Context& context, const PackageId& package,
                                                   const npm::Packument& packument) {
-  std::multimap<npm::Version, npm::Packument::Entry, std::greater<>> entries;
+  std::vector<std::pair<npm::Version, npm::Packument::Entry>> entries;
   for (const npm::Packument::Entry& entry : packument.Entries()) {
-    if (auto version = npm::Version::Parse(entry.version)) entries.emplace(*version, entry);
+    if (auto version = npm::Version::Parse(entry.version)) entries.emplace_back(*version, entry);
   }
+  std::ranges::stable_sort(entries, [](const auto& a, const auto& b) { return a.first > b.first; });
+  // Each may have a signature to check, which is worth a thread in a long listing.
+  constexpr std::size_t kReleasesForAThread = 100;
+  std::vector<std::optional<Result<npm::KnownRelease>>> described(entries.size());
+  ParallelFor(entries.size(), std::min(CoreCount(), 1 + (entries.size() / kReleasesForAThread)),
+              [&](std::size_t i) {
+                if (Result<npm::ReleaseFacts> facts = npm::FactsOf(entries[i].second)) {
+                  described[i] =
+                      npm::DescribeRelease(context, package, packument, *std::move(facts));
+                }
+              });
   std::vector<npm::KnownRelease> releases;
-  for (const auto& [version, entry] : entries) {
-    if (Result<npm::ReleaseFacts> facts = npm::FactsOf(entry)) {
-      releases.push_back(TRY(npm::DescribeRelease(context, package, *std::move(facts))));
-    }
+  for (auto& known : described) {
+    if (known) releases.push_back(TRY(*std::move(known)));
   }
   if (!releases.empty()) return releases;
   return Error(Code::kNotFound, "the approved registry has no release of {}", package.name());
@@ -73,7 +84,8 @@ Result<CheckedArchive> CheckTarball(Context& context, const npm::KnownRelease& k
   const CoreSlot slot;
   Spool spool(context.store.staging());
   const npm::PackageArchive content = TRY(npm::PackageArchive::Inspect(archive, release, spool));
-  CheckedArchive checked{.payload = TRY(PayloadOf(archive, context.store.staging()))};
+  CheckedArchive checked{.payload = TRY(PayloadOf(archive, context.store.staging())),
+                         .survey = SurveyOf(content)};
   for (const auto& [path, description] : content.packages()) {
     if (path.empty()) continue;
     // Each is judged as what it says it is, and also as what code will require it as.
@@ -155,7 +167,10 @@ std::optional<Payload> OfferNpmArchive(Inquiry& inquiry, CheckedArchives& archiv
       inquiry.report.Add(carried, findings).via = {release.ToString()};
     }
   }
-  if (Blocks(inquiry.report.verdict())) return std::nullopt;
+  if (!inquiry.Add(release, JudgeNpmArchive(inquiry.context, known->candidate,
+                                            known->facts.manifest, (*checked)->survey))) {
+    return std::nullopt;
+  }
   return (*checked)->payload;
 }
 

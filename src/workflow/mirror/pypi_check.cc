@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "verifier/pypi/source_archive.h"
 #include "verifier/pypi/wheel.h"
+#include "verifier/surveying.h"
 #include "workflow/pypi/file_access.h"
 
 namespace tidegate::mirror {
@@ -49,9 +50,11 @@ Result<CheckedArchive> CheckPythonFile(Context& context, const Release& release,
     const pypi::Wheel wheel = TRY(pypi::Wheel::Inspect(held.verified, release, spool));
     checked.dependencies = PackagesRequiredBy(wheel.metadata());
     checked.startup_code = wheel.startup_code();
+    checked.survey = SurveyOf(wheel);
   } else {
     const auto source =
         TRY(pypi::SourceArchive::Inspect(held.verified, file.filename, release, spool));
+    checked.survey = SurveyOf(source);
     const auto info = source.files().find("PKG-INFO");
     if (info != source.files().end() && info->second.content.size() <= limits::kManifestBytes) {
       checked.dependencies = PackagesRequiredBy(TRY(info->second.content.ReadAll()));

@@ -1,6 +1,7 @@
 #include "workflow/mirror/pypi_offer.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/parallel.h"
 #include "core/pypi/filename.h"
@@ -8,6 +9,7 @@
 #include "verifier/pypi/identity.h"
 #include "workflow/mirror/pypi_check.h"
 #include "workflow/mirror/upstreams.h"
+#include "workflow/verification/archive_check.h"
 
 namespace tidegate::mirror {
 namespace {
@@ -19,18 +21,21 @@ struct JudgedRelease {
   std::optional<Finding> objection;
 };
 
-JudgedRelease JudgeFiles(Context& context, const PackageId& package,
+JudgedRelease JudgeFiles(Context& context, const PackageId& package, const PythonReleases& listing,
                          const pypi::IndexRelease& release) {
   const std::string fingerprint = release.Fingerprint();
   std::vector<pypi::IndexFile> files = release.files();
   std::ranges::stable_sort(files, std::greater(), &pypi::IndexFile::uploaded);
   JudgedRelease judged;
-  // Files differ to the gate only by date and yank, so one that passes speaks for older ones.
-  bool has_passed = false;
+  // Files of one kind differ to the gate only by date, yank and provenance, so one that passes
+  // speaks for older ones that are like it.
+  std::set<std::pair<bool, bool>> passed;
   for (pypi::IndexFile& file : files) {
-    if (!has_passed || !file.uploaded || file.yanked || !file.sha256) {
+    const std::pair kind(file.filename.ends_with(".whl"), file.has_provenance);
+    if (!passed.contains(kind) || !file.uploaded || file.yanked || !file.sha256) {
       const Result<Candidate> candidate =
-          file.sha256 ? DescribeFile(context, package, release, fingerprint, file) : Unverifiable();
+          file.sha256 ? DescribeFile(context, package, listing, release, fingerprint, file)
+                      : Unverifiable();
       const std::vector<Finding> findings =
           candidate ? context.gate.JudgeVersion(*candidate)
                     : std::vector{context.gate.Explain(candidate.error())};
@@ -39,7 +44,7 @@ JudgedRelease JudgeFiles(Context& context, const PackageId& package,
         judged.objection = GravestOf(findings);
         continue;
       }
-      has_passed = true;
+      passed.insert(kind);
     }
     judged.allowed.push_back(std::move(file));
   }
@@ -67,8 +72,9 @@ Result<AdmittedFile> LookUpFile(Context& context, const PackageId& package,
   const pypi::IndexFile* file = find_in(releases);
   if (file == nullptr) return Error(Code::kNotFound, "the approved index has no file {}", filename);
   if (!file->sha256) return Unverifiable();
-  return AdmittedFile{TRY(DescribeFile(context, package, *release, release->Fingerprint(), *file)),
-                      *file};
+  return AdmittedFile{
+      TRY(DescribeFile(context, package, releases, *release, release->Fingerprint(), *file)),
+      *file};
 }
 
 std::optional<AdmittedFile> AdmitFile(Inquiry& inquiry, const PackageId& package,
@@ -110,8 +116,9 @@ std::optional<PypiOffer> OfferPypiProject(Inquiry& inquiry, const PackageId& pac
   // A licence costs a request a release.
   const LicenseLists& licenses = context.policy.licenses;
   std::vector<JudgedRelease> judged(releases->size());
-  ParallelFor(judged.size(), licenses.allow.empty() && licenses.deny.empty() ? 1 : kFetchThreads,
-              [&](std::size_t i) { judged[i] = JudgeFiles(context, package, (*releases)[i]); });
+  ParallelFor(
+      judged.size(), licenses.allow.empty() && licenses.deny.empty() ? 1 : kFetchThreads,
+      [&](std::size_t i) { judged[i] = JudgeFiles(context, package, *releases, (*releases)[i]); });
 
   PypiOffer offer;
   std::optional<Candidate> speaker;
@@ -154,6 +161,8 @@ std::optional<Payload> OfferPypiFile(Inquiry& inquiry, CheckedArchives& archives
   for (const auto& [path, code] : startup_code) {
     inquiry.Add(candidate.release, JudgeStartupCode(inquiry.context.gate, candidate, path, code));
   }
+  inquiry.Add(candidate.release,
+              JudgePythonArchive(inquiry.context, candidate, filename, (*checked)->survey));
   if (!inquiry.Vouch(candidate.release, (*checked)->dependencies)) return std::nullopt;
   return (*checked)->payload;
 }

@@ -1,9 +1,11 @@
 #include "workflow/mirror/upstreams.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "registry-mirror/npm/registry.h"
 #include "workflow/sightings.h"
+#include "workflow/verification/publications.h"
 
 namespace tidegate::mirror {
 namespace {
@@ -58,14 +60,14 @@ Result<npm::KnownRelease> ReadNpmRelease(Context& context, const Release& releas
       context, release.package, max_age_seconds,
       [&](const npm::Packument& cached) { return cached.Find(release.version).has_value(); }));
   if (const auto entry = packument.Find(release.version)) {
-    return npm::DescribeRelease(context, release.package, TRY(npm::FactsOf(*entry)));
+    return npm::DescribeRelease(context, release.package, packument, TRY(npm::FactsOf(*entry)));
   }
   return Error(Code::kNotFound, "the approved registry has no release {}", release.ToString());
 }
 
 Result<Candidate> DescribeFile(Context& context, const PackageId& package,
-                               const pypi::IndexRelease& release, const std::string& fingerprint,
-                               const pypi::IndexFile& file) {
+                               const PythonReleases& listing, const pypi::IndexRelease& release,
+                               const std::string& fingerprint, const pypi::IndexFile& file) {
   Candidate candidate{.release = {package, release.version().ToString()}, .integrity = fingerprint};
   RegistryFacts facts = TRY(RecallFacts(context, candidate.release, file.uploaded));
   if (file.yanked) facts.yank = file.yanked->empty() ? "no reason given" : *file.yanked;
@@ -74,6 +76,7 @@ Result<Candidate> DescribeFile(Context& context, const PackageId& package,
     facts.license =
         TRY(IndexClientOf(context).GetLicense(TRY(context.UpstreamFor(package)), release));
   }
+  facts.publication = DescribePublication(listing, release, file);
   candidate.registry = std::move(facts);
   return candidate;
 }
@@ -87,9 +90,9 @@ Result<Candidate> RecallCandidate(Context& context, const Release& release) {
   for (const pypi::IndexRelease& listed : releases) {
     if (listed.version() != version || listed.files().empty()) continue;
     const auto best = std::ranges::min_element(listed.files(), {}, [](const pypi::IndexFile& file) {
-      return std::pair(file.yanked.has_value(), file.uploaded);
+      return std::tuple(file.yanked.has_value(), !file.has_provenance, file.uploaded);
     });
-    return DescribeFile(context, release.package, listed, listed.Fingerprint(), *best);
+    return DescribeFile(context, release.package, releases, listed, listed.Fingerprint(), *best);
   }
   return Error(Code::kNotFound, "the approved index has no release {}", release.ToString());
 }

@@ -26,10 +26,10 @@ Result<PythonReleases> ReadProject(Context& context, const PackageId& package,
 Result<npm::KnownRelease> ReadNpmRelease(Context& context, const Release& release,
                                          std::int64_t max_age_seconds);
 
-/// What the gate is told of one file. `fingerprint` is its release's.
+/// What the gate is told of one file. `fingerprint` is that of `release`, one of `listing`.
 Result<Candidate> DescribeFile(Context& context, const PackageId& package,
-                               const pypi::IndexRelease& release, const std::string& fingerprint,
-                               const pypi::IndexFile& file);
+                               const PythonReleases& listing, const pypi::IndexRelease& release,
+                               const std::string& fingerprint, const pypi::IndexFile& file);
 
 /// What the gate was told of a release that was seen before, from the cache if it is still there.
 Result<Candidate> RecallCandidate(Context& context, const Release& release);

@@ -7,6 +7,7 @@
 #include "verifier/cached_archive.h"
 #include "workflow/choice.h"
 #include "workflow/sightings.h"
+#include "workflow/verification/publications.h"
 
 namespace tidegate::npm {
 namespace {
@@ -38,12 +39,13 @@ Result<KnownRelease> Find(Context& context, const PackageId& package, std::strin
 }  // namespace
 
 Result<KnownRelease> DescribeRelease(Context& context, const PackageId& package,
-                                     ReleaseFacts facts) {
+                                     const Packument& packument, ReleaseFacts facts) {
   Candidate candidate{.release = {package, facts.manifest.version},
                       .integrity = facts.integrity ? facts.integrity->ToString() : ""};
   candidate.registry = TRY(RecallFacts(context, candidate.release, facts.published));
   candidate.registry->deprecation = facts.deprecation;
   candidate.registry->license = facts.license;
+  candidate.registry->publication = TRY(DescribePublication(context, package, packument, facts));
   return KnownRelease{std::move(facts), std::move(candidate)};
 }
 
@@ -52,7 +54,7 @@ Result<KnownRelease> LookUpRelease(Context& context, const Release& release) {
   const auto search = [&](const Packument& packument) -> Result<std::optional<KnownRelease>> {
     const std::optional<Packument::Entry> entry = packument.Find(release.version);
     if (!entry) return std::nullopt;
-    return TRY(DescribeRelease(context, release.package, TRY(FactsOf(*entry))));
+    return TRY(DescribeRelease(context, release.package, packument, TRY(FactsOf(*entry))));
   };
   return Find(context, release.package, release.version,
               context.policy.metadata_max_age_hours * kSecondsPerHour, search);
@@ -64,7 +66,7 @@ Result<KnownRelease> ChooseRelease(Context& context, const PackageId& package, c
     PolicyChoice choice(context.gate);
     std::optional<KnownRelease> chosen;
     TRY(OfferVersions(packument, spec, target, [&](ReleaseFacts facts) -> Result<bool> {
-      KnownRelease offered = TRY(DescribeRelease(context, package, std::move(facts)));
+      KnownRelease offered = TRY(DescribeRelease(context, package, packument, std::move(facts)));
       const bool is_done = choice.Offer(offered.candidate);
       if (choice.chosen().release == offered.candidate.release) chosen = std::move(offered);
       return is_done;

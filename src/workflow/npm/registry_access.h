@@ -22,7 +22,7 @@ struct KnownRelease {
 
 /// Adds what this home remembers to what the registry says.
 Result<KnownRelease> DescribeRelease(Context& context, const PackageId& package,
-                                     ReleaseFacts facts);
+                                     const Packument& packument, ReleaseFacts facts);
 
 /// A pinned release. Code::kNotFound, here and below, if the registry lacks the name or version.
 Result<KnownRelease> LookUpRelease(Context& context, const Release& release);

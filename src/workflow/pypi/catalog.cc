@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "workflow/sightings.h"
+#include "workflow/verification/publications.h"
 
 namespace tidegate::pypi {
 namespace {
@@ -89,6 +90,7 @@ Result<IndexedRelease> Catalog::LookUpIn(const Result<std::vector<IndexRelease>>
   const IndexFile* file = TRY(files_.Pinned(*release, lock ? *lock : LockedPackage()));
   std::vector<Pin> pins = TRY(PinsFor(*file, lock));
   Candidate candidate = TRY(Describe(package, *release, *file));
+  candidate.registry->publication = DescribePublication(*listing, *release, *file);
   return IndexedRelease{std::move(candidate), &*release, file, std::move(pins)};
 }
 

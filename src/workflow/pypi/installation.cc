@@ -35,10 +35,12 @@ Result<std::vector<Blob>> Install(Work& work, const PackageSet& set,
 
   const std::string key = VenvKey(work, set, members, layers);
   if (const auto cached = TRY(RecallLayer(store, MemoKind::kPythonLayer, key))) {
-    JudgeContents(work, set,
-                  VenvContents::FromJson(TRY(JsonDocument::Parse(cached->notes)).root()));
-    layers.push_back(cached->blob);
-    return Blocks(work.report.verdict()) ? none : layers;
+    const JsonDocument notes = TRY(JsonDocument::Parse(cached->notes));
+    if (const Result<VenvContents> contents = VenvContents::FromJson(notes.root())) {
+      JudgeContents(work, set, *contents);
+      layers.push_back(cached->blob);
+      return Blocks(work.report.verdict()) ? none : layers;
+    }
   }
 
   std::optional<UnpackedSet> unpacked = TRY(UnpackAll(work, set, members));

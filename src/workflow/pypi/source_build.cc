@@ -5,6 +5,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "verifier/surveying.h"
 #include "workflow/guest_environment.h"
 #include "workflow/pypi/build_system.h"
 #include "workflow/pypi/file_access.h"
@@ -12,6 +13,7 @@
 #include "workflow/pypi/resolution.h"
 #include "workflow/pypi/wheel_supply.h"
 #include "workflow/scripts/quarantine.h"
+#include "workflow/verification/archive_check.h"
 
 namespace tidegate::pypi {
 namespace {
@@ -152,6 +154,12 @@ Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& i
       TRY(FetchFile(work.context, release.package, *indexed.file, indexed.pins));
   SourceArchive source =
       TRY(SourceArchive::Inspect(file, indexed.file->filename, release, work.spool));
+  const Survey survey = SurveyOf(source);
+  TRY(SaveSurveys(work.context.store, {{SurveyKey(indexed.pins), survey}}));
+  const std::vector<Finding> findings =
+      JudgePythonArchive(work.context, indexed.candidate, indexed.file->filename, survey);
+  if (!findings.empty()) work.report.Add(release, findings);
+  if (Blocks(WorstOf(findings))) return std::nullopt;
   BuildSystem system = TRY(BuildSystem::Of(source));
   work.building.push_back(release.ToString());
   auto wheel = SourceBuild(work, indexed, std::move(source), std::move(system)).Run();

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "gate/archive_rules.h"
 #include "gate/startup_code.h"
+#include "workflow/verification/archive_check.h"
 
 namespace tidegate::pypi {
 namespace {
@@ -27,12 +29,33 @@ void JudgeRequirements(Work& work, const Package& package,
           "tell its publisher, or the index's operator")});
 }
 
+void JudgeSurveys(Work& work, const PackageSet& set, const VenvContents& contents) {
+  Surveys surveys;
+  for (const auto& [id, package] : set) {
+    const IndexedRelease& indexed = package.indexed;
+    Survey survey = contents.wheels.at(id.name()).survey;
+    if (IsWheel(*indexed.file)) {
+      work.report.Add(indexed.release(), JudgePythonArchive(work.context, indexed.candidate,
+                                                            indexed.file->filename, survey));
+      surveys[SurveyKey(indexed.pins)] = std::move(survey);
+    } else {
+      // Its source was judged before it was built, but only the wheel tells its commands.
+      work.report.Add(indexed.release(), JudgeSurvey(work.context.gate, indexed.candidate,
+                                                     {.commands = survey.commands}));
+    }
+  }
+  if (const Status saved = SaveSurveys(work.context.store, surveys); !saved) {
+    work.report.Fail(saved.error());
+  }
+}
+
 }  // namespace
 
-VenvContents VenvContents::FromJson(JsonView json) {
+Result<VenvContents> VenvContents::FromJson(JsonView json) {
   VenvContents contents;
   for (const auto& [name, entry] : json.Members()) {
     OfWheel& wheel = contents.wheels[std::string(name)];
+    wheel.survey = TRY(Survey::FromJson(entry["survey"]));
     wheel.requirements = entry["requirements"].Strings();
     for (const auto& [path, code] : entry["startup_code"].Members())
       wheel.startup_code.emplace(path, code.Text());
@@ -52,13 +75,15 @@ Json VenvContents::ToJson() const {
   for (const auto& [name, wheel] : wheels) {
     json.Add(name, Json::Object({{"requirements", wheel.requirements},
                                  {"startup_code", object_of(wheel.startup_code)},
-                                 {"lost_files", object_of(wheel.lost_files)}}));
+                                 {"lost_files", object_of(wheel.lost_files)},
+                                 {"survey", wheel.survey.ToJson()}}));
   }
   return json;
 }
 
 void JudgeContents(Work& work, const PackageSet& set, const VenvContents& contents) {
   const Gate& gate = work.context.gate;
+  JudgeSurveys(work, set, contents);
   for (const auto& [id, package] : set) {
     const VenvContents::OfWheel& wheel = contents.wheels.at(id.name());
     const Candidate& candidate = package.indexed.candidate;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/json_reader.h"
+#include "core/survey.h"
 #include "workflow/pypi/package_set.h"
 #include "workflow/pypi/work.h"
 
@@ -16,17 +17,19 @@ struct VenvContents {
     std::map<std::string, std::string> startup_code;
     /// The files that it lost, by the release whose own were installed.
     std::map<std::string, std::vector<std::string>> lost_files;
+    Survey survey;
   };
 
-  static VenvContents FromJson(JsonView json);
+  /// Fails if it was kept by a tidegate that knew less of each wheel.
+  static Result<VenvContents> FromJson(JsonView json);
   Json ToJson() const;
 
   /// By name.
   std::map<std::string, OfWheel> wheels;
 };
 
-/// Raises `startup-code` and `file-collision`, and `integrity` for a wheel that needs what the
-/// index did not say.
+/// Applies the rules about archives, `startup-code` and `file-collision`, and raises `integrity`
+/// for a wheel that needs what the index did not say. Saves the wheels' surveys.
 void JudgeContents(Work& work, const PackageSet& set, const VenvContents& contents);
 
 }  // namespace tidegate::pypi

@@ -1,6 +1,7 @@
 #include "workflow/pypi/wheel_supply.h"
 
 #include "core/parallel.h"
+#include "verifier/surveying.h"
 #include "workflow/pypi/file_access.h"
 #include "workflow/pypi/needs.h"
 #include "workflow/pypi/source_build.h"
@@ -39,7 +40,7 @@ std::vector<Wheel> OpenWheels(Work& work, const PackageSet& set) {
 }
 
 VenvContents::OfWheel ContentsOf(const Wheel& wheel, const FileChooser& files) {
-  VenvContents::OfWheel contents;
+  VenvContents::OfWheel contents{.survey = SurveyOf(wheel)};
   if (const std::optional<CoreMetadata> metadata = CoreMetadata::Parse(wheel.metadata())) {
     for (const Requirement& requirement : NeedsIn(*metadata, files).requirements)
       contents.requirements.push_back(requirement.ToString());

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/content.h"
+#include "core/survey.h"
+#include "verifier/file_kind.h"
+
+namespace tidegate {
+
+/// How many compressed files of one archive are looked into.
+inline constexpr std::size_t kMostCompressedFilesOpened = 2000;
+
+/// Gathers the native code among an archive's files. Only a compressed file is read, and only its
+/// start.
+class ExecutableFinder {
+ public:
+  Status Add(std::string_view path, FileKind kind, const Content& content);
+  std::vector<Survey::Executable> Finish() && { return std::move(found_); }
+
+ private:
+  std::vector<Survey::Executable> found_;
+  std::size_t opened_ = 0;
+};
+
+}  // namespace tidegate

@@ -1,0 +1,81 @@
+#include "workflow/verification/archive_check.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "gate/archive_rules.h"
+#include "workflow/mirror/upstreams.h"
+
+namespace tidegate {
+namespace {
+
+void AppendFindings(std::vector<Finding> more, std::vector<Finding>& findings) {
+  std::ranges::move(more, std::back_inserter(findings));
+}
+
+/// The listing that named the earlier release is in the cache, so any age will do.
+Result<std::optional<Survey>> SurveyEarlierTarball(Context& context, const Release& release) {
+  const npm::KnownRelease known = TRY(mirror::ReadNpmRelease(context, release, kAnyAge));
+  if (!known.facts.integrity) return std::nullopt;
+  return TRY(ObtainSurvey(
+      context,
+      npm::AdmittedRelease{release, known.facts, {{"the registry", *known.facts.integrity}}}));
+}
+
+/// Of its pure wheel for a wheel, and of its source for a source archive.
+Result<std::optional<Survey>> SurveyEarlierPythonFile(Context& context, const Release& release,
+                                                      bool is_wheel) {
+  const std::optional<pypi::Version> version = pypi::Version::Parse(release.version);
+  for (const pypi::IndexRelease& listed :
+       TRY(mirror::ReadProject(context, release.package, kAnyAge))) {
+    if (listed.version() != version) continue;
+    for (const pypi::IndexFile& file : listed.files()) {
+      const bool is_alike = is_wheel ? file.filename.ends_with("-any.whl") : !pypi::IsWheel(file);
+      if (!is_alike || !file.sha256) continue;
+      return TRY(ObtainSurvey(
+          context, pypi::IndexedRelease{{release}, &listed, &file, {{"the index", *file.sha256}}}));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Finding> JudgeNpmArchive(Context& context, const Candidate& candidate,
+                                     const npm::Manifest& listed, const Survey& survey) {
+  std::vector<Finding> findings = JudgeSurvey(context.gate, candidate, survey);
+  AppendFindings(JudgeAgainstRegistry(context.gate, candidate, listed, survey), findings);
+  const auto survey_earlier = [&](const Release& earlier) {
+    return SurveyEarlierTarball(context, earlier);
+  };
+  AppendFindings(
+      JudgeAgainstEarlier(context.gate, context.policy, candidate, survey, survey_earlier),
+      findings);
+  return findings;
+}
+
+std::vector<Finding> JudgePythonArchive(Context& context, const Candidate& candidate,
+                                        std::string_view filename, const Survey& survey) {
+  std::vector<Finding> findings = JudgeSurvey(context.gate, candidate, survey);
+  const auto survey_earlier = [&](const Release& earlier) {
+    return SurveyEarlierPythonFile(context, earlier, filename.ends_with(".whl"));
+  };
+  AppendFindings(
+      JudgeAgainstEarlier(context.gate, context.policy, candidate, survey, survey_earlier),
+      findings);
+  return findings;
+}
+
+void JudgeNpmArchives(Context& context, const npm::CheckedTree& checked, const Surveys& surveys,
+                      Report& report) {
+  std::map<Release, const Candidate*> candidates;
+  for (const Candidate& each : checked.candidates) candidates.emplace(each.release, &each);
+  for (const npm::AdmittedRelease& admitted : checked.admitted) {
+    const auto survey = surveys.find(SurveyKey(admitted.pins));
+    if (survey == surveys.end()) continue;
+    report.Add(admitted.release, JudgeNpmArchive(context, *candidates.at(admitted.release),
+                                                 admitted.facts.manifest, survey->second));
+  }
+}
+
+}  // namespace tidegate
