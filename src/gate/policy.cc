@@ -9,7 +9,11 @@
 #include "core/toml.h"
 #include "core/tree_path.h"
 #include "gate/decision_file.h"
+<<<<<<< Updated upstream
 #include "gate/images/image_policy.h"
+=======
+#include "gate/verification_settings.h"
+>>>>>>> Stashed changes
 
 namespace tidegate {
 namespace {
@@ -98,6 +102,7 @@ void ReadRegistry(SettingsReader& table, std::string_view url_key, RegistryPolic
   table.Read("token_env", registry.token_env);
   table.Read("allow_http", registry.allow_http);
   ReadOrigins(table, "file_origins", registry.file_origins);
+  if (url_key == "registry") ReadSigningKeys(table, registry);
 }
 
 void ReadEcosystem(SettingsReader table, std::string_view url_key, EcosystemPolicy& ecosystem) {
@@ -191,7 +196,11 @@ Status Override(std::string_view text, const Path& folder, Policy& policy) {
   ReadNetwork(root.Table("network"), policy);
   ReadSandbox(root.Table("sandbox"), policy.sandbox);
   ReadScripts(root.Table("scripts"), folder, policy.scripts);
+<<<<<<< Updated upstream
   ReadImagePolicy(root.Table("images"), folder, policy.images);
+=======
+  ReadForges(root, policy.forges);
+>>>>>>> Stashed changes
   ReadGate(root.Table("gate"), policy);
   ReadLists(root.Table("lists"), folder, policy);
   SettingsReader licenses = root.Table("licenses");

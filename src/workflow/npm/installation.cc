@@ -3,7 +3,9 @@
 #include "core/npm/install_path.h"
 #include "core/parallel.h"
 #include "core/tree_path.h"
+#include "verifier/surveying.h"
 #include "workflow/npm/registry_access.h"
+#include "workflow/verification/archive_check.h"
 
 namespace tidegate::npm {
 namespace {
@@ -12,6 +14,7 @@ struct Fetched {
   UnpackedPackage package;
   std::string integrity;
   std::vector<std::string> warnings;
+  Survey survey;
 };
 
 Result<Fetched> Fetch(Context& context, const AdmittedRelease& admitted, Spool& spool) {
@@ -21,7 +24,7 @@ Result<Fetched> Fetch(Context& context, const AdmittedRelease& admitted, Spool& 
   const PackageArchive archive = TRY(PackageArchive::Inspect(bytes, admitted.release, spool));
   // Not the registry's hash, which may be stronger on one mirror than on another.
   return Fetched{UnpackedPackage(archive), admitted.pins.front().integrity.ToString(),
-                 archive.warnings()};
+                 archive.warnings(), SurveyOf(archive)};
 }
 
 std::vector<std::optional<Result<Fetched>>> FetchAll(Context& context, const CheckedTree& checked,
@@ -140,6 +143,12 @@ Installation Install(Context& context, const LockTree& tree, const CheckedTree& 
                      Spool& spool, Report& report) {
   Installer installer(context.gate, tree, report);
   auto results = FetchAll(context, checked, spool);
+  Surveys surveys;
+  for (std::optional<Result<Fetched>>& result : results) {
+    if (*result) surveys[(*result)->integrity] = std::move((*result)->survey);
+  }
+  JudgeNpmArchives(context, checked, surveys, report);
+  if (const Status saved = SaveSurveys(context.store, surveys); !saved) report.Fail(saved.error());
   for (std::size_t i = 0; i < results.size(); ++i) {
     installer.Accept(checked.admitted[i], *std::move(results[i]));
   }
