@@ -3,6 +3,10 @@
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "cli/package_arguments.h"
+#include "cli/trust/format.h"
+#include "gate/report_json.h"
+#include "trustgraph/sarif/sarif.h"
+#include "workflow/trust/naming_files.h"
 #include "workflow/vet.h"
 
 namespace tidegate::cli {
@@ -11,15 +15,17 @@ namespace {
 struct VetOptions {
   PackageArguments packages;
   std::string list_file;
+  std::string format;
   bool names_only = false;
 };
 
-Result<int> PrintVerdicts(const Report& report) {
-  TRY(PrintToStdout(DescribeAllowed(report) + Describe(report) + Summarize(report)));
-  return ExitStatusOf(report);
-}
+struct Vetted {
+  Report report;
+  /// Set if a server wrote it.
+  std::optional<Json> json;
+};
 
-Result<int> RunVet(Invocation& invocation, const VetOptions& options) {
+Result<Vetted> AskGate(Invocation& invocation, const VetOptions& options) {
   PackageArguments packages = options.packages;
   if (!options.list_file.empty()) {
     for (std::string& spec : TRY(ReadSpecList(options.list_file)))
@@ -28,14 +34,44 @@ Result<int> RunVet(Invocation& invocation, const VetOptions& options) {
   PackageSource source = TRY(packages.Source());
   const npm::Omit omit = TRY(packages.Omit());
   const VetRequest request{std::move(source), options.names_only, omit};
-  const bool is_json = invocation.options().json;
   if (const api::ServerClient* server = invocation.server()) {
-    const auto [report, json, image] = TRY(api::VetOn(*server, request));
-    return is_json || report.rows().empty() ? invocation.Conclude(report, json)
-                                            : PrintVerdicts(report);
+    auto [report, json, image] = TRY(api::VetOn(*server, request));
+    return Vetted{std::move(report), std::move(json)};
   }
-  const Report report = Vet(*TRY(invocation.OpenContext()), request);
-  return is_json || report.rows().empty() ? invocation.Conclude(report) : PrintVerdicts(report);
+  return Vetted{Vet(*TRY(invocation.OpenContext()), request)};
+}
+
+std::vector<trust::NamingFile> FilesThatWereVetted(const VetOptions& options) {
+  if (!options.list_file.empty()) {
+    if (auto list = trust::ReadNamingFile(options.list_file, std::nullopt))
+      return {*std::move(list)};
+  } else if (const Result<PackageSource> source = options.packages.Source()) {
+    return trust::NamingFilesOf(*source);
+  }
+  return {};
+}
+
+Result<int> RunVet(Invocation& invocation, const VetOptions& options) {
+  const std::string format = TRY(ChooseFormat(invocation, options.format, "text"));
+  Vetted vetted;
+  if (Result<Vetted> answer = AskGate(invocation, options)) {
+    vetted = *std::move(answer);
+  } else {
+    vetted.report.Fail(std::move(answer).error());
+  }
+  const auto& [report, json] = vetted;
+  if (format == "json") {
+    TRY(PrintToStdout(json ? json->Pretty() : ToJson(report).Pretty()));
+  } else if (format == "sarif") {
+    TRY(PrintToStdout(trust::SarifOf(report, FilesThatWereVetted(options)).Pretty()));
+    // The log goes to a file, and whoever sees the job fail should not have to open it.
+    if (Blocks(report.verdict())) PrintToStderr(Describe(report));
+  } else if (report.rows().empty()) {
+    PrintToStderr(Describe(report));
+  } else {
+    TRY(PrintToStdout(DescribeAllowed(report) + Describe(report) + Summarize(report)));
+  }
+  return ExitStatusOf(report);
 }
 
 }  // namespace
@@ -47,6 +83,7 @@ void AddVetCommand(CommandSpec root) {
   options->packages.AddTo(vet);
   vet.Option("--from", "FILE", options->list_file, "Read one SPEC a line; - is standard input")
       .Flag("--names-only", options->names_only, "Use local lists alone, and no network")
+      .Choice("--format", options->format, {"text", "json", "sarif"}, "By default text")
       .Does([options](Invocation& invocation) { return RunVet(invocation, *options); });
 }
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "trustgraph/graph.h"
+
+namespace tidegate::trust {
+
+/// A graph whose packages are still arriving, in any order.
+class Draft {
+ public:
+  /// Adds it unless it is there. The reference stays valid.
+  Package& Add(const Subject& subject);
+  /// Null if it is not there.
+  Package* Find(const Subject& subject);
+
+  /// Both must be of this draft. Repeats, and a package that needs itself, are dropped.
+  void Link(const Package& from, const Package& to) { links_.emplace_back(&from, &to); }
+
+  std::map<Subject, Package>& packages() { return packages_; }
+  Graph Finish(Origin origin) &&;
+
+ private:
+  std::map<Subject, Package> packages_;
+  std::vector<std::pair<const Package*, const Package*>> links_;
+};
+
+}  // namespace tidegate::trust

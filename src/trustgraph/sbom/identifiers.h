@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/hash.h"
+#include "trustgraph/graph.h"
+
+namespace tidegate::trust {
+
+/// The Debian release, such as "13", that the runtime is from; empty if that is not known.
+std::string DebianReleaseOf(const Graph& graph);
+
+/// Nothing for a package whose name is not valid.
+std::optional<std::string> PurlOf(const Package& package, const std::string& debian_release);
+
+/// Nothing if it has none, or if any of several would do.
+std::optional<Hash> ArchiveHashOf(const Package& package);
+
+/// An image goes by its digest, since tags move.
+std::string StableNameOf(const Origin& origin);
+
+/// A "urn:uuid:" that is made from a document's content, so that only equal documents share one.
+std::string UrnOf(const Json& content);
+
+/// What the project or image itself needs: its direct dependencies, and all that no package needs.
+std::vector<std::size_t> TopLevelOf(const Graph& graph);
+
+}  // namespace tidegate::trust
