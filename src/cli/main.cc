@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/invocation.h"
+#include "cli/trust/trust_commands.h"
 
 namespace tidegate::cli {
 namespace {
@@ -32,6 +33,7 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
   AddVetCommand(root);
   AddLockCommands(root);
   AddWhyCommand(root);
+  AddTrustCommands(root);
   AddBuildCommand(root);
   AddRunCommand(root);
   AddWorkspaceCommands(root);

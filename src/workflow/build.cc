@@ -16,6 +16,8 @@
 #include "workflow/pypi/project_check.h"
 #include "workflow/recipe.h"
 #include "workflow/record.h"
+#include "workflow/trust/annotations.h"
+#include "workflow/trust/structure.h"
 
 namespace tidegate {
 namespace {
@@ -86,6 +88,7 @@ class Builder {
     contents_.layers.insert(contents_.layers.end(), python_layers.begin(), python_layers.end());
     for (const auto& [release, integrity] : runtime->Packages())
       packages_.insert({release, integrity.ToString()});
+    trust::AddRuntime(*runtime, graph_);
 
     const bool borrows_hashes = project_.npm && npm::BorrowsHashes(project_.npm->tree);
     toolchain_.SavePins(borrows_hashes ? std::optional(npm::HashesToPin(project_.npm->tree))
@@ -109,6 +112,7 @@ class Builder {
     HandleScripts(installation);
     if (Blocks(report_.verdict())) return Ok{};
     for (const auto& [path, package] : installation.packages) packages_.insert(package);
+    trust::AddNpmTree(project_.npm->tree, installation, {}, graph_);
     const FileTree layer = TRY(std::move(installation.modules).TakeLayer());
     contents_.layers.push_back(
         TRY(context_.store.blobs()
@@ -143,6 +147,7 @@ class Builder {
       packages_.insert(
           {package.indexed.release(), package.indexed.pins.front().integrity.ToString()});
     }
+    trust::AddPythonSet(set, pypi::RootsOf(*project_.python), target_, graph_);
     return pypi::Install(work, set, project_.python->members, project_.settings.bytecode);
   }
 
@@ -170,6 +175,7 @@ class Builder {
          {"report", ToJson(report_.OnlyFindings())},
          {"scripts", toolchain_.evidence()}});
     evidence.Add("facts", std::move(facts));
+    evidence.Add("graph", TRY(trust::OutlineForEvidence(context_.store, std::move(graph_))));
     TRY(context_.store.images().Add({image.digest, Now(), evidence.Compact(), request_.tags},
                                     image.Blobs()));
     return image.digest;
@@ -185,6 +191,7 @@ class Builder {
   ImageContents contents_;
   std::set<ImagePackage> packages_;
   std::vector<Candidate> candidates_;
+  trust::Draft graph_;
   /// Holds the listings that `python_set_` points into.
   std::optional<pypi::Work> python_work_;
   pypi::PackageSet python_set_;
