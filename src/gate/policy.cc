@@ -11,6 +11,10 @@
 #include "gate/decision_file.h"
 <<<<<<< Updated upstream
 #include "gate/images/image_policy.h"
+<<<<<<< Updated upstream
+=======
+#include "gate/verification_settings.h"
+>>>>>>> Stashed changes
 =======
 #include "gate/verification_settings.h"
 >>>>>>> Stashed changes
@@ -198,6 +202,10 @@ Status Override(std::string_view text, const Path& folder, Policy& policy) {
   ReadScripts(root.Table("scripts"), folder, policy.scripts);
 <<<<<<< Updated upstream
   ReadImagePolicy(root.Table("images"), folder, policy.images);
+<<<<<<< Updated upstream
+=======
+  ReadForges(root, policy.forges);
+>>>>>>> Stashed changes
 =======
   ReadForges(root, policy.forges);
 >>>>>>> Stashed changes
