@@ -1,0 +1,130 @@
+#include "workflow/inspect/install_time.h"
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+
+#include "core/json_excerpt.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+
+namespace tidegate {
+namespace {
+
+bool EndsWithAny(std::string_view path, std::initializer_list<std::string_view> endings) {
+  return std::ranges::any_of(endings, [&](std::string_view each) { return path.ends_with(each); });
+}
+
+bool IsReadByBuildTools(std::string_view path) {
+  const std::string name = fmt::format("/{}", BaseName(path));
+  return path == "setup.py" || path == "pyproject.toml" || path == "npm-shrinkwrap.json" ||
+         name.starts_with("/Makefile") ||
+         EndsWithAny(
+             name, {".gyp", ".gypi", ".m4", ".mk", ".cmake", ".pth", "/configure", "/configure.ac",
+                    "/configure.in", "/GNUmakefile", "/CMakeLists.txt", "/meson.build", "/build.rs",
+                    "/hatch_build.py", "/pdm_build.py", "/sitecustomize.py", "/usercustomize.py"});
+}
+
+class InstallTimeSearch {
+ public:
+  explicit InstallTimeSearch(const FileContents& files) : files_(files) {}
+
+  Result<std::set<std::string>> Run(const Survey& survey) && {
+    TRY(ReadNamedScripts());
+    for (const auto& [path, content] : files_) {
+      if (IsReadByBuildTools(path)) Add(path);
+    }
+    for (const Survey::Script& script : survey.scripts) commands_.push_back(script.command);
+    while (!commands_.empty()) {
+      const std::string command = std::move(commands_.back());
+      commands_.pop_back();
+      FollowCommand(command);
+    }
+    while (!unread_.empty()) {
+      const std::string path = std::move(unread_.back());
+      unread_.pop_back();
+      TRY(FollowFile(path));
+    }
+    return std::move(found_);
+  }
+
+ private:
+  static std::vector<std::string_view> WordsOfCode(std::string_view code) {
+    return Words(code, " \t\r\n\"'`()[]{}<>,;&|=$!\\");
+  }
+
+  Status ReadNamedScripts() {
+    const auto manifest = files_.find("package.json");
+    if (manifest == files_.end() || manifest->second.size() > limits::kManifestBytes) return Ok{};
+    constexpr std::array<std::string_view, 1> kFields = {"scripts"};
+    if (const auto json = ParseJsonExcerpt(TRY(manifest->second.ReadAll()), kFields)) {
+      for (const auto& [name, command] : (*json)["scripts"].Members()) {
+        named_scripts_.insert_or_assign(std::string(name), command.Text());
+      }
+    }
+    return Ok{};
+  }
+
+  void Add(const std::string& path) {
+    if (found_.insert(path).second) unread_.push_back(path);
+  }
+
+  /// Text and JSON are read, and never run.
+  void AddIfFile(std::string_view folder, std::string_view word,
+                 std::initializer_list<std::string_view> endings) {
+    const std::optional<std::string> stem = ResolvePath(folder, word);
+    for (const std::string_view ending : endings) {
+      const std::string path = stem.value_or("") + std::string(ending);
+      if (stem && files_.contains(path) && !EndsWithAny(path, {".md", ".txt", ".json"})) Add(path);
+    }
+  }
+
+  void FollowCommand(std::string_view command) {
+    bool follows_runner = false;
+    for (const std::string_view word : WordsOfCode(command)) {
+      AddIfFile("", word, {"", ".js", "/index.js"});
+      // As in "npm run setup". Taking it out ends any circle.
+      if (auto script = follows_runner ? named_scripts_.extract(std::string(word))
+                                       : decltype(named_scripts_)::node_type()) {
+        commands_.push_back(std::move(script.mapped()));
+      }
+      follows_runner = follows_runner || word == "npm" || word == "yarn" || word == "pnpm";
+    }
+  }
+
+  Status FollowFile(const std::string& path) {
+    const Content& content = files_.at(path);
+    // These list every file of a package, or none that runs.
+    if (EndsWithAny(path, {".toml", ".json"}) || content.size() > limits::kManifestBytes)
+      return Ok{};
+    const std::string code = TRY(content.ReadAll());
+    const std::vector<std::string_view> words = WordsOfCode(code);
+    for (const std::string_view word : std::set(words.begin(), words.end())) {
+      if (word.size() > limits::kPathBytes) continue;
+      if (EndsWithAny(path, {".py", ".pth"})) {
+        AddIfFile(ParentOf(path), word.ends_with(".py") ? word.substr(0, word.size() - 3) : word,
+                  {".py"});
+      } else if (word.find_first_of("./") != std::string_view::npos) {
+        AddIfFile(ParentOf(path), word, {"", ".js", "/index.js"});
+        AddIfFile("", word, {""});
+      }
+    }
+    return Ok{};
+  }
+
+  const FileContents& files_;
+  std::map<std::string, std::string> named_scripts_;
+  std::vector<std::string> commands_;
+  std::vector<std::string> unread_;
+  std::set<std::string> found_;
+};
+
+}  // namespace
+
+Result<std::set<std::string>> FindInstallTimeFiles(const FileContents& files,
+                                                   const Survey& survey) {
+  return InstallTimeSearch(files).Run(survey);
+}
+
+}  // namespace tidegate
