@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "cli/commands.h"
+#include "cli/inspect/inspect_command.h"
 #include "cli/invocation.h"
 #include "cli/trust/trust_commands.h"
 
@@ -33,6 +34,7 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
   AddVetCommand(root);
   AddLockCommands(root);
   AddWhyCommand(root);
+  AddInspectCommand(root);
   AddTrustCommands(root);
   AddBuildCommand(root);
   AddRunCommand(root);

@@ -9,15 +9,8 @@
 #include "core/toml.h"
 #include "core/tree_path.h"
 #include "gate/decision_file.h"
-<<<<<<< Updated upstream
 #include "gate/images/image_policy.h"
-<<<<<<< Updated upstream
-=======
 #include "gate/verification_settings.h"
->>>>>>> Stashed changes
-=======
-#include "gate/verification_settings.h"
->>>>>>> Stashed changes
 
 namespace tidegate {
 namespace {
@@ -200,15 +193,8 @@ Status Override(std::string_view text, const Path& folder, Policy& policy) {
   ReadNetwork(root.Table("network"), policy);
   ReadSandbox(root.Table("sandbox"), policy.sandbox);
   ReadScripts(root.Table("scripts"), folder, policy.scripts);
-<<<<<<< Updated upstream
   ReadImagePolicy(root.Table("images"), folder, policy.images);
-<<<<<<< Updated upstream
-=======
   ReadForges(root, policy.forges);
->>>>>>> Stashed changes
-=======
-  ReadForges(root, policy.forges);
->>>>>>> Stashed changes
   ReadGate(root.Table("gate"), policy);
   ReadLists(root.Table("lists"), folder, policy);
   SettingsReader licenses = root.Table("licenses");
