@@ -16,6 +16,7 @@ struct BuildOptions {
 
   std::vector<std::string> tags;
   bool update_runtime = false;
+  bool frozen = false;
   bool check_reproducible = false;
 };
 
@@ -29,7 +30,12 @@ Result<int> ShowBuild(Invocation& invocation, const BuildOutcome& outcome, const
 }
 
 Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
-  const PackageSource source = TRY(options.packages.Source());
+  PackageSource source = TRY(options.packages.Source());
+  if (options.frozen && options.update_runtime) {
+    return Error(Code::kBadInput, "--frozen forbids what --update-runtime asks for")
+        .Hint("update the pins in one build, commit them, and freeze the next");
+  }
+  if (options.frozen) source.pin_use = PinUse::kFrozen;
   const npm::Omit omit = TRY(options.packages.Omit());
   const BuildRequest request{.source = source,
                              .omit = omit,
@@ -60,8 +66,11 @@ void AddBuildCommand(CommandSpec root) {
       .Repeated("--tag", "NAME", options->tags, "Give the image this name")
       .Flag("--check-reproducible", options->check_reproducible,
             "Run each script twice, and name the files that differ")
+      .Flag("--frozen", options->frozen,
+            "Change no file of the project, and fail on a missing or stale pin")
       .Flag("--update-runtime", options->update_runtime,
-            "Pin Debian's current packages in tidegate.lock, and renew the microVM's kernel")
+            "Pin the current base image or Debian packages in tidegate.lock, and renew the "
+            "microVM's kernel")
       .Does([options](Invocation& invocation) { return RunBuild(invocation, *options); });
 }
 

@@ -8,12 +8,28 @@
 #include "core/settings_reader.h"
 #include "core/text.h"
 #include "core/toml.h"
+#include "resolver/debian/runtime_selection.h"
 
 namespace tidegate {
 namespace {
 
-constexpr std::string_view kDefaultBase = "debian:13";
 constexpr std::array kKnownKeys = {"version", "bytecode", "compiler", "runtime", "rules"};
+
+void ReadRuntime(SettingsReader runtime, ProjectSettings& settings) {
+  settings.base = debian::kRuntimeBase;
+  runtime.Read("base", settings.base);
+  runtime.Read("compiler_base", settings.compiler_base);
+  runtime.Read("packages", settings.system_packages);
+  if (settings.base.empty())
+    runtime.Reject("base", R"(must name an image, such as "node:24-slim")");
+  if (settings.base == debian::kRuntimeBase) settings.base.clear();
+  if (!settings.base.empty() && !settings.system_packages.empty()) {
+    runtime.Reject("packages", "cannot be added to a base image; name a base that has them");
+  }
+  if (settings.base.empty() && !settings.compiler_base.empty()) {
+    runtime.Reject("compiler_base", "is for a base image; the Debian runtime has its own compiler");
+  }
+}
 
 Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
   TRY(CheckNoConflictMarkers(text));
@@ -24,11 +40,7 @@ Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
 
   root.Read("bytecode", settings.bytecode);
   root.Read("compiler", settings.always_compiler);
-  SettingsReader runtime = root.Table("runtime");
-  std::string base(kDefaultBase);
-  runtime.Read("base", base);
-  if (base != kDefaultBase) runtime.Reject("base", fmt::format("must be \"{}\"", kDefaultBase));
-  runtime.Read("packages", settings.system_packages);
+  ReadRuntime(root.Table("runtime"), settings);
 
   SettingsReader rules = root.Table("rules");
   for (const std::string& key : rules.Keys()) {

@@ -13,6 +13,10 @@ namespace tidegate {
 struct ProjectSettings {
   static Result<ProjectSettings> Load(const ProjectFiles& files);
 
+  /// The container image that is the runtime; empty for the Debian one.
+  std::string base;
+  /// The one in which native code is compiled for `base`; empty if that is `base` itself.
+  std::string compiler_base;
   std::vector<std::string> system_packages;
   /// Whether to compile Python's .pyc files into the image.
   bool bytecode = false;

@@ -77,6 +77,16 @@ SystemPins ReadSystem(SettingsReader table) {
   SystemPins system;
   table.Read("base", system.base);
   if (system.base.empty()) table.Reject("base", "is missing");
+  std::string digest;
+  table.Read("digest", digest);
+  if (!digest.empty()) {
+    if (Result<Digest> parsed = Digest::Parse(digest)) {
+      system.digest = *std::move(parsed);
+    } else {
+      table.Reject("digest", R"(must be "sha256:" and 64 hex digits)");
+    }
+    return system;
+  }
   std::vector<std::string> extras;
   table.Read("extra_packages", extras);
   std::ranges::copy(std::set(extras.begin(), extras.end()),
@@ -108,6 +118,10 @@ std::string HashTable(std::string_view name, const std::map<std::string, std::st
 }
 
 std::string SystemTable(std::string_view name, const SystemPins& system) {
+  if (system.digest) {
+    return fmt::format("\n[{}]\nbase = {}\ndigest = \"{}\"\n", name, TomlString(system.base),
+                       system.digest->ToString());
+  }
   std::vector<std::string> extras;
   std::ranges::transform(system.extra_packages, std::back_inserter(extras), TomlString);
   std::string text =
@@ -136,7 +150,8 @@ Result<BorrowedHashes> ReadHashes(const JsonDocument& document, std::string_view
 }  // namespace
 
 bool SystemPins::IsSameButForDates(const SystemPins& other) const {
-  return base == other.base && extra_packages == other.extra_packages && packages == other.packages;
+  return base == other.base && digest == other.digest && extra_packages == other.extra_packages &&
+         packages == other.packages;
 }
 
 Result<BorrowedHashes> RuntimeLock::ParseBorrowedHashes(std::string_view text) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/digest.h"
 #include "core/hash.h"
 #include "core/package_id.h"
 #include "core/timestamp.h"
@@ -25,12 +26,14 @@ using BorrowedHashes = std::map<std::string, std::string>;
 /// What each source archive is built with, by its name.
 using BuildToolPins = std::map<std::string, std::vector<RuntimePin>>;
 
-/// The Debian packages of one root filesystem.
+/// One root filesystem: a container image by its digest, or else Debian packages.
 struct SystemPins {
   /// Index dates move daily, and the old ones still find the same pins.
   bool IsSameButForDates(const SystemPins& other) const;
 
   std::string base;
+  /// It can choose only among the images of the repository that tidegate.toml names.
+  std::optional<Digest> digest;
   /// Sorted, with no repeats.
   std::vector<std::string> extra_packages;
   /// The dates of the indexes that listed the pins, by which a snapshot mirror finds them again.

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "resolver/npm/lockfiles/lockfile.h"
 #include "resolver/npm/workspace.h"
+#include "workflow/base/version_advice.h"
 #include "workflow/npm/addition.h"
 #include "workflow/npm/tree_check.h"
 #include "workflow/pypi/locking.h"
@@ -39,23 +40,32 @@ Result<std::string> LockfileName(const ProjectFiles& files) {
 struct Plan {
   Context& context;
   ProjectSettings settings;
+  ProjectRuntime runtime;
   Edits edits;
   npm::Omit omit;
-  /// Set if Python packages were resolved, which may have needed builds whose tools are pinned.
+  /// Has the pins of a base image, and of the tools of any source build that resolving needed.
   std::optional<Toolchain> toolchain;
   Report& report;
 };
 
+void PrepareToolchain(Plan& plan, const ProjectFiles& files) {
+  plan.toolchain.emplace(plan.context,
+                         Toolchain::Request{files.folder, plan.settings, true, plan.runtime},
+                         plan.report);
+}
+
 /// Resolves and judges the npm side of `files`, and plans its lockfile if that changes.
-Status PlanPackageLock(Plan& plan, const ProjectFiles& files, const npm::ResolveOptions& options) {
+Status PlanPackageLock(Plan& plan, const ProjectFiles& files, npm::ResolveOptions options) {
   Context& context = plan.context;
   Report& report = plan.report;
   const std::string name = TRY(LockfileName(files));
   TRY(npm::LoadWorkspace(files).As(Code::kBadInput));
+  TRY(CheckNodeFits(files, plan.runtime, report));
+  options.target = plan.runtime.target;
   std::optional<ResolvedProject> resolved =
       TRY(ResolveProject(context, files, plan.settings, options, report));
   if (!resolved) return Ok{};
-  npm::CheckTree(context, resolved->project.tree, Target(), plan.omit, report);
+  npm::CheckTree(context, resolved->project.tree, options.target, plan.omit, report);
   npm::AddDependencyPaths(resolved->project.tree, report);
 
   const auto plain = [](std::string_view text) {
@@ -79,11 +89,9 @@ Result<pypi::Pylock> PlanPylock(Plan& plan, const ProjectFiles& files,
     return Error(Code::kBadInput, "{} has no manifest beside it", project.lockfile)
         .Hint("list what the project needs in pyproject.toml or requirements.txt");
   }
-  TRY(pypi::CheckPython(project, Target()));
+  TRY(CheckPythonFits(files, "", project, plan.runtime));
   TRY(pypi::CheckSources(plan.context, project, plan.report));
-  plan.toolchain.emplace(plan.context, Toolchain::Request{files.folder, plan.settings, true},
-                         plan.report);
-  pypi::Work work(plan.context, *plan.toolchain, Target(), plan.report);
+  pypi::Work work(plan.context, *plan.toolchain, plan.runtime.target, plan.report);
   pypi::Pylock lock = pypi::ResolvePylock(work, project, renewal);
   std::string text = pypi::WritePylock(lock);
   const std::optional<std::string> former = TRY(files.read(kPylock, limits::kProjectFileBytes));
@@ -96,16 +104,19 @@ Status PlanLock(Plan& plan, const LockRequest& request) {
   const ProjectLocation location = TRY(ProjectLocation::Of(request.project));
   pypi::Selection selection = request.selection;
   selection.everything = selection.groups.empty() && selection.extras.empty();
-  const std::optional<pypi::PythonProject> python = TRY(location.LoadPython(selection));
+  plan.runtime = TRY(ProjectRuntime::Open(plan.context, location.files));
+  const Target& target = plan.runtime.target;
+  const std::optional<pypi::PythonProject> python = TRY(location.LoadPython(selection, target));
   if (!python && !location.HasNpm()) return location.NothingThere();
   plan.settings = TRY(ApplySettings(plan.context, location.files, python));
+  PrepareToolchain(plan, location.files);
   if (location.HasNpm()) TRY(PlanPackageLock(plan, location.files, request.options));
   if (!python) return Ok{};
   if (location.HasNpm() && IsPinnedByAnotherTool(*python)) {
     plan.report.Note(python->lockfile + " was left as it is: tidegate does not write it.");
     return Ok{};
   }
-  if (const auto usual = pypi::PythonProject::Load(location.files, "", selection, Target());
+  if (const auto usual = pypi::PythonProject::Load(location.files, "", selection, target);
       !location.file.empty() && (!usual || usual->manifest != python->manifest)) {
     return Error(Code::kBadInput,
                  "pylock.toml pins the folder's pyproject.toml or requirements.txt, not {}",
@@ -121,7 +132,7 @@ Status PlanNpmAddition(Plan& plan, const ProjectFiles& files, const std::vector<
                        const std::string& section) {
   TRY(LockfileName(files));
   const std::optional<npm::Addition> addition =
-      TRY(npm::PlanAddition(plan.context, files, specs, section, plan.report));
+      TRY(npm::PlanAddition(plan.context, files, specs, section, plan.report, plan.runtime.target));
   if (!addition) return Ok{};
   if (TRY(files.read("package.json", limits::kManifestBytes)) != addition->manifest) {
     plan.edits[files.NameOf("package.json")] = addition->manifest;
@@ -134,7 +145,8 @@ Status PlanPythonAddition(Plan& plan, const ProjectFiles& files,
                           const std::vector<pypi::Requirement>& requirements,
                           const pypi::Section& section) {
   const pypi::Selection all{.everything = true};
-  const std::optional<pypi::PythonProject> before = TRY(ProjectLocation{files}.LoadPython(all));
+  const std::optional<pypi::PythonProject> before =
+      TRY(ProjectLocation{files}.LoadPython(all, plan.runtime.target));
   if (before && IsPinnedByAnotherTool(*before)) return PinnedElsewhere(before->lockfile);
   const std::string name =
       before && !before->manifest.empty() ? before->manifest : "pyproject.toml";
@@ -153,7 +165,7 @@ Status PlanPythonAddition(Plan& plan, const ProjectFiles& files,
   for (const pypi::Requirement& requirement : requirements)
     renewal.names.push_back(requirement.package.name());
   const pypi::PythonProject after =
-      TRY(pypi::PythonProject::Load(trial, "", all, Target()).As(Code::kBadInput));
+      TRY(pypi::PythonProject::Load(trial, "", all, plan.runtime.target).As(Code::kBadInput));
   std::string text = TRY(edited(TRY(PlanPylock(plan, trial, after, renewal))));
   if (text != former) plan.edits[files.NameOf(name)] = std::move(text);
   return Ok{};
@@ -181,11 +193,9 @@ LockOutcome Carry(Context& context, std::string command,
   if (const Status planned = make_plan(plan); !planned) outcome.report.Fail(planned.error());
   RecordVerdict(context, {std::move(command)}, outcome.report);
   if (!writes || Blocks(outcome.report.verdict())) return outcome;
-  if (const Status done = Write(plan.edits, outcome.written); !done) {
-    outcome.report.Fail(done.error());
-  } else if (plan.toolchain) {
-    plan.toolchain->SavePins();
-  }
+  Status done = Write(plan.edits, outcome.written);
+  if (done) done = plan.toolchain->SavePins();
+  if (!done) outcome.report.Fail(done.error());
   return outcome;
 }
 
@@ -194,9 +204,9 @@ LockOutcome Carry(Context& context, std::string command,
 LockOutcome Lock(Context& context, const LockRequest& request) {
   const auto make_plan = [&](Plan& plan) -> Status {
     TRY(PlanLock(plan, request));
-    if (!request.check || plan.edits.empty()) return Ok{};
+    if (!request.check || (plan.edits.empty() && !plan.runtime.is_base_unsaved)) return Ok{};
     return Error(Code::kBadInput, "{} is missing or out of date",
-                 plan.edits.begin()->first.string())
+                 plan.edits.empty() ? "tidegate.lock" : plan.edits.begin()->first.string())
         .Hint("run `tidegate lock`");
   };
   return Carry(context, "lock", make_plan, !request.check);
@@ -207,6 +217,8 @@ LockOutcome Add(Context& context, const AddRequest& request) {
     const ProjectFiles files = TRY(ProjectLocation::Of(request.project, request.is_confined)).files;
     plan.omit = request.omit;
     plan.settings = TRY(ApplySettings(context, files));
+    plan.runtime = TRY(ProjectRuntime::Open(context, files));
+    PrepareToolchain(plan, files);
     const SpecsByEcosystem specs = TRY(ParseSpecs(request.specs, context.gate, plan.report));
     if (!specs.npm.empty()) TRY(PlanNpmAddition(plan, files, specs.npm, request.section));
     if (!specs.pypi.empty())

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "resolver/npm/lockfiles/lockfile.h"
+#include "workflow/base/version_advice.h"
 #include "workflow/package_spec.h"
 #include "workflow/pypi/project_check.h"
 
@@ -81,14 +82,31 @@ Result<OpenedProject> MakeUpProject(Context& context, const std::vector<std::str
 }
 
 Result<std::optional<Project>> OpenNpmSide(Context& context, const ProjectLocation& location,
-                                           const ProjectSettings& settings, FileTexts& kept,
-                                           Report& report) {
-  const ProjectFiles files = Keeping(location.files, kept);
+                                           OpenedProject& opened, Report& report) {
+  TRY(CheckNodeFits(location.files, opened.runtime, report));
+  const ProjectFiles files = Keeping(location.files, opened.npm_files);
   Result<Project> project =
       Project::Load(files, location.file == "package.json" ? "" : location.file);
   if (!project.FailedWith(Code::kNotFound)) return TRY(std::move(project).As(Code::kBadInput));
+  if (opened.runtime.pin_use == PinUse::kFrozen)
+    return MissingPin("package.json has no lockfile", "tidegate lock");
   report.Note("The project has no lockfile, so it was resolved just now; `tidegate lock` pins it.");
-  return ProjectOf(ResolveProject(context, files, settings, {}, report), kept);
+  return ProjectOf(
+      ResolveProject(context, files, opened.settings, {.target = opened.runtime.target}, report),
+      opened.npm_files);
+}
+
+Status CheckPythonIsPinned(const pypi::PythonProject& project) {
+  if (!project.locked) {
+    if (pypi::RootsOf(project).requirements.empty()) return Ok{};
+    return MissingPin(project.manifest + " has no hashes and no lockfile", "tidegate lock");
+  }
+  for (const pypi::LockedPackage& package : *project.locked) {
+    if (!package.hashes.empty()) continue;
+    return MissingPin(fmt::format("{} has no hash for {:.200}", project.lockfile, package.name),
+                      "tidegate lock");
+  }
+  return Ok{};
 }
 
 }  // namespace
@@ -106,10 +124,9 @@ Result<ProjectLocation> ProjectLocation::Of(const Path& location, bool is_confin
 }
 
 Result<std::optional<pypi::PythonProject>> ProjectLocation::LoadPython(
-    const pypi::Selection& selection) const {
+    const pypi::Selection& selection, const Target& target) const {
   if (file.empty() || pypi::PythonProject::IsOneOfItsFiles(file)) {
-    Result<pypi::PythonProject> project =
-        pypi::PythonProject::Load(files, file, selection, Target());
+    Result<pypi::PythonProject> project = pypi::PythonProject::Load(files, file, selection, target);
     if (!project.FailedWith(Code::kNotFound) || !file.empty())
       return TRY(std::move(project).As(Code::kBadInput));
   }
@@ -160,19 +177,26 @@ Result<std::optional<ResolvedProject>> ResolveProject(Context& context, const Pr
 }
 
 Result<OpenedProject> OpenProject(Context& context, const PackageSource& source, Report& report) {
-  if (!source.specs.empty()) return MakeUpProject(context, source.specs, report);
+  const bool is_frozen = source.pin_use == PinUse::kFrozen;
+  if (!source.specs.empty()) {
+    if (is_frozen) return MissingPin("specs have no lockfile", "tidegate add");
+    OpenedProject project = TRY(MakeUpProject(context, source.specs, report));
+    project.runtime.pin_use = source.pin_use;
+    return project;
+  }
   const ProjectLocation location = TRY(ProjectLocation::Of(source.project, source.is_confined));
   OpenedProject project{.folder = location.files.folder};
-  project.python = TRY(location.LoadPython(source.selection));
+  project.runtime = TRY(ProjectRuntime::Open(context, location.files, source.pin_use));
+  project.python = TRY(location.LoadPython(source.selection, project.runtime.target));
   if (!project.python && !location.HasNpm()) return location.NothingThere();
   project.settings = TRY(ApplySettings(context, location.files, project.python));
   if (project.python) {
     std::ranges::copy(source.members, std::back_inserter(project.python->members));
-    TRY(pypi::CheckPython(*project.python, Target()));
+    TRY(CheckPythonFits(location.files, location.file, *project.python, project.runtime));
     TRY(pypi::CheckSources(context, *project.python, report));
+    if (is_frozen) TRY(CheckPythonIsPinned(*project.python));
   }
-  if (location.HasNpm())
-    project.npm = TRY(OpenNpmSide(context, location, project.settings, project.npm_files, report));
+  if (location.HasNpm()) project.npm = TRY(OpenNpmSide(context, location, project, report));
   return project;
 }
 

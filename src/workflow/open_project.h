@@ -22,6 +22,7 @@ struct PackageSource {
   bool is_confined = false;
   /// The own packages of the Python project that a recipe's files stand for.
   std::vector<pypi::Member> members;
+  PinUse pin_use = PinUse::kComplete;
 };
 
 /// Contents by path within a project.
@@ -32,7 +33,8 @@ struct ProjectLocation {
   static Result<ProjectLocation> Of(const Path& location, bool is_confined = false);
 
   /// Nothing if it does not stand for Python, or the folder has no Python side.
-  Result<std::optional<pypi::PythonProject>> LoadPython(const pypi::Selection& selection) const;
+  Result<std::optional<pypi::PythonProject>> LoadPython(const pypi::Selection& selection,
+                                                        const Target& target = {}) const;
   bool HasNpm() const;
   Error NothingThere() const;
 
@@ -42,11 +44,14 @@ struct ProjectLocation {
 };
 
 struct OpenedProject {
-  Toolchain::Request ToolchainRequest() const { return {folder, settings, python.has_value()}; }
+  Toolchain::Request ToolchainRequest() const {
+    return {folder, settings, python.has_value(), runtime};
+  }
 
   /// Empty if it is made up from specs.
   Path folder;
   ProjectSettings settings;
+  ProjectRuntime runtime;
   std::optional<Project> npm;
   /// The manifests and the lockfile behind `npm`, whether they were read or made up.
   FileTexts npm_files;

@@ -3,6 +3,7 @@
 #include "core/atomic_file.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "workflow/base/project_runtime.h"
 
 namespace tidegate {
 namespace {
@@ -15,7 +16,8 @@ RuntimeLock Merged(const RuntimeLock& old, const NewPins& pins) {
   }
   for (const auto& [url, hash] : pins.script_downloads) lock.script_downloads[url] = hash;
   if (!old.runtime.IsSameButForDates(pins.runtime)) lock.runtime = pins.runtime;
-  if (pins.compiler ? !old.compiler || !old.compiler->IsSameButForDates(*pins.compiler)
+  if (old.runtime.base != pins.runtime.base) lock.compiler.reset();
+  if (pins.compiler ? !lock.compiler || !lock.compiler->IsSameButForDates(*pins.compiler)
                     : pins.is_renewal) {
     lock.compiler = pins.compiler;
   }
@@ -32,7 +34,35 @@ RuntimeLock Salvage(std::string_view text) {
   return {.npm_hashes = hashes ? *hashes : BorrowedHashes()};
 }
 
+/// `label` is what comes before a key in the message.
+template <typename Table>
+Status CheckSamePins(const Table& saved, const Table& needed, std::string_view label) {
+  for (const auto& [key, pin] : needed) {
+    const auto found = saved.find(key);
+    if (found != saved.end() && found->second == pin) continue;
+    return MissingPin(fmt::format("tidegate.lock {} {} {:.300}",
+                                  found == saved.end() ? "does not pin" : "has a stale pin for",
+                                  label, key));
+  }
+  for (const auto& [key, pin] : saved) {
+    if (!needed.contains(key))
+      return MissingPin(fmt::format("tidegate.lock still pins {} {:.300}", label, key));
+  }
+  return Ok{};
+}
+
 }  // namespace
+
+Status CheckPinsAreSaved(const Path& lock_file, const NewPins& pins) {
+  const RuntimeLock saved =
+      TRY(RuntimeLock::Parse(TRY(ReadFile(lock_file, limits::kManifestBytes))));
+  const RuntimeLock needed = Merged(saved, pins);
+  TRY(CheckSamePins(saved.npm_hashes, needed.npm_hashes, "the hash of"));
+  TRY(CheckSamePins(saved.python_build_tools, needed.python_build_tools, "the build tools of"));
+  TRY(CheckSamePins(saved.script_downloads, needed.script_downloads, "the download"));
+  if (saved.ToString() == needed.ToString()) return Ok{};
+  return MissingPin("tidegate.lock has a stale pin for the runtime or the compiler");
+}
 
 Status SavePins(Context& context, const Path& lock_file, const NewPins& pins) {
   const Result<std::string> text = ReadFile(lock_file, limits::kManifestBytes);
@@ -43,7 +73,8 @@ Status SavePins(Context& context, const Path& lock_file, const NewPins& pins) {
   if (lock.ToString() == old.ToString()) return Ok{};
 
   TRY(ReplaceFile(lock_file, lock.ToString()));
-  std::string pinned = Count(lock.runtime.packages.size(), "Debian package");
+  std::string pinned = lock.runtime.digest ? lock.runtime.base
+                                           : Count(lock.runtime.packages.size(), "Debian package");
   if (lock.compiler) pinned += " and a compiler";
   if (!lock.python_build_tools.empty()) pinned += " and Python's build tools";
   if (!lock.npm_hashes.empty()) pinned += " and " + Count(lock.npm_hashes.size(), "npm package");

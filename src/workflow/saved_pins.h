@@ -19,4 +19,7 @@ struct NewPins {
 /// Writes tidegate.lock, unless it already holds these pins.
 Status SavePins(Context& context, const Path& lock_file, const NewPins& pins);
 
+/// Fails, naming the first pin that differs, if SavePins() would change the file.
+Status CheckPinsAreSaved(const Path& lock_file, const NewPins& pins);
+
 }  // namespace tidegate

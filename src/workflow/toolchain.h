@@ -1,6 +1,7 @@
 #pragma once
 
 #include "resolver/project_settings.h"
+#include "workflow/base/project_runtime.h"
 #include "workflow/debian/runtime.h"
 #include "workflow/scripts/script_runner.h"
 
@@ -15,9 +16,9 @@ class Toolchain {
     Path project_folder;
     ProjectSettings settings;
     bool needs_python = false;
-    /// Whether to pass over the pins in tidegate.lock.
-    bool update = false;
+    ProjectRuntime runtime;
     bool checks_reproducibility = false;
+    bool update = false;
   };
 
   /// Debian's packages get their rows in `report`.
@@ -30,29 +31,38 @@ class Toolchain {
   /// It may block the report; see PinRuntime().
   const Result<PinnedRuntime>& Runtime();
   Result<Blob> RuntimeLayer();
-  /// What a script runs on: the runtime, or one with a compiler and headers as well.
+  /// What a script runs on: the runtime, or one with a compiler and headers as well. If a base
+  /// image has none to give, the script gets to try without, and the report says so.
   Result<Blob> LayerForScript(bool compiles);
+  const RuntimeLayout& layout() const { return request_.runtime.layout; }
   ScriptRunner& runner() { return runner_; }
   /// Of each script and source build, to be kept beside the image.
   Json& evidence() { return evidence_; }
 
   /// What tidegate.lock says that a source archive is built with.
   Result<std::vector<RuntimePin>> BuildToolsOf(const PackageId& source) const;
-  void PinBuildTools(const PackageId& source, std::vector<RuntimePin> tools);
+  /// Fails only in a frozen build, if one of them is not pinned already.
+  Status PinBuildTools(const PackageId& source, std::vector<RuntimePin> tools);
 
   /// Code::kIntegrity if tidegate.lock has another hash for the URL. That file approves nothing.
   Status PinDownload(const std::string& url, const Hash& sha256);
 
   /// Writes what was pinned to tidegate.lock. Only warns if that fails: a read-only checkout can
-  /// still be built.
-  void SavePins(std::optional<BorrowedHashes> npm_hashes = {}) const;
+  /// still be built. A frozen build writes nothing, and fails if it would have had to.
+  Status SavePins(std::optional<BorrowedHashes> npm_hashes = {}) const;
 
  private:
   Path LockFile() const;
   /// Empty if there is none, or it is being renewed.
   Result<RuntimeLock> ReadLock() const;
   Result<PinnedRuntime> Pin(bool is_compiler);
-  Result<Blob> LayerOf(const Result<PinnedRuntime>& pinned);
+  Result<PinnedRuntime> PinImage(bool is_compiler);
+  /// `image` is what `pinned` stands for, unless that is Debian packages.
+  Result<Blob> LayerOf(const Result<PinnedRuntime>& pinned, const std::optional<BaseImage>& image);
+  Result<Blob> LayerOfBaseAlone();
+  bool Is(PinUse use) const { return request_.runtime.pin_use == use; }
+  /// Makes the failure the command's own, since it is the project that is at fault.
+  Error Refuse(Error error) const;
 
   Context& context_;
   const Request request_;
@@ -62,6 +72,8 @@ class Toolchain {
   UniqueFd collector_hold_;
   std::optional<Result<PinnedRuntime>> runtime_;
   std::optional<Result<PinnedRuntime>> compiler_;
+  std::optional<BaseImage> compiler_image_;
+  bool has_noted_no_compiler_ = false;
   BuildToolPins build_tools_;
   std::map<std::string, std::string> downloads_;
   Json evidence_ = Json::Array();

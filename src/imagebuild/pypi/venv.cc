@@ -54,7 +54,8 @@ Result<std::string> PthLineFor(std::string_view import_root) {
 
 }  // namespace
 
-Venv::Venv(const Target& target) : python_version_(target.python_version) {
+Venv::Venv(const Target& target, std::string interpreter)
+    : interpreter_(std::move(interpreter)), python_version_(target.python_version) {
   const auto [major, rest] = Cut(python_version_, ".");
   python_ = fmt::format("python{}.{}", major, Cut(rest, ".").first);
 }
@@ -150,7 +151,7 @@ Result<Venv::Finished> Venv::Finish() && {
   std::ranges::stable_partition(by_rank, &Package::is_linked);
 
   const Release interpreter{TRY(PackageId::Parse(Ecosystem::kPypi, "python")), python_version_};
-  VenvTree tree(interpreter, python_);
+  VenvTree tree(interpreter, python_, interpreter_);
   // First of all, so that no package can change what another says about itself.
   for (const Package* package : by_rank) {
     for (const WheelFile& file : package->files) {

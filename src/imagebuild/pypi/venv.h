@@ -24,13 +24,14 @@ struct Collision {
   std::vector<std::string> paths;
 };
 
-/// The virtual environment /opt/venv, over /usr/bin/python3. Not thread-safe.
+/// The virtual environment /opt/venv. Not thread-safe.
 ///
 /// The order of calls does not matter to the result. Where files differ, the environment's own
 /// win, then each package's .dist-info, then linked packages, then wheels in order of name.
 class Venv {
  public:
-  explicit Venv(const Target& target);
+  /// `interpreter` is the path of the runtime's Python.
+  explicit Venv(const Target& target, std::string interpreter = "/usr/bin/python3");
 
   /// Each package may be added once, by Install() or by Link().
   Status Install(const Wheel& wheel);
@@ -63,6 +64,7 @@ class Venv {
   Status Add(Package package, const EntryPoints& entry_points);
   Status CheckJointStartupCode() const;
 
+  std::string interpreter_;
   std::string python_version_;
   /// "python3.13".
   std::string python_;

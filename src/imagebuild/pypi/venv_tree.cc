@@ -18,12 +18,12 @@ bool IsKeptForInterpreter(std::string_view location) {
 
 }  // namespace
 
-VenvTree::VenvTree(const Release& interpreter, std::string_view python)
+VenvTree::VenvTree(const Release& interpreter, std::string_view python, const std::string& program)
     : interpreter_(interpreter) {
   PutOwn("pyvenv.cfg", FileTree::File(Content(fmt::format(
-                           "home = /usr/bin\ninclude-system-site-packages = false\nversion = {}\n",
-                           interpreter.version))));
-  PutOwn("bin/python", FileTree::Symlink("/usr/bin/python3"));
+                           "home = {}\ninclude-system-site-packages = false\nversion = {}\n",
+                           ParentOf(program), interpreter.version))));
+  PutOwn("bin/python", FileTree::Symlink(program));
   PutOwn("bin/python3", FileTree::Symlink("python"));
   PutOwn(JoinPath("bin", python), FileTree::Symlink("python"));
   PutOwn("lib64", FileTree::Symlink("lib"));

@@ -15,8 +15,9 @@ namespace tidegate::pypi {
 class VenvTree {
  public:
   /// Starts with the interpreter's links and pyvenv.cfg, which belong to `interpreter`. `python` is
-  /// "python3.13". It keeps pointers to `interpreter`, and to each owner and file given later.
-  VenvTree(const Release& interpreter, std::string_view python);
+  /// "python3.13", and `program` its path. It keeps pointers to `interpreter`, and to each owner
+  /// and file given later.
+  VenvTree(const Release& interpreter, std::string_view python, const std::string& program);
 
   /// Whether `location` now holds the file's bytes. If not, a collision is noted.
   bool Claim(const Release& owner, const std::string& location, const WheelFile& file);

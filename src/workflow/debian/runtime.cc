@@ -8,6 +8,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "resolver/debian/runtime_selection.h"
+#include "workflow/base/project_runtime.h"
 #include "workflow/debian/catalog.h"
 
 namespace tidegate {
@@ -138,6 +139,16 @@ Result<std::optional<PinnedRuntime>> PinFromFile(Context& context, Catalog& cata
   return runtime;
 }
 
+std::string DescribeUnpinned(const RuntimeRequest& request,
+                             const std::vector<std::string>& extras) {
+  if (request.is_compiler) return "tidegate.lock does not pin the compiler that a script needs";
+  if (!Exists(request.lock_file)) return "there is no tidegate.lock to pin the runtime";
+  std::vector<std::string> parts = extras;
+  if (request.needs_python) parts.emplace_back("Python");
+  return fmt::format("tidegate.lock does not pin the runtime {} with {}", debian::kRuntimeBase,
+                     parts.empty() ? "no extra packages" : Join(parts, ", "));
+}
+
 }  // namespace
 
 std::vector<std::pair<Release, Integrity>> PinnedRuntime::Packages() const {
@@ -151,18 +162,24 @@ Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request
   const std::vector<std::string> extras = TRY(ValidExtras(request.extra_packages));
   Catalog catalog = TRY(Catalog::Open(context));
   std::optional<PinnedRuntime> locked = TRY(PinFromFile(context, catalog, request, extras, report));
+  if (!locked && request.is_frozen) return MissingPin(DescribeUnpinned(request, extras));
   const Catalog::Age age = request.update ? Catalog::Age::kCurrent : Catalog::Age::kRecent;
   PinnedRuntime runtime = locked ? *std::move(locked) : TRY(PinNewest(catalog, extras, age));
+  for (const RuntimePin& pin : runtime.lock.packages) LearnVersion(pin.release, runtime.target);
+  JudgeRuntime(context.gate, runtime, report);
+  return runtime;
+}
 
-  for (const auto& [release, sha256] : runtime.lock.packages) {
-    const ReportRow& row = report.Add(release, context.gate.JudgeListed(release));
+void JudgeRuntime(const Gate& gate, PinnedRuntime& runtime, Report& report) {
+  const auto judge = [&](const Release& release) {
+    const ReportRow& row = report.Add(release, gate.JudgeListed(release));
     if (Blocks(row.verdict()) && !runtime.refusal) {
       runtime.refusal =
           Error(Code::kUnavailable, "the policy does not allow {}", release.ToString());
     }
-    LearnVersion(release, runtime.target);
-  }
-  return runtime;
+  };
+  for (const RuntimePin& pin : runtime.lock.packages) judge(pin.release);
+  for (const Release& release : runtime.preinstalled) judge(release);
 }
 
 }  // namespace tidegate

@@ -24,6 +24,8 @@ struct RuntimeRequest {
   bool needs_python = false;
   /// Whether it is for the lock file's [compiler] rather than its [runtime].
   bool is_compiler = false;
+  /// Whether to fail if the lock file has no pins for this request.
+  bool is_frozen = false;
 };
 
 struct PinnedRuntime {
@@ -37,6 +39,8 @@ struct PinnedRuntime {
   std::optional<Error> refusal;
   /// With the versions of what it holds.
   Target target;
+  /// The Debian packages inside a base image, which have no archives of their own.
+  std::vector<Release> preinstalled;
 };
 
 /// Pins from the lock file if it has them for this request, else the newest that the signed indexes
@@ -46,6 +50,9 @@ struct PinnedRuntime {
 /// the call still succeeds, so that the caller can go on to find more. An extra package that Debian
 /// does not have fails it with Code::kNotFound.
 Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request, Report& report);
+
+/// Gives each package a row in `report`, and sets the runtime's refusal if one blocks.
+void JudgeRuntime(const Gate& gate, PinnedRuntime& runtime, Report& report);
 
 /// The runtime as an EROFS layer that root owns. A cached layer is found without being read. Call
 /// only if the report does not block, and hold off the collector until an image names the blob.

@@ -36,12 +36,13 @@ bool DownloadsAddon(const PackageDescription& package) {
   return RunsAnyOf(package, {"node-pre-gyp", "prebuild-install"});
 }
 
-std::string SearchPath(const std::string& path) {
+std::string SearchPath(const std::string& path, const RuntimeLayout& layout) {
   std::string search_path;
   for (const std::string_view folder : LookupFolders(path)) {
     search_path += fmt::format("/app/{}:", PathInNodeModules(folder, ".bin"));
   }
-  return search_path + std::string(kGuestSystemPath);
+  if (!layout.node_gyp_folder.empty()) search_path += layout.node_gyp_folder + ":";
+  return search_path + layout.search_path;
 }
 
 }  // namespace
@@ -51,29 +52,33 @@ bool CallsForCompiler(const PackageDescription& package) {
 }
 
 std::vector<TaskStep> ScriptSteps(const std::string& path, const PackageDescription& package,
-                                  const Target& target) {
+                                  const Target& target, const RuntimeLayout& layout) {
   std::vector<std::string> shared = {
-      "PATH=" + SearchPath(path),
+      "PATH=" + SearchPath(path, layout),
       std::string(kGuestHome),
       std::string(kGuestLocale),
       "INIT_CWD=/app",
-      "NODE=/usr/bin/node",
+      "NODE=" + layout.node,
       "npm_command=ci",
       "npm_config_local_prefix=/app",
-      "npm_config_node_gyp=/usr/bin/node-gyp",
-      // The headers come with the compiler, so node-gyp has none to download.
-      "npm_config_nodedir=/usr",
+      "npm_config_node_gyp=" + layout.node_gyp,
+      // With the headers at hand, node-gyp has none to download.
+      "npm_config_nodedir=" + layout.node_headers,
       std::string(kGuestBytecodeCache),
       fmt::format("npm_config_user_agent=npm/{} node/v{} {} {} workspaces/false",
                   target.npm_version, target.node_version, target.os, target.cpu),
-      "npm_execpath=/usr/bin/npm",
-      "npm_node_execpath=/usr/bin/node",
+      "npm_execpath=" + layout.npm,
+      "npm_node_execpath=" + layout.node,
       fmt::format("npm_package_json=/app/{}/package.json", path),
       "npm_package_name=" + package.manifest.name,
       "npm_package_version=" + package.manifest.version,
   };
+  // For what a base image lacks.
+  std::erase_if(shared,
+                [](std::string_view variable) { return Cut(variable, "=").second.empty(); });
   // Not for all: node-gyp-build and sharp would then pass over the binaries that they ship.
-  if (DownloadsAddon(package)) shared.emplace_back("npm_config_build_from_source=true");
+  if (DownloadsAddon(package) && layout.has_compiler)
+    shared.emplace_back("npm_config_build_from_source=true");
   if (const Result<JsonDocument> json = JsonDocument::Parse(package.manifest_json)) {
     Flatten("npm_package_config", (*json)["config"], shared);
     Flatten("npm_package_engines", (*json)["engines"], shared);
@@ -84,7 +89,8 @@ std::vector<TaskStep> ScriptSteps(const std::string& path, const PackageDescript
 
   std::vector<TaskStep> steps;
   for (const auto& [event, command] : package.scripts) {
-    TaskStep& step = steps.emplace_back(TaskStep{{"/bin/sh", "-c", command}, shared});
+    TaskStep& step =
+        steps.emplace_back(TaskStep{{"/bin/sh", "-c", command}, layout.WithVariables(shared)});
     step.environment.push_back("npm_lifecycle_event=" + event);
     step.environment.push_back("npm_lifecycle_script=" + command);
   }

@@ -1,0 +1,106 @@
+#include "workflow/base/base_manifest.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "core/json_reader.h"
+#include "core/text.h"
+#include "verifier/base/base_limits.h"
+
+namespace tidegate {
+namespace {
+
+constexpr int kMostNestedIndexes = 4;
+constexpr const char* kPlatformHint = "choose a base that is published for linux/amd64";
+
+std::string PlatformOf(JsonView json) {
+  const std::string variant = json["variant"].Text();
+  return fmt::format("{:.20}/{:.20}{}{:.20}", json["os"].Text(), json["architecture"].Text(),
+                     variant.empty() || variant == "v1" ? "" : "/", variant == "v1" ? "" : variant);
+}
+
+bool IsOurPlatform(JsonView json) {
+  return PlatformOf(json) == "linux/amd64";
+}
+
+Result<Digest> ChooseFromIndex(JsonView index) {
+  std::set<std::string> others;
+  const std::vector<JsonView> entries = index["manifests"].Items();
+  for (const JsonView entry : entries) {
+    const JsonView platform = entry["platform"];
+    // A lone entry need not say; its config then does.
+    if (platform ? IsOurPlatform(platform) : entries.size() == 1)
+      return Digest::Parse(entry["digest"].Text());
+    if (platform && platform["os"].Text() != "unknown") others.insert(PlatformOf(platform));
+  }
+  return Error(Code::kBadInput, "it has no image for linux/amd64, only for: {:.300}",
+               Join(others, ", "))
+      .Hint(kPlatformHint);
+}
+
+/// Not the foreign kinds, which are to be fetched from wherever the image says.
+bool IsTarLayer(std::string_view type) {
+  constexpr std::array kEndings = {"", "+gzip", "+zstd", ".gzip", ".zstd"};
+  return (Consume(type, oci::kTarLayerType) ||
+          Consume(type, "application/vnd.docker.image.rootfs.diff.tar")) &&
+         std::ranges::count(kEndings, type) > 0;
+}
+
+Result<std::uint64_t> SizeIn(JsonView descriptor, std::uint64_t max_bytes, std::string_view what) {
+  const std::int64_t size_bytes = descriptor["size"].Integer().value_or(-1);
+  if (size_bytes < 0) return Error(Code::kUnsafeArchive, "its manifest lacks a size");
+  if (static_cast<std::uint64_t>(size_bytes) <= max_bytes) return size_bytes;
+  return Error(Code::kUnsafeArchive, "it passes the limit on the size of {}", what)
+      .Hint("choose a smaller base; docs/limits.md has the limits");
+}
+
+Result<std::vector<BaseManifest::Layer>> ReadLayers(JsonView manifest, JsonView config) {
+  const std::vector<JsonView> descriptors = manifest["layers"].Items();
+  const std::vector<std::string> diff_ids = config["rootfs"]["diff_ids"].Strings();
+  if (descriptors.size() > limits::kBaseLayers)
+    return Error(Code::kUnsafeArchive, "it has more than {} layers", limits::kBaseLayers);
+  if (descriptors.size() != diff_ids.size()) {
+    return Error(Code::kIntegrity, "its manifest lists {}, but its config {}",
+                 Count(descriptors.size(), "layer"), diff_ids.size());
+  }
+  std::vector<BaseManifest::Layer> layers;
+  std::uint64_t room_bytes = limits::kBaseBytes;
+  for (const JsonView descriptor : descriptors) {
+    if (const std::string type = descriptor["mediaType"].Text(); !IsTarLayer(type)) {
+      return Error(Code::kBadInput, "it has a layer of the type '{:.100}'", type)
+          .Hint("choose a base with tar layers: plain, gzip or zstd");
+    }
+    const Digest digest = TRY(Digest::Parse(descriptor["digest"].Text()));
+    const Digest diff_id = TRY(Digest::Parse(diff_ids[layers.size()]));
+    const std::uint64_t size_bytes = TRY(SizeIn(descriptor, room_bytes, "a base's layers"));
+    room_bytes -= size_bytes;
+    layers.push_back({digest, size_bytes, diff_id});
+  }
+  return layers;
+}
+
+}  // namespace
+
+Result<BaseManifest> BaseManifest::Fetch(const oci::Client& client, const oci::Manifest& top) {
+  JsonDocument manifest = TRY(JsonDocument::Parse(top.text));
+  for (int depth = 0; manifest["manifests"] && depth < kMostNestedIndexes; ++depth) {
+    const Digest chosen = TRY(ChooseFromIndex(manifest.root()));
+    manifest = TRY(JsonDocument::Parse(TRY(client.GetManifest(chosen)).text));
+  }
+  const JsonView descriptor = manifest["config"];
+  const std::string type = descriptor["mediaType"].Text();
+  if (type != oci::kConfigType && type != "application/vnd.docker.container.image.v1+json") {
+    return Error(Code::kBadInput, "it is not a container image in the OCI or Docker 2 format")
+        .Hint("name an image that `docker run` would take");
+  }
+  const Digest digest = TRY(Digest::Parse(descriptor["digest"].Text()));
+  const std::uint64_t size_bytes = TRY(SizeIn(descriptor, limits::kBaseConfigBytes, "a config"));
+  const JsonDocument config = TRY(JsonDocument::Parse(TRY(client.ReadBlob(digest, size_bytes))));
+  if (!IsOurPlatform(config.root()))
+    return Error(Code::kBadInput, "it is for {}", PlatformOf(config.root())).Hint(kPlatformHint);
+  std::vector<Layer> layers = TRY(ReadLayers(manifest.root(), config.root()));
+  return BaseManifest{std::move(layers), config["config"]["Env"].Strings()};
+}
+
+}  // namespace tidegate
