@@ -52,6 +52,4 @@ if(TIDEGATE_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
-install(TARGETS tidegate)
-install(FILES LICENSE README.md TYPE DOC)
-install(DIRECTORY docs/ TYPE DOC)
+include(cmake/Package.cmake)

@@ -3,9 +3,47 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "cli/manual/command_help.h"
+#include "core/text.h"
 #include "core/version.h"
 
 namespace tidegate::cli {
+namespace {
+
+OptionHelp HelpOfOption(const CLI::Option& option) {
+  OptionHelp help{.placeholder = option.get_option_text(), .text = option.get_description()};
+  if (option.get_positional()) return {.names = {option.get_name()}, .text = help.text};
+  for (const std::string& name : option.get_snames()) help.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) help.names.push_back("--" + name);
+  // CLI11 tells an option's choices only as ":{run,skip}".
+  const std::string type = option.get_type_name();
+  for (const std::string_view choice : Words(Cut(type, "{").second, ",}"))
+    help.choices.emplace_back(choice);
+  if (!help.choices.empty()) help.placeholder = "CHOICE";
+  return help;
+}
+
+CommandHelp HelpOfCommand(const CLI::App& app, const std::string& path) {
+  CommandHelp help{.path = path, .text = app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_positional()) {
+      const std::string name = option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
+      help.usage += option->get_required() ? " " + name : " [" + name + "]";
+      help.arguments.push_back(HelpOfOption(*option));
+    } else if (option != app.get_help_ptr() || app.get_parent() == nullptr) {
+      help.options.push_back(HelpOfOption(*option));
+    }
+  }
+  for (const CLI::App* command : app.get_subcommands({}))
+    help.commands.push_back(HelpOfCommand(*command, path + " " + command->get_name()));
+  return help;
+}
+
+}  // namespace
+
+CommandHelp CommandSpec::Help() const {
+  return HelpOfCommand(*app_, app_->get_name());
+}
 
 CommandSpec CommandSpec::Subcommand(const std::string& name, const std::string& help) {
   return {app_->add_subcommand(name, help), chosen_};

@@ -17,6 +17,7 @@ class App;
 namespace tidegate::cli {
 
 class Invocation;
+struct CommandHelp;
 
 /// Returns the exit status.
 using Action = std::function<Result<int>(Invocation&)>;
@@ -47,6 +48,9 @@ class CommandSpec {
   CommandSpec& RequiredArguments(const std::string& name, std::vector<std::string>& values,
                                  const std::string& help);
   CommandSpec& Does(Action action);
+
+  /// Of this command and all below it.
+  CommandHelp Help() const;
 
  private:
   friend class CommandLine;

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tidegate::cli {
+
+struct OptionHelp {
+  /// With their dashes, the long one last. For an argument, its one name.
+  std::vector<std::string> names;
+  /// What stands for its value, such as "FILE"; empty for a flag.
+  std::string placeholder;
+  /// Its only values, if they are known.
+  std::vector<std::string> choices;
+  std::string text;
+};
+
+/// What `--help` knows of one command.
+struct CommandHelp {
+  /// "tidegate image ls".
+  std::string path;
+  std::string text;
+  /// What follows `path`: " IMAGE [DIR]".
+  std::string usage;
+  std::vector<OptionHelp> arguments;
+  std::vector<OptionHelp> options;
+  std::vector<CommandHelp> commands;
+};
+
+/// Every command from `root` down, each before its own.
+std::vector<const CommandHelp*> AllCommands(const CommandHelp& root);
+
+/// The manual page, in roff.
+std::string ManPage(const CommandHelp& root);
+
+/// Scripts that complete commands, options and their values. Those of `root` go with any command.
+std::string BashCompletion(const CommandHelp& root);
+std::string ZshCompletion(const CommandHelp& root);
+std::string FishCompletion(const CommandHelp& root);
+
+}  // namespace tidegate::cli
