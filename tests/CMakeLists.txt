@@ -17,3 +17,6 @@ catch_discover_tests(tidegate_tests PROPERTIES
   TIMEOUT 600)
 
 configure_file(api/mcp/sdk_story.py sdk_story.py COPYONLY)
+foreach(example github-actions.yml gitlab-ci.yml)
+  configure_file(${PROJECT_SOURCE_DIR}/examples/ci/${example} examples/ci/${example} COPYONLY)
+endforeach()

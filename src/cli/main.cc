@@ -7,7 +7,11 @@
 #include "cli/commands.h"
 #include "cli/inspect/inspect_command.h"
 #include "cli/invocation.h"
+<<<<<<< Updated upstream
 #include "cli/trust/trust_commands.h"
+=======
+#include "cli/manual/manual_commands.h"
+>>>>>>> Stashed changes
 
 namespace tidegate::cli {
 namespace {
@@ -49,6 +53,7 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
   AddHookCommand(root);
   AddMcpCommand(root);
   AddDoctorCommand(root);
+  AddManualCommands(root);
 }
 
 Result<int> Dispatch(CommandLine& command_line, std::vector<std::string> arguments,

@@ -23,13 +23,13 @@ namespace tidegate {
 namespace {
 
 /// npm packages' commands come last, so that none of them can stand in for node or a shell tool.
-std::vector<std::string> ImageEnvironment(bool has_venv) {
-  const std::string path = fmt::format("{}:/app/node_modules/.bin", kGuestSystemPath);
+std::vector<std::string> ImageEnvironment(const RuntimeLayout& layout, bool has_venv) {
+  const std::string path = fmt::format("{}:/app/node_modules/.bin", layout.search_path);
   std::vector<std::string> environment = {
       has_venv ? fmt::format("PATH={}:{}", kGuestVenvPath, path) : "PATH=" + path,
       std::string(kGuestHome), std::string(kGuestLocale)};
   if (has_venv) environment.emplace_back(kGuestVenv);
-  return environment;
+  return layout.WithVariables(std::move(environment));
 }
 
 /// Those of all packages, or only those that policy names.
@@ -48,7 +48,7 @@ std::vector<std::string> SkippedScripts(const npm::Installation& installation,
 
 Toolchain::Request ToolchainFor(const OpenedProject& project, const BuildRequest& request) {
   Toolchain::Request toolchain = project.ToolchainRequest();
-  toolchain.update = request.update_runtime;
+
   toolchain.checks_reproducibility = request.check_reproducible;
   return toolchain;
 }
@@ -88,11 +88,15 @@ class Builder {
     contents_.layers.insert(contents_.layers.end(), python_layers.begin(), python_layers.end());
     for (const auto& [release, integrity] : runtime->Packages())
       packages_.insert({release, integrity.ToString()});
+<<<<<<< Updated upstream
     trust::AddRuntime(*runtime, graph_);
+=======
+    for (const Release& release : runtime->preinstalled) packages_.insert({release, ""});
+>>>>>>> Stashed changes
 
     const bool borrows_hashes = project_.npm && npm::BorrowsHashes(project_.npm->tree);
-    toolchain_.SavePins(borrows_hashes ? std::optional(npm::HashesToPin(project_.npm->tree))
-                                       : std::nullopt);
+    TRY(toolchain_.SavePins(borrows_hashes ? std::optional(npm::HashesToPin(project_.npm->tree))
+                                           : std::nullopt));
     Digest image = TRY(Record());
     TRY(Recipe::Of(project_, request_, python_set_, *runtime).Save(context_.store, image));
     return image;
@@ -159,7 +163,7 @@ class Builder {
 
   Result<Digest> Record() {
     contents_.packages = {packages_.begin(), packages_.end()};
-    contents_.environment = ImageEnvironment(project_.python.has_value());
+    contents_.environment = ImageEnvironment(toolchain_.layout(), project_.python.has_value());
     const Image image = TRY(WriteImage(context_.store.blobs(), std::move(contents_)));
     Json facts = Json::Array();
     const std::vector<ImagePackage>& packages = image.contents.packages;
@@ -174,6 +178,9 @@ class Builder {
          {"observed", report_.HasObserved()},
          {"report", ToJson(report_.OnlyFindings())},
          {"scripts", toolchain_.evidence()}});
+    if (const auto& base = project_.runtime.base)
+      evidence.Add("base",
+                   Json::Object({{"name", base->name}, {"digest", base->digest.ToString()}}));
     evidence.Add("facts", std::move(facts));
     evidence.Add("graph", TRY(trust::OutlineForEvidence(context_.store, std::move(graph_))));
     TRY(context_.store.images().Add({image.digest, Now(), evidence.Compact(), request_.tags},
@@ -200,7 +207,9 @@ class Builder {
 Result<std::optional<Digest>> TryBuild(Context& context, const BuildRequest& request,
                                        Report& report) {
   for (const std::string& tag : request.tags) TRY(CheckTagName(tag));
-  OpenedProject project = TRY(OpenProject(context, request.source, report));
+  PackageSource source = request.source;
+  if (request.update_runtime) source.pin_use = PinUse::kRenew;
+  OpenedProject project = TRY(OpenProject(context, source, report));
   if (!project.npm && !project.python) return std::nullopt;
   auto image = Builder(context, request, project, report).Run();
   if (project.npm) npm::AddDependencyPaths(project.npm->tree, report);

@@ -18,7 +18,6 @@ class Toolchain {
     bool needs_python = false;
     ProjectRuntime runtime;
     bool checks_reproducibility = false;
-    bool update = false;
   };
 
   /// Debian's packages get their rows in `report`.

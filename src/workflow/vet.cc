@@ -94,12 +94,12 @@ Status VetProject(Context& context, const VetRequest& request, Report& report) {
   if (request.names_only) return VetProjectNames(context, request.source, report);
   OpenedProject project = TRY(OpenProject(context, request.source, report));
   if (project.npm) {
-    npm::CheckTree(context, project.npm->tree, Target(), request.omit, report);
+    npm::CheckTree(context, project.npm->tree, project.runtime.target, request.omit, report);
     npm::AddDependencyPaths(project.npm->tree, report);
   }
   if (project.python) {
     Toolchain toolchain(context, project.ToolchainRequest(), report);
-    pypi::Work work(context, toolchain, Target(), report);
+    pypi::Work work(context, toolchain, project.runtime.target, report);
     pypi::CheckProject(work, *project.python, request.source.selection);
   }
   return Ok{};

@@ -144,6 +144,7 @@ TEST_CASE("APinnedDownloadIsFetchedByTheHostAndServedInTheGuest") {
 
   REQUIRE(world.Run({"review", "revoke", "npm:fetcher"}).status == 0);
   pin("the tool");
+  CHECK_CONTAINS(world.Run({"build", "--frozen"}).err, "does not pin the download " + url);
   CHECK(Slurp(world.Unpack(world.Build()) / "node_modules/fetcher/tool.bin") == "the tool");
   CHECK_CONTAINS(Slurp(world.project() / "tidegate.lock"), "[script_downloads]");
 }

@@ -93,6 +93,9 @@ Result<Order> Order::Read(Kind kind, JsonView body) {
     if (scripts != "run" && scripts != "skip") reader.Reject("scripts", "must be run or skip");
     order.run_scripts = scripts == "run";
     reader.Read("update_runtime", order.update_runtime);
+    reader.Read("frozen", order.frozen);
+    if (order.frozen && (order.update_runtime || order.files.empty()))
+      reader.Reject("frozen", "needs files, and excludes update_runtime");
   }
   TRY(reader.Finish().Hint("/v1/openapi.json describes the request"));
   TRY(CheckOrder(order));
@@ -117,6 +120,7 @@ std::string Order::Stored() const {
       .Add("packages", selection.packages)
       .Add("scripts", run_scripts ? "run" : "skip")
       .Add("update_runtime", update_runtime);
+  if (frozen) body.Add("frozen", true);
   return Json::Object().Add("build", std::move(body)).Compact();
 }
 
@@ -130,7 +134,8 @@ PackageSource Order::SourceIn(const Path& folder) const {
   if (!specs.empty()) return {.specs = specs};
   return {.project = project.empty() ? folder : folder / project,
           .selection = selection,
-          .is_confined = true};
+          .is_confined = true,
+          .pin_use = frozen ? PinUse::kFrozen : PinUse::kComplete};
 }
 
 }  // namespace tidegate::api

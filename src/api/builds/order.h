@@ -35,6 +35,7 @@ struct Order {
   bool names_only = false;
   bool run_scripts = true;
   bool update_runtime = false;
+  bool frozen = false;
   std::vector<std::string> tags;
   std::string base_image;
   std::int64_t wait_seconds = 0;

@@ -87,6 +87,8 @@ Result<std::map<std::string, std::string>> CollectProjectFiles(ProjectLocation l
   }
   if (location.HasNpm()) {
     std::ignore = npm::LoadWorkspace(files);
+    for (const char* name : {".nvmrc", ".node-version"})
+      std::ignore = files.read(name, limits::kMiB);
     std::ignore = Project::Load(files, location.file == "package.json" ? "" : location.file);
   }
   std::ignore = ProjectSettings::Load(files);

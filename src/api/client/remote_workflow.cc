@@ -85,6 +85,7 @@ Result<RemoteOutcome> BuildOn(const ServerClient& server, const BuildRequest& re
   Json body = TRY(BodyFor(request.source, request.omit, false));
   if (!request.run_scripts) body.Add("scripts", "skip");
   if (request.update_runtime) body.Add("update_runtime", true);
+  if (request.source.pin_use == PinUse::kFrozen) body.Add("frozen", true);
   if (!request.tags.empty()) body.Add("tags", request.tags);
   body.Add("wait_seconds", 1);
   const JsonDocument build = TRY(AwaitBuild(server, TRY(server.Post("v1/builds", body)), progress));
@@ -99,7 +100,7 @@ Result<RemoteOutcome> BuildOn(const ServerClient& server, const BuildRequest& re
   outcome.image = *image;
   // The server names the files that it changed, but may not choose what is written here.
   const std::optional<std::string_view> lock = build["files"]["tidegate.lock"].String();
-  if (lock && request.source.specs.empty()) {
+  if (lock && request.source.specs.empty() && request.source.pin_use != PinUse::kFrozen) {
     const Path folder = TRY(ProjectLocation::Of(request.source.project)).files.folder;
     TRY(ReplaceFile(folder / "tidegate.lock", *lock));
   }

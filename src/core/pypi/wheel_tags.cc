@@ -40,6 +40,11 @@ WheelTags::WheelTags(const Target& target) {
   }
 
   add(platforms_, "linux_x86_64");
+  if (target.libc == "musl") {
+    // Every musl since 2020 is 1.2.
+    for (const int musl : {2, 1, 0}) add(platforms_, fmt::format("musllinux_1_{}_x86_64", musl));
+    return;
+  }
   for (int glibc = MinorOf(target.glibc_version); glibc >= 5; --glibc) {
     add(platforms_, fmt::format("manylinux_2_{}_x86_64", glibc));
     if (glibc == 17) add(platforms_, "manylinux2014_x86_64");

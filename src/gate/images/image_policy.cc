@@ -53,6 +53,14 @@ void ReadImagePolicy(SettingsReader table, const Path& policy_folder, ImagePolic
     table.Reject("default_prefix", R"(must be like "registry.example/library")");
   }
 
+  table.Read("bases", images.bases);
+  for (const std::string& pattern : images.bases) {
+    const std::string name =
+        pattern.ends_with("/*") ? pattern.substr(0, pattern.size() - 1) + "x" : pattern;
+    if (const auto parsed = oci::Reference::Parse(name); !parsed || parsed->Name() != name)
+      table.Reject("bases", R"(must be repositories, like "registry.example/library/*")");
+  }
+
   std::string signing_key;
   table.Read("signing_key", signing_key);
   if (!signing_key.empty()) images.signing_key = policy_folder / signing_key;

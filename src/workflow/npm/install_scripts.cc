@@ -129,7 +129,7 @@ class ScriptSequence {
     const bool compiles = CallsForCompiler(package);
     turn.may_need_compiler = !compiles && modules_.FolderOf(path).Find("binding.gyp") != nullptr;
     turn.job = {.label = "Running the install scripts of " + turn.owner.release.ToString(),
-                .steps = ScriptSteps(path, package, phase_.target),
+                .steps = ScriptSteps(path, package, phase_.target, phase_.toolchain.layout()),
                 .workdir = "/app/" + path,
                 .watched_folder = "/app",
                 .only_paths = GrantedPaths(context_.policy.scripts, turn.owner.release),

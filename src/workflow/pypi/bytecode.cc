@@ -23,9 +23,10 @@ Result<Bytecode> Compile(Work& work, const std::string& label, FileTree layer,
   job.base.push_back(TRY(work.toolchain.RuntimeLayer()));
   job.layer.MakeDirectory("bytecode");
   // The runtime's own Python with -S and -P, so that nothing of the wheel is run.
-  job.steps = {{{"/usr/bin/python3", "-SP", "-c", std::string(CompileBytecodeProgram()),
-                 "/" + folder, job.watched_folder},
-                {std::string(kGuestLocale), "PYTHONHASHSEED=0"}}};
+  const RuntimeLayout& layout = work.toolchain.layout();
+  job.steps = {{{layout.python, HasSafePathFlag(work.target) ? "-SP" : "-S", "-c",
+                 std::string(CompileBytecodeProgram()), "/" + folder, job.watched_folder},
+                layout.WithVariables({std::string(kGuestLocale), "PYTHONHASHSEED=0"})}};
   const ScriptResult result = TRY(work.toolchain.runner().Run(job));
   if (!result.Succeeded()) {
     const Finding failure =
@@ -88,7 +89,8 @@ Result<Blob> StandardLibraryBytecode(Work& work) {
   FileTree layer;
   for (const auto& [module, compiled] :
        TRY(Compile(work, "Python's standard library", {},
-                   "usr/lib/python" + version.substr(0, version.rfind('.'))))) {
+                   TRY(CleanPath(work.toolchain.layout().python_prefix + "/lib/python" +
+                                 version.substr(0, version.rfind('.'))))))) {
     layer.Put(compiled.first, FileTree::File(compiled.second));
   }
   return StoreLayer(store, layer, kRootUid, MemoKind::kStdlibBytecode, key);

@@ -8,7 +8,8 @@ namespace {
 
 std::string VenvKey(const Work& work, const PackageSet& set, const std::vector<Member>& members,
                     const std::vector<Blob>& bytecode) {
-  Json inputs = Json::Array({kVenvLayoutRevision, work.target.python_version});
+  Json inputs = Json::Array(
+      {kVenvLayoutRevision, work.target.python_version, work.toolchain.layout().python});
   for (const Blob& layer : bytecode) inputs.Push(layer.digest.ToString());
   for (const auto& [id, package] : set) {
     const IndexFile& file = *package.indexed.file;

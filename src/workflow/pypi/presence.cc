@@ -9,7 +9,7 @@ std::optional<Presence> ExplainPresence(Context& context, const OpenedProject& p
   const Result<PackageId> package = PackageId::Parse(Ecosystem::kPypi, name);
   if (!package || !project.python) return std::nullopt;
   Toolchain toolchain(context, project.ToolchainRequest(), report);
-  Work work(context, toolchain, Target(), report);
+  Work work(context, toolchain, project.runtime.target, report);
   const PackageSet set = CheckProject(work, *project.python, {});
   if (!set.contains(*package)) return std::nullopt;
 

@@ -21,14 +21,11 @@ namespace {
 /// A tool may itself come as source, and so may its tools.
 constexpr std::size_t kMostNestedBuilds = 8;
 
-std::vector<std::string> BuildEnvironment() {
-  return {fmt::format("PATH={}:{}", kGuestVenvPath, kGuestSystemPath),
-          std::string(kGuestHome),
-          std::string(kGuestLocale),
-          std::string(kGuestVenv),
-          "PYTHONHASHSEED=0",
-          "SOURCE_DATE_EPOCH=946684800",
-          std::string(kGuestBytecodeCache)};
+std::vector<std::string> BuildEnvironment(const RuntimeLayout& layout) {
+  return layout.WithVariables({fmt::format("PATH={}:{}", kGuestVenvPath, layout.search_path),
+                               std::string(kGuestHome), std::string(kGuestLocale),
+                               std::string(kGuestVenv), "PYTHONHASHSEED=0",
+                               "SOURCE_DATE_EPOCH=946684800", std::string(kGuestBytecodeCache)});
 }
 
 const Change* FindOutput(const ScriptResult& result, std::string_view suffix) {
@@ -85,7 +82,7 @@ class SourceBuild {
       pins.push_back(
           {tool.indexed.release(), tool.indexed.pins.front().integrity.hashes().front()});
     }
-    work_.toolchain.PinBuildTools(release_.package, std::move(pins));
+    TRY(work_.toolchain.PinBuildTools(release_.package, std::move(pins)));
     return std::move(unpacked->layer);
   }
 
@@ -106,10 +103,11 @@ class SourceBuild {
     }
     job.layer.Put("build/build_wheel.py",
                   FileTree::File(Content(std::string(BuildWheelProgram()))));
-    std::vector<std::string> command = {
-        "python", "-P", "/build/build_wheel.py", mode, job.watched_folder, system_.backend};
+    std::vector<std::string> command = {"python", "/build/build_wheel.py", mode, job.watched_folder,
+                                        system_.backend};
+    if (HasSafePathFlag(work_.target)) command.insert(command.begin() + 1, "-P");
     command.insert(command.end(), system_.backend_path.begin(), system_.backend_path.end());
-    job.steps = {{std::move(command), BuildEnvironment()}};
+    job.steps = {{std::move(command), BuildEnvironment(work_.toolchain.layout())}};
 
     ScriptResult result = TRY(work_.toolchain.runner().Run(job));
     work_.toolchain.evidence().Push(EvidenceOf(release_, result));

@@ -67,7 +67,7 @@ Result<std::optional<UnpackedSet>> UnpackAll(Work& work, const PackageSet& set,
   UnpackedSet unpacked{OpenWheels(work, set)};
   if (unpacked.wheels.size() != set.size()) return std::nullopt;
 
-  Venv venv(work.target);
+  Venv venv(work.target, work.toolchain.layout().python);
   for (const Wheel& wheel : unpacked.wheels) {
     if (const Status installed = venv.Install(wheel); !installed) {
       work.report.Add(wheel.release(), {work.context.gate.Explain(installed.error())});
