@@ -7,11 +7,8 @@
 #include "cli/commands.h"
 #include "cli/inspect/inspect_command.h"
 #include "cli/invocation.h"
-<<<<<<< Updated upstream
-#include "cli/trust/trust_commands.h"
-=======
 #include "cli/manual/manual_commands.h"
->>>>>>> Stashed changes
+#include "cli/trust/trust_commands.h"
 
 namespace tidegate::cli {
 namespace {

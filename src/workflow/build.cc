@@ -88,11 +88,8 @@ class Builder {
     contents_.layers.insert(contents_.layers.end(), python_layers.begin(), python_layers.end());
     for (const auto& [release, integrity] : runtime->Packages())
       packages_.insert({release, integrity.ToString()});
-<<<<<<< Updated upstream
     trust::AddRuntime(*runtime, graph_);
-=======
     for (const Release& release : runtime->preinstalled) packages_.insert({release, ""});
->>>>>>> Stashed changes
 
     const bool borrows_hashes = project_.npm && npm::BorrowsHashes(project_.npm->tree);
     TRY(toolchain_.SavePins(borrows_hashes ? std::optional(npm::HashesToPin(project_.npm->tree))

@@ -59,7 +59,8 @@ class ProjectGrapher {
       : context_(context),
         project_(project),
         report_(report),
-        toolchain_(context, project.ToolchainRequest(), report) {}
+        toolchain_(context, project.ToolchainRequest(), report),
+        target_(project.runtime.target) {}
 
   Result<trust::Draft> Run(const PackageSource& source, const ProjectGraphOptions& options) && {
     const bool pins_runtime = !project_.folder.empty() && Exists(project_.folder / "tidegate.lock");

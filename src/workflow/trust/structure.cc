@@ -119,6 +119,7 @@ void AddRuntime(const PinnedRuntime& runtime, Draft& draft) {
     package.is_runtime = true;
     package.integrity = integrity.ToString();
   }
+  for (const Release& release : runtime.preinstalled) draft.Add(release).is_runtime = true;
   const debian::PackageIndex index(runtime.records);
   for (const debian::PackageRecord& record : runtime.records) {
     const Package& from = draft.Add(record.release);
