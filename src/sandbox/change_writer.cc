@@ -1,5 +1,7 @@
 #include "sandbox/change_writer.h"
 
+#include "core/limits.h"
+#include "core/text.h"
 #include "sandbox/wire_changes.h"
 
 namespace tidegate {
@@ -20,6 +22,12 @@ Status WriteChange(const Change& change, const Sink& sink) {
 
 Status EndChanges(const Sink& sink) {
   return sink(wire::StartRecord(wire::Record::kEnd, "", 0));
+}
+
+Status CheckChangesSize(std::uint64_t size_bytes, std::string_view folder) {
+  if (size_bytes <= limits::kScriptChangesBytes) return Ok{};
+  return Error(Code::kUnsafeArchive, "the changes to {} are larger than the limit of {}", folder,
+               HumanSize(limits::kScriptChangesBytes));
 }
 
 }  // namespace tidegate

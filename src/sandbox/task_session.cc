@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <csignal>
 
-#include "core/limits.h"
-#include "core/text.h"
 #include "sandbox/behaviour_recorder.h"
+#include "sandbox/change_writer.h"
 #include "sandbox/task_encoding.h"
 
 namespace tidegate {
@@ -137,10 +136,7 @@ class TaskTracker {
 
   Status HandleChanges(std::string_view piece) {
     changes_bytes_ += piece.size();
-    if (changes_bytes_ > limits::kScriptChangesBytes) {
-      return Error(Code::kUnsafeArchive, "the changes to {} are larger than the limit of {}",
-                   task_.watched_folder, HumanSize(limits::kScriptChangesBytes));
-    }
+    TRY(CheckChangesSize(changes_bytes_, task_.watched_folder));
     return Deliver(task_.on_changes, piece);
   }
 

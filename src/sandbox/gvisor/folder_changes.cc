@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "core/limits.h"
-#include "core/text.h"
 #include "core/tree_path.h"
 #include "sandbox/change_writer.h"
 
@@ -91,10 +89,7 @@ Status SendFolderChanges(const Path& folder, const FolderStamps& before, const T
   std::uint64_t size_bytes = 0;
   const Sink send = [&](std::string_view piece) -> Status {
     size_bytes += piece.size();
-    if (size_bytes > limits::kScriptChangesBytes) {
-      return Error(Code::kUnsafeArchive, "the changes to {} are larger than the limit of {}",
-                   task.watched_folder, HumanSize(limits::kScriptChangesBytes));
-    }
+    TRY(CheckChangesSize(size_bytes, task.watched_folder));
     return task.on_changes ? task.on_changes(piece) : Status(Ok{});
   };
   const FolderStamps after = TRY(StampFolder(folder, task));
