@@ -8,6 +8,7 @@
 #include <climits>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "core/limits.h"
 #include "core/text.h"
@@ -26,10 +27,12 @@ bool IsVirtualEnvironment(int folder) {
          faccessat(folder, "conda-meta/history", F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/// Works from open descriptors, so that no path is resolved twice. Paths are for messages only.
+/// Works from open descriptors, so that no path is resolved twice. Paths are only reported.
 class FolderReader {
  public:
   explicit FolderReader(Spool& spool) : spool_(spool) {}
+
+  const std::vector<Path>& left_out() const { return left_out_; }
 
   Result<FileTree> ReadFolder(UniqueFd folder, const Path& path, std::size_t depth) {
     if (depth > limits::kPathDepth) {
@@ -45,7 +48,11 @@ class FolderReader {
             .Hint(std::string(kSmallerHint));
       }
       auto node = TRY(ReadEntry(dirfd(listing.get()), entry->d_name, path / entry->d_name, depth));
-      if (node) tree.Put(entry->d_name, *std::move(node));
+      if (node) {
+        tree.Put(entry->d_name, *std::move(node));
+      } else {
+        left_out_.push_back(path / entry->d_name);
+      }
     }
     return tree;
   }
@@ -83,18 +90,24 @@ class FolderReader {
   }
 
   Spool& spool_;
+  std::vector<Path> left_out_;
   std::size_t entries_ = 0;
   std::uint64_t size_bytes_ = 0;
 };
 
 }  // namespace
 
-Result<FileTree> ReadHostFolder(const Path& folder, Spool& spool) {
+Result<HostFolder> ReadHostFolder(const Path& folder, Spool& spool) {
   UniqueFd root(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!root) {
     return Error::FromErrno("open " + folder.string()).As(Code::kBadInput).Hint("name a folder");
   }
-  return FolderReader(spool).ReadFolder(std::move(root), folder, 0);
+  FolderReader reader(spool);
+  FileTree files = TRY(reader.ReadFolder(std::move(root), folder, 0));
+  HostFolder copy{.files = std::move(files)};
+  for (const Path& path : reader.left_out())
+    copy.left_out.insert(path.lexically_relative(folder).string());
+  return copy;
 }
 
 }  // namespace tidegate

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "core/text.h"
 #include "support/catch.h"
 #include "support/temp_dir.h"
 
@@ -19,7 +20,9 @@ TEST_CASE("InputLeavesOutInstalledPackagesAndNeverFollowsLinks") {
   REQUIRE(mkfifo((host / "in/pipe").c_str(), 0600) == 0);
 
   Spool spool(host.path());
-  const FileTree tree = Must(ReadHostFolder(host / "in", spool));
+  const HostFolder copy = Must(ReadHostFolder(host / "in/", spool));
+  CHECK(Join(copy.left_out, " ") == "pipe src/any-name");
+  const FileTree& tree = copy.files;
   CHECK(tree.children().size() == 2);
   CHECK(tree.Find("src")->children().size() == 1);
   CHECK(Must(tree.Find("src/app.js")->content().ReadAll()) == "content");

@@ -19,16 +19,20 @@ bool ClimbsAfterDescending(std::string_view target) {
   return !std::ranges::is_partitioned(names, [](std::string_view name) { return name == ".."; });
 }
 
-/// The shortest start of `path` that is a link; empty if there is none.
-std::string FirstLinkOn(const FileTree& tree, std::string_view path) {
+struct Link {
+  std::string path;
+  std::string target;
+};
+
+/// The shortest start of `path` that is a link.
+Result<std::optional<Link>> FirstLinkOn(const LinkReader& read_link, std::string_view path) {
   std::string start;
   for (const std::string_view name : Words(path, "/")) {
     start = JoinPath(start, name);
-    const FileTree* node = tree.Find(start);
-    if (!node) break;
-    if (node->kind() == FileTree::Kind::kSymlink) return start;
+    if (const std::optional<std::string> target = TRY(read_link(start)))
+      return Link{start, *target};
   }
-  return {};
+  return std::nullopt;
 }
 
 }  // namespace
@@ -79,14 +83,21 @@ bool IsInGitFolder(std::string_view path) {
   });
 }
 
-bool LinkStaysInside(const FileTree& tree, std::string_view path) {
+Result<std::optional<std::string>> ReadLinkIn(const FileTree& tree, const std::string& path) {
+  const FileTree* node = tree.Find(path);
+  if (!node || node->kind() != FileTree::Kind::kSymlink) return std::nullopt;
+  return TRY(node->content().ReadAll());
+}
+
+bool LinkStaysInside(const LinkReader& read_link, std::string_view path) {
   std::string place(path);
   for (int followed = 0; followed < kMaxLinksFollowed; ++followed) {
-    const std::string link = FirstLinkOn(tree, place);
-    if (link.empty()) return true;
-    const Result<std::string> target = tree.Find(link)->content().ReadAll();
-    if (!target || ClimbsAfterDescending(*target)) return false;
-    const auto next = ResolvePath(ParentOf(link), *target + place.substr(link.size()));
+    const Result<std::optional<Link>> found = FirstLinkOn(read_link, place);
+    if (!found) return false;
+    if (!found->has_value()) return true;
+    const auto& [link, target] = **found;
+    if (ClimbsAfterDescending(target)) return false;
+    const auto next = ResolvePath(ParentOf(link), target + place.substr(link.size()));
     if (!next || IsInGitFolder(*next)) return false;
     place = *next;
   }

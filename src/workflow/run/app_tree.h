@@ -3,6 +3,7 @@
 // The host's picture of a sandbox's /app, less what the image put there.
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,7 +29,12 @@ void WalkTree(const FileTree& folder, std::string_view path, const TreeVisitor& 
 /// Whether any name in `path` is one that git takes for ".git" on some filesystem.
 bool IsInGitFolder(std::string_view path);
 
-/// Whether the link at `path` leads to a place in `tree` outside .git, through any other links.
-bool LinkStaysInside(const FileTree& tree, std::string_view path);
+/// The target of the link at a path; nothing if no link is there, and an error if that is unknown.
+using LinkReader = std::function<Result<std::optional<std::string>>(const std::string& path)>;
+Result<std::optional<std::string>> ReadLinkIn(const FileTree& tree, const std::string& path);
+
+/// Whether the link at `path` leads to a place below the root and outside .git, through any other
+/// links. `read_link` is asked about every step of the way.
+bool LinkStaysInside(const LinkReader& read_link, std::string_view path);
 
 }  // namespace tidegate

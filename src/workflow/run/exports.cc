@@ -1,14 +1,16 @@
 #include "workflow/run/exports.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <map>
 #include <random>
+#include <set>
 
 #include "core/text.h"
 #include "core/tree_path.h"
@@ -31,6 +33,34 @@ ExportList ListExports(const FileTree& app, const std::vector<std::string>& path
     if (node && add(path, *node)) WalkTree(*node, path, add);
   }
   return list;
+}
+
+Result<std::optional<std::string>> ReadLinkAt(int folder, const std::string& path) {
+  std::array<char, PATH_MAX> target{};
+  const ssize_t size = readlinkat(folder, path.c_str(), target.data(), target.size());
+  if (size >= 0) return std::string(target.data(), size);
+  if (errno == EINVAL || errno == ENOENT || errno == ENOTDIR) return std::nullopt;
+  return Error::FromErrno("read " + path);
+}
+
+/// A link that is harmless among the sandbox's files can still go through one that was in `folder`
+/// before. So each is also followed through the folder as it will be, once all are placed.
+std::set<std::string> EscapingLinks(const FileTree& app, const ExportList& list, int folder) {
+  const auto find_escaping = [&list](const LinkReader& read_link) {
+    std::set<std::string> paths;
+    for (const auto& [path, node] : list) {
+      if (node->kind() == FileTree::Kind::kSymlink && !LinkStaysInside(read_link, path))
+        paths.insert(path);
+    }
+    return paths;
+  };
+  std::set<std::string> escaping =
+      find_escaping([&](const std::string& path) { return ReadLinkIn(app, path); });
+  escaping.merge(find_escaping([&](const std::string& path) {
+    const bool is_placed = list.contains(path) && !escaping.contains(path);
+    return is_placed ? ReadLinkIn(app, path) : ReadLinkAt(folder, path);
+  }));
+  return escaping;
 }
 
 Result<Digest> CreateFileAt(int folder, const std::string& name, const FileTree& node) {
@@ -89,12 +119,13 @@ Status OutputFolder::Export(const FileTree& app, const std::vector<std::string>&
                  HumanSize(size_bytes), max_bytes >> 20)
         .Hint("raise --max-export, or export less");
   }
+  const std::set<std::string> escaping = EscapingLinks(app, list, root_.get());
   for (const auto& [path, node] : list) {
     if (IsInGitFolder(path)) {
       withheld.push_back({path, "nothing of a .git folder is exported"});
     } else if (node->is_directory()) {
       TRY(EnterFolder(path));
-    } else if (!node->is_file() && (!LinkStaysInside(app, path) || LeadsOut(path, *node))) {
+    } else if (escaping.contains(path)) {
       withheld.push_back({path, "it is a link that may lead out of the output folder"});
     } else {
       exported.push_back(TRY(Place(path, *node)));
@@ -131,17 +162,6 @@ Result<ExportedFile> OutputFolder::Place(const std::string& path, const FileTree
   Result<ExportedFile> placed = StageAndRename(folder.get(), staged, path, node);
   if (!placed) unlinkat(folder.get(), staged.c_str(), 0);
   return std::move(placed).While("exporting " + (path_ / path).string());
-}
-
-/// A link that is harmless among the sandbox's files can still go through one that was here before.
-bool OutputFolder::LeadsOut(const std::string& path, const FileTree& link) const {
-  const Result<std::string> target = link.content().ReadAll();
-  const auto place = target ? ResolvePath(ParentOf(path), *target) : std::nullopt;
-  if (!place) return true;
-  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_BENEATH};
-  const UniqueFd found(
-      static_cast<int>(syscall(SYS_openat2, root_.get(), place->c_str(), &how, sizeof how)));
-  return !found && errno != ENOENT && errno != ENOTDIR;
 }
 
 }  // namespace tidegate

@@ -41,7 +41,6 @@ class OutputFolder {
   OutputFolder(Path path, UniqueFd root) : path_(std::move(path)), root_(std::move(root)) {}
   Result<UniqueFd> EnterFolder(std::string_view path) const;
   Result<ExportedFile> Place(const std::string& path, const FileTree& node) const;
-  bool LeadsOut(const std::string& path, const FileTree& link) const;
 
   Path path_;
   UniqueFd root_;

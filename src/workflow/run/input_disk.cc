@@ -2,7 +2,6 @@
 
 #include "core/tree_path.h"
 #include "imagebuild/erofs_writer.h"
-#include "imagebuild/host_folder.h"
 #include "resolver/project.h"
 
 namespace tidegate {
@@ -42,10 +41,11 @@ void MakeMembersCommandsExecutable(const npm::LockTree& tree, FileTree& copy) {
 
 }  // namespace
 
-Result<FileTree> ReadInput(Context& context, const Path& input, const Image& image, Spool& spool) {
-  FileTree copy = TRY(ReadHostFolder(input, spool));
-  const Result<Project> project = Project::Load(FilesIn(copy, input), "");
-  if (project) MakeMembersCommandsExecutable(project->tree, copy);
+Result<HostFolder> ReadInput(Context& context, const Path& input, const Image& image,
+                             Spool& spool) {
+  HostFolder copy = TRY(ReadHostFolder(input, spool));
+  const Result<Project> project = Project::Load(FilesIn(copy.files, input), "");
+  if (project) MakeMembersCommandsExecutable(project->tree, copy.files);
   if (project ? project->tree.Fingerprint().ToString() != image.contents.lock_fingerprint
               : !project.FailedWith(Code::kNotFound)) {
     context.progress.Note(

@@ -25,29 +25,42 @@ struct Versions {
 };
 
 /// The files and links of both trees that a patch may name.
-std::map<std::string, Versions> PairFiles(const FileTree& before, const FileTree& after) {
+std::map<std::string, Versions> PairFiles(const HostFolder& before, const FileTree& after,
+                                          std::vector<Withheld>& withheld) {
   std::map<std::string, Versions> files;
   const auto add_side = [&](const FileTree& tree, const FileTree* Versions::* side) {
     WalkTree(tree, "", [&](const std::string& path, const FileTree& node) {
       if (IsCache(BaseName(path)) || IsInGitFolder(BaseName(path))) return false;
-      if (node.is_directory()) return node.Find("pyvenv.cfg") == nullptr || before.Find(path);
+      if (node.Find("pyvenv.cfg") && !before.files.Find(path)) return false;
+      if (before.left_out.contains(path)) {
+        withheld.push_back({path, "the input has something there that the command was not shown"});
+        return false;
+      }
+      if (node.is_directory()) return true;
       files[path].*side = &node;
       return false;
     });
   };
-  add_side(before, &Versions::before);
+  add_side(before.files, &Versions::before);
   add_side(after, &Versions::after);
   return files;
 }
 
-/// Git refuses a whole patch that makes .gitmodules a link.
-bool IsAcceptableLink(const FileTree& tree, const std::string& path) {
-  return LinkStaysInside(tree, path) && ToLower(BaseName(path)) != ".gitmodules";
+bool IsAcceptableLink(const HostFolder& before, const FileTree& after, const std::string& path) {
+  const auto read_link = [&](const std::string& step) -> Result<std::optional<std::string>> {
+    // The patch changes nothing in these, so the sandbox's files do not tell where they lead.
+    if (before.left_out.contains(step) || IsCache(BaseName(step))) {
+      return Error(Code::kNotFound, "{} is not part of the patch", step);
+    }
+    return ReadLinkIn(after, step);
+  };
+  // Git refuses a whole patch that makes .gitmodules a link.
+  return LinkStaysInside(read_link, path) && ToLower(BaseName(path)) != ".gitmodules";
 }
 
 }  // namespace
 
-Result<std::string> MakePatch(const FileTree& before, const FileTree& after,
+Result<std::string> MakePatch(const HostFolder& before, const FileTree& after,
                               std::uint64_t max_bytes, std::vector<Withheld>& withheld) {
   const auto too_large = [&] {
     return Error(Code::kUnavailable, "the patch would be larger than the limit of {} MiB",
@@ -55,9 +68,9 @@ Result<std::string> MakePatch(const FileTree& before, const FileTree& after,
         .Hint("raise --max-export, or have the command remove what it generated");
   };
   std::string patch;
-  for (auto [path, file] : PairFiles(before, after)) {
+  for (auto [path, file] : PairFiles(before, after, withheld)) {
     if (file.before && file.after && TRY(AreSame(*file.before, *file.after))) continue;
-    if (file.after && !file.after->is_file() && !IsAcceptableLink(after, path)) {
+    if (file.after && !file.after->is_file() && !IsAcceptableLink(before, after, path)) {
       withheld.push_back({path, "it is a link that a patch cannot safely make"});
       continue;
     }

@@ -4,14 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "imagebuild/file_tree.h"
+#include "imagebuild/host_folder.h"
 #include "workflow/run/exports.h"
 
 namespace tidegate {
 
 /// What `git apply` needs to turn `before` into `after`; empty if they are the same. It leaves out
-/// .git, node_modules, virtual environments and tools' caches, and adds no link that leads out.
-Result<std::string> MakePatch(const FileTree& before, const FileTree& after,
+/// .git, node_modules, virtual environments and tools' caches, and adds no link that leads out or
+/// into one of those.
+Result<std::string> MakePatch(const HostFolder& before, const FileTree& after,
                               std::uint64_t max_bytes, std::vector<Withheld>& withheld);
 
 }  // namespace tidegate

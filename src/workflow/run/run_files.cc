@@ -44,10 +44,10 @@ Status RunFiles::Reserve() {
 Result<std::optional<UniqueFd>> RunFiles::MakeLayer(const Image& image) {
   if (record_.input.empty() && !workspace_) return std::nullopt;
   if (!record_.input.empty()) input_ = TRY(ReadInput(context_, record_.input, image, spool_));
-  start_ = input_;
+  start_ = input_.files;
   if (workspace_) {
     const std::vector<Change> kept = workspace_->Changes();
-    TRY(NoteHiddenInput(context_.progress, kept, input_));
+    TRY(NoteHiddenInput(context_.progress, kept, input_.files));
     ApplyChanges(kept, start_);
     TRY(workspace_->BeginRun(image.digest, request_.limits.workspace_mib));
     record_.workspace = workspace_->record();
@@ -87,7 +87,7 @@ Status RunFiles::Deliver(const TaskOutcome& outcome) {
 
 Status RunFiles::KeepInWorkspace(const std::vector<Change>& changes) {
   if (!workspace_) return Ok{};
-  TRY(workspace_->Keep(changes, input_, start_));
+  TRY(workspace_->Keep(changes, input_.files, start_));
   record_.workspace = workspace_->record();
   return Ok{};
 }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/spool.h"
+#include "imagebuild/host_folder.h"
 #include "imagebuild/oci_image.h"
 #include "workflow/context.h"
 #include "workflow/run/evidence.h"
@@ -36,7 +37,7 @@ class RunFiles {
   Spool spool_;
   std::optional<Workspace> workspace_;
   std::optional<OutputFolder> output_;
-  FileTree input_;
+  HostFolder input_;
   /// The input under the workspace's changes.
   FileTree start_;
   UniqueFd changes_;

@@ -52,5 +52,15 @@ TEST_CASE("AnExportFollowsNoLinkThatWasInTheFolder") {
   CHECK(Slurp(folder / "outside/file") == "precious");
 }
 
+TEST_CASE("AnExportedLinkCannotLeadOutThroughOneThatIsPlacedAfterIt") {
+  const TempDir out;
+  fs::create_directory(out / "old");
+  fs::create_symlink("/etc", out / "old/exit");
+  fs::create_symlink("z/exit", out / "dangling");
+  const FileTree app =
+      AppWith({{"a", "-> z/exit"}, {"b", "-> dangling"}, {"c", "-> z/other"}, {"z", "-> old"}});
+  CHECK(Must(ExportAll(out.path(), app)) == "a b");
+}
+
 }  // namespace
 }  // namespace tidegate::test

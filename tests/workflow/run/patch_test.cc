@@ -25,7 +25,7 @@ void CheckThatGitApplies(const FileTree& before, const FileTree& after) {
   WriteOut(before, folder / "patched");
   WriteOut(after, folder / "expected");
   std::vector<Withheld> withheld;
-  WriteFile(folder / "patch", Must(MakePatch(before, after, limits::kGiB, withheld)));
+  WriteFile(folder / "patch", Must(MakePatch({before}, after, limits::kGiB, withheld)));
   const ProcessOutput git = RunTool("git", {"apply", "../patch"}, folder / "patched");
   INFO(git.err);
   CHECK(git.status == 0);
@@ -98,11 +98,22 @@ TEST_CASE("APatchNamesNoRepositoryPackageCacheOrEscapingLink") {
                                   {"through", "-> theirs/passwd"},
                                   {"hooks", "-> .git/hooks"}});
   std::vector<Withheld> withheld;
-  CHECK(Must(MakePatch(AppWith({{"theirs", "-> /etc"}}), after, 1000, withheld)).empty());
+  CHECK(Must(MakePatch({AppWith({{"theirs", "-> /etc"}})}, after, 1000, withheld)).empty());
   CHECK(withheld.size() == 2);
   CHECK(MustFail(MakePatch({}, AppWith({{"a", "text"}}), 10, withheld))
             .hint()
             .starts_with("raise --max-export"));
+}
+
+TEST_CASE("APatchLeadsIntoNothingThatTheCommandWasNotShown") {
+  const FileTree after = AppWith({{".venv/lib/x.pth", "import os"},
+                                  {"env", "-> safe"},
+                                  {"notes", "-> .venv/bin/python"},
+                                  {"sly", "-> env/bin/python"},
+                                  {"tool", "-> node_modules/linked"}});
+  std::vector<Withheld> withheld;
+  CHECK(Must(MakePatch({.left_out = {".venv", "env"}}, after, 1000, withheld)).empty());
+  CHECK(withheld.size() == 5);
 }
 
 }  // namespace
