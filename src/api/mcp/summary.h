@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "api/model/text.h"
 #include "core/json_reader.h"
 #include "core/json_writer.h"
 

@@ -2,15 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
+#include "api/builds/order.h"
 #include "core/text.h"
 
 namespace tidegate::mcp {
 namespace {
 
+using api::kLongestWaitSeconds;
+
 /// Clients give up on a call after about a minute.
 constexpr std::int64_t kUsualWaitSeconds = 25;
-constexpr std::int64_t kLongestWaitSeconds = 300;
 constexpr std::size_t kMostPackages = 200;
 
 Result<std::vector<std::string>> PackagesIn(JsonView arguments) {
@@ -25,8 +28,12 @@ Result<std::vector<std::string>> PackagesIn(JsonView arguments) {
 
 Result<std::int64_t> WaitIn(JsonView arguments) {
   if (!arguments["wait_seconds"]) return kUsualWaitSeconds;
-  const std::int64_t seconds = arguments["wait_seconds"].Integer().value_or(-1);
-  if (seconds >= 0 && seconds <= kLongestWaitSeconds) return seconds;
+  // To JSON Schema 5.0 is an integer, and a client that holds numbers as floats sends it.
+  std::string number = arguments["wait_seconds"].Dump();
+  if (number.ends_with(".0")) number.resize(number.size() - 2);
+  const std::optional<std::uint64_t> seconds = ParseUnsigned(number);
+  if (seconds && std::cmp_less_equal(*seconds, kLongestWaitSeconds))
+    return static_cast<std::int64_t>(*seconds);
   return Error(Code::kBadInput, "wait_seconds must be a whole number from 0 to {}",
                kLongestWaitSeconds);
 }

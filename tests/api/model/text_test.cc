@@ -1,0 +1,17 @@
+#include "api/model/text.h"
+
+#include "support/catch.h"
+
+namespace tidegate::test {
+namespace {
+
+TEST_CASE("ModelIsShownOnlyValidNamesAndVersions") {
+  CHECK(model::SpecOf({Ecosystem::kNpm, "@s/a", "1.0.0-rc.1+b"}) == "npm:@s/a@1.0.0-rc.1+b");
+  CHECK(model::SpecOf({Ecosystem::kPypi, "do this", "or this"}) ==
+        "pypi:(invalid name)@(invalid version)");
+  CHECK(model::ChainOf({"the build of a@1!2", "do this@1", "@s/b@2"}) ==
+        "the build of a@1!2 > (invalid name) > @s/b@2");
+}
+
+}  // namespace
+}  // namespace tidegate::test
