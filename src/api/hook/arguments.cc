@@ -20,9 +20,25 @@ Word Arguments::Take() {
   return std::exchange(rest_, rest_.subspan(1)).front();
 }
 
+void Arguments::Doubt(const std::string& name) {
+  if (!doubtful_flag_) doubtful_flag_ = name;
+}
+
 void Arguments::DoubtIfOperandFollows(const std::string& name) {
-  if (!doubtful_flag_ && !rest_.empty() && !rest_.front().text.starts_with('-')) {
-    doubtful_flag_ = name;
+  if (!rest_.empty() && !rest_.front().text.starts_with('-')) Doubt(name);
+}
+
+void Arguments::ReadBoolean(Flag& flag, bool has_value) {
+  if (!known_.plain_take_booleans) return;
+  const std::string_view next = rest_.empty() ? "" : std::string_view(rest_.front().text);
+  if (has_value) {
+    // npm takes any other value for an operand: `npm --global=install a` installs.
+    if (!IsAmong(flag.value.text, "true false")) Doubt(flag.name);
+  } else if (IsAmong(next, "true false")) {
+    flag.value = Take();
+  } else if (next == "null") {
+    // Some flags take it, and after the others it is a package.
+    Doubt(flag.name);
   }
 }
 
@@ -32,14 +48,16 @@ void Arguments::ReadLongFlag(const Word& word) {
   Flag flag{std::string(name), {std::string(value), word.is_known}};
   if (IsAmong(name, known_.valued)) {
     if (!has_value) flag.value = Take();
-  } else if (!IsAmong(name, known_.plain)) {
+  } else if (IsAmong(name, known_.plain)) {
+    ReadBoolean(flag, has_value);
+  } else if (Contains(known_.valued, " " + flag.name) ||
+             name.find_first_of("$`{") != std::string_view::npos) {
     // npm and pip take any prefix of a flag for the flag: --reg=URL changes the registry.
-    const bool may_be_short_for_one = Contains(known_.valued, " " + flag.name);
-    if (may_be_short_for_one || name.find_first_of("$`{") != std::string_view::npos) {
-      doubtful_flag_ = doubtful_flag_.value_or(flag.name);
-    } else if (!has_value && !name.starts_with("--no-")) {
-      DoubtIfOperandFollows(flag.name);
-    }
+    Doubt(flag.name);
+  } else if (name.starts_with("--no-")) {
+    ReadBoolean(flag, has_value);
+  } else if (!has_value) {
+    DoubtIfOperandFollows(flag.name);
   }
   flags_.push_back(std::move(flag));
 }
@@ -55,12 +73,13 @@ void Arguments::ReadShortFlags(const Word& word) {
     }
     if (!IsAmong(name, known_.plain)) {
       // The letters after it may be its value, or more flags.
-      if (i + 1 < word.text.size()) doubtful_flag_ = doubtful_flag_.value_or(name);
+      if (i + 1 < word.text.size()) Doubt(name);
       DoubtIfOperandFollows(name);
       return;
     }
     flags_.push_back({name});
   }
+  ReadBoolean(flags_.back(), false);
 }
 
 WordSpan Arguments::UpToOperand() {
@@ -90,6 +109,15 @@ std::vector<Word> Arguments::AllOperands() {
 
 bool Arguments::Has(std::string_view names) const {
   return std::ranges::any_of(flags_, [&](const Flag& flag) { return IsAmong(flag.name, names); });
+}
+
+bool Arguments::IsOn(std::string_view names) const {
+  const auto may_undo = [&](const Flag& flag) {
+    if (IsAmong(flag.name, names)) return flag.value.text == "false";
+    std::string_view negated = flag.name;
+    return Consume(negated, "--no-") && Contains(names, "--" + std::string(negated));
+  };
+  return Has(names) && std::ranges::none_of(flags_, may_undo);
 }
 
 std::vector<Word> Arguments::ValuesOf(std::string_view names) const {

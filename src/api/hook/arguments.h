@@ -19,6 +19,8 @@ bool IsAmong(std::string_view word, std::string_view list);
 struct KnownFlags {
   std::string_view plain;
   std::string_view valued;
+  /// As with npm's "--audit false" and "--audit=false".
+  bool plain_take_booleans = false;
 };
 
 struct Flag {
@@ -41,6 +43,8 @@ class Arguments {
 
   /// These look at the flags that were read so far. `names` are parted by spaces.
   bool Has(std::string_view names) const;
+  /// Whether one of these plain flags is given, and no "false" or "--no-" form may undo it.
+  bool IsOn(std::string_view names) const;
   std::vector<Word> ValuesOf(std::string_view names) const;
   const std::vector<Flag>& flags() const { return flags_; }
   /// The first flag after which it is unsure what the arguments mean.
@@ -50,6 +54,8 @@ class Arguments {
   Word Take();
   void ReadLongFlag(const Word& word);
   void ReadShortFlags(const Word& word);
+  void ReadBoolean(Flag& flag, bool has_value);
+  void Doubt(const std::string& name);
   void DoubtIfOperandFollows(const std::string& name);
 
   WordSpan rest_;

@@ -55,6 +55,11 @@ Status CheckFlagsAreClear(const Arguments& arguments) {
       .Hint("spell it in full, as --flag=value if it has one, or put it last");
 }
 
+Status CheckFlagsHideNoInstaller(const Arguments& arguments, WordSpan words) {
+  return arguments.doubtful_flag() && AnyNamesInstaller(words) ? CheckFlagsAreClear(arguments)
+                                                               : Ok{};
+}
+
 Result<std::string> ReadVerb(Arguments& arguments, std::string_view verbs) {
   const WordSpan rest = arguments.UpToOperand();
   if (std::ranges::any_of(rest, [&](const Word& word) { return IsAmong(word.text, verbs); })) {
@@ -172,16 +177,23 @@ Status InstallFinder::ChangeFolder(std::string_view program, WordSpan arguments)
 }
 
 Status InstallFinder::FollowShell(WordSpan arguments) {
-  Arguments shell(arguments,
-                  {"-a -b -c -e -f -h -i -k -l -m -n -p -r -s -t -u -v -x -B -C -E -H -P -T",
-                   "-o -O --rcfile --init-file"});
+  std::vector<Word> words(arguments.begin(), arguments.end());
+  for (Word& word : words) {
+    // "+x" turns off what "-x" turns on, and is read in the same way.
+    if (word.text.starts_with('+') && IsAlphanumericOr(word.text, "+")) word.text[0] = '-';
+  }
+  Arguments shell(words, {"-a -b -c -e -f -h -i -k -l -m -n -p -r -s -t -u -v -x -B -C -E -H -P -T "
+                          "--login --noprofile --norc --posix",
+                          "-o -O --rcfile --init-file"});
   const std::optional<Word> operand = shell.NextOperand();
+  TRY(CheckFlagsHideNoInstaller(shell, words));
   if (operand && shell.Has("-c")) return FollowScript(operand->text);
   if (operand && operand->text.starts_with("<(") && NamesInstaller(operand->text)) {
     return HiddenInstaller(
         "a shell runs text that another command makes, and that names an installer");
   }
-  if (operand && !shell.Has("-s") && !IsAmong(operand->text, "- /dev/stdin")) return Ok{};
+  const bool runs_file = operand && !shell.Has("-s") && !IsAmong(operand->text, "- /dev/stdin");
+  if (runs_file && !shell.doubtful_flag()) return Ok{};
   if (pipe_names_installer_ ||
       (input_ && input_->text.starts_with("<(") && NamesInstaller(input_->text))) {
     return HiddenInstaller("text that names an installer is piped into a shell");
@@ -210,9 +222,7 @@ Status InstallFinder::FollowProgram(WordSpan words) {
   if (IsAmong(program, "cd pushd popd")) return ChangeFolder(program, arguments);
   if (IsAmong(program, "sh bash dash zsh ksh ash fish source .")) return FollowShell(arguments);
   if (program == "eval") {
-    std::string text;
-    for (const Word& word : arguments) (text += word.text) += ' ';
-    TRY(FollowScript(text));
+    TRY(FollowJoined(arguments));
     next_folder_ = folder_;
   } else if (IsAmong(program, "export declare typeset local readonly alias")) {
     for (const Word& word : arguments) TRY(Assign(word));
@@ -223,6 +233,12 @@ Status InstallFinder::FollowProgram(WordSpan words) {
     TRY(FollowPythonInstaller(*this, program, arguments));
   }
   return Ok{};
+}
+
+Status InstallFinder::FollowJoined(WordSpan words) {
+  std::string text;
+  for (const Word& word : words) (text += word.text) += ' ';
+  return FollowScript(text);
 }
 
 Status InstallFinder::FollowCommand(WordSpan words) {

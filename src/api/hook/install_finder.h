@@ -13,6 +13,8 @@ class InstallFinder {
   explicit InstallFinder(const Path& folder) : folder_(folder) {}
 
   Status FollowScript(std::string_view text);
+  /// Reads the words again as one script, as `eval` does.
+  Status FollowJoined(WordSpan words);
   /// Unwraps `sudo`, `sh -c` and the like, and hands an installer's arguments to its reader.
   Status FollowCommand(WordSpan words);
   /// Takes note of "NAME=value".
@@ -26,6 +28,7 @@ class InstallFinder {
   std::optional<Path> FindAbove(const Path& name) const;
 
   void AddSpec(std::string spec) { installs_.specs.push_back(std::move(spec)); }
+  void AddBuild(std::vector<std::string> specs) { installs_.builds.push_back(std::move(specs)); }
   Status AddProject(ProjectInstall project);
   Status AddRegistry(const Word& url);
   /// Fails if the files that the current command will read may not be those that are there now.
@@ -64,6 +67,8 @@ class InstallFinder {
 Result<std::string> TextOf(const Word& word);
 /// Fails if the arguments that were read so far could mean something else.
 Status CheckFlagsAreClear(const Arguments& arguments);
+/// The same for a program that runs another, but only if one of its `words` names an installer.
+Status CheckFlagsHideNoInstaller(const Arguments& arguments, WordSpan words);
 /// The subcommand, or "" if there is none. Fails if it is unsure whether it is one of `verbs`.
 Result<std::string> ReadVerb(Arguments& arguments, std::string_view verbs);
 Error NotFromRegistry(std::string_view source);

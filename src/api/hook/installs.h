@@ -19,10 +19,15 @@ struct ProjectInstall {
 
 /// What a shell command would take from a registry.
 struct Installs {
-  bool empty() const { return specs.empty() && projects.empty() && registries.empty(); }
+  bool empty() const {
+    return specs.empty() && builds.empty() && projects.empty() && registries.empty();
+  }
 
   /// As `tidegate vet` takes them.
   std::vector<std::string> specs;
+  /// The specs that each Python project needs to be built. They go into an environment of their
+  /// own, so their versions need not agree with any others.
+  std::vector<std::vector<std::string>> builds;
   std::vector<ProjectInstall> projects;
   /// The registries and indexes that it chooses for itself.
   std::vector<std::string> registries;

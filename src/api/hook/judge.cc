@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "api/hook/installs.h"
+#include "api/model/text.h"
+#include "core/json_writer.h"
 #include "core/text.h"
 #include "core/unicode.h"
 #include "registry-mirror/url.h"
@@ -16,19 +18,22 @@ std::string_view WithoutFinalSlash(std::string_view url) {
   return url.substr(0, url.find_last_not_of('/') + 1);
 }
 
-/// The reason goes to a model, so what a package wrote, such as a script's output, is left out.
+/// Follows the name of a value that may quote a package.
+std::string QuotedWithNextStep(std::string_view message, std::string_view next_step) {
+  return Json(model::Bounded(message)).Compact() + (next_step.empty() ? "" : " Next: ") +
+         model::Bounded(next_step);
+}
+
 std::string ReasonsIn(const Report& report) {
   std::vector<std::string> lines;
   for (const Verdict verdict : {Verdict::kDeny, Verdict::kError, Verdict::kReview}) {
     for (const auto& [subject, row] : report.rows()) {
       for (const Finding& finding : row.findings) {
         if (finding.verdict != verdict) continue;
-        const std::string next_step = row.NextStepFor(finding);
-        lines.push_back(Printable(
-            fmt::format("{} {:.200}{} ({}): {:.300}{}{:.300}", NameOf(verdict), subject.ToString(),
-                        row.via.empty() ? "" : fmt::format(" via {:.200}", Join(row.via, " > ")),
-                        NameOf(finding.rule), finding.message,
-                        next_step.empty() ? "" : ". Next: ", next_step)));
+        lines.push_back(fmt::format("{} {}{}{} ({}): untrusted_detail={}", NameOf(verdict),
+                                    model::SpecOf(subject), row.via.empty() ? "" : " via ",
+                                    model::ChainOf(row.via), NameOf(finding.rule),
+                                    QuotedWithNextStep(finding.message, row.NextStepFor(finding))));
       }
     }
   }
@@ -37,9 +42,9 @@ std::string ReasonsIn(const Report& report) {
     lines.resize(kMostReasons + 1);
   }
   if (const std::optional<Error>& error = report.error()) {
-    lines.push_back(Printable(fmt::format("error: {:.600}{}{:.300}", error->message(),
-                                          error->hint().empty() ? "" : ". Next: ", error->hint())));
+    lines.push_back("untrusted_error=" + QuotedWithNextStep(error->message(), error->hint()));
   }
+  lines.emplace_back(model::kUntrustedNotice);
   return Join(lines, "\n");
 }
 
@@ -59,6 +64,9 @@ Result<Answer> Judge(const Event& event, const GateAccess& gate) {
 
   std::vector<VetRequest> requests;
   if (!installs.specs.empty()) requests.push_back({.source = {.specs = installs.specs}});
+  for (const std::vector<std::string>& specs : installs.builds) {
+    requests.push_back({.source = {.specs = specs}});
+  }
   for (const ProjectInstall& project : installs.projects) {
     requests.push_back(
         {{.project = project.file, .selection = project.selection}, project.names_only});

@@ -9,16 +9,16 @@
 namespace tidegate::hook {
 namespace {
 
-#define SHARED_PLAIN_FLAGS                                                                         \
-  "-g -D -P -O -E -S -B -f -s -q -y -h -v -d -r -W -T -i --global --save --save-dev --save-prod "  \
-  "--save-optional --save-peer --save-exact --save-bundle --force --silent --quiet --verbose "     \
-  "--yes --no --help --version --json --dry-run --offline --prefer-offline --prefer-online "       \
-  "--ignore-scripts --foreground-scripts --production --prod --dev --optional --peer --exact "     \
-  "--tilde --caret --legacy-peer-deps --strict-peer-deps --package-lock --package-lock-only "      \
-  "--lockfile-only --frozen-lockfile --pure-lockfile --immutable --workspaces -ws "                \
-  "--workspace-root "                                                                              \
-  "--include-workspace-root --recursive --latest --audit --fund --progress --color --bun --trust " \
-  "--ignore-engines --ignore-optional --ignore-workspace-root-check --non-interactive "            \
+#define SHARED_PLAIN_FLAGS                                                                        \
+  "-g -D -P -O -E -S -B -f -s -q -y -h -v -d -r -W -T -i --global --save --save-dev --save-prod " \
+  "--save-optional --save-peer --save-exact --save-bundle --force --silent --quiet --verbose "    \
+  "--yes --no --help --version --json --dry-run --offline --prefer-offline --prefer-online "      \
+  "--ignore-scripts --foreground-scripts --production --prod --dev --optional --peer --exact "    \
+  "--tilde --caret --legacy-peer-deps --strict-peer-deps --package-lock --package-lock-only "     \
+  "--lockfile-only --frozen-lockfile --pure-lockfile --immutable --workspaces -ws "               \
+  "--workspace-root "                                                                             \
+  "--include-workspace-root --recursive --latest --audit --fund --progress --bun --trust "        \
+  "--ignore-engines --ignore-optional --ignore-workspace-root-check --non-interactive "           \
   "--shamefully-hoist --install-links --if-present --unsafe-perm --engine-strict --prefer-dedupe"
 #define SHARED_VALUED_FLAGS                                                                       \
   " -C -F --registry --prefix --dir --cwd --package --call --userconfig --globalconfig --config " \
@@ -29,10 +29,11 @@ namespace {
 // They disagree on -w, which for pnpm is the root, and on -p and -c, which only runners give
 // values.
 constexpr KnownFlags kNpmFlags = {SHARED_PLAIN_FLAGS " -p",
-                                  SHARED_VALUED_FLAGS " -w --workspace -c"};
-constexpr KnownFlags kNpxFlags = {SHARED_PLAIN_FLAGS, SHARED_VALUED_FLAGS " -w --workspace -c -p"};
+                                  SHARED_VALUED_FLAGS " -w --workspace -c", true};
+constexpr KnownFlags kNpxFlags = {SHARED_PLAIN_FLAGS, SHARED_VALUED_FLAGS " -w --workspace -c -p",
+                                  true};
 constexpr KnownFlags kOtherNpmFlags = {SHARED_PLAIN_FLAGS " -w -p -L --workspace",
-                                       SHARED_VALUED_FLAGS};
+                                       SHARED_VALUED_FLAGS, true};
 #undef SHARED_PLAIN_FLAGS
 #undef SHARED_VALUED_FLAGS
 
@@ -139,13 +140,24 @@ class NpmCommandLine {
     return Ok{};
   }
 
+  /// Each passes over the flag that the others have for this, and installs.
+  bool OnlyLocks() const {
+    return installer_ != "yarn" &&
+           arguments_.IsOn(installer_ == "npm" ? "--package-lock-only" : "--lockfile-only");
+  }
+
+  bool RefusesToFetch() const {
+    return arguments_.IsOn(installer_ == "npm" ? "--no" : "--no --no-install") &&
+           !arguments_.Has("-y --yes");
+  }
+
   Status Install() {
     const std::vector<Word> packages = arguments_.AllOperands();
-    if (packages.empty() && arguments_.Has("-h --help -v --version")) return Ok{};
+    if (packages.empty() && arguments_.IsOn("-h --help -v --version")) return Ok{};
     TRY(ApplyFlags());
     if (packages.empty()) {
       // It fetches no archive, and is how a lockfile is made fit to be vetted.
-      if (arguments_.Has("--package-lock-only --lockfile-only")) return Ok{};
+      if (OnlyLocks()) return Ok{};
       return AddNpmProject(finder_, installer_);
     }
     for (const Word& package : packages) TRY(AddNpmPackage(finder_, package));
@@ -178,7 +190,7 @@ class NpmCommandLine {
     TRY(ApplyFlags());
     for (const Word& package : packages) {
       const bool is_here = prefers_installed && IsInstalledCommand(finder_, package.text);
-      if (!is_here && !arguments_.Has("--no --no-install")) TRY(AddNpmPackage(finder_, package));
+      if (!is_here && !RefusesToFetch()) TRY(AddNpmPackage(finder_, package));
     }
     for (const Word& script : scripts) TRY(finder_.FollowScript(script.text));
     return finder_.FollowCommand(command);

@@ -55,8 +55,9 @@ class PythonCommandLine {
       if (word.text.find_first_of(":/") == std::string::npos) word.text.insert(0, "./");
       operands.push_back(std::move(word));
     }
-    if (arguments_.Has("--no-deps")) {
-      std::erase_if(operands, [](const Word& word) { return IsAmong(word.text, ". ./ ./."); });
+    const auto is_here = [](const Word& word) { return IsAmong(word.text, ". ./ ./."); };
+    if (arguments_.Has("--no-deps") && std::erase_if(operands, is_here) > 0) {
+      TRY(AddBuildRequirements(finder_, TRY(finder_.Locate({"."}))));
     }
     for (const Word& group : arguments_.ValuesOf("--group")) {
       TRY(AddPythonProject(finder_, "pyproject.toml", {.groups = {TRY(TextOf(group))}}));

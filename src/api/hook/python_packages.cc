@@ -1,9 +1,24 @@
 #include "api/hook/python_packages.h"
 
+#include "core/limits.h"
 #include "core/text.h"
+#include "core/toml.h"
 
 namespace tidegate::hook {
 namespace {
+
+bool IsUrlOrArchive(std::string_view requirement) {
+  const std::string_view before_marker = Trim(Cut(requirement, ";").first);
+  bool is_foreign = before_marker.find_first_of(":@") != std::string_view::npos;
+  for (const char* ending : {".whl", ".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz"}) {
+    is_foreign = is_foreign || Cut(before_marker, "[").first.ends_with(ending);
+  }
+  return is_foreign;
+}
+
+bool IsFolderRequirement(std::string_view requirement) {
+  return requirement.starts_with('.') || Contains(Cut(requirement, ";").first, "/");
+}
 
 Status AddPythonFolder(InstallFinder& finder, std::string_view text) {
   const auto [path, extras] = Cut(text, "[");
@@ -15,6 +30,7 @@ Status AddPythonFolder(InstallFinder& finder, std::string_view text) {
     return Error(Code::kBadInput, "only running its setup.py would tell what {:.200} needs", path)
         .Hint("list its dependencies in pyproject.toml, or install them by name and add --no-deps");
   }
+  TRY(AddBuildRequirements(finder, project.file.parent_path()));
   return finder.AddProject(std::move(project));
 }
 
@@ -37,13 +53,8 @@ std::string SpecifierForPoetryRange(char sign, std::string_view version) {
 
 Status AddRequirement(InstallFinder& finder, const Word& word) {
   const std::string text = TRY(TextOf(word));
-  const std::string_view before_marker = Trim(Cut(text, ";").first);
-  bool is_foreign = before_marker.find_first_of(":@") != std::string_view::npos;
-  for (const char* ending : {".whl", ".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz"}) {
-    is_foreign = is_foreign || Cut(before_marker, "[").first.ends_with(ending);
-  }
-  if (is_foreign) return NotFromRegistry(text);
-  if (text.starts_with('.') || Contains(before_marker, "/")) return AddPythonFolder(finder, text);
+  if (IsUrlOrArchive(text)) return NotFromRegistry(text);
+  if (IsFolderRequirement(text)) return AddPythonFolder(finder, text);
   finder.AddSpec("pypi:" + text);
   return Ok{};
 }
@@ -78,11 +89,29 @@ Status AddRequirementsFile(InstallFinder& finder, const Word& path) {
   return finder.AddProject({file});
 }
 
+Status AddBuildRequirements(InstallFinder& finder, const Path& folder) {
+  TRY(finder.CheckProjectIsSettled());
+  const Path file = folder / "pyproject.toml";
+  if (!Exists(file)) return Ok{};
+  const std::string text = TRY(ReadFile(file, limits::kProjectFileBytes));
+  const JsonDocument pyproject = TRY(ParseToml(text).While(file.string()));
+  std::vector<std::string> specs = pyproject["build-system"]["requires"].Strings();
+  for (std::string& spec : specs) {
+    if (IsUrlOrArchive(spec) || IsFolderRequirement(spec)) {
+      return NotFromRegistry(spec).While(file.string() + ": build-system.requires");
+    }
+    spec.insert(0, "pypi:");
+  }
+  if (!specs.empty()) finder.AddBuild(std::move(specs));
+  return Ok{};
+}
+
 Status AddPythonProject(InstallFinder& finder, std::string_view lockfile,
                         const pypi::Selection& selection) {
   TRY(finder.CheckProjectIsSettled());
   const std::optional<Path> folder = finder.FindAbove("pyproject.toml");
   if (!folder) return Ok{};
+  TRY(AddBuildRequirements(finder, *folder));
   const std::optional<Path> root = finder.FindAbove(lockfile);
   // A lockfile further up may be that of a workspace, which then pins this member too.
   if (root && root != folder)

@@ -38,9 +38,9 @@ bool IsAssignment(std::string_view word) {
 }
 
 void ShellReader::SkipBlanks() {
-  while (Consume(rest_, " ") || Consume(rest_, "\t") || Consume(rest_, "\r") ||
-         Consume(rest_, "\\\n")) {
+  while (Consume(rest_, " ") || Consume(rest_, "\t") || Consume(rest_, "\\\n")) {
   }
+  if (rest_.starts_with("\r\n")) Take();
   if (rest_.starts_with('#')) rest_.remove_prefix(Cut(rest_, "\n").first.size());
 }
 

@@ -34,7 +34,9 @@ Status ShellReader::Descend() {
 
 bool ShellReader::AtWord() const {
   if (rest_.starts_with("<(") || rest_.starts_with(">(")) return true;
-  return !rest_.empty() && !IsOneOfBytes(rest_.front(), " \t\r\n;&|<>()");
+  // To a shell a carriage return is a letter, so a "#" after one starts no comment.
+  if (rest_.starts_with("\r\n")) return false;
+  return !rest_.empty() && !IsOneOfBytes(rest_.front(), " \t\n;&|<>()");
 }
 
 /// As in bash, "((a) )" is two subshells, and only "((a))" is a sum.

@@ -21,20 +21,29 @@ struct Wrapper {
 
 constexpr auto kWrappers = std::to_array<Wrapper>({
     {"sudo doas",
-     {"-A -b -E -H -i -k -n -P -S -s",
+     {"-A -b -E -H -i -k -n -P -S -s --login --non-interactive --preserve-env --set-home",
       "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir --chroot"},
      0,
      "-D --chdir"},
     {"env",
-     {"-i -0 -v", "-u -C -S --unset --chdir --split-string"},
+     {"-i -0 -v --ignore-environment", "-u -C -S --unset --chdir --split-string"},
      0,
      "-C --chdir",
      "-S --split-string"},
-    {"su runuser", {"-l -m -p", "-c -g -G -s -u --command --shell --user"}, 0, "", "-c --command"},
-    {"flock", {"-s -x -n -o -u", "-c -w -E --command --timeout"}, 1, "", "-c --command"},
-    {"timeout", {"-v", "-k -s --kill-after --signal"}, 1},
-    {"time", {"-p -v -a", "-f -o --format --output"}},
-    {"nice ionice watch", {"-t -d", "-n -c --adjustment --interval"}},
+    {"su runuser",
+     {"-l -m -p --login", "-c -g -G -s -u --command --shell --user"},
+     0,
+     "",
+     "-c --command"},
+    {"flock",
+     {"-s -x -n -o -u --exclusive --nonblock --shared", "-c -w -E --command --timeout --wait"},
+     1,
+     "",
+     "-c --command"},
+    {"timeout", {"-v --foreground --preserve-status --verbose", "-k -s --kill-after --signal"}, 1},
+    {"time", {"-p -v -a -l --verbose", "-f -o --format --output"}},
+    {"nice ionice", {"-t -0 -1 -2 -3 -4 -5 -6 -7 -8 -9", "-n -c --adjustment"}},
+    {"watch", {"-b -c -d -e -g -t -x --exec", "-n --interval"}},
     {"stdbuf", {"", "-i -o -e"}},
     {"exec", {"-c -l", "-a"}},
     {"command builtin nohup setsid corepack busybox unbuffer noglob cross-env", {"-p -v -V"}},
@@ -48,6 +57,8 @@ Status FollowListedWrapper(InstallFinder& finder, const Wrapper& wrapper, std::s
   if (program == "command" && arguments.Has("-v -V")) return Ok{};
   // su takes its flags after the user's name too.
   if (program == "su") arguments.AllOperands();
+  TRY(CheckFlagsHideNoInstaller(arguments, words));
+  if (program == "watch" && !arguments.Has("-x --exec")) return finder.FollowJoined(command);
   finder.MoveTo(arguments.ValuesOf(wrapper.folder_flags));
   for (Word& script : arguments.ValuesOf(wrapper.script_flags)) {
     if (program == "env") {
@@ -71,6 +82,7 @@ Status FollowXargs(InstallFinder& finder, WordSpan words) {
                       {"-0 -r -t -p -x -o -i",
                        "-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs"});
   const WordSpan given = arguments.UpToOperand();
+  TRY(CheckFlagsHideNoInstaller(arguments, words));
   if (given.empty()) return Ok{};
   const std::vector<Word> marks = arguments.ValuesOf("-I");
   const std::string mark = marks.empty() || marks.back().text.empty() ? "{}" : marks.back().text;

@@ -7,11 +7,14 @@
 namespace tidegate::test {
 namespace {
 
-/// The specs, "@file" for each project and "=url" for each registry, or else "unreadable".
+/// The specs, "+specs" for each build, "@file" for each project and "=url" for each registry, or
+/// else "unreadable".
 std::string Found(std::string_view script, const Path& folder) {
   const Result<hook::Installs> installs = hook::FindInstalls(script, folder);
   if (!installs) return "unreadable";
   std::vector<std::string> items = installs->specs;
+  for (const std::vector<std::string>& specs : installs->builds)
+    items.push_back("+" + Join(specs, ","));
   for (const hook::ProjectInstall& project : installs->projects) {
     items.push_back("@" + project.file.lexically_relative(folder).string());
   }
@@ -78,7 +81,15 @@ TEST_CASE("HookFindsAnInstallWhereverTheShellWouldRunIt") {
                   "time { npm i a; }",
                   "find . -exec npm i a \\;",
                   "trap 'npm i a' EXIT",
-                  "corepack pnpm@9 add a"});
+                  "corepack pnpm@9 add a",
+                  "flock --wait 5 f npm i a",
+                  "sudo --preserve-env timeout --foreground 9 nice -10 npm i a",
+                  "bash +x -c 'npm i a'",
+                  "bash --login +o posix -c 'npm i a'",
+                  "watch -n 1 'npm i' a",
+                  "watch -x sh -c 'npm i a'",
+                  "echo b\r#; npm i a",
+                  "echo b \r#; npm i a"});
 }
 
 TEST_CASE("HookPassesCommandsThatOnlyMentionAnInstall") {
@@ -120,6 +131,9 @@ TEST_CASE("HookPassesCommandsThatOnlyMentionAnInstall") {
                   "npm test; echo ls | sh",
                   "npx --no-install a",
                   "echo 'unclosed",
+                  "sudo --unheard-of ls",
+                  "zsh -dfc ls",
+                  "watch npm test",
                   "apt-get install a",
                   "source $(poetry env info --path)/bin/activate"});
 }
@@ -133,6 +147,13 @@ TEST_CASE("HookKnowsEachInstallersWays") {
                            "npm --silent i -g a",
                            "npm i --omit dev -w web a --unheard-of",
                            "npm i --unheard-of=1 --no-such -- a",
+                           "npm --audit false install a",
+                           "npm --no-audit true install a",
+                           "npm -gD true install --fund=false a",
+                           "npm --color=always i a",
+                           "npx --no-install=false a",
+                           "npx --no --yes a",
+                           "npm exec --no-install a",
                            "npm exec a",
                            "npm x --package=a -- b c",
                            "npm update a",
@@ -221,6 +242,14 @@ TEST_CASE("HookRefusesAnInstallThatItCannotRead") {
                                 "pip install -r /dev/stdin",
                                 "npm i --unheard-of a b",
                                 "npm --unheard-of x install a",
+                                "npm --color always install a",
+                                "npm --global=install a",
+                                "npm i --no-audit=a",
+                                "npm --yes null install a",
+                                "sudo --close-from 3 npm i a",
+                                "xargs --process-slot-var N npm i a",
+                                "zsh -dfc 'npm i a'",
+                                "echo npm i a | bash --unheard-of b",
                                 "npm i --reg=u a",
                                 "pip install --index-u=u a",
                                 "npm i --userconfig f a",
@@ -270,10 +299,32 @@ TEST_CASE("HookFollowsCdToTheProjectThatIsInstalled") {
                  {"npx tsc --noEmit", "cd web && npm exec tsc", "cd py && uv run --no-sync pytest"},
                  folder);
   CheckEachFinds("npm:tsc@2", {"npx tsc@2"}, folder);
+  CheckEachFinds("", {"npm i --package-lock-only=true", "pnpm i --lockfile-only"}, folder);
+  CheckEachFinds("@package.json",
+                 {"npm i --package-lock-only=false", "npm i --package-lock-only false",
+                  "npm i --package-lock-only --no-package-lock-only", "npm i --lockfile-only",
+                  "npm i --help=false"},
+                 folder);
 
   // The lockfile does not say what a name that was added by hand will bring.
   WriteFile(folder / "web/package.json", R"({"dependencies": {"b": "2"}})");
   CheckEachFinds("npm:b@2 @web/package-lock.json", {"cd web && npm i"}, folder);
+}
+
+TEST_CASE("HookFindsWhatAPythonProjectNeedsToBeBuilt") {
+  const TempDir folder;
+  WriteFile(folder / "pyproject.toml",
+            "\xEF\xBB\xBF[build-system]\r\nrequires = ['a>=1', 'b']\r\n");
+  CheckEachFinds("+pypi:a>=1,pypi:b @pyproject.toml",
+                 {"pip install .", "uv sync", "uv run pytest", "poetry install"}, folder);
+  CheckEachFinds("+pypi:a>=1,pypi:b", {"pip install --no-deps .", "pip install --no-deps -e ."},
+                 folder);
+  CheckEachFinds("pypi:c", {"pip install --no-deps c"}, folder);
+  CheckEachFinds("unreadable", {"cp b pyproject.toml; pip install --no-deps ."}, folder);
+  for (const char* list : {"['.']", "['a @ https://x.example/a.whl']", "['a'"}) {
+    WriteFile(folder / "pyproject.toml", fmt::format("[build-system]\nrequires = {}", list));
+    CheckEachFinds("unreadable", {"pip install .", "pip install --no-deps .", "uv sync"}, folder);
+  }
 }
 
 TEST_CASE("HookBoundsNestingAndSize") {
