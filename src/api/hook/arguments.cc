@@ -46,16 +46,15 @@ void Arguments::ReadLongFlag(const Word& word) {
   const auto [name, value] = Cut(word.text, "=");
   const bool has_value = name.size() < word.text.size();
   Flag flag{std::string(name), {std::string(value), word.is_known}};
+  // npm and pip take any prefix of a flag for the flag: --reg=URL changes the registry.
+  const bool may_be_another = Contains(known_.valued, " " + flag.name) ||
+                              name.find_first_of("$`{") != std::string_view::npos;
   if (IsAmong(name, known_.valued)) {
     if (!has_value) flag.value = Take();
-  } else if (IsAmong(name, known_.plain)) {
+  } else if (IsAmong(name, known_.plain) || (name.starts_with("--no-") && !may_be_another)) {
     ReadBoolean(flag, has_value);
-  } else if (Contains(known_.valued, " " + flag.name) ||
-             name.find_first_of("$`{") != std::string_view::npos) {
-    // npm and pip take any prefix of a flag for the flag: --reg=URL changes the registry.
+  } else if (may_be_another) {
     Doubt(flag.name);
-  } else if (name.starts_with("--no-")) {
-    ReadBoolean(flag, has_value);
   } else if (!has_value) {
     DoubtIfOperandFollows(flag.name);
   }
