@@ -136,12 +136,6 @@ bool SpecifierSet::Includes(const Version& version) const {
                              [&](const Clause& clause) { return clause.Includes(version); });
 }
 
-bool SpecifierSet::NamesPrerelease() const {
-  return std::ranges::any_of(clauses_, [](const Clause& clause) {
-    return clause.op != Operator::kNotEqual && clause.version && clause.version->IsPrerelease();
-  });
-}
-
 std::optional<std::string> SpecifierSet::ExactVersion() const {
   if (clauses_.size() != 1) return std::nullopt;
   const Clause& clause = clauses_.front();

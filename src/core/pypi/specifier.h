@@ -24,8 +24,6 @@ class SpecifierSet {
   std::string ToString() const;
   /// Prereleases count. Whether to pick one is the caller's choice.
   bool Includes(const Version& version) const;
-  /// Whether a clause other than "!=" names a prerelease, which is how a user asks for them.
-  bool NamesPrerelease() const;
   /// The operand of a lone "===", or in normal form that of a lone "==" with no wildcard.
   std::optional<std::string> ExactVersion() const;
 

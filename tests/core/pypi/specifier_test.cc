@@ -13,12 +13,10 @@ SpecifierSet Set(std::string_view text) {
   return SpecifierSet::Parse(text).value();
 }
 
-TEST_CASE("SpecifierKnowsWhetherItPinsOrNamesAPrerelease") {
+TEST_CASE("SpecifierKnowsWhetherItPins") {
   CHECK(Set("== 1.0-RC1").ExactVersion() == "1.0rc1");
   CHECK(Set("===odd").ExactVersion() == "odd");
   for (const char* text : {"", "==1.*", ">=1", "==1,==1"}) CHECK_FALSE(Set(text).ExactVersion());
-  CHECK(Set(">=1,<2b1").NamesPrerelease());
-  CHECK_FALSE(Set(">=1,!=2b1").NamesPrerelease());
   CHECK(Set("").Includes(*Version::Parse("1a1")));
   CHECK(Set(">=3.6,").Includes(*Version::Parse("3.11")));
 }

@@ -1,5 +1,8 @@
 #include "resolver/pypi/resolve/candidates.h"
 
+#include <algorithm>
+
+#include "core/text.h"
 #include "resolver/pypi/resolve/memory_source.h"
 #include "support/catch.h"
 #include "support/outside_data.h"
@@ -61,6 +64,16 @@ TEST_CASE("PythonRangesAreEmptyWherePackagingSaysSo") {
   }
 }
 
+/// In a clause other than "!=", which is how a user asks `packaging` for prereleases.
+bool NamesPrerelease(const pypi::SpecifierSet& specifier) {
+  const std::string text = specifier.ToString();
+  return std::ranges::any_of(Words(text, ","), [](std::string_view clause) {
+    const auto version = pypi::Version::Parse(
+        clause.substr(std::min(clause.find_first_not_of("<>=!~"), clause.size())));
+    return !clause.starts_with("!=") && version && version->IsPrerelease();
+  });
+}
+
 TEST_CASE("PythonPrereleasesAreAFallbackAsInPackaging") {
   const auto vectors = Vectors("pep440-specifier-filter");
   if (!vectors) return;
@@ -75,7 +88,7 @@ TEST_CASE("PythonPrereleasesAreAFallbackAsInPackaging") {
     auto kept = candidates.Matching(specifier);
     // The resolver has no switch for prereleases, and as in uv, naming one in a range is none.
     const std::optional<bool> prereleases = row["prereleases"].Bool();
-    if (!prereleases && !specifier.NamesPrerelease()) kept = candidates.Eligible(kept);
+    if (!prereleases && !NamesPrerelease(specifier)) kept = candidates.Eligible(kept);
     std::set<pypi::Version> actual;
     for (auto at = kept.First(); at; at = kept.First(*at + 1)) {
       const pypi::Version& version = candidates.VersionAt(*at);
