@@ -1,0 +1,85 @@
+#include "workflow/signing/build_signer.h"
+
+#include <set>
+
+#include "core/limits.h"
+#include "workflow/signing/keyring.h"
+#include "workflow/signing/signed_evidence.h"
+
+namespace tidegate {
+namespace {
+
+Json ParametersOf(const BuildRequest& request) {
+  std::vector<std::string> omitted;
+  if (request.omit.dev) omitted.emplace_back("dev");
+  if (request.omit.optional) omitted.emplace_back("optional");
+  if (request.omit.peer) omitted.emplace_back("peer");
+  const pypi::Selection& selection = request.source.selection;
+  return Json::Object({{"specs", request.source.specs},
+                       {"scripts", request.run_scripts ? "run" : "skip"},
+                       {"omit", omitted},
+                       {"groups", selection.groups},
+                       {"extras", selection.extras},
+                       {"packages", selection.packages}});
+}
+
+std::map<std::string, Digest> FilesOf(const OpenedProject& project) {
+  std::map<std::string, Digest> files;
+  for (const auto& [path, text] : project.npm_files) files.emplace(path, Digest::Of(text));
+  if (project.folder.empty()) return files;
+  std::vector<std::string> names = {"tidegate.toml", "tidegate.lock"};
+  if (project.python) names.insert(names.end(), {project.python->manifest, project.python->lockfile});
+  for (const std::string& name : names) {
+    const Result<std::string> text = ReadFile(project.folder / name, limits::kProjectFileBytes);
+    if (text) files.emplace(Path(name).filename(), Digest::Of(*text));
+  }
+  return files;
+}
+
+std::vector<Decision> ApprovalsOf(const Gate& gate, const Image& image) {
+  std::set<const Decision*> seen;
+  std::vector<Decision> approvals;
+  for (const auto& [release, integrity] : image.contents.packages) {
+    const PackageId& package = release.package;
+    for (const Decision* decision :
+         gate.DecisionsAbout(NameOf(package.ecosystem()), package.name())) {
+      const bool applies =
+          decision->key.version.empty() || decision->key.version == release.version;
+      if (applies && decision->approved && seen.insert(decision).second)
+        approvals.push_back(*decision);
+    }
+  }
+  return approvals;
+}
+
+}  // namespace
+
+BuildSigner::BuildSigner(const Context& context)
+    : context_(context), key_(std::async(std::launch::async, [&context] {
+        Result<attestation::SigningKey> key = OwnKey(context);
+        // OpenSSL sets up much for a first signature, and nothing for a second.
+        if (key) std::ignore = key->Sign("");
+        return key;
+      })) {}
+
+Result<std::string> BuildSigner::Seal(const Image& image, const OpenedProject& project,
+                                      const BuildRequest& request, const Json& evidence,
+                                      const Path& lockfile) {
+  const attestation::SigningKey key = TRY(key_.get());
+  SignedEvidence sealed{.evidence = evidence.Compact(),
+                        .lockfile = std::filesystem::absolute(lockfile).lexically_normal()};
+  const Result<Feeds>& feeds = context_.gate.feeds();
+  std::string statement =
+      attestation::BuildStatement({image.digest, Digest::Of(sealed.evidence), key.public_key().id(),
+                                   Now(), context_.policy.observe_only},
+                                  {.parameters = ParametersOf(request),
+                                   .files = FilesOf(project),
+                                   .policy = Digest::Of(context_.policy.text),
+                                   .feeds = feeds ? feeds->status() : std::vector<FeedStatus>(),
+                                   .approvals = ApprovalsOf(context_.gate, image),
+                                   .started_at = started_at_});
+  sealed.envelope = TRY(attestation::Envelope::Sign(std::move(statement), key));
+  return sealed.ToLedgerText();
+}
+
+}  // namespace tidegate
