@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "cli/images/commands.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "core/json_reader.h"
@@ -8,6 +9,7 @@
 #include "gate/report_json.h"
 #include "imagebuild/layer_mount.h"
 #include "store/collector.h"
+#include "workflow/signing/signed_evidence.h"
 #include "workflow/stored_image.h"
 
 namespace tidegate::cli {
@@ -27,10 +29,19 @@ std::uint64_t SizeOf(const Image& image) {
 }
 
 Json Summary(const ImageRecord& record) {
+  const std::string source = PulledFrom(record);
   return Json::Object({{"image", record.digest.ToString()},
                        {"tags", record.tags},
                        {"built_at", FormatTimestamp(record.built_at)},
-                       {"observed", WasOnlyObserved(record)}});
+                       {"observed", WasOnlyObserved(record)},
+                       {"pulled_from", source.empty() ? Json() : Json(source)}});
+}
+
+std::string RemarksOn(const ImageRecord& record) {
+  std::vector<std::string_view> remarks;
+  if (!PulledFrom(record).empty()) remarks.emplace_back("pulled");
+  if (WasOnlyObserved(record)) remarks.emplace_back("built in observe mode");
+  return Join(remarks, ", ");
 }
 
 Result<int> ListImages(Invocation& invocation, const ImageOptions& /*options*/) {
@@ -43,8 +54,7 @@ Result<int> ListImages(Invocation& invocation, const ImageOptions& /*options*/) 
     rows.push_back({record.digest.ToString().substr(0, 19), Join(record.tags, ","),
                     FormatTimestamp(record.built_at),
                     image ? std::to_string(image->contents.packages.size()) : "damaged",
-                    image ? HumanSize(SizeOf(*image)) : "",
-                    WasOnlyObserved(record) ? "built in observe mode" : ""});
+                    image ? HumanSize(SizeOf(*image)) : "", RemarksOn(record)});
   }
   return invocation.Answer(Json::Object({{"verdict", "allow"}, {"images", images}}), Table(rows));
 }
@@ -73,34 +83,17 @@ Result<int> Inspect(Invocation& invocation, const ImageOptions& options) {
   return invocation.Answer(json, json.Pretty());
 }
 
-/// Checks an image and, if it passes, does `then` with it.
-Result<int> Use(Invocation& invocation, const std::string& command, const ImageOptions& options,
-                const std::function<Result<std::string>(const Store&, const OpenImage&)>& then) {
+Result<int> Mount(Invocation& invocation, const ImageOptions& options) {
   Context& context = *TRY(invocation.OpenContext());
   Report report;
-  const std::optional<OpenImage> opened = OpenForUse(context, command, options.image, report);
+  const std::optional<OpenImage> opened = OpenForUse(context, "image mount", options.image, report);
   if (!opened) return invocation.Conclude(report);
+  const UniqueFd hold = TRY(context.store.HoldOffCollector());
+  TRY(MountLayers(opened->layers, opened->image.digest, options.folder, context.store.staging()));
   const std::string digest = opened->image.digest.ToString();
-  const std::string done = TRY(then(context.store, *opened));
-  return invocation.Answer(ToJson(report).Add("image", digest),
-                           Describe(report) + Table({{digest + " " + done}}));
-}
-
-Result<int> Verify(Invocation& invocation, const ImageOptions& options) {
-  return Use(invocation, "image verify", options,
-             [](const Store&, const OpenImage&) -> Result<std::string> {
-               return "is intact, and today's policy allows it";
-             });
-}
-
-Result<int> Mount(Invocation& invocation, const ImageOptions& options) {
-  return Use(
-      invocation, "image mount", options,
-      [&](const Store& store, const OpenImage& opened) -> Result<std::string> {
-        const UniqueFd hold = TRY(store.HoldOffCollector());
-        TRY(MountLayers(opened.layers, opened.image.digest, options.folder, store.staging()));
-        return "is mounted at " + options.folder;
-      });
+  return invocation.Answer(
+      ToJson(report).Add("image", digest),
+      Describe(report) + Table({{digest + " is mounted at " + options.folder}}));
 }
 
 Result<int> Unmount(Invocation& invocation, const ImageOptions& options) {
@@ -141,28 +134,27 @@ Result<int> CollectUnused(Invocation& invocation, const ImageOptions& options) {
 
 void AddImageCommands(CommandSpec root) {
   const auto options = std::make_shared<ImageOptions>();
-  CommandSpec image = root.Subcommand("image", "List, check, mount and remove images");
+  CommandSpec image = root.Subcommand("image", "List, check, mount, ship and remove images");
   const auto add = [&](const std::string& name, const std::string& help, auto* action) {
     return image.Subcommand(name, help).Does([options, action](Invocation& invocation) {
       return action(invocation, *options);
     });
   };
-  const std::string reference_help = "A digest, a unique prefix of one, or a tag";
+
   add("ls", "List the images in this home", ListImages);
   add("inspect", "Print an image's layers, packages and evidence as JSON", Inspect)
-      .Argument("IMAGE", options->image, reference_help);
-  add("verify", "Check an image against its digest and today's policy", Verify)
-      .Argument("IMAGE", options->image, reference_help);
+      .Argument("IMAGE", options->image, kImageHelp);
   add("mount", "Verify an image and mount it read-only (needs root)", Mount)
-      .Argument("IMAGE", options->image, reference_help)
+      .Argument("IMAGE", options->image, kImageHelp)
       .Argument("DIR", options->folder, "An empty or new folder");
   add("unmount", "Unmount an image (needs root)", Unmount)
       .Argument("DIR", options->folder, "Where it is mounted");
-  add("rm", "Remove images", RemoveImage)
-      .RequiredArguments("IMAGE", options->images, reference_help);
+  add("rm", "Remove images", RemoveImage).RequiredArguments("IMAGE", options->images, kImageHelp);
   add("gc", "Free the space that no image uses", CollectUnused)
       .Flag("--all", options->all,
             "Also empty the caches of archives, metadata and script results");
+  AddSigningCommands(image);
+  AddDistributionCommands(image);
 }
 
 }  // namespace tidegate::cli

@@ -2,6 +2,7 @@
 
 #include "core/parallel.h"
 #include "workflow/record.h"
+#include "workflow/signing/signed_evidence.h"
 
 namespace tidegate {
 namespace {
@@ -16,9 +17,7 @@ Result<T> AsDamage(Result<T> result) {
           "find out what touched the store; building the project again replaces the damaged file");
 }
 
-Result<OpenImage> OpenVerified(const Store& store, std::string_view reference) {
-  const UniqueFd hold = TRY(store.HoldOffCollector());
-  const ImageRecord record = TRY(store.images().Find(reference));
+Result<OpenImage> OpenVerified(const Store& store, const ImageRecord& record) {
   OpenImage opened{record, TRY(LoadImage(store, record.digest))};
   const std::vector<Blob>& layers = opened.image.contents.layers;
   std::vector<std::optional<Result<UniqueFd>>> files(layers.size());
@@ -59,17 +58,23 @@ bool WasOnlyObserved(const ImageRecord& record) {
   return evidence && (*evidence)["observed"].IsTrue();
 }
 
+Result<OpenImage> OpenAndJudge(const Context& context, std::string_view reference, Report& report,
+                               std::optional<Digest>& found) {
+  const UniqueFd hold = TRY(context.store.HoldOffCollector());
+  const ImageRecord record = TRY(context.store.images().Find(reference));
+  found = record.digest;
+  TRY(CheckSigner(context, record));
+  OpenImage opened = TRY(OpenVerified(context.store, record));
+  JudgeImage(context.gate, record, opened.image, report);
+  return opened;
+}
+
 std::optional<OpenImage> OpenForUse(Context& context, const std::string& command,
                                     std::string_view reference, Report& report) {
-  Result<OpenImage> opened = OpenVerified(context.store, reference);
-  if (!opened) {
-    report.Fail(std::move(opened).error());
-    if (report.verdict() == Verdict::kDeny)
-      RecordVerdict(context, {command, std::string(reference)}, report);
-    return std::nullopt;
-  }
-  JudgeImage(context.gate, opened->record, opened->image, report);
-  RecordVerdict(context, {command, opened->image.digest.ToString()}, report);
+  std::optional<Digest> found;
+  Result<OpenImage> opened = OpenAndJudge(context, reference, report, found);
+  if (!opened) report.Fail(opened.error());
+  if (found) RecordVerdict(context, {command, found->ToString()}, report);
   if (Blocks(report.verdict())) return std::nullopt;
   return *std::move(opened);
 }

@@ -12,7 +12,7 @@ namespace tidegate {
 /// Opens a layer and checks it against its digest. A damaged one is made afresh by the next build.
 Result<UniqueFd> OpenLayer(const Store& store, const Digest& layer);
 
-/// Reads the manifest and config of an image that was built in this home.
+/// Reads the manifest and config of an image that this home holds.
 Result<Image> LoadImage(const Store& store, const Digest& digest);
 
 /// Judges an image's packages by today's policy, from the facts that its build kept beside it.
@@ -28,9 +28,14 @@ struct OpenImage {
   std::vector<UniqueFd> layers;
 };
 
-/// Checks an image for use: its bytes against their digests, and its packages against today's
-/// policy. Gives nothing, and says why in `report`, if it may not be used. The verdict is logged
-/// under `command`.
+/// Checks an image's signer, if it needs one, and its bytes against their digests, and judges its
+/// packages by today's policy. It may be used only if `report` then does not block. Logs nothing,
+/// but sets `found` once the reference is resolved.
+Result<OpenImage> OpenAndJudge(const Context& context, std::string_view reference, Report& report,
+                               std::optional<Digest>& found);
+
+/// The same, but gives nothing, and says why in `report`, if it may not be used. The verdict is
+/// logged under `command`.
 std::optional<OpenImage> OpenForUse(Context& context, const std::string& command,
                                     std::string_view reference, Report& report);
 

@@ -1,0 +1,101 @@
+#include "cli/images/commands.h"
+#include "cli/invocation.h"
+#include "cli/output.h"
+#include "gate/report_json.h"
+#include "workflow/record.h"
+#include "workflow/signing/keyring.h"
+#include "workflow/signing/signed_evidence.h"
+#include "workflow/stored_image.h"
+
+namespace tidegate::cli {
+namespace {
+
+struct SigningOptions {
+  std::string image;
+  std::vector<std::string> key_files;
+  std::string format = "statement";
+};
+
+Status CheckSignedBy(const ImageRecord& record, const std::vector<attestation::PublicKey>& keys,
+                     std::optional<Digest>& signer) {
+  const SignedEvidence kept = TRY(SignedEvidence::Of(record));
+  Result<attestation::BuildClaims> claims = kept.Verify(record.digest, keys);
+  if (!claims) {
+    return Error(Code::kIntegrity, "{}", claims.error().message())
+        .Hint("do not use the image unless its builder can explain that");
+  }
+  signer = claims->signer;
+  return Ok{};
+}
+
+Result<int> VerifyImage(Invocation& invocation, const SigningOptions& options) {
+  std::vector<attestation::PublicKey> keys;
+  keys.reserve(options.key_files.size());
+  for (const std::string& file : options.key_files) keys.push_back(TRY(LoadPublicKey(file)));
+  Context& context = *TRY(invocation.OpenContext());
+  Report report;
+  std::optional<Digest> image;
+  std::optional<Digest> signer;
+  const Status checked = [&]() -> Status {
+    const OpenImage opened = TRY(OpenAndJudge(context, options.image, report, image));
+    return keys.empty() ? Ok{} : CheckSignedBy(opened.record, keys, signer);
+  }();
+  if (!checked) report.Fail(checked.error());
+  if (image) RecordVerdict(context, {"image verify", image->ToString()}, report);
+  if (Blocks(report.verdict())) return invocation.Conclude(report);
+
+  Json json = ToJson(report).Add("image", image->ToString());
+  if (signer) json.Add("signed_by", signer->ToString());
+  return invocation.Answer(
+      json, fmt::format("{}{} is intact, {}and today's policy allows it\n", Describe(report),
+                        image->ToString(), signer ? "signed by " + signer->ToString() + ", " : ""));
+}
+
+Result<int> PrintAttestation(Invocation& invocation, const SigningOptions& options) {
+  const ImageRecord record = TRY(TRY(invocation.OpenContext())->store.images().Find(options.image));
+  const SignedEvidence kept = TRY(SignedEvidence::Of(record).As(Code::kBadInput));
+  // The evidence is printed as it was hashed, with no newline added.
+  std::string text = kept.evidence;
+  if (options.format == "statement") {
+    text = Json(TRY(JsonDocument::Parse(kept.envelope.statement)).root()).Pretty();
+  } else if (options.format == "envelope") {
+    text = kept.envelope.ToJson().Pretty();
+  } else if (options.format == "bundle") {
+    const auto claims = TRY(attestation::BuildClaims::Parse(kept.envelope.statement));
+    text = kept.envelope.ToBundle(claims.signer).Pretty();
+  }
+  const JsonDocument document = TRY(JsonDocument::Parse(text));
+  return invocation.Answer(Json::Object({{"verdict", "allow"},
+                                         {"image", record.digest.ToString()},
+                                         {options.format, Json(document.root())}}),
+                           text);
+}
+
+Result<int> PrintPublicKey(Invocation& invocation) {
+  const attestation::PublicKey key = TRY(OwnKey(*TRY(invocation.OpenContext()))).public_key();
+  return invocation.Answer(
+      Json::Object(
+          {{"verdict", "allow"}, {"id", key.id().ToString()}, {"public_key", key.ToPem()}}),
+      key.ToPem());
+}
+
+}  // namespace
+
+void AddSigningCommands(CommandSpec image) {
+  const auto options = std::make_shared<SigningOptions>();
+  image.Subcommand("verify", "Check an image against its digest and today's policy")
+      .Argument("IMAGE", options->image, kImageHelp)
+      .Repeated("--key", "FILE", options->key_files,
+                "Also demand that this public key, or one of these, signed its attestation")
+      .Does([options](Invocation& invocation) { return VerifyImage(invocation, *options); });
+  image.Subcommand("attestation", "Print what was signed about an image's build, unchecked")
+      .Argument("IMAGE", options->image, kImageHelp)
+      .Choice("--format", options->format, {"statement", "envelope", "bundle", "evidence"},
+              "The in-toto statement (the default), its DSSE envelope, a bundle for cosign, or the "
+              "evidence that it names")
+      .Does([options](Invocation& invocation) { return PrintAttestation(invocation, *options); });
+  image.Subcommand("key", "Print the public half of the key that signs this home's builds")
+      .Does(PrintPublicKey);
+}
+
+}  // namespace tidegate::cli
