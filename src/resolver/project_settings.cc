@@ -13,7 +13,12 @@
 namespace tidegate {
 namespace {
 
+<<<<<<< Updated upstream
 constexpr std::array kKnownKeys = {"version", "bytecode", "compiler", "runtime", "rules"};
+=======
+constexpr std::string_view kDefaultBase = "debian:13";
+constexpr std::array kKnownKeys = {"version", "bytecode", "compiler", "runtime", "rules", "check"};
+>>>>>>> Stashed changes
 
 void ReadRuntime(SettingsReader runtime, ProjectSettings& settings) {
   settings.base = debian::kRuntimeBase;
@@ -54,6 +59,8 @@ Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
       rules.Reject(key, R"(must be a rule, set to "warn", "review" or "deny")");
     }
   }
+
+  settings.checks = ReadDeclaredChecks(root);
 
   for (const std::string& key : root.Keys()) {
     if (std::ranges::count(kKnownKeys, key) > 0) continue;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gate/finding.h"
+#include "resolver/checks/declared_check.h"
 #include "resolver/project_files.h"
 
 namespace tidegate {
@@ -23,6 +24,7 @@ struct ProjectSettings {
   /// Whether every script and source build gets the compiler, whatever its files look like.
   bool always_compiler = false;
   std::map<Rule, Verdict> rules;
+  std::vector<DeclaredCheck> checks;
   /// Resolve as if no package had peer dependencies.
   bool legacy_peer_deps = false;
   /// Settings that only an operator may make, or that mean nothing here: "file: key".

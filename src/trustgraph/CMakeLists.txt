@@ -1,1 +1,1 @@
-tidegate_library()
+tidegate_library(LINK OpenSSL::Crypto)

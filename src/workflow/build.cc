@@ -16,6 +16,7 @@
 #include "workflow/pypi/project_check.h"
 #include "workflow/recipe.h"
 #include "workflow/record.h"
+#include "workflow/signing/build_signer.h"
 #include "workflow/trust/annotations.h"
 #include "workflow/trust/structure.h"
 
@@ -168,6 +169,7 @@ class Builder {
       if (std::ranges::binary_search(packages, candidate.release, {}, &ImagePackage::release))
         facts.Push(ToJson(candidate));
     }
+<<<<<<< Updated upstream
     Json evidence = Json::Object(
         {{"version", 1},
          {"tidegate", ProductVersion()},
@@ -178,9 +180,18 @@ class Builder {
     if (const auto& base = project_.runtime.base)
       evidence.Add("base",
                    Json::Object({{"name", base->name}, {"digest", base->digest.ToString()}}));
+=======
+    Json evidence = Json::Object({{"version", 1},
+                                  {"tidegate", ProductVersion()},
+                                  {"check", ToJson(project_.settings.checks)},
+                                  {"observed", report_.HasObserved()},
+                                  {"report", ToJson(report_.OnlyFindings())},
+                                  {"scripts", toolchain_.evidence()}});
+>>>>>>> Stashed changes
     evidence.Add("facts", std::move(facts));
     evidence.Add("graph", TRY(trust::OutlineForEvidence(context_.store, std::move(graph_))));
-    TRY(context_.store.images().Add({image.digest, Now(), evidence.Compact(), request_.tags},
+    std::string sealed = TRY(signer_.Seal(image, project_, request_, evidence, Lockfile()));
+    TRY(context_.store.images().Add({image.digest, Now(), std::move(sealed), request_.tags},
                                     image.Blobs()));
     return image.digest;
   }
@@ -191,6 +202,7 @@ class Builder {
   Report& report_;
   Toolchain toolchain_;
   Spool spool_;
+  BuildSigner signer_{context_};
   Target target_;
   ImageContents contents_;
   std::set<ImagePackage> packages_;

@@ -6,6 +6,7 @@
 #include "gate/report_json.h"
 #include "workflow/recipe.h"
 #include "workflow/record.h"
+#include "workflow/signing/signed_evidence.h"
 #include "workflow/stored_image.h"
 
 namespace tidegate::api {
@@ -82,6 +83,8 @@ Result<Response> SendBlob(Service& service, const Request& request) {
 
   Report report;
   JudgeImage(context->gate, record, image, report);
+  if (Status signer = CheckSigner(*context, record); !signer)
+    report.Fail(std::move(signer).error());
   const ActingFor acting(request.caller.name);
   RecordVerdict(*context, {"image blob", name}, report);
   if (report.error()) return *report.error();
