@@ -170,6 +170,7 @@ class Builder {
         facts.Push(ToJson(candidate));
     }
 <<<<<<< Updated upstream
+<<<<<<< Updated upstream
     Json evidence = Json::Object(
         {{"version", 1},
          {"tidegate", ProductVersion()},
@@ -177,6 +178,14 @@ class Builder {
          {"observed", report_.HasObserved()},
          {"report", ToJson(report_.OnlyFindings())},
          {"scripts", toolchain_.evidence()}});
+=======
+    Json evidence = Json::Object({{"version", 1},
+                                  {"tidegate", ProductVersion()},
+                                  {"check", ToJson(project_.settings.checks)},
+                                  {"observed", report_.HasObserved()},
+                                  {"report", ToJson(report_.OnlyFindings())},
+                                  {"scripts", toolchain_.evidence()}});
+>>>>>>> Stashed changes
     if (const auto& base = project_.runtime.base)
       evidence.Add("base",
                    Json::Object({{"name", base->name}, {"digest", base->digest.ToString()}}));
