@@ -4,6 +4,7 @@
 
 #include "core/digest.h"
 #include "store/database.h"
+#include "store/log_batch.h"
 
 namespace tidegate {
 namespace {
@@ -32,14 +33,33 @@ Result<std::vector<LogEntry>> AuditLog::Select(std::string_view sql, std::int64_
   return entries;
 }
 
-Status AuditLog::Append(Timestamp at, std::string_view event) const {
-  return ledger_.Transaction(Durability::kCache, [&]() -> Status {
-    const std::vector<LogEntry> last =
-        TRY(Select("SELECT number, at, '', hash FROM log ORDER BY number DESC LIMIT ?", 1));
-    const LogEntry previous = last.empty() ? Origin() : last.front();
-    return ledger_.Execute("INSERT INTO log (number, at, event, hash) VALUES (?, ?, ?, ?)",
-                           {previous.number + 1, at, event, HashAfter(previous, at, event)});
+Status AppendToLog(Database& ledger, std::vector<LogEntry>& entries) {
+  return ledger.Transaction(Durability::kCache, [&]() -> Status {
+    LogEntry last = Origin();
+    for (const Row& row :
+         TRY(ledger.Query("SELECT number, hash FROM log ORDER BY number DESC LIMIT 1")))
+      last = {.number = row.Integer(0), .hash = row.Text(1)};
+    const LogEntry* previous = &last;
+    SqlParameters values;
+    for (LogEntry& entry : entries) {
+      entry.number = previous->number + 1;
+      entry.hash = HashAfter(*previous, entry.at, entry.event);
+      values.insert(values.end(), {entry.number, entry.at, entry.event, entry.hash});
+      previous = &entry;
+    }
+    return ledger.InsertRows("log", {"number", "at", "event", "hash"}, values);
   });
+}
+
+Result<bool> IsInLog(Database& ledger, const LogEntry& entry) {
+  return !TRY(ledger.Query("SELECT 1 FROM log WHERE number = ? AND hash = ?",
+                           {entry.number, entry.hash}))
+              .empty();
+}
+
+Status AuditLog::Append(Timestamp at, std::string_view event) const {
+  std::vector<LogEntry> entries = {{.at = at, .event = std::string(event)}};
+  return AppendToLog(ledger_, entries);
 }
 
 Result<std::vector<LogEntry>> AuditLog::Tail(std::int64_t count) const {

@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <set>
 
+#include "store/shared_blobs.h"
+
 namespace tidegate {
 namespace {
 
@@ -42,12 +44,19 @@ Result<Collected> CollectGarbage(const Store& store, Collect what) {
     keep(TRY(store.memos().BlobsOf(MemoKind::kScriptResult)));
     keep(TRY(store.memos().BlobsOf(MemoKind::kStdlibBytecode)));
   }
+  const SharedBlobs* shared = store.shared_blobs();
+  // In a fleet the home's copy is only a cache, provided that the registry has the blob.
+  const auto is_mere_copy = [&](const Path& blob) {
+    const Result<Digest> digest = Digest::Parse("sha256:" + blob.filename().string());
+    return what == Collect::kCachesToo && shared != nullptr && digest && shared->Share(*digest);
+  };
   for (Path& blob : TRY(ListDirectory(store.blobs().directory()))) {
-    if (!kept.contains(blob.filename())) doomed.push_back(std::move(blob));
+    if (!kept.contains(blob.filename()) || is_mere_copy(blob)) doomed.push_back(std::move(blob));
   }
 
   Collected collected;
   for (const Path& path : doomed) TRY(RemoveAll(path, collected));
+  if (shared != nullptr) TRY(shared->ReleaseAllBut(kept));
   return collected;
 }
 

@@ -18,7 +18,8 @@ struct Collected {
   std::uint64_t size_bytes = 0;
 };
 
-/// Waits for running builds first. A running sandbox or a mount keeps its open files.
+/// Waits for running builds first. A running sandbox or a mount keeps its open files. In a fleet it
+/// also releases unused blobs from the registry; the count is of this home's files.
 Result<Collected> CollectGarbage(const Store& store, Collect what);
 
 }  // namespace tidegate

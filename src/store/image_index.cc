@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "store/database.h"
+#include "store/shared_blobs.h"
 
 namespace tidegate {
 namespace {
@@ -46,6 +47,9 @@ Status CheckTagName(std::string_view name) {
 
 Status ImageIndex::Add(const ImageRecord& image, const std::vector<Digest>& blobs) const {
   const std::string digest = image.digest.ToString();
+  if (const SharedBlobs* shared = ledger_.shared_blobs()) {
+    for (const Digest& blob : blobs) TRY(shared->Share(blob));
+  }
   return ledger_.Transaction(Durability::kDurable, [&]() -> Status {
     TRY(
         ledger_.Execute("INSERT INTO images VALUES (?, ?, ?) ON CONFLICT (digest) DO UPDATE "

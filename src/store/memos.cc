@@ -16,10 +16,15 @@ std::string_view NameOf(MemoKind kind) {
   return kNames[static_cast<std::size_t>(kind)];
 }
 
+Result<Database*> KeeperOf(MemoKind kind, Database& ledger) {
+  return kind == MemoKind::kAccelerator ? ledger.Unshared() : &ledger;
+}
+
 }  // namespace
 
 Result<std::optional<Memo>> Memos::Find(MemoKind kind, std::string_view key) const {
-  const std::vector<Row> rows = TRY(ledger_.Query(
+  Database* keeper = TRY(KeeperOf(kind, ledger_));
+  const std::vector<Row> rows = TRY(keeper->Query(
       "SELECT value, blob, saved_at FROM memos WHERE kind = ? AND key = ?", {NameOf(kind), key}));
   if (rows.empty()) return std::nullopt;
   Memo memo{.value = rows[0].Text(0), .saved_at = rows[0].Integer(2)};
@@ -29,7 +34,8 @@ Result<std::optional<Memo>> Memos::Find(MemoKind kind, std::string_view key) con
 
 Status Memos::Save(MemoKind kind, std::string_view key, const Memo& memo) const {
   const std::string blob = memo.blob ? memo.blob->ToString() : "";
-  return ledger_.Execute(
+  Database* keeper = TRY(KeeperOf(kind, ledger_));
+  return keeper->Execute(
       "INSERT INTO memos VALUES (?, ?, ?, NULLIF(?, ''), ?) ON CONFLICT (kind, key) DO UPDATE "
       "SET value = excluded.value, blob = excluded.blob, saved_at = excluded.saved_at",
       {NameOf(kind), key, memo.value, blob, memo.saved_at});

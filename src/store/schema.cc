@@ -7,7 +7,7 @@
 namespace tidegate {
 namespace {
 
-constexpr std::array<std::string_view, 5> kMigrations = {
+constexpr std::array<std::string_view, 6> kMigrations = {
     R"sql(
     CREATE TABLE images (
       digest TEXT PRIMARY KEY,
@@ -126,6 +126,34 @@ constexpr std::array<std::string_view, 5> kMigrations = {
       BEGIN UPDATE changes SET count = count + 1; END;
     CREATE TRIGGER tokens_delete AFTER DELETE ON tokens
       BEGIN UPDATE changes SET count = count + 1; END;
+    )sql",
+    // Many processes share the jobs, and many machines the blobs. `queue` has the unfinished jobs,
+    // apart from their orders so that a heartbeat rewrites a small row.
+    R"sql(
+    ALTER TABLE jobs ADD COLUMN number BIGINT NOT NULL DEFAULT 0;
+    UPDATE jobs SET number = rowid;
+    CREATE INDEX jobs_by_number ON jobs (number);
+    CREATE INDEX jobs_by_age ON jobs (created_at);
+    CREATE TABLE queue (
+      job TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+      number BIGINT NOT NULL,
+      order_digest TEXT NOT NULL,
+      rules TEXT NOT NULL,
+      lease TEXT NOT NULL,
+      leased_until BIGINT NOT NULL,
+      progress TEXT NOT NULL
+    );
+    INSERT INTO queue
+      SELECT id, number, '', '', '', 0, '' FROM jobs WHERE state IN ('queued', 'running');
+    CREATE TABLE fleet (
+      key TEXT PRIMARY KEY,
+      value TEXT NOT NULL
+    );
+    CREATE TABLE shared_blobs (
+      digest TEXT PRIMARY KEY,
+      size_bytes BIGINT NOT NULL,
+      wanted_at BIGINT NOT NULL
+    );
     )sql",
 };
 

@@ -7,7 +7,8 @@
 
 namespace tidegate {
 
-/// Step n takes a ledger from schema version n to n + 1. Released steps never change.
+/// Step n takes a ledger from schema version n to n + 1. Released steps never change. They run
+/// on PostgreSQL too, as postgres/postgres_schema.cc adapts them.
 std::span<const std::string_view> LedgerMigrations();
 
 /// Opens the ledger at `path`, creating it or bringing it up to date. A ledger from a later

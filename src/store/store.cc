@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 
 #include "core/process.h"
+#include "store/postgres/postgres_database.h"
+#include "store/postgres/postgres_schema.h"
 #include "store/schema.h"
 
 namespace tidegate {
@@ -26,7 +28,12 @@ Result<Store> Store::Open(const Path& home) {
   }
   TRY(MakeDirectories(store.staging()));
   TRY(MakeDirectories(store.blobs().directory()));
-  store.ledger_ = TRY(OpenLedger(home / "ledger.sqlite"));
+  if (const auto url = TRY(postgres::DatabaseUrl::Find(home))) {
+    store.ledger_ = postgres::OpenDatabase(*url, home);
+    TRY(postgres::UpdateSchema(*store.ledger_));
+  } else {
+    store.ledger_ = TRY(OpenLedger(home / "ledger.sqlite"));
+  }
   return store;
 }
 

@@ -1,9 +1,15 @@
 #include "workflow/context.h"
 
+#include "workflow/context_parts.h"
+#include "workflow/fleet/membership.h"
+
 namespace tidegate {
 
-Result<std::unique_ptr<Context>> Context::Open(const ContextOptions& options, Progress& progress) {
-  const Path home = options.home.empty() ? TRY(DefaultHome()) : options.home;
+Result<Path> HomeFor(const ContextOptions& options) {
+  return options.home.empty() ? DefaultHome() : options.home;
+}
+
+Result<Policy> PolicyFor(const ContextOptions& options, const Path& home) {
   const Path file = options.policy_file.empty() ? home / "policy.toml" : options.policy_file;
   // A broken link or an unreadable folder must not pass for "no policy".
   std::error_code ignored;
@@ -12,11 +18,23 @@ Result<std::unique_ptr<Context>> Context::Open(const ContextOptions& options, Pr
   Policy policy =
       TRY(is_absent && options.policy_file.empty() ? Policy::Parse("") : Policy::Load(file));
   policy.network.offline = options.offline;
+  return policy;
+}
+
+Result<std::unique_ptr<Context>> OpenContextUnder(Policy policy, const Path& home,
+                                                  Progress& progress) {
   Store store = TRY(Store::Open(home));
   GateKnowledge knowledge{.feeds = Feeds::Open(store.feeds()), .now = Now()};
   knowledge.decisions = TRY(store.reviews().Decisions());
-  return std::make_unique<Context>(std::move(store), std::move(policy), std::move(knowledge),
-                                   progress);
+  auto context = std::make_unique<Context>(std::move(store), std::move(policy),
+                                           std::move(knowledge), progress);
+  TRY(fleet::JoinIfShared(*context));
+  return context;
+}
+
+Result<std::unique_ptr<Context>> Context::Open(const ContextOptions& options, Progress& progress) {
+  const Path home = TRY(HomeFor(options));
+  return OpenContextUnder(TRY(PolicyFor(options, home)), home, progress);
 }
 
 Context::Context(Store its_store, Policy its_policy, GateKnowledge knowledge,

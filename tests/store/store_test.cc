@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "store/collector.h"
+#include "store/ledgers.h"
 #include "store/schema.h"
 #include "support/catch.h"
 #include "support/temp_dir.h"
@@ -49,39 +50,39 @@ TEST_CASE("LedgerMigratesAndKeepsItsRows") {
 }
 
 TEST_CASE("ImagesAreFoundByTagDigestOrUniquePrefix") {
-  const TempDir home;
-  const Store store = Must(Store::Open(home.path()));
-  const Digest first = Must(Digest::Parse("sha256:aa" + std::string(62, '0')));
-  const Digest second = Must(Digest::Parse("sha256:ab" + std::string(62, '0')));
-  Must(store.images().Add({first, 1, "{}", {"app"}}, {}));
-  Must(store.images().Add({second, 2, "{}", {"app"}}, {}));
-  CHECK(Must(store.images().Find("app")).digest == second);
-  CHECK(Must(store.images().Find("aa")).digest == first);
-  CHECK(Must(store.images().Find(first.ToString())).tags.empty());
-  CHECK_CONTAINS(MustFail(store.images().Find("sha256:a")).message(), "2 images");
-  CHECK_FALSE(store.images().Find("%"));
-  CHECK_FALSE(CheckTagName(first.ToString()));
-  CHECK_FALSE(CheckTagName("aa000000"));
+  WithEachLedger([](const Store& store) {
+    const Digest first = Must(Digest::Parse("sha256:aa" + std::string(62, '0')));
+    const Digest second = Must(Digest::Parse("sha256:ab" + std::string(62, '0')));
+    Must(store.images().Add({first, 1, "{}", {"app"}}, {}));
+    Must(store.images().Add({second, 2, "{}", {"app"}}, {}));
+    CHECK(Must(store.images().Find("app")).digest == second);
+    CHECK(Must(store.images().Find("aa")).digest == first);
+    CHECK(Must(store.images().Find(first.ToString())).tags.empty());
+    CHECK_CONTAINS(MustFail(store.images().Find("sha256:a")).message(), "2 images");
+    CHECK_FALSE(store.images().Find("%"));
+    CHECK_FALSE(CheckTagName(first.ToString()));
+    CHECK_FALSE(CheckTagName("aa000000"));
+  });
 }
 
 TEST_CASE("CollectorKeepsWhatImagesUseAndCachesUnlessAsked") {
-  const TempDir home;
-  const Store store = Must(Store::Open(home.path()));
-  const Digest used = Must(store.blobs().Put("used")).digest;
-  const Digest unused = Must(store.blobs().Put("unused")).digest;
-  const Digest cached = Must(store.blobs().Put("cached")).digest;
-  Must(store.images().Add({used, 1, "{}"}, {used}));
-  Must(store.memos().Save(MemoKind::kScriptResult, "key", {"", cached}));
-  Must(store.archives().Put(used.hash(), "archive"));
-  WriteFile(store.staging() / "left-by-a-kill", "x");
+  WithEachLedger([](const Store& store) {
+    const Digest used = Must(store.blobs().Put("used")).digest;
+    const Digest unused = Must(store.blobs().Put("unused")).digest;
+    const Digest cached = Must(store.blobs().Put("cached")).digest;
+    Must(store.images().Add({used, 1, "{}"}, {used}));
+    Must(store.memos().Save(MemoKind::kScriptResult, "key", {"", cached}));
+    Must(store.archives().Put(used.hash(), "archive"));
+    WriteFile(store.staging() / "left-by-a-kill", "x");
 
-  CHECK(Must(CollectGarbage(store, Collect::kUnused)).files == 2);
-  CHECK_FALSE(store.blobs().Stat(unused));
-  CHECK(store.blobs().Stat(cached));
-  CHECK(store.archives().Get(used.hash()));
+    CHECK(Must(CollectGarbage(store, Collect::kUnused)).files == 2);
+    CHECK_FALSE(store.blobs().Stat(unused));
+    CHECK(store.blobs().Stat(cached));
+    CHECK(store.archives().Get(used.hash()));
 
-  CHECK(Must(CollectGarbage(store, Collect::kCachesToo)).files == 2);
-  CHECK(store.blobs().Stat(used));
+    CHECK(Must(CollectGarbage(store, Collect::kCachesToo)).files == 2);
+    CHECK(store.blobs().Stat(used));
+  });
 }
 
 }  // namespace
