@@ -1,6 +1,9 @@
 #include "api/batched_log.h"
 
+#include <map>
+
 #include "store/database.h"
+#include "store/log_batch.h"
 
 namespace tidegate::api {
 namespace {
@@ -19,34 +22,42 @@ Status BatchedLog::Add(const std::string& user, const SharedBytes& event) {
   return Flush();
 }
 
+void BatchedLog::TakePending() {
+  std::unique_lock lock(mutex_);
+  const std::vector<Entry> taken = std::exchange(pending_, {});
+  lock.unlock();
+  std::map<std::string_view, std::string> endings;
+  for (const auto& [at, user, event] : taken) {
+    std::string& ending = endings[user];
+    if (ending.empty()) ending = fmt::format(R"(,"user":{}}})", Json(user).Compact());
+    batch_.push_back(
+        {.at = at, .event = std::string(event.view().substr(0, event.view().rfind('}'))) + ending});
+  }
+}
+
+Status BatchedLog::CommitBatch() {
+  if (batch_.empty()) return Ok{};
+  Database& ledger = store_.ledger();
+  TRY(ledger.Transaction(Durability::kCache, [&]() -> Status {
+    // A commit whose answer was lost may have taken effect.
+    if (batch_.back().number != 0 && TRY(IsInLog(ledger, batch_.back()))) return Ok{};
+    return AppendToLog(ledger, batch_);
+  }));
+  batch_.clear();
+  return Ok{};
+}
+
 Status BatchedLog::Flush() {
   const std::scoped_lock in_order(committing_);
-  std::unique_lock lock(mutex_);
-  const std::vector<Entry> batch = std::exchange(pending_, {});
-  if (batch.empty()) return Ok{};
-  lock.unlock();
-  Status committed =
-      store_.ledger()
-          .Transaction(
-              Durability::kCache,
-              [&]() -> Status {
-                std::map<std::string_view, std::string> endings;
-                for (const auto& [at, user, event] : batch) {
-                  std::string& ending = endings[user];
-                  if (ending.empty()) ending = fmt::format(R"(,"user":{}}})", Json(user).Compact());
-                  TRY(store_.log().Append(
-                      at, std::string(event.view().substr(0, event.view().rfind('}'))) + ending));
-                }
-                return Ok{};
-              })
-          .While("writing the audit log");
-  monitor_.SetHealth("log", committed);
-  lock.lock();
-  failure_.reset();
-  if (!committed) {
-    failure_ = committed.error();
-    pending_.insert(pending_.begin(), batch.begin(), batch.end());
+  Status committed = CommitBatch();
+  if (committed) {
+    TakePending();
+    committed = CommitBatch();
   }
+  committed = std::move(committed).While("writing the audit log");
+  monitor_.SetHealth("log", committed);
+  const std::scoped_lock lock(mutex_);
+  failure_ = committed ? std::nullopt : std::optional(committed.error());
   return committed;
 }
 

@@ -31,9 +31,15 @@ class BatchedLog {
     SharedBytes event;
   };
 
+  /// These need `committing_` held.
+  void TakePending();
+  Status CommitBatch();
+
   Store store_;
   Monitor& monitor_;
   std::mutex committing_;
+  /// Empty unless a commit is under way or has failed.
+  std::vector<LogEntry> batch_;
   std::mutex mutex_;
   std::vector<Entry> pending_;
   std::optional<Error> failure_;

@@ -44,6 +44,7 @@ void FeedWatch::Tick() try {
     snapshot = service_.Current();
   }
 
+  if (alerts_ == Alerts::kLeaveToServers) return;
   if (snapshot.lists_revision == audited_revision_ || Now() < alert_again_at_) return;
   const Status alerted = Alert(*snapshot.settings);
   service_.monitor().SetHealth("alerts", alerted);

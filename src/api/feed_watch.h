@@ -9,7 +9,9 @@ namespace tidegate::api {
 /// audits the stored images, and tells the webhook of those whose findings it has not heard yet.
 class FeedWatch {
  public:
-  explicit FeedWatch(Service& service) : service_(service) {}
+  enum class Alerts : std::uint8_t { kSend, kLeaveToServers };
+  explicit FeedWatch(Service& service, Alerts alerts = Alerts::kSend)
+      : service_(service), alerts_(alerts) {}
 
  private:
   void Tick();
@@ -17,6 +19,7 @@ class FeedWatch {
   Status Alert(const ServerSettings& settings);
 
   Service& service_;
+  const Alerts alerts_;
   Timestamp refreshed_at_ = 0;
   bool has_refresh_failed_ = false;
   /// The names and places of the feeds that were last refreshed.

@@ -6,7 +6,10 @@
 #include "api/batched_log.h"
 #include "api/builds/jobs.h"
 #include "api/policy_file.h"
+#include "api/random_id.h"
 #include "store/database.h"
+#include "workflow/context_parts.h"
+#include "workflow/fleet/membership.h"
 #include "workflow/record.h"
 
 namespace tidegate::api {
@@ -14,14 +17,6 @@ namespace {
 
 /// Releases come of age, and registries change.
 constexpr std::int64_t kSnapshotSeconds = 60;
-
-Result<std::unique_ptr<Context>> ContextUnder(const Policy& policy, const Path& home,
-                                              Progress& progress) {
-  Store store = TRY(Store::Open(home));
-  GateKnowledge knowledge{.feeds = Feeds::Open(store.feeds()), .now = Now()};
-  knowledge.decisions = TRY(store.reviews().Decisions());
-  return std::make_unique<Context>(std::move(store), policy, std::move(knowledge), progress);
-}
 
 Result<Timestamp> NextLapse(const Context& context) {
   const Timestamp now = context.gate.now();
@@ -53,7 +48,11 @@ struct Service::State {
     const bool is_revised = has_new_lists || changes != seen_changes;
     if (!is_revised && Now() < lapses_at) return Ok{};
 
-    std::unique_ptr<Context> context = TRY(ContextUnder(policy->policy, store.home(), silence));
+    std::unique_ptr<Context> context = TRY(OpenContextUnder(policy->policy, store.home(), silence));
+    if (context->store.ledger().IsShared() != store.ledger().IsShared()) {
+      return Error(Code::kSystem, "the home's database URL has come or gone since the start")
+          .Hint("restart this process");
+    }
     auto tokens = std::make_shared<const TokenTable>(TRY(LoadTokens(store.ledger())));
     lapses_at = TRY(NextLapse(*context));
     snapshot = {snapshot.generation + 1,
@@ -68,6 +67,7 @@ struct Service::State {
     return Ok{};
   }
 
+  UniqueFd move_hold;
   Progress silence;
   Monitor monitor;
   /// Only read, so that it never waits for a writer.
@@ -94,16 +94,17 @@ struct Service::State {
 };
 
 Result<std::unique_ptr<Service>> Service::Open(const ContextOptions& options) {
-  const Path home =
-      options.home.empty() ? TRY(DefaultHome()) : std::filesystem::absolute(options.home);
+  const Path home = std::filesystem::absolute(TRY(HomeFor(options)));
+  UniqueFd hold = TRY(fleet::HoldOffMoves(home));
   Store watched = TRY(Store::Open(home));
   Store logged = TRY(Store::Open(home));
   Store for_jobs = TRY(Store::Open(home));
   auto state = std::make_unique<State>(std::move(watched), std::move(logged), options);
+  state->move_hold = std::move(hold);
   state->policy = std::make_shared<const LoadedPolicy>(TRY(state->policy_file.Load()));
   TRY(state->Renew());
   std::unique_ptr<Service> service(new Service(std::move(state)));
-  service->state_->jobs.emplace(*service, std::move(for_jobs));
+  service->state_->jobs.emplace(*service, std::move(for_jobs), TRY(RandomHex(12)));
   service->state_->reloader.emplace(std::chrono::milliseconds(500),
                                     [self = service.get()] { self->Reload(); });
   return service;
@@ -135,7 +136,7 @@ Result<std::unique_ptr<Context>> Service::PrivateContext(Progress& progress) {
   std::unique_lock lock(state_->mutex);
   const std::shared_ptr<const LoadedPolicy> policy = state_->policy;
   lock.unlock();
-  return ContextUnder(policy->policy, state_->store.home(), progress);
+  return OpenContextUnder(policy->policy, state_->store.home(), progress);
 }
 
 void Service::Reload(bool always) {

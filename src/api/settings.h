@@ -11,6 +11,8 @@
 
 namespace tidegate::api {
 
+inline constexpr std::int64_t kMostBuildWorkers = 64;
+
 /// The policy's [server] table, which docs/server.md describes.
 struct ServerSettings {
   /// From a whole policy, whose paths are relative to `folder`. An unknown key is an error.
@@ -32,7 +34,9 @@ struct ServerSettings {
   /// For each caller. 0 is no limit.
   std::int64_t requests_per_second = 1000;
   std::int64_t max_queued_builds = 8;
+  /// 0 leaves the builds to other processes.
   std::int64_t build_workers = 2;
+  std::int64_t lease_seconds = 30;
 
   /// 0 is never.
   std::int64_t feed_refresh_seconds = 3600;

@@ -4,6 +4,7 @@
 
 #include "api/builds/order.h"
 #include "api/builds/sent_project.h"
+#include "core/json_writer.h"
 #include "core/limits.h"
 #include "gate/report_json.h"
 #include "workflow/exit_status.h"
@@ -49,21 +50,19 @@ Json NewPinsOf(const Order& order, const SentProject& project) {
   return Json::Object({{"files", Json::Object({{name, *text}})}});
 }
 
-Result<JobOutcome> TryToFulfil(Service& service, std::string_view stored_order,
-                               Progress& progress) try {
+Result<JobOutcome> TryToFulfil(Context& context, std::string_view stored_order) try {
   const Order order = TRY(Order::FromStored(stored_order));
-  const std::unique_ptr<Context> context = TRY(service.PrivateContext(progress));
   std::optional<Recipe> base;
   if (!order.base_image.empty())
-    base = TRY(Recipe::Load(context->store, TRY(Digest::Parse(order.base_image))));
-  const auto project = TRY(SentProject::Write(context->store, base ? base->files : order.files));
+    base = TRY(Recipe::Load(context.store, TRY(Digest::Parse(order.base_image))));
+  const auto project = TRY(SentProject::Write(context.store, base ? base->files : order.files));
   const BuildOutcome built =
-      base ? Extend(*context, *base, project->folder(), order.specs, order.tags)
-           : Build(*context, {.source = order.SourceIn(project->folder()),
-                              .omit = order.omit,
-                              .run_scripts = order.run_scripts,
-                              .update_runtime = order.update_runtime,
-                              .tags = order.tags});
+      base ? Extend(context, *base, project->folder(), order.specs, order.tags)
+           : Build(context, {.source = order.SourceIn(project->folder()),
+                             .omit = order.omit,
+                             .run_scripts = order.run_scripts,
+                             .update_runtime = order.update_runtime,
+                             .tags = order.tags});
   JobOutcome outcome =
       Concluded(built, order.files.empty() ? Json::Object() : NewPinsOf(order, *project));
   outcome.members = project->WithoutFolder(outcome.members);
@@ -74,15 +73,21 @@ Result<JobOutcome> TryToFulfil(Service& service, std::string_view stored_order,
 
 }  // namespace
 
-JobOutcome JobOutcome::Failed(Error error) {
+JobOutcome FailedOutcome(Error error) {
   BuildOutcome nothing;
   nothing.report.Fail(std::move(error));
   return Concluded(nothing, Json::Object());
 }
 
-JobOutcome Fulfil(Service& service, std::string_view stored_order, Progress& progress) {
-  Result<JobOutcome> outcome = TryToFulfil(service, stored_order, progress);
-  return outcome ? *std::move(outcome) : JobOutcome::Failed(std::move(outcome).error());
+Result<JobOutcome> Fulfil(Service& service, const Lease& lease, Progress& progress) {
+  const std::unique_ptr<Context> context = TRY(service.PrivateContext(progress));
+  Database& ledger = context->store.ledger();
+  ledger.Fence([&] { return JobTable(ledger).CheckHeld(lease); });
+  Result<JobOutcome> tried = TryToFulfil(*context, lease.order);
+  JobOutcome outcome = tried ? *std::move(tried) : FailedOutcome(std::move(tried).error());
+  if (outcome.state == "built" || !ledger.HasLostContact()) return outcome;
+  return Error(Code::kSystem, "the connection to the ledger kept breaking during this build")
+      .Hint("the operator should look at PostgreSQL's log");
 }
 
 }  // namespace tidegate::api

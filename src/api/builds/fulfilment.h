@@ -1,25 +1,14 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
+#include "api/builds/job_table.h"
 #include "api/service.h"
-#include "core/json_writer.h"
 
 namespace tidegate::api {
 
-struct JobOutcome {
-  static JobOutcome Failed(Error error);
+JobOutcome FailedOutcome(Error error);
 
-  /// "built", "refused", "review" or "failed".
-  std::string state;
-  /// A JSON object: the members that a Build document gains when it ends.
-  std::string members;
-  /// What it waits on.
-  std::vector<ReviewKey> reviews;
-};
-
-/// Carries out a stored Order.
-JobOutcome Fulfil(Service& service, std::string_view stored_order, Progress& progress);
+/// Carries out a job's order. It records no image, tag or verdict once the lease is another's.
+/// Fails only if the ledger could not be reached, which says nothing about the order.
+Result<JobOutcome> Fulfil(Service& service, const Lease& lease, Progress& progress);
 
 }  // namespace tidegate::api

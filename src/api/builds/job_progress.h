@@ -22,10 +22,13 @@ class JobProgress : public Progress {
     done_ = done;
     total_ = total;
   }
-  void AddTo(Json& document) {
+  /// A JSON object: the members that a Build document has while it runs.
+  std::string Members() {
     const std::scoped_lock lock(mutex_);
-    document.Add("progress", Json::Object({{"step", step_}, {"done", done_}, {"total", total_}}))
-        .Add("notes", notes_);
+    return Json::Object(
+               {{"progress", Json::Object({{"step", step_}, {"done", done_}, {"total", total_}})},
+                {"notes", notes_}})
+        .Compact();
   }
 
  private:

@@ -1,12 +1,17 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/timestamp.h"
 #include "store/database.h"
+#include "store/reviews.h"
 
 namespace tidegate::api {
+
+/// A build that kills its process must not do so for ever.
+inline constexpr std::int64_t kMostAttempts = 3;
 
 struct JobRecord {
   bool HasEnded() const { return state != "queued" && state != "running"; }
@@ -17,30 +22,79 @@ struct JobRecord {
   std::string state = "queued";
   std::int64_t attempts = 0;
   Timestamp created_at = 0;
-  /// JobOutcome::members, once it has ended.
-  std::string outcome;
+  /// A JSON object, or nothing: JobOutcome::members once it has ended, and its progress till then.
+  std::string details;
 };
 
-/// Jobs in the ledger. Every change is durable.
+struct JobOutcome {
+  /// "built", "refused", "review" or "failed".
+  std::string state;
+  /// A JSON object: the members that a Build document gains when it ends.
+  std::string members;
+  /// What it waits on.
+  std::vector<ReviewKey> reviews;
+};
+
+struct JobRequest {
+  /// For the job, if it is a new one.
+  std::string id;
+  std::string caller;
+  std::string_view order;
+  /// Names the policy, feeds and decisions in force. A job that began under others would answer by
+  /// the old rules, so it is not joined.
+  std::string rules;
+  std::int64_t most_for_caller = 0;
+};
+
+/// The right to run a job and give its result. It may be taken over once it has expired, and from
+/// then on its token is refused, however sure its holder is.
+struct Lease {
+  std::string token;
+  JobRecord job;
+  std::string order;
+  /// The job has had all its attempts, and must be failed.
+  bool is_spent = false;
+};
+
+/// Jobs in the ledger, for any number of processes. Leases expire by the database's clock.
 class JobTable {
  public:
   explicit JobTable(Database& ledger) : ledger_(ledger) {}
 
-  /// Also forgets jobs that ended over a week ago.
-  Status Add(const JobRecord& job, std::string_view order) const;
-  /// Drops the order of a job that has ended.
-  Status Update(const JobRecord& job) const;
+  /// The id of an identical job that has not ended, or else of a new one. Nothing if the caller has
+  /// too many. Durable. Also forgets jobs that ended over a week ago.
+  Result<std::optional<std::string>> Submit(const JobRequest& request) const;
+
+  /// The oldest job that nobody holds, or whose lease has expired and has a token that does not
+  /// begin with `spared_prefix`. Only reads.
+  Result<std::optional<std::string>> NextToRun(std::string_view spared_prefix) const;
+  /// Nothing if the job is held or has ended.
+  Result<std::optional<Lease>> Claim(const std::string& id, const std::string& token,
+                                     std::int64_t seconds) const;
+  Status Renew(const Lease& lease, std::int64_t seconds, std::string_view progress) const;
+  /// Fails if the lease has been taken over. It stays true to the end of the calling transaction.
+  Status CheckHeld(const Lease& lease) const;
+  /// The job as it ended, or nothing if the result is another's to give. Durable, and safe to
+  /// repeat.
+  Result<std::optional<JobRecord>> Finish(const Lease& lease, const JobOutcome& outcome) const;
+  /// Queues the job again, and gives back its attempt.
+  Status Release(const Lease& lease) const;
+  /// Ends a lease early, for a holder that is known to be dead.
+  Status Revoke(std::string_view token) const;
 
   Result<JobRecord> Find(std::string_view id) const;
-  Result<std::string> OrderOf(std::string_view id) const;
-  /// Oldest first.
+
+  /// Oldest first, without their details.
   Result<std::vector<JobRecord>> Unfinished() const;
-  /// Newest first, without their outcomes.
+  /// Newest first, without their details.
   Result<std::vector<JobRecord>> Latest() const;
 
  private:
   Result<std::vector<JobRecord>> Select(std::string_view rest,
                                         const SqlParameters& parameters = {}) const;
+  Result<bool> IsHeld(const Lease& lease) const;
+  Result<std::optional<std::string>> JoinIdentical(const JobRequest& request,
+                                                   std::string_view order_digest) const;
   Database& ledger_;
 };
 

@@ -1,19 +1,16 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <list>
 #include <mutex>
 #include <optional>
-#include <thread>
+#include <string>
 
-#include "api/builds/job_table.h"
-#include "api/service.h"
+#include "api/builds/workers.h"
 #include "core/json_writer.h"
 
 namespace tidegate::api {
-
-struct JobOutcome;
 
 struct JobStatus {
   bool has_ended = false;
@@ -21,17 +18,17 @@ struct JobStatus {
   Json document;
 };
 
-/// The queue of builds. A job is in the ledger before it is acknowledged, and its process holds a
-/// lock on a file of its name until it ends, so that another can tell when it was left behind.
+/// The queue of builds, as callers see it. A job is in the ledger before it is acknowledged, and
+/// any process that shares the ledger may run it or answer for it.
 class Jobs {
  public:
-  Jobs(Service& service, Store store)
-      : service_(service), store_(std::move(store)), table_(store_.ledger()) {}
-  Jobs(const Jobs&) = delete;
-  Jobs& operator=(const Jobs&) = delete;
-  ~Jobs();
+  /// `name` is one that no other process has.
+  Jobs(Service& service, Store store, std::string name);
 
-  /// Takes over the jobs of processes that have died.
+  /// Replaces the policy's server.build_workers. Call it before Resume().
+  void SetWorkerCount(std::int64_t count) { worker_count_ = count; }
+  /// Begins to run any process's jobs, among them those of processes that have died. Until then,
+  /// this one runs just its own, since it may have a policy of its own.
   Status Resume();
 
   /// The id of a new job, or of an identical one that has not ended. Nothing if the caller has too
@@ -41,35 +38,29 @@ class Jobs {
   Result<JobStatus> Await(std::string_view id, std::chrono::seconds patience);
   Result<Json> List() const;
   /// Gauges, in Prometheus's form.
-  std::string Metrics();
+  std::string Metrics() const;
 
   /// Starts no more jobs, and ends all waiting.
   void Close();
   /// Waits for running jobs. Those that outlast `deadline` do not lose an attempt.
-  void Drain(std::chrono::steady_clock::time_point deadline);
+  void Drain(std::chrono::steady_clock::time_point deadline) { workers_.Drain(deadline); }
 
  private:
-  struct Job;
-  /// These need `mutex_` held.
-  void Enqueue(JobRecord record, const Digest& order, UniqueFd claim);
-  std::shared_ptr<Job> NextToRun() const;
-  std::size_t CountIn(std::string_view state) const;
-  Status Finish(Job& job, JobOutcome outcome);
-
-  /// The descriptor is empty if the job is claimed already.
-  Result<UniqueFd> Claim(const std::string& id) const;
-  Path ClaimFile(const std::string& id) const { return store_.home() / "jobs" / id; }
-  void Work();
+  void WakeWaiters();
 
   Service& service_;
-  Store store_;
-  JobTable table_;
+  const Store store_;
+  const JobTable table_;
+  const std::string name_;
+  std::optional<std::int64_t> worker_count_;
+  std::atomic<bool> shares_queue_ = false;
+
   std::mutex mutex_;
   std::condition_variable changed_;
-  /// Oldest first.
-  std::list<std::shared_ptr<Job>> active_;
+  /// Counts the builds that have ended in this process.
+  std::uint64_t endings_ = 0;
   bool is_closed_ = false;
-  std::vector<std::jthread> workers_;
+  Workers workers_;
 };
 
 }  // namespace tidegate::api

@@ -1,0 +1,71 @@
+#include <sys/wait.h>
+
+#include "api/batched_log.h"
+#include "api/builds/worker_process.h"
+#include "core/text.h"
+#include "store/ledgers.h"
+
+namespace tidegate::test {
+namespace {
+
+TEST_CASE("WorkerThatFrozeAndLostItsLeaseChangesNothingWhenItWakes") {
+  ServedWorld world;
+  world.SetPolicy("server.lease_seconds", "2");
+  HeldArchive held(world, "slow");
+  const std::string token = world.Token("ci");
+  world.Start({"--workers", "0"});
+  const Reply queued = world.Post("/v1/builds", R"({"specs":["npm:slow"],"tags":["app"]})", token);
+  CHECK(queued.json["state"].Text() == "queued");
+
+  WorkerProcess frozen(world, world.home(), 1);
+  REQUIRE(held.AwaitRequests(1));
+  // While the test has the ledger, so that the worker does not freeze with it.
+  Must(Must(Store::Open(world.home())).ledger().Transaction(Durability::kCache, [&] {
+    kill(frozen.pid(), SIGSTOP);
+    waitpid(frozen.pid(), nullptr, WUNTRACED);
+    return Ok{};
+  }));
+  WorkerProcess other(world, world.home(), 1);
+  held.Release();
+  const std::string path = "/v1/builds/" + queued.json["id"].Text() + "?wait_seconds=300";
+  const Reply built = world.Get(path, token).Parsed();
+  CHECK(built.json["state"].Text() == "built");
+  CHECK(built.json["attempts"].Integer() == 2);
+  CHECK(other.Stop(SIGTERM) == 0);
+
+  CHECK(world.Run({"image", "rm", "app"}).status == 0);
+  kill(frozen.pid(), SIGCONT);
+  REQUIRE(Eventually([&] { return Contains(frozen.Logs(), "lease-lost"); }));
+  CHECK(world.CountImages() == 0);
+  CHECK(world.Get(path, token).body == built.text);
+}
+
+TEST_CASE("LogBatchWhoseCommitWasNeverAnsweredIsNotWrittenTwice") {
+  if (!Postgres::IsInstalled()) return;
+  const Postgres server;
+  const TempDir home;
+  server.Enrol(home.path());
+  const std::unique_ptr<Database> database = server.Connect();
+  Must(postgres::CreateSchema(*database));
+  Must(database->ExecuteScript(R"sql(
+      CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN SET LOCAL synchronous_commit = on; RETURN NULL; END';
+      CREATE TRIGGER stall AFTER INSERT ON log FOR EACH ROW WHEN (NEW.number = 1)
+        EXECUTE FUNCTION stall())sql"));
+
+  const Store store = Must(Store::Open(home.path()));
+  api::Monitor monitor;
+  api::BatchedLog log(store, monitor);
+  Must(log.Add("ann", SharedBytes(std::string(R"({"event":"once"})"))));
+  REQUIRE(Eventually([&] {
+    return !Must(database->Query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                                 "WHERE wait_event = 'SyncRep'"))
+                .empty();
+  }));
+  REQUIRE(Eventually([&] { return static_cast<bool>(log.Flush()); }));
+  CHECK(store.ledger().HasLostContact());
+  CHECK(Must(store.log().Verify("")).number == 1);
+}
+
+}  // namespace
+}  // namespace tidegate::test
