@@ -17,7 +17,8 @@ std::string_view NameOf(MemoKind kind) {
 }
 
 Result<Database*> KeeperOf(MemoKind kind, Database& ledger) {
-  return kind == MemoKind::kAccelerator ? ledger.Unshared() : &ledger;
+  const bool is_of_one_machine = kind == MemoKind::kAccelerator || kind == MemoKind::kWholeBuild;
+  return is_of_one_machine ? ledger.Unshared() : &ledger;
 }
 
 }  // namespace

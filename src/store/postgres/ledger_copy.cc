@@ -46,9 +46,8 @@ Result<std::uint64_t> CopyLedger(Database& source, Database& target) {
   std::uint64_t count = 0;
   for (const Row& table : tables) count += TRY(CopyTable(source, target, table.Text(0)));
   // A row reads NULL as empty text, and this is the one column that may be NULL.
-  TRY(
-      target.ExecuteScript("UPDATE memos SET blob = NULL WHERE blob = ''; DELETE FROM memos WHERE "
-                           "kind = 'accelerator'"));
+  TRY(target.Execute("UPDATE memos SET blob = NULL WHERE blob = ''"));
+  TRY(target.Execute("DELETE FROM memos WHERE kind IN ('accelerator', 'whole-build')"));
   return count;
 }
 

@@ -3,6 +3,7 @@
 #include "api/builds/worker_process.h"
 #include "api/fleet/fleet_world.h"
 #include "core/text.h"
+#include "core/timestamp.h"
 #include "support/pypi_index.h"
 
 namespace tidegate::test {
