@@ -7,6 +7,7 @@
 
 #include "core/atomic_file.h"
 #include "core/limits.h"
+#include "store/shared_blobs.h"
 
 namespace tidegate {
 
@@ -29,6 +30,7 @@ Result<Blob> BlobStore::Write(const std::function<Status(const Sink&)>& produce)
   }));
   Blob blob{Digest(hasher.Finish()), size_bytes};
   TRY(file.Commit(PathOf(blob.digest), Durability::kDurable));
+  if (shared_) TRY(shared_->Share(blob.digest));
   return blob;
 }
 
@@ -37,6 +39,7 @@ Result<Blob> BlobStore::Put(std::string_view content) const {
 }
 
 Result<UniqueFd> BlobStore::Open(const Digest& digest) const {
+  if (shared_) TRY(shared_->Fetch(digest));
   UniqueFd file = TRY(OpenFile(PathOf(digest)));
   Hasher hasher;
   TRY(ReadToEnd(file.get(), [&](std::string_view piece) {
@@ -60,6 +63,7 @@ Result<std::string> BlobStore::Read(const Digest& digest) const {
 }
 
 Result<Blob> BlobStore::Stat(const Digest& digest) const {
+  if (shared_) TRY(shared_->Fetch(digest));
   const UniqueFd file = TRY(OpenFile(PathOf(digest)));
   const std::uint64_t size_bytes = TRY(FileSize(file.get()));
   return Blob{digest, size_bytes};

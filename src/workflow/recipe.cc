@@ -77,7 +77,7 @@ Status Recipe::Save(const Store& store, const Digest& image) const {
                             {"members", own}});
   return store.ledger().Execute(
       "INSERT INTO recipes VALUES (?, ?) ON CONFLICT (image) DO UPDATE "
-      "SET recipe = excluded.recipe WHERE recipe != excluded.recipe",
+      "SET recipe = excluded.recipe WHERE recipes.recipe != excluded.recipe",
       {image.ToString(), json.Add("files", std::move(texts)).Compact()});
 }
 
