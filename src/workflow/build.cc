@@ -169,34 +169,16 @@ class Builder {
       if (std::ranges::binary_search(packages, candidate.release, {}, &ImagePackage::release))
         facts.Push(ToJson(candidate));
     }
-<<<<<<< Updated upstream
-<<<<<<< Updated upstream
-    Json evidence = Json::Object(
-        {{"version", 1},
-         {"tidegate", ProductVersion()},
-         {"lockfile", std::filesystem::absolute(Lockfile()).lexically_normal().string()},
-         {"observed", report_.HasObserved()},
-         {"report", ToJson(report_.OnlyFindings())},
-         {"scripts", toolchain_.evidence()}});
-=======
     Json evidence = Json::Object({{"version", 1},
                                   {"tidegate", ProductVersion()},
                                   {"check", ToJson(project_.settings.checks)},
                                   {"observed", report_.HasObserved()},
                                   {"report", ToJson(report_.OnlyFindings())},
                                   {"scripts", toolchain_.evidence()}});
->>>>>>> Stashed changes
-    if (const auto& base = project_.runtime.base)
+    if (const auto& base = project_.runtime.base) {
       evidence.Add("base",
                    Json::Object({{"name", base->name}, {"digest", base->digest.ToString()}}));
-=======
-    Json evidence = Json::Object({{"version", 1},
-                                  {"tidegate", ProductVersion()},
-                                  {"check", ToJson(project_.settings.checks)},
-                                  {"observed", report_.HasObserved()},
-                                  {"report", ToJson(report_.OnlyFindings())},
-                                  {"scripts", toolchain_.evidence()}});
->>>>>>> Stashed changes
+    }
     evidence.Add("facts", std::move(facts));
     evidence.Add("graph", TRY(trust::OutlineForEvidence(context_.store, std::move(graph_))));
     std::string sealed = TRY(signer_.Seal(image, project_, request_, evidence, Lockfile()));
