@@ -13,16 +13,7 @@
 namespace tidegate {
 namespace {
 
-<<<<<<< Updated upstream
-<<<<<<< Updated upstream
-constexpr std::array kKnownKeys = {"version", "bytecode", "compiler", "runtime", "rules"};
-=======
-constexpr std::string_view kDefaultBase = "debian:13";
 constexpr std::array kKnownKeys = {"version", "bytecode", "compiler", "runtime", "rules", "check"};
->>>>>>> Stashed changes
-=======
-constexpr std::array kKnownKeys = {"version", "bytecode", "compiler", "runtime", "rules", "check"};
->>>>>>> Stashed changes
 
 void ReadRuntime(SettingsReader runtime, ProjectSettings& settings) {
   settings.base = debian::kRuntimeBase;
