@@ -23,6 +23,7 @@ std::optional<Role> RoleNamed(std::string_view name) {
 
 Role LeastRoleFor(Permission permission) {
   switch (permission) {
+    case Permission::kPage:
     case Permission::kVet:
       return Role::kAnonymous;
     case Permission::kRead:

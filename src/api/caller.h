@@ -11,7 +11,8 @@ namespace tidegate::api {
 enum class Role : std::uint8_t { kAnonymous, kAgent, kCi, kReviewer, kAdmin };
 
 enum class Permission : std::uint8_t {
-  kVet,  ///< Vetting, the mirror and health.
+  kPage,  ///< The web page's own files. They hold no data, and need no token anywhere.
+  kVet,   ///< Vetting, the mirror and health.
   kRead,
   kBuild,
   kTag,  ///< Moving an image's name, which others trust.

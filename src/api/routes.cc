@@ -3,6 +3,7 @@
 #include "api/mcp/transports.h"
 #include "api/route.h"
 #include "api/v1/json_routes.h"
+#include "api/web/page_routes.h"
 
 namespace tidegate::api {
 
@@ -10,6 +11,7 @@ std::vector<Route> AllRoutes() {
   std::vector<Route> routes = JsonRoutes();
   AddMirrorRoutes(routes);
   routes.push_back(mcp::HttpRoute());
+  AddPageRoutes(routes);
   return routes;
 }
 

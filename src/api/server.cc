@@ -84,10 +84,12 @@ Reception Server::Receive(Request& request) {
   if (is_closing_) return {TryLater(503, "the server is shutting down")};
   const Snapshot snapshot = service_.Current();
   if (snapshot.failure) return {TryLater(503, "the server cannot read its ledger")};
-  Reception reception{Admit(snapshot, exposure_, request)};
   const Route* route = nullptr;
-  if (!reception.refusal) reception.refusal = FindRoute(request, route);
-  if (route == nullptr) return reception;
+  std::optional<Response> no_route = FindRoute(request, route);
+  const bool is_for_page = route != nullptr && route->permission == Permission::kPage;
+  Reception reception{Admit(snapshot, exposure_, request, is_for_page)};
+  if (reception.refusal) return reception;
+  if (route == nullptr) return {std::move(no_route)};
   reception.route = route->pattern;
   reception.refusal = Forbid(request.caller, route->permission);
   if (reception.refusal) return reception;
@@ -105,7 +107,11 @@ Reception Server::Receive(Request& request) {
 
 Response Server::Answer(const Route& route, const Request& request) try {
   Result<Response> response = route.handler(service_, request);
-  return response ? *std::move(response) : Problem(response.error());
+  if (!response) return Problem(response.error());
+  // The mirror's pages quote packages, and share an origin with the page that holds a token.
+  if (route.permission != Permission::kPage && Contains(response->content_type, "html"))
+    response->headers.emplace_back("Content-Security-Policy", "default-src 'none'");
+  return *std::move(response);
 } catch (const std::exception& exception) {
   return Problem(500, exception.what());
 }

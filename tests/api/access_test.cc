@@ -21,6 +21,7 @@ std::string SamplePathOf(std::string_view pattern) {
 int LeastRankFor(std::string_view method, std::string_view path) {
   if (path == "/v1/reload") return 4;
   if (path.starts_with("/v1/reviews/") && method == "POST") return 3;
+  if (path == "/v1/log") return 3;
   if (path == "/v1/vet" || path == "/v1/openapi.json") return 0;
   return path.starts_with("/v1/") || path == "/metrics" ? 1 : 0;
 }
@@ -96,11 +97,35 @@ TEST_CASE("HostAndOriginMustBeTheServersOwn") {
   CHECK(status_with("X-Forwarded-For", "192.0.2.1") == 401);
 }
 
-TEST_CASE("BehindAProxyEveryRequestNeedsAToken") {
+TEST_CASE("AnotherSiteMayOnlyLinkToThePage") {
+  ServedWorld world;
+  world.Start();
+  const auto status_of = [&](const char* path, const char* site, const char* destination) {
+    return world
+        .Send(
+            {.path = path, .headers = {{"Sec-Fetch-Site", site}, {"Sec-Fetch-Dest", destination}}})
+        .status;
+  };
+  for (const char* site : {"cross-site", "same-site"}) {
+    CHECK(status_of("/", site, "document") == 200);
+    CHECK(status_of("/", site, "iframe") == 403);
+    CHECK(status_of("/web/console.js", site, "script") == 403);
+    CHECK(status_of("/healthz", site, "document") == 403);
+    CHECK(status_of("/npm/left", site, "image") == 403);
+  }
+  CHECK(status_of("/healthz", "same-origin", "empty") == 200);
+  CHECK(status_of("/healthz", "none", "document") == 200);
+  CHECK(world.registry().server().CountRequests() == 0);
+}
+
+TEST_CASE("BehindAProxyEveryRequestButForThePageNeedsAToken") {
   ServedWorld world;
   world.SetPolicy("server.proxy_url", R"("https://gate.example")");
   world.Start();
   CHECK(world.Post("/v1/vet", R"({"specs":["npm:a"]})").status == 401);
+  CHECK(world.Get("/").status == 200);
+  CHECK(world.Get("/web/console.js").status == 200);
+  CHECK(world.Get("/web/../healthz").status == 401);
   CHECK(world
             .Send({.path = "/healthz",
                    .token = world.Token("agent"),

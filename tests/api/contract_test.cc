@@ -46,8 +46,9 @@ TEST_CASE("EveryJsonRouteIsInTheOpenApiDocumentAndAnswersAsItSays") {
     Served served = world.Send(call);
     INFO(call.path << ": " << served.body);
     CHECK(served.status == status);
-    const auto route = std::ranges::find_if(
-        routes, [&](auto& each) { return each.method == call.method && each.Match(call.path); });
+    const auto route = std::ranges::find_if(routes, [&](auto& each) {
+      return each.method == call.method && each.Match(Cut(call.path, "?").first);
+    });
     REQUIRE(route != routes.end());
     tried.insert(fmt::format("{} {}", ToLower(call.method), route->pattern));
     exchanges.Push(Json::Object({{"pattern", route->pattern},
@@ -65,6 +66,7 @@ TEST_CASE("EveryJsonRouteIsInTheOpenApiDocumentAndAnswersAsItSays") {
   send(401, {"POST", "/v1/install", "", install});
   send(200, {"POST", "/v1/install", agent, install});
   send(200, {"GET", "/v1/reviews", agent});
+  send(200, {"GET", "/v1/packages/npm:qzx-tool", agent});
   send(400, {"POST", "/v1/reviews/pin", admin, R"({"review":"npm:qzx-tool","reason":"none"})"});
   send(200, {"POST", "/v1/reviews/approve", admin, ruling});
   const Reply built =
@@ -78,6 +80,12 @@ TEST_CASE("EveryJsonRouteIsInTheOpenApiDocumentAndAnswersAsItSays") {
   send(404, {"GET", "/v1/builds/none", agent});
   send(200, {"GET", "/v1/images/" + image, agent});
   send(200, {"GET", fmt::format("/v1/images/{0}/blobs/{0}", image), agent});
+  for (const char* rest : {"graph", "sbom", "sbom?format=spdx"})
+    send(200, {"GET", fmt::format("/v1/images/{}/{}", image, rest), agent});
+  send(200, {"GET", fmt::format("/v1/images/{0}/diff/{0}", image), agent});
+  for (const char* path :
+       {"/v1/packages/npm:qzx-tool", "/v1/packages/npm:qzx-tool/images", "/v1/log", "/v1/whoami"})
+    send(200, {"GET", path, admin});
   send(200, {"POST", "/v1/reviews/reject", admin, ruling});
   send(403, {"GET", fmt::format("/v1/images/{0}/blobs/{0}", image), agent});
   send(200, {"POST", "/v1/reviews/revoke", admin, R"({"reviews":["npm:qzx-tool"]})"});
@@ -90,9 +98,9 @@ TEST_CASE("EveryJsonRouteIsInTheOpenApiDocumentAndAnswersAsItSays") {
 
   std::set<std::string> served;
   for (const api::Route& route : routes) {
-    // The mirror and MCP follow other people's specifications.
-    if (route.pattern.starts_with("/npm") || route.pattern.starts_with("/pypi") ||
-        route.pattern.starts_with("/mcp"))
+    // The page is no API, and the mirror and MCP follow other people's specifications.
+    if (route.permission == api::Permission::kPage || route.pattern.starts_with("/npm") ||
+        route.pattern.starts_with("/pypi") || route.pattern.starts_with("/mcp"))
       continue;
     served.insert(fmt::format("{} {}", ToLower(route.method), route.pattern));
   }

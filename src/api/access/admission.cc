@@ -52,6 +52,24 @@ bool WasForwarded(const Request& request) {
   return !request.Header("forwarded").empty() || !request.Header("x-forwarded-for").empty();
 }
 
+/// A browser may add a password that it was once given, and loopback needs none, so no other site
+/// may have it send anything. An image or a link has no Origin, but does have Sec-Fetch-Site.
+std::optional<Response> RefuseOtherSites(const ServerSettings& settings, const Request& request,
+                                         bool is_for_page) {
+  if (const std::string origin = ToLower(request.Header("origin")); !origin.empty()) {
+    if (origin == request.origin || std::ranges::count(settings.origins, origin) > 0)
+      return std::nullopt;
+    return Problem(403, fmt::format("pages of '{:.100}' may not use this server", origin),
+                   "the operator can add it to server.origins");
+  }
+  const std::string_view site = request.Header("sec-fetch-site");
+  const bool is_link_to_page = is_for_page && request.Header("sec-fetch-dest") == "document";
+  if (site.empty() || site == "none" || site == "same-origin" || is_link_to_page)
+    return std::nullopt;
+  return Problem(403, "pages of other sites may not use this server",
+                 "open the address yourself, or link to the web page at /");
+}
+
 }  // namespace
 
 Status Exposure::CheckSafe(const ServerSettings& settings) const {
@@ -61,8 +79,8 @@ Status Exposure::CheckSafe(const ServerSettings& settings) const {
           "set server.tls_certificate and server.tls_key, or server.proxy_url if a proxy ends TLS");
 }
 
-std::optional<Response> Admit(const Snapshot& snapshot, const Exposure& exposure,
-                              Request& request) {
+std::optional<Response> Admit(const Snapshot& snapshot, const Exposure& exposure, Request& request,
+                              bool is_for_page) {
   const ServerSettings& settings = *snapshot.settings;
   if (const Status safe = exposure.CheckSafe(settings); !safe)
     return Problem(503, safe.error().message(), safe.error().hint());
@@ -74,15 +92,11 @@ std::optional<Response> Admit(const Snapshot& snapshot, const Exposure& exposure
   request.origin = settings.proxy_url
                        ? settings.proxy_url->origin()
                        : fmt::format("{}://{}", exposure.has_tls ? "https" : "http", ToLower(host));
-  if (const std::string origin = ToLower(request.Header("origin"));
-      !origin.empty() && origin != request.origin &&
-      std::ranges::count(settings.origins, origin) == 0) {
-    return Problem(403, fmt::format("pages of '{:.100}' may not use this server", origin),
-                   "the operator can add it to server.origins");
-  }
+  if (auto refusal = RefuseOtherSites(settings, request, is_for_page)) return refusal;
 
   const std::string_view authorization = request.Header("authorization");
   if (authorization.empty()) {
+    if (is_for_page) return std::nullopt;
     // Behind a proxy, declared or not, everyone seems to be on loopback.
     if (exposure.is_loopback && !settings.proxy_url && !WasForwarded(request)) return std::nullopt;
     return Unauthorized("this server needs a token");

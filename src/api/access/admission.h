@@ -16,9 +16,10 @@ struct Exposure {
   bool has_tls = false;
 };
 
-/// Checks a request's Host, Origin and token, and fills in its origin and caller. Returns the
-/// refusal, if there is one.
-std::optional<Response> Admit(const Snapshot& snapshot, const Exposure& exposure, Request& request);
+/// Checks a request's Host, the site that made it and its token, and fills in its origin and
+/// caller. Returns the refusal, if there is one.
+std::optional<Response> Admit(const Snapshot& snapshot, const Exposure& exposure, Request& request,
+                              bool is_for_page = false);
 
 /// The refusal, if the caller lacks the permission.
 std::optional<Response> Forbid(const Caller& caller, Permission permission);

@@ -12,13 +12,6 @@
 namespace tidegate::api {
 namespace {
 
-Json SummaryOf(const ImageRecord& record) {
-  return Json::Object({{"image", record.digest.ToString()},
-                       {"tags", record.tags},
-                       {"built_at", FormatTimestamp(record.built_at)},
-                       {"observed", WasOnlyObserved(record)}});
-}
-
 Json SizeOfLayers(const Result<Image>& image) {
   if (!image) return {};
   std::uint64_t size_bytes = 0;
@@ -27,6 +20,13 @@ Json SizeOfLayers(const Result<Image>& image) {
 }
 
 }  // namespace
+
+Json SummaryOf(const ImageRecord& record) {
+  return Json::Object({{"image", record.digest.ToString()},
+                       {"tags", record.tags},
+                       {"built_at", FormatTimestamp(record.built_at)},
+                       {"observed", WasOnlyObserved(record)}});
+}
 
 Result<ImageRecord> FindImage(const Store& store, std::string_view reference) {
   Result<ImageRecord> record = store.images().Find(reference);

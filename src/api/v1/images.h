@@ -2,8 +2,12 @@
 
 #include "api/http/message.h"
 #include "api/service.h"
+#include "core/json_writer.h"
 
 namespace tidegate::api {
+
+/// {image, tags, built_at, observed}.
+Json SummaryOf(const ImageRecord& record);
 
 /// By tag, digest or its prefix. Code::kNotFound if there is none.
 Result<ImageRecord> FindImage(const Store& store, std::string_view reference);

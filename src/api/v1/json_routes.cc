@@ -3,6 +3,7 @@
 #include "api/builds/jobs.h"
 #include "api/builds/order.h"
 #include "api/monitor.h"
+#include "api/v1/browsing.h"
 #include "api/v1/images.h"
 #include "api/v1/operations.h"
 #include "core/embedded.h"
@@ -63,6 +64,14 @@ Result<Response> SendImage(Service& service, const Request& request) {
   return ResponseOf(GetImage(service, request.caller, request.Parameter("image")));
 }
 
+Result<Response> SendIdentity(Service& /*service*/, const Request& request) {
+  const Caller& caller = request.caller;
+  return Response{.body = Json::Object({{"name", caller.name},
+                                        {"role", RoleName(caller.role)},
+                                        {"may_review", caller.May(Permission::kReview)}})
+                              .Compact()};
+}
+
 Result<Response> ReloadPolicy(Service& service, const Request& request) {
   service.Reload(true);
   return SendHealth(service, request);
@@ -89,12 +98,19 @@ std::vector<Route> JsonRoutes() {
       {"GET", "/v1/images", kRead, 0, Getting(ListImages)},
       {"GET", "/v1/images/{image}", kRead, 0, SendImage},
       {"GET", "/v1/images/{image}/blobs/{digest}", kRead, 0, SendBlob},
+      {"GET", "/v1/images/{image}/graph", kRead, 0, SendGraph},
+      {"GET", "/v1/images/{image}/sbom", kRead, 0, SendSbom},
+      {"GET", "/v1/images/{image}/diff/{other}", kRead, 0, SendDiff},
+      {"GET", "/v1/packages/{package}", kRead, 0, SendPackage},
+      {"GET", "/v1/packages/{package}/images", kRead, 0, SendHolders},
       {"GET", "/v1/reviews", kRead, 0, Getting(ListReviews)},
       {"GET", "/v1/reviews/decisions", kRead, 0, Getting(ListDecisions)},
       {"POST", "/v1/reviews/approve", kReview, limits::kMiB, Posting(Approve)},
       {"POST", "/v1/reviews/reject", kReview, limits::kMiB, Posting(Reject)},
       {"POST", "/v1/reviews/revoke", kReview, limits::kMiB, Posting(RevokeDecisions)},
       {"POST", "/v1/reviews/pin", kReview, limits::kMiB, Posting(PinUrl)},
+      {"GET", "/v1/log", kReview, 0, SendLog},
+      {"GET", "/v1/whoami", kRead, 0, SendIdentity},
       {"POST", "/v1/reload", kAdmin, limits::kMiB, ReloadPolicy},
   };
 }

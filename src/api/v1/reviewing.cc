@@ -1,3 +1,5 @@
+#include "api/v1/reviewing.h"
+
 #include <algorithm>
 
 #include "api/v1/documents.h"
@@ -90,13 +92,11 @@ Result<Document> ApproveOrReject(Service& service, const Caller& caller, JsonVie
 
 }  // namespace
 
-Result<Document> ListReviews(Service& service, const Caller& caller) {
-  if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
-  const std::shared_ptr<Context> context = service.Current().context;
+Result<Json> WaitingJson(const Store& store, const std::vector<WaitingReview>& waiting) {
   Json list = Json::Array();
-  for (const WaitingReview& review : TRY(ListWaiting(*context))) {
+  for (const WaitingReview& review : waiting) {
     const std::vector<std::string> requesters =
-        TRY(ReviewRequests(context->store.ledger()).RequestersOf(review.key));
+        TRY(ReviewRequests(store.ledger()).RequestersOf(review.key));
     list.Push(ToJson(review.key)
                   .Add("message", review.message)
                   .Add("via", review.via)
@@ -104,15 +104,26 @@ Result<Document> ListReviews(Service& service, const Caller& caller) {
                   .Add("first_seen", FormatTimestamp(review.first_seen))
                   .Add("requested_by", requesters));
   }
+  return list;
+}
+
+Result<std::vector<Decision>> DecisionsOnRecord(const Context& context) {
+  std::vector<Decision> decisions = TRY(context.store.reviews().Decisions());
+  std::ranges::copy(context.policy.decisions, std::back_inserter(decisions));
+  return decisions;
+}
+
+Result<Document> ListReviews(Service& service, const Caller& caller) {
+  if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
+  const std::shared_ptr<Context> context = service.Current().context;
+  const Json list = TRY(WaitingJson(context->store, TRY(ListWaiting(*context))));
   return Document{200, Json::Object({{"verdict", "allow"}, {"waiting", list}}).Compact()};
 }
 
 Result<Document> ListDecisions(Service& service, const Caller& caller) {
   if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
   const std::shared_ptr<Context> context = service.Current().context;
-  std::vector<Decision> decisions = TRY(context->store.reviews().Decisions());
-  std::ranges::copy(context->policy.decisions, std::back_inserter(decisions));
-  return DecisionsDocument(decisions);
+  return DecisionsDocument(TRY(DecisionsOnRecord(*context)));
 }
 
 Result<Document> Approve(Service& service, const Caller& caller, JsonView body) {

@@ -22,4 +22,6 @@ endfunction()
 
 tidegate_web_asset(web_libraries_js libraries_notice.txt ${TIDEGATE_D3} ${TIDEGATE_DAGRE})
 tidegate_web_asset(web_graph_file_js common/*.js graph/*.js graph_file.js)
+tidegate_web_asset(web_console_js common/*.js graph/*.js console/*.js console.js)
 tidegate_web_asset(web_style_css styles/*.css)
+tidegate_web_asset(web_icon_svg icon.svg)

@@ -25,6 +25,16 @@ const WebAsset& GraphFileScript() {
   return asset;
 }
 
+const WebAsset& ConsoleScript() {
+  static const WebAsset asset(EMBEDDED_FILE(web_console_js));
+  return asset;
+}
+
+const WebAsset& WebIcon() {
+  static const WebAsset asset(EMBEDDED_FILE(web_icon_svg));
+  return asset;
+}
+
 std::string HtmlDocument(std::string_view head, std::string_view body) {
   return fmt::format(R"(<!doctype html>
 <html lang="en">

@@ -18,6 +18,8 @@ struct WebAsset {
 const WebAsset& WebLibraries();
 const WebAsset& WebStyle();
 const WebAsset& GraphFileScript();
+const WebAsset& ConsoleScript();
+const WebAsset& WebIcon();
 
 /// What the served page and the graph file both forbid: all that they do not go on to allow, and
 /// every way of turning a string into markup or code.

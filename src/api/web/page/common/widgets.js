@@ -1,5 +1,5 @@
 import { fill, h, svg } from "./dom.js";
-import { grouped } from "./format.js";
+import { counted, grouped } from "./format.js";
 
 /** @import { Attributes, Children } from "./dom.js" */
 
@@ -65,9 +65,19 @@ export function caution(text) {
   return h("p", { class: "caution" }, icon("warning"), h("span", {}, text));
 }
 
-/** @param {string} text */
+/**
+ * A long one says so, since blank lines could push the part that matters out of sight.
+ * @param {string} text
+ */
 export function codeBlock(text) {
-  return h("pre", { tabindex: 0 }, text);
+  const lines = text.trimEnd().split("\n").length;
+  const size = `${counted(lines, "line")}, ${counted(text.length, "character")}`;
+  return h(
+    "div",
+    {},
+    h("pre", { tabindex: 0 }, text),
+    (lines > 8 || text.length > 300) && remark(size),
+  );
 }
 
 /** @param {[string, Children][]} pairs Those with no value are left out. */
