@@ -76,20 +76,25 @@ Result<int> RunDiff(Invocation& invocation, const DiffOptions& options) {
   return std::max(ExitStatusOf(from), ExitStatusOf(to));
 }
 
-/// A bill with packages missing would pass for a whole one.
-Status CheckIsWhole(const trust::Graph& graph) {
-  if (graph.is_whole && ExitStatusOf(graph) == 0) return Ok{};
-  const auto worst = std::ranges::max_element(graph.packages, {}, &trust::Package::verdict);
-  const auto finding =
-      std::ranges::max_element(worst->findings, {}, &trust::StatedFinding::verdict);
-  return Error(Code::kUnavailable, "the list of packages may not be whole: {}: {}", worst->Id(),
-               finding->message)
-      .Hint("`tidegate vet` shows all that is in the way");
+/// What blocks the packages of a project, and so stands in the way of a whole list of them.
+Report ObstaclesIn(const trust::Graph& graph) {
+  Report report;
+  for (const trust::Package& package : graph.packages) {
+    for (const trust::StatedFinding& finding : package.findings) {
+      if (!Blocks(finding.verdict)) continue;
+      report.Add(package.subject, {{RuleNamed(finding.rule).value_or(Rule::kCouldNotCheck),
+                                    finding.verdict, finding.message}});
+    }
+  }
+  report.Note(
+      "No SBOM was written, since it might lack packages; `tidegate vet` gives next steps.");
+  return report;
 }
 
 Result<int> RunSbom(Invocation& invocation, const SbomOptions& options) {
   const trust::Graph graph = TRY(LoadGraph(invocation, options.packages, true));
-  TRY(CheckIsWhole(graph));
+  if (!graph.origin.is_image() && (!graph.is_whole || ExitStatusOf(graph) != 0))
+    return invocation.Conclude(ObstaclesIn(graph));
   for (const std::string& note : graph.notes) invocation.progress().Note(note);
   if (Blocks(graph.verdict()))
     invocation.progress().Note(

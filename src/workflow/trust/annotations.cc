@@ -1,5 +1,6 @@
 #include "workflow/trust/annotations.h"
 
+#include <algorithm>
 #include <set>
 
 #include "core/integrity.h"
@@ -24,6 +25,14 @@ std::vector<Script> ScriptsOf(const std::vector<Survey::Script>& listed) {
   for (const auto& [event, command] : listed)
     scripts.push_back({event, command.empty() ? "(the registry does not say what)" : command});
   return scripts;
+}
+
+/// A mirror that makes up its records from package.json serves the declared names as maintainers.
+bool OnlyRepeatsArchive(const Publication& publication, const People& declared) {
+  return publication.publisher.empty() &&
+         std::ranges::all_of(publication.maintainers, [&](const std::string& name) {
+           return std::ranges::count(declared.maintainers, name) > 0;
+         });
 }
 
 Package* PackageOfRow(JsonView row, Draft& draft) {
@@ -86,7 +95,8 @@ void AddRegistryFacts(const Candidate& candidate, Draft& draft) {
   if (!package->is_examined) package->scripts = ScriptsOf(publication.scripts);
   People people{People::Source::kRegistry, publication.maintainers,
                 publication.is_trusted_publishing ? "" : publication.publisher};
-  if (!people.Names().empty()) package->people = std::move(people);
+  if (!OnlyRepeatsArchive(publication, package->people) && !people.Names().empty())
+    package->people = std::move(people);
 }
 
 Status AddJudgement(const Gate& gate, const Report& report, Draft& draft) {

@@ -156,7 +156,7 @@ Result<trust::Graph> GraphOfProject(Context& context, const PackageSource& sourc
   graph.is_whole = !WasResolutionRefused(project, report);
   if (!graph.is_whole)
     graph.notes.emplace_back(
-        "The gate stopped versions from being chosen, so packages are missing.");
+        "The gate stopped versions from being chosen, so packages may be missing.");
   return graph;
 }
 

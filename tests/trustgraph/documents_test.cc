@@ -1,0 +1,74 @@
+#include "trustgraph/sarif/sarif.h"
+#include "trustgraph/sbom/license_expression.h"
+#include "trustgraph/sketch.h"
+
+namespace tidegate::test {
+namespace {
+
+TEST_CASE("SbomTakesOnlyWellFormedKnownLicencesForExpressions") {
+  CHECK(trust::KnownLicenseExpression("mit") == "MIT");
+  CHECK(trust::KnownLicenseExpression("(MIT or apache-2.0 WITH LLVM-exception)AND ISC") ==
+        "(MIT OR Apache-2.0 WITH LLVM-exception) AND ISC");
+  for (const char* text : {"", "BSD", "UNLICENSED", "MIT OR", "(MIT", "MIT)", "MIT ISC", "()",
+                           "(MIT) WITH LLVM-exception", "SEE LICENSE IN x"}) {
+    CAPTURE(text);
+    CHECK_FALSE(trust::KnownLicenseExpression(text));
+  }
+}
+
+/// The line of `text` at which a finding about the package is placed.
+std::string PlacedAt(const Subject& subject, std::string_view text,
+                     std::vector<std::string> via = {}) {
+  Report report;
+  report.Add(subject, {{Rule::kMalware, Verdict::kDeny}}).via = std::move(via);
+  const auto places =
+      trust::FindNamingLines(report, {{"file", std::string(text), subject.ecosystem}});
+  return std::string(Trim(Split(text, "\n").at(places.at(subject).line - 1)));
+}
+
+TEST_CASE("SarifFindsAPackagesOwnEntryInEachNpmFormat") {
+  const Subject wanted(Ecosystem::kNpm, "@s/b", "2.0.0");
+  CHECK(PlacedAt(wanted, R"({"packages": {
+    "node_modules/a": {
+      "dependencies": {
+        "@s/b": "2.0.0"
+      }
+    },
+    "node_modules/@s/b": {
+      "version": "1.0.0"
+    },
+    "node_modules/a/node_modules/@s/b": {
+      "version": "2.0.0"
+    }}})") == R"("node_modules/a/node_modules/@s/b": {)");
+  CHECK(PlacedAt(wanted, "packages:\r\n  '@s/b@1.0.0':\r\n    x: y\r\n  '@s/b@2.0.0':\r\n") ==
+        "'@s/b@2.0.0':");
+  CHECK(
+      PlacedAt(wanted, "\"@s/b@^1\":\n  version \"1.0.0\"\n\n\"@s/b@^2\":\n  version \"2.0.0\"") ==
+      "\"@s/b@^2\":");
+  CHECK(PlacedAt(wanted, "{\n\"@s/b\": \"^2\",\n\"@s/b\": [\"@s/b@2.0.0\", \"\", {}]\n}") ==
+        R"("@s/b": ["@s/b@2.0.0", "", {}])");
+  CHECK(PlacedAt(wanted, "{\n\"@s/bb\": \"1\",\n\"top\": \"1\"\n}", {"top@1.0.0"}) ==
+        R"("top": "1")");
+}
+
+TEST_CASE("SarifFindsAPythonPackageInAnySpelling") {
+  const Subject wanted(Ecosystem::kPypi, "my-pkg", "2.0");
+  CHECK(PlacedAt(wanted, "a==1\n  # via my-pkg\nMy_Pkg[x]==2.0 \\\n") == "My_Pkg[x]==2.0 \\");
+  CHECK(PlacedAt(wanted,
+                 "deps = [\n{ name = \"my-pkg\" },\n]\nname = \"my.pkg\"\nversion = \"2.0\"") ==
+        "name = \"my.pkg\"");
+  CHECK(PlacedAt(wanted, "[project]\ndependencies = [\"a\", \"my-pkg>=1\"]") ==
+        R"(dependencies = ["a", "my-pkg>=1"])");
+}
+
+TEST_CASE("SarifMessagesHoldNoLinkOrPlaceholder") {
+  Report report;
+  report.Add({Ecosystem::kNpm, "a", "1"},
+             {{Rule::kDeprecated, Verdict::kWarn, R"(\[see](https://x.example) {0})"}});
+  const JsonDocument log = Reread(trust::SarifOf(report, {}));
+  CHECK(log["runs"].Items().at(0)["results"].Items().at(0)["message"]["text"].Text() ==
+        R"(npm:a@1: \\\[see\](https://x.example) {{0}}.)");
+}
+
+}  // namespace
+}  // namespace tidegate::test
