@@ -24,9 +24,9 @@ Side SideOf(const Graph& graph, bool with_runtime) {
 }
 
 const Releases& ReleasesIn(const Side& side, const Subject& name) {
-  static const Releases kNoReleases;
+  static const Releases none;
   const auto found = side.find(name);
-  return found == side.end() ? kNoReleases : found->second;
+  return found == side.end() ? none : found->second;
 }
 
 const Package* SameVersionIn(const Releases& releases, const Package& package) {
@@ -186,9 +186,10 @@ void ComparePeople(const Side& from, const Side& to, Diff& diff) {
         "For {}, the people are those that the archive declares: the registry names none.",
         Count(declared, "new release")));
   }
-  if (unknown > 0)
+  if (unknown > 0) {
     diff.notes.push_back(
         fmt::format("The people behind {} are unknown.", Count(unknown, "new release")));
+  }
 }
 
 }  // namespace

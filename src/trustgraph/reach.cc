@@ -37,9 +37,10 @@ struct Condensed {
 
     const Edges reversed = Reversed(original);
     seen.assign(original.size(), false);
-    for (auto node = order.rbegin(); node != order.rend(); ++node) {
+    std::ranges::reverse(order);
+    for (const std::size_t node : order) {
       Nodes members;
-      AppendInPostOrder(reversed, *node, seen, members);
+      AppendInPostOrder(reversed, node, seen, members);
       for (const std::size_t member : members) group_of[member] = sizes.size();
       if (!members.empty()) sizes.push_back(members.size());
     }

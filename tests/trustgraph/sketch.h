@@ -37,7 +37,7 @@ class Sketch {
     return package;
   }
 
-  Sketch& Maintain(std::string_view releases, std::vector<std::string> names) {
+  Sketch& Maintain(std::string_view releases, const std::vector<std::string>& names) {
     for (const std::string_view release : Words(releases))
       (*this)[release].people = {trust::People::Source::kRegistry, names};
     return *this;

@@ -75,7 +75,7 @@ class Overview {
     for (const trust::Share& share : analysis_.direct) {
       std::string people = CountPeople(share.people_alone);
       if (share.alone_with_unknown_people > 0)
-        people = share.people_alone == 0 ? "people unknown" : "at least " + people;
+        people = share.people_alone == 0 ? "people unknown" : fmt::format("at least {}", people);
       rows.push_back(
           {label_(graph_.packages[share.package]),
            fmt::format("{} of its {}", share.alone.size(), Count(share.total, "package")), people});

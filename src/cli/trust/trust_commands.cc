@@ -96,9 +96,10 @@ Result<int> RunSbom(Invocation& invocation, const SbomOptions& options) {
   if (!graph.origin.is_image() && (!graph.is_whole || ExitStatusOf(graph) != 0))
     return invocation.Conclude(ObstaclesIn(graph));
   for (const std::string& note : graph.notes) invocation.progress().Note(note);
-  if (Blocks(graph.verdict()))
+  if (Blocks(graph.verdict())) {
     invocation.progress().Note(
         "The gate blocks some of these packages; `tidegate graph` shows which.");
+  }
   TRY(PrintToStdout((options.format == "spdx" ? SpdxOf(graph) : CycloneDxOf(graph)).Pretty()));
   return 0;
 }

@@ -32,18 +32,18 @@ Spellings SpellingsOf(std::string_view words) {
 }  // namespace
 
 std::optional<std::string> KnownLicenseExpression(std::string_view text) {
-  static const Spellings kLicenses = SpellingsOf(kCommonLicenses);
-  static const Spellings kExceptions = SpellingsOf(kCommonExceptions);
+  static const Spellings licenses = SpellingsOf(kCommonLicenses);
+  static const Spellings exceptions = SpellingsOf(kCommonExceptions);
   const std::string spaced = ReplaceAll(ReplaceAll(ToLower(text), "(", " ( "), ")", " ) ");
 
   std::string expression;
   // The list that the next word must be on; null if an operator is due.
-  const Spellings* due = &kLicenses;
+  const Spellings* due = &licenses;
   bool follows_license = false;
   std::size_t depth = 0;
   for (const std::string_view word : Words(spaced)) {
-    const bool is_license = due == &kLicenses && word != "(";
-    if (due == &kLicenses && word == "(") {
+    const bool is_license = due == &licenses && word != "(";
+    if (due == &licenses && word == "(") {
       ++depth;
       expression += word;
     } else if (due != nullptr) {
@@ -56,10 +56,10 @@ std::optional<std::string> KnownLicenseExpression(std::string_view text) {
       expression += word;
     } else if (word == "and" || word == "or") {
       expression += word == "and" ? " AND " : " OR ";
-      due = &kLicenses;
+      due = &licenses;
     } else if (word == "with" && follows_license) {
       expression += " WITH ";
-      due = &kExceptions;
+      due = &exceptions;
     } else {
       return std::nullopt;
     }

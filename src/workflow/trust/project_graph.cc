@@ -154,9 +154,10 @@ Result<trust::Graph> GraphOfProject(Context& context, const PackageSource& sourc
   trust::Graph graph = std::move(draft).Finish({NameOfProject(project, source)});
   graph.notes = report.notes();
   graph.is_whole = !WasResolutionRefused(project, report);
-  if (!graph.is_whole)
+  if (!graph.is_whole) {
     graph.notes.emplace_back(
         "The gate stopped versions from being chosen, so packages may be missing.");
+  }
   return graph;
 }
 

@@ -6,7 +6,7 @@ namespace tidegate::test {
 namespace {
 
 const std::vector<NpmPackage>& ShopPackages() {
-  static const std::vector<NpmPackage> kPackages = {
+  static const std::vector<NpmPackage> packages = {
       {"web", "1.0.0",
        R"("maintainers":[{"name":"Ana"}],"dependencies":{"native":"*","tiny":"*"})"},
       {"native",
@@ -15,7 +15,7 @@ const std::vector<NpmPackage>& ShopPackages() {
        R"("scripts":{"install":"make"},"dependencies":{"tiny":"*"})",
        {{"build/native.node", StandInProgram()}}},
       {"tiny"}};
-  return kPackages;
+  return packages;
 }
 
 void CheckShop(const Reply& graph) {
@@ -102,9 +102,10 @@ TEST_CASE("GraphListsWhatAnArchiveCarriesUnderItsCarrier") {
                "1.0.0",
                R"("author":"Ana")",
                {{"node_modules/inner/package.json", R"({"name":"inner","version":"3.0.0"})"}}}});
-  for (const std::string& target : {std::string("."), world.Build()})
+  for (const std::string& target : {std::string("."), world.Build()}) {
     CHECK_CONTAINS(world.Print({"graph", target}),
                    "└─ carrier@1.0.0\n   └─ inner@3.0.0 [bundled]\n");
+  }
 }
 
 TEST_CASE("DiffOfTwoLockfilesShowsThePatchReleaseThatGainedAScript") {
