@@ -97,7 +97,7 @@ export function contentsSections(contents, showPerson = (name) => h("bdi", {}, n
       section(
         "Install scripts",
         scripts.flatMap(({ event, command }) => [h("h4", {}, event), codeBlock(command)]),
-        !script_evidence && remark("No stored image has a record of running them."),
+        !script_evidence && remark("There is no record here of what they did."),
       ),
     script_evidence && observedBehaviour(script_evidence),
     binaries.length > 0 &&

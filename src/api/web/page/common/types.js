@@ -75,6 +75,7 @@
  * @property {string} verdict
  * @property {Origin} subject
  * @property {Summary} summary
+ * @property {boolean} edges_known
  * @property {string[]} notes
  * @property {Package[]} packages
  * @property {Person[]} people

@@ -41,7 +41,7 @@ function diffCards({ packages, people, scripts, binaries, findings, notes }, fro
   /** @type {(image: string, names: string[]) => Children[]} */
   const peopleIn = (image, names) =>
     names.map((person) =>
-      h("a", { href: addressOf("images", image, { tab: "people", person }) }, person),
+      h("a", { href: addressOf("images", image, { tab: "people", q: person }) }, person),
     );
   const changed = packages.changed.map((change) => [
     inGraph(to, specOf({ ...change, version: change.to[0] ?? null }), specOf(change)),

@@ -18,7 +18,7 @@ const OVERVIEW = { tab: "", q: "", filter: "", person: "", why: "", package: "" 
 
 /** @param {Exploring} exploring */
 function figuresOf({ model, go }) {
-  const { summary } = model.graph;
+  const { summary, edges_known } = model.graph;
   /** @type {(count: number | null, isWhole: boolean) => string} */
   const atLeast = (count, isWhole) =>
     count === null || (count === 0 && !isWhole)
@@ -28,7 +28,7 @@ function figuresOf({ model, go }) {
   /** @type {[string, string, Partial<View>][]} */
   const figures = [
     [grouped(summary.packages), "packages", {}],
-    [grouped(summary.direct), "direct", { tab: "direct" }],
+    [atLeast(summary.direct, edges_known), "direct", { tab: "direct" }],
     [
       atLeast(summary.people, summary.packages_with_unknown_people === 0),
       "people",

@@ -13,7 +13,7 @@ import {
   remark,
   section,
 } from "../common/widgets.js";
-import { toneOf } from "./model.js";
+import { personKey, toneOf } from "./model.js";
 import { packageRow, personRow } from "./rows.js";
 import { MOST_PATHS } from "./scene.js";
 
@@ -87,10 +87,11 @@ function shareSection(exploring, item) {
 function aboutPackage(exploring, item) {
   const { model, go, linksOf } = exploring;
   /** @param {string} name */
-  const showPerson = (name) =>
-    model.people.has(name)
-      ? button(name, () => go({ person: name, why: "", package: "" }), { class: "link" })
-      : h("bdi", {}, name);
+  const showPerson = (name) => {
+    const person = personKey(item.people.source, name);
+    const pick = () => go({ person, why: "", package: "" });
+    return model.people.has(person) ? button(name, pick, { class: "link" }) : h("bdi", {}, name);
+  };
   return [
     inspectorHeading(item.name, () => go({ why: "", package: "" })),
     h(

@@ -30,6 +30,15 @@ export function toneOf(item) {
   return item.binaries.length > 0 ? "binary" : "";
 }
 
+/**
+ * Anyone can put a name in an archive, so it is not the registry's account of the same name.
+ * @param {string} source
+ * @param {string} name
+ */
+export function personKey(source, name) {
+  return `${source}:${name}`;
+}
+
 /** A trust graph, indexed for walking in both directions. No walk recurses, or minds a cycle. */
 export class GraphModel {
   /** @type {Map<string, string[]>} */
@@ -41,7 +50,7 @@ export class GraphModel {
   constructor(graph) {
     this.graph = graph;
     this.shares = new Map(graph.direct.map((share) => [share.id, share]));
-    this.people = new Map(graph.people.map((person) => [person.name, person]));
+    this.people = new Map(graph.people.map((person) => [personKey(person.source, person.name), person]));
     /** In the order in which a reviewer should look at them. */
     this.ranked = graph.packages
       .map((item) => ({

@@ -3,7 +3,7 @@
 import { h } from "../common/dom.js";
 import { counted, grouped } from "../common/format.js";
 import { badge, button } from "../common/widgets.js";
-import { toneOf } from "./model.js";
+import { personKey, toneOf } from "./model.js";
 
 /** @import { Children } from "../common/dom.js" */
 /** @import { Package, Person, Share } from "../common/types.js" */
@@ -78,12 +78,13 @@ export function shareRow(exploring, { id, total, alone }) {
  * @param {Exploring} exploring
  * @param {Person} person
  */
-export function personRow(exploring, { name, reach }) {
+export function personRow(exploring, { name, source, reach }) {
+  const person = personKey(source, name);
   return pickable(
     exploring,
-    name,
-    { person: name, why: "", package: "" },
-    h("span", { class: "title" }, name),
+    person,
+    { person, why: "", package: "" },
+    h("span", { class: "title" }, h("bdi", {}, name), source === "registry" && " ", source === "registry" && badge("account", "")),
     h("span", { class: "muted" }, counted(reach, "package")),
     proportion(reach, exploring.model.graph.summary.packages),
   );

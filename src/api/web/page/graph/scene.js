@@ -12,7 +12,7 @@ import { ROOT, toneOf } from "./model.js";
  * @property {string} tab
  * @property {string} q
  * @property {string} filter
- * @property {string} person
+ * @property {string} person As personKey() gives it.
  * @property {string} why The package whose paths are drawn.
  * @property {string} package The package whose details are shown.
  */
