@@ -71,11 +71,11 @@ std::size_t History::CountLower(std::size_t index) const {
   return std::ranges::partition_point(stable_, is_lower) - stable_.begin();
 }
 
-EarlierRelease History::AsEarlier(std::size_t index, std::size_t later) const {
-  const ListedRelease& release = releases_[index];
+EarlierRelease History::AsEarlier(std::size_t other, std::size_t index) const {
+  const ListedRelease& release = releases_[other];
   const bool lists_no_names = release.has_install_script && release.script_count == 0;
   return {.version = std::string(release.version),
-          .is_compatible = AreCompatible(*versions_[index], *versions_[later]),
+          .is_compatible = AreCompatible(*versions_[other], *versions_[index]),
           .script_count = lists_no_names ? EarlierRelease::kAnyScripts : release.script_count,
           .has_provenance = release.has_provenance,
           .is_for_platform = release.is_for_platform};

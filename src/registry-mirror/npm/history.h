@@ -54,7 +54,7 @@ class History {
   Moment MomentOf(std::size_t index) const { return {releases_[index].published, index}; }
   /// How many of `stable_` are lower than it.
   std::size_t CountLower(std::size_t index) const;
-  EarlierRelease AsEarlier(std::size_t index, std::size_t later) const;
+  EarlierRelease AsEarlier(std::size_t other, std::size_t index) const;
   std::optional<EarlierRelease> BeforePublisher(std::size_t index);
 
   const std::vector<ListedRelease>& releases_;
