@@ -44,6 +44,7 @@ Json Survey::ToJson() const {
   if (!repository.empty()) json.Add("repository", repository);
   if (!repository_folder.empty()) json.Add("repository_folder", repository_folder);
   if (!description.empty()) json.Add("description", description);
+  if (!license.empty()) json.Add("license", license);
   return json;
 }
 
@@ -56,7 +57,8 @@ Result<Survey> Survey::FromJson(JsonView json) {
                 .declared_people = json["declared_people"].Strings(),
                 .repository = json["repository"].Text(),
                 .repository_folder = json["repository_folder"].Text(),
-                .description = json["description"].Text()};
+                .description = json["description"].Text(),
+                .license = json["license"].Text()};
   for (const JsonView each : json["executables"].Items()) {
     survey.executables.push_back(
         {each["path"].Text(), each["kind"].Text(),

@@ -47,6 +47,8 @@ struct Survey {
   /// Where the package lies in its repository; empty for the top.
   std::string repository_folder;
   std::string description;
+  /// Python only: unlike npm's registry, an index does not list it.
+  std::string license;
 };
 
 Json ToJson(const std::vector<Survey::Script>& scripts);

@@ -6,6 +6,7 @@
 #include "core/json_excerpt.h"
 #include "core/limits.h"
 #include "core/pypi/core_metadata.h"
+#include "core/pypi/declared_license.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 
@@ -71,6 +72,7 @@ void ReadCoreMetadata(std::string_view text, Survey& survey) {
   }
   survey.repository = RepositoryIn(*metadata);
   survey.description = Shortened(metadata->First("Summary"));
+  survey.license = Shortened(pypi::DeclaredLicense(*metadata));
 }
 
 }  // namespace

@@ -60,6 +60,7 @@ void AddSurveys(const Surveys& surveys, Draft& draft) {
     const Survey& survey = found->second;
     package.is_examined = true;
     package.description = survey.description;
+    package.license = survey.license;
     package.scripts = ScriptsOf(survey.scripts);
     package.binaries.clear();
     for (const Survey::Executable& each : survey.executables)

@@ -89,6 +89,7 @@ TEST_CASE("SbomsPassTheirOfficialSchemasAndSyftReadsEveryPackage") {
     world.Write(format + ".json", sbom);
     CHECK(world.Print({"sbom", image, "--format", format}) == sbom);
     CHECK_FALSE(Contains(sbom, "127.0.0.1"));
+    CHECK(Contains(sbom, "BSD-3-Clause"));
 
     const JsonDocument read = Must(JsonDocument::Parse(
         Output(world, syft, {"convert", format + ".json", "--quiet", "--output", "syft-json"})));
