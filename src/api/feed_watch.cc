@@ -1,6 +1,7 @@
 #include "api/feed_watch.h"
 
 #include <algorithm>
+#include <map>
 
 #include "api/monitor.h"
 #include "api/webhook.h"

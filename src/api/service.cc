@@ -1,6 +1,8 @@
 #include "api/service.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "api/access/tokens.h"
 #include "api/batched_log.h"

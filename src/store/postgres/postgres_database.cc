@@ -1,6 +1,7 @@
 #include "store/postgres/postgres_database.h"
 
 #include <atomic>
+#include <mutex>
 #include <thread>
 
 #include "store/postgres/pool.h"
