@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "api/v1/browsing.h"
 #include "core/json_reader.h"
 #include "core/json_writer.h"
@@ -14,7 +16,7 @@ Status ReadCount(const Request& request, std::string_view name, std::int64_t mos
                  std::int64_t& value) {
   if (request.Query(name).empty()) return Ok{};
   const std::uint64_t given = ParseUnsigned(request.Query(name)).value_or(0);
-  if (given == 0 || given > static_cast<std::uint64_t>(most)) {
+  if (given == 0 || std::cmp_greater(given, most)) {
     return Error(Code::kBadInput, "{} must be a whole number from 1 to {}", name, most)
         .Hint("/v1/openapi.json describes the request");
   }

@@ -50,7 +50,9 @@ export class GraphModel {
   constructor(graph) {
     this.graph = graph;
     this.shares = new Map(graph.direct.map((share) => [share.id, share]));
-    this.people = new Map(graph.people.map((person) => [personKey(person.source, person.name), person]));
+    this.people = new Map(
+      graph.people.map((person) => [personKey(person.source, person.name), person]),
+    );
     /** In the order in which a reviewer should look at them. */
     this.ranked = graph.packages
       .map((item) => ({

@@ -84,7 +84,13 @@ export function personRow(exploring, { name, source, reach }) {
     exploring,
     person,
     { person, why: "", package: "" },
-    h("span", { class: "title" }, h("bdi", {}, name), source === "registry" && " ", source === "registry" && badge("account", "")),
+    h(
+      "span",
+      { class: "title" },
+      h("bdi", {}, name),
+      source === "registry" && " ",
+      source === "registry" && badge("account", ""),
+    ),
     h("span", { class: "muted" }, counted(reach, "package")),
     proportion(reach, exploring.model.graph.summary.packages),
   );
