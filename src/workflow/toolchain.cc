@@ -63,12 +63,14 @@ Result<Blob> Toolchain::LayerOfBaseAlone() {
       fmt::format("the base {} lacks cc, c++ or make", request_.runtime.base->name);
   constexpr const char* kRemedy =
       R"(name its full image under [runtime] in tidegate.toml, as in compiler_base = "node:24")";
-  if (request_.settings.always_compiler)
+  if (request_.settings.always_compiler) {
     return Refuse(
         Error(Code::kBadInput, "tidegate.toml asks for a compiler, but {}", lack).Hint(kRemedy));
-  if (!std::exchange(has_noted_no_compiler_, true))
+  }
+  if (!std::exchange(has_noted_no_compiler_, true)) {
     report_.Note(
         fmt::format("A script may need a compiler, but {}. If it does, {}.", lack, kRemedy));
+  }
   return RuntimeLayer();
 }
 

@@ -52,6 +52,7 @@ std::string CommandCases(const CommandHelp& root, bool is_described) {
   std::string text;
   for (const CommandHelp* command : AllCommands(root)) {
     std::vector<std::string> commands;
+    commands.reserve(command->commands.size());
     for (const CommandHelp& own : command->commands)
       commands.push_back(item(LastWordOf(own), own.text));
     std::vector<std::string> options;

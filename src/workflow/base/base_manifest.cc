@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <utility>
 
 #include "core/json_reader.h"
 #include "core/text.h"
@@ -50,7 +51,7 @@ bool IsTarLayer(std::string_view type) {
 Result<std::uint64_t> SizeIn(JsonView descriptor, std::uint64_t max_bytes, std::string_view what) {
   const std::int64_t size_bytes = descriptor["size"].Integer().value_or(-1);
   if (size_bytes < 0) return Error(Code::kUnsafeArchive, "its manifest lacks a size");
-  if (static_cast<std::uint64_t>(size_bytes) <= max_bytes) return size_bytes;
+  if (std::cmp_less_equal(size_bytes, max_bytes)) return size_bytes;
   return Error(Code::kUnsafeArchive, "it passes the limit on the size of {}", what)
       .Hint("choose a smaller base; docs/limits.md has the limits");
 }

@@ -57,6 +57,7 @@ TEST_CASE("AnImageListsItsBasesPackagesAndKeepsItsHarmlessVariables") {
     packages.push_back(package["name"].Text() + "=" + package["version"].Text());
   CHECK(Join(packages, " ") == "libc6=2.28-10 zlib1g=1:1.2.13-1");
   CHECK_CONTAINS(inspected.text, pinned.ToString());
+  CHECK_CONTAINS(world.Run({"sbom", image}).out, "pkg:deb/debian/libc6@2.28-10");
 
   const auto blob = [&](const std::string& digest) {
     return Must(
