@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <unordered_set>
 #include <vector>
 
@@ -19,7 +18,7 @@ namespace {
 template <typename T>
 T Load(std::string_view record, std::size_t offset) {
   T value{};
-  std::memcpy(&value, record.substr(offset, sizeof value).data(), sizeof value);
+  record.copy(reinterpret_cast<char*>(&value), sizeof value, offset);
   return value;
 }
 

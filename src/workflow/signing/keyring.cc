@@ -49,6 +49,7 @@ Result<PublicKey> LoadPublicKey(const Path& file) {
 
 Result<std::vector<PublicKey>> TrustedKeys(const Context& context) {
   std::vector<PublicKey> keys;
+  keys.reserve(context.policy.images.trusted_keys.size() + 1);
   for (const Path& file : context.policy.images.trusted_keys) {
     keys.push_back(TRY(LoadPublicKey(file).While("the policy's trusted_keys")));
   }

@@ -16,6 +16,7 @@
 namespace tidegate::test {
 namespace {
 
+// NOLINTBEGIN(concurrency-mt-unsafe): no request is under way while one is made or destroyed.
 /// Points $DOCKER_CONFIG at a file of its own, and puts its folder first on $PATH, while it lives.
 class DockerConfig {
  public:
@@ -36,6 +37,7 @@ class DockerConfig {
   TempDir folder_;
   std::string path_;
 };
+// NOLINTEND(concurrency-mt-unsafe)
 
 std::string LoginConfig(std::string_view login) {
   return fmt::format(R"({{"auths": {{"https://r.example/v2/": {{"auth": "{}"}}}}}})",
