@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tidegate VERSION 0.1.0 LANGUAGES CXX ASM)
 
 option(TIDEGATE_BUILD_TESTS "Build the tests" OFF)
+option(TIDEGATE_UNIT_TESTS_ONLY "Leave out the tests that need the workflow or the program" OFF)
 option(TIDEGATE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(TIDEGATE_SANITIZERS "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 set(TIDEGATE_COMPILE_APART "" CACHE STRING

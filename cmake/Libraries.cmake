@@ -13,7 +13,7 @@ target_compile_options(tidegate_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers;-fstack-protector-strong>"
   # GCC 12 reports these inside std::string and std::optional for correct code.
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
-  "$<$<BOOL:${TIDEGATE_WARNINGS_AS_ERRORS}>:-Werror>")
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${TIDEGATE_WARNINGS_AS_ERRORS}>>:-Werror>")
 target_link_options(tidegate_options INTERFACE LINKER:-z,relro,-z,now LINKER:--as-needed)
 
 # Fails when a file includes a header from a higher folder.

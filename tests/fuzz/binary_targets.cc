@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <numeric>
+
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "fuzz/targets.h"
+#include "imagebuild/erofs_writer.h"
+#include "imagebuild/npm/node_modules.h"
+#include "imagebuild/pypi/venv.h"
+#include "sandbox/changes.h"
+#include "sandbox/socket_pair.h"
+#include "sandbox/task_session.h"
+
+namespace tidegate::test {
+namespace {
+
+/// A fuzzer would otherwise never get a changed header past its checksum.
+std::string WithTarChecksums(std::string tar) {
+  constexpr std::size_t kBlock = 512;
+  for (std::size_t at = 0; at + kBlock <= tar.size(); at += kBlock) {
+    if (tar.compare(at + 257, 5, "ustar") != 0) continue;
+    tar.replace(at + 148, 8, 8, ' ');
+    const std::string_view header(&tar[at], kBlock);
+    const unsigned sum = std::accumulate(header.begin(), header.end(), 0U,
+                                         [](unsigned total, unsigned char c) { return total + c; });
+    tar.replace(at + 148, 6, fmt::format("{:06o}", sum));
+  }
+  return tar;
+}
+
+void ExpectPlainNames(const FileTree& tree) {
+  for (const auto& [name, child] : tree.children()) {
+    Expect(!name.empty() && name != "." && name != ".." &&
+               name.find_first_of(std::string_view("/\0", 2)) == std::string::npos,
+           "no name in an image leads elsewhere");
+    ExpectPlainNames(child);
+  }
+}
+
+Status WriteLayer(const FileTree& tree) {
+  ExpectPlainNames(tree);
+  return WriteErofs(tree, 0, [](std::string_view) { return Ok{}; });
+}
+
+Status InstallTarball(const std::string& bytes, Spool& spool) {
+  const Pin pin{"the fuzzer", Integrity(Hash::Of(HashAlgorithm::kSha1, bytes))};
+  const Release release{TRY(PackageId::Parse(Ecosystem::kNpm, "a")), "1.0.0"};
+  const npm::PackageArchive archive =
+      TRY(npm::PackageArchive::Inspect(TRY(VerifiedArchive::Verify({pin}, bytes)), release, spool));
+  npm::NodeModules modules;
+  modules.Place("node_modules/a", npm::UnpackedPackage(archive), [](auto&) { return true; });
+  return WriteLayer(TRY(std::move(modules).TakeLayer()));
+}
+
+Status InstallWheel(std::string_view bytes, Spool& spool) {
+  const Release release{TRY(PackageId::Parse(Ecosystem::kPypi, "a")), "1.0"};
+  pypi::Venv venv({});
+  TRY(venv.Install(TRY(pypi::Wheel::InspectBuilt(Content(std::string(bytes)), release, spool))));
+  return WriteLayer(TRY(std::move(venv).Finish()).layer);
+}
+
+}  // namespace
+
+/// A wheel, or an npm archive with or without gzip.
+bool FuzzArchives(std::string_view input) {
+  Spool spool(std::filesystem::temp_directory_path());
+  return static_cast<bool>(input.starts_with("PK")
+                               ? InstallWheel(input, spool)
+                               : InstallTarball(WithTarChecksums(std::string(input)), spool));
+}
+
+/// All that a guest says about a watched script.
+bool FuzzGuestReplies(std::string_view input) {
+  std::string stream;
+  Task task{
+      .steps = {{{"true"}, {}}}, .workdir = "/", .watched_folder = "/app", .is_observed = true};
+  task.on_changes = [&](std::string_view piece) {
+    stream += piece;
+    return Ok{};
+  };
+  SocketPair port = *SocketPair::Create();
+  // More would not fit in the socket's buffer.
+  Expect(static_cast<bool>(WriteAll(port.theirs.get(), input.substr(0, wire::kChunkBytes))),
+         "the socket takes the input");
+  shutdown(port.theirs.get(), SHUT_WR);
+  GuestLink link(std::move(port.ours), UniqueFd());
+  const Result<TaskOutcome> outcome = RunTaskSession(link, task);
+
+  const Result<std::vector<Change>> changes = ParseChanges(Content(stream));
+  if (!outcome || !changes) return false;
+  for (const Change& change : *changes) {
+    const Result<std::string> clean = CleanPath(change.path);
+    Expect(clean && *clean == change.path, "a changed path is clean");
+  }
+  return true;
+}
+
+}  // namespace tidegate::test

@@ -1,0 +1,90 @@
+#include "core/text.h"
+#include "fuzz/targets.h"
+#include "registry-mirror/npm/packument.h"
+#include "registry-mirror/pypi/listing.h"
+#include "registry-mirror/pypi/project_page.h"
+#include "resolver/debian/package_index.h"
+#include "resolver/npm/consistency.h"
+#include "resolver/npm/selection.h"
+#include "resolver/project.h"
+#include "resolver/pypi/python_project.h"
+
+namespace tidegate::test {
+namespace {
+
+/// Files as `tail --verbose` prints them: each below a line "==> NAME <==".
+ProjectFiles FilesIn(std::string_view input) {
+  constexpr std::size_t kMostFiles = 32;
+  ProjectFiles files = ProjectFiles::None();
+  for (std::size_t count = 0; const std::string_view part : Split(input, "==> ")) {
+    const auto [name, content] = Cut(part, " <==\n");
+    if (++count <= kMostFiles) files = files.With(std::string(name), std::string(content));
+  }
+  return files;
+}
+
+bool ReadsAsPackument(std::string_view input) {
+  const Result<npm::Packument> packument = npm::Packument::FromRegistry(std::string(input), "");
+  if (!packument) return false;
+  Expect(npm::Packument::FromCache(SharedBytes(std::string(packument->bytes()))).has_value(),
+         "what is cached of a packument reads back");
+  packument->Tags();
+  for (const npm::Packument::Entry& entry : packument->Entries()) std::ignore = FactsOf(entry);
+  return true;
+}
+
+bool ReadsAsProjectPage(std::string_view input, std::string_view media_type) {
+  static const Url kUrl = *Url::Parse("https://pypi.example/simple/a/");
+  const Result<std::string> digest =
+      pypi::DigestProjectPage({kUrl, media_type, input}, *PackageId::Parse(Ecosystem::kPypi, "a"));
+  if (!digest) return false;
+  Expect(pypi::Listing::Read(SharedBytes(*digest)).has_value(),
+         "what is cached of a page reads back");
+  return true;
+}
+
+}  // namespace
+
+bool FuzzDebianIndex(std::string_view input) {
+  std::vector<debian::PackageRecord> records;
+  for (const std::string_view stanza : Split(input, "\n\n")) {
+    auto record = debian::PackageRecord::FromIndex(stanza, {});
+    if (!record) continue;
+    const auto again = debian::PackageRecord::Deserialize(record->Serialize());
+    Expect(again && again->release == record->release && again->sha256 == record->sha256,
+           "a record reads back");
+    records.push_back(*std::move(record));
+  }
+  const debian::PackageIndex index(records);
+  for (const debian::PackageRecord& record : records) {
+    for (const debian::Alternatives& alternatives : debian::ParseRelations(record.depends)) {
+      for (const debian::Relation& relation : alternatives) index.Matching(relation);
+    }
+  }
+  return !records.empty();
+}
+
+bool FuzzRegistryPages(std::string_view input) {
+  if (!input.starts_with('{')) return ReadsAsProjectPage(input, "text/html");
+  const bool is_npm = ReadsAsPackument(input);
+  return ReadsAsProjectPage(input, "application/vnd.pypi.simple.v1+json") || is_npm;
+}
+
+bool FuzzNpmLockfiles(std::string_view input) {
+  const Result<Project> project = Project::Load(FilesIn(input), "");
+  if (!project) return false;
+  const npm::PathSet selected = npm::SelectEntries(project->tree, Target(), {});
+  for (const std::string& path : selected) {
+    Expect(!path.starts_with('/') && !Contains("/" + path + "/", "/../"),
+           "nothing is installed outside the project");
+  }
+  npm::FindUnmetDependencies(project->tree, selected);
+  npm::FindOrphans(project->tree);
+  return true;
+}
+
+bool FuzzPythonProjects(std::string_view input) {
+  return static_cast<bool>(pypi::PythonProject::Load(FilesIn(input), "", {}, Target()));
+}
+
+}  // namespace tidegate::test

@@ -1,0 +1,21 @@
+#include "fuzz/targets.h"
+
+namespace tidegate::test {
+
+const std::map<std::string, FuzzTarget>& FuzzTargets() {
+  static const std::map<std::string, FuzzTarget> kTargets = {
+      {"archives", FuzzArchives},
+      {"debian-index", FuzzDebianIndex},
+      {"guest-replies", FuzzGuestReplies},
+      {"markers", FuzzMarkers},
+      {"npm-lockfiles", FuzzNpmLockfiles},
+      {"python-projects", FuzzPythonProjects},
+      {"ranges", FuzzRanges},
+      {"registry-pages", FuzzRegistryPages},
+      {"shell", FuzzShell},
+      {"versions", FuzzVersions},
+  };
+  return kTargets;
+}
+
+}  // namespace tidegate::test
