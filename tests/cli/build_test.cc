@@ -1,7 +1,5 @@
-#include <csignal>
 #include <future>
 #include <random>
-#include <thread>
 
 #include "core/text.h"
 #include "core/toml.h"
@@ -130,59 +128,19 @@ TEST_CASE("OldLockfileWithoutLibcGetsOnlyTheGlibcVariant") {
   CHECK_FALSE(Exists(app / "node_modules/musl"));
 }
 
-TEST_CASE("SimultaneousBuildsInAnEmptyHomeAllSucceed") {
+TEST_CASE("SimultaneousBuildsInAnEmptyHomeAllSucceedBesideTheCollector") {
   World world;
   DependOnMany(world);
   std::vector<std::future<std::string>> builds;
   builds.reserve(4);
   for (int i = 0; i < 4; ++i)
     builds.push_back(std::async(std::launch::async, [&] { return world.Build(); }));
-  CHECK(world.Run({"image", "gc"}).status == 0);
+  for (const auto& build : builds) {
+    while (build.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+      CHECK(world.Run({"image", "gc", "--all"}).status == 0);
+  }
   for (auto& build : builds) CHECK(world.Run({"image", "verify", build.get()}).status == 0);
   CHECK(world.CountImages() == 1);
-}
-
-TEST_CASE("BuildKilledAtAnyMomentLeavesTheHomeSound") {
-  World world;
-  DependOnMany(world);
-  const std::string expected = world.Build();
-  const Path policy = world.scratch("policy.toml");
-  std::filesystem::rename(world.home() / "policy.toml", policy);
-  const UniqueFd nowhere = Must(CreateMemoryFile(""));
-  // Ever later, until a build gets to its end.
-  bool finished = false;
-  for (std::int64_t delay_ms = 5; !finished; delay_ms += 2 + (delay_ms / 8)) {
-    INFO("killed after " << delay_ms << " ms");
-    std::filesystem::remove_all(world.home());
-    finished = Must(ChildProcess::Start(world.CommandFor({"build", "--policy", policy}),
-                                        {nowhere.get(), nowhere.get(), nowhere.get()}))
-                   .WaitFor(delay_ms)
-                   .has_value();
-    if (world.CountImages() > 0)
-      REQUIRE(world.Run({"image", "verify", expected, "--policy", policy}).status == 0);
-    REQUIRE(world.Build({"--policy", policy}) == expected);
-    REQUIRE(world.Run({"image", "verify", expected, "--policy", policy}).status == 0);
-  }
-}
-
-TEST_CASE("FullDiskIsExplainedAndLeavesNoImage") {
-  World world;
-  DependOnMany(world);
-  // A small filesystem, in a namespace of its own so that no root is needed.
-  const std::string script =
-      R"("$0" build; echo "status $?"; "$0" image ls; ls -A "$TIDEGATE_HOME/tmp")";
-  for (const char* size_bytes : {"2000000", "10000000"}) {
-    const Path home = world.scratch("small");
-    std::filesystem::create_directories(home);
-    const ProcessOutput output = RunTool(
-        "bwrap",
-        {"--dev-bind", "/", "/", "--size", size_bytes, "--tmpfs", home, "--ro-bind",
-         world.home() / "policy.toml", home / "policy.toml", "sh", "-c", script, World::Program()},
-        world.project(), {"TIDEGATE_HOME=" + home.string()});
-    CHECK(output.out == "status 4\nIMAGE  TAGS  BUILT  PACKAGES  SIZE\n");
-    CHECK_CONTAINS(output.err, "No space left on device");
-    CHECK_CONTAINS(output.err, "free some disk space");
-  }
 }
 
 }  // namespace

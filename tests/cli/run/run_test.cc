@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 
 #include "cli/run/sandbox_world.h"
@@ -99,6 +101,31 @@ TEST_EACH_ISOLATION(AKilledRunLeavesNothingRunningMountedOrLocked) {
   CHECK(world.Evidence()["result"]["ending"].Text() == "interrupted");
   CHECK(world.Evidence()["image"].Text().starts_with("sha256:"));
   CHECK(world.Shell({"empty", "--workspace", "w"}, "cat kept").out == "before\n");
+}
+
+TEST_EACH_ISOLATION(TheCollectorTakesNothingFromARunningSandbox) {
+  world.Depend({{"a", "1.0.0", "", {{"late", std::string(100'000, 'x')}}}});
+  const std::string image = world.Build();
+  const Path layer = world.LayerOf(image, 1);
+  std::array<int, 2> ends{};
+  REQUIRE(pipe2(ends.data(), O_CLOEXEC) == 0);
+  const UniqueFd input(ends[0]);
+  UniqueFd go_on(ends[1]);
+  const Path output_file = world.scratch("output");
+  const UniqueFd output(open(output_file.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  ChildProcess tidegate = Must(ChildProcess::Start(
+      world.CommandFor(world.ShellArguments(
+          {image, "-q"},
+          "echo up; cat; tr -d x < /node_modules/a/late; wc -c < /node_modules/a/late")),
+      {input.get(), output.get(), STDERR_FILENO}));
+  REQUIRE(Eventually([&] { return Must(FileSize(output.get())) > 0; }));
+
+  CHECK(world.Run({"image", "rm", image}).status == 0);
+  CHECK(world.Run({"image", "gc", "--all"}).status == 0);
+  CHECK_FALSE(Exists(layer));
+  go_on.Close();
+  CHECK(tidegate.Wait() == 0);
+  CHECK(Slurp(output_file) == "up\n100000\n");
 }
 
 TEST_CASE("GvisorGivesTheMicroVmsUserAndOnlyItsOwnLoopback") {
