@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import shutil
+
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -52,11 +52,19 @@ class Workload:
         #: For Linux x86-64 with glibc.
         self.required = {r for r in self.installable if _admits(pins[r], "libc", "glibc")}
 
-    def copy_to(self, folder: Path, registry_url: str) -> None:
-        """Adds the `resolved` URLs that most lockfiles have, which spare npm the packuments."""
+    def copy_to(self, folder: Path, registry_url: str, without: str = "") -> None:
+        """Adds the `resolved` URLs that most lockfiles have, which spare npm the packuments.
+
+        `without` names a direct dependency that needs no other package, to be left out.
+        """
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(self.manifest, folder / self.manifest.name)
+        manifest = json.loads(self.manifest.read_bytes())
         lockfile = json.loads(self.lockfile.read_bytes())
+        if without:
+            del manifest["dependencies"][without]
+            del lockfile["packages"][""]["dependencies"][without]
+            del lockfile["packages"][f"node_modules/{without}"]
+        (folder / self.manifest.name).write_text(json.dumps(manifest, indent=2) + "\n")
         for release, entry in _pins(lockfile):
             entry["resolved"] = registry_url + release.archive_path
         (folder / self.lockfile.name).write_text(json.dumps(lockfile, indent=2) + "\n")

@@ -1,13 +1,15 @@
 """From a lockfile to a hashed EROFS image, with scripts off."""
 
 import os
+import shutil
+import statistics
 from collections import defaultdict
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 from typing import Protocol
 
-from .. import installed, report
+from .. import floor, installed, report
 from ..context import Context
 from ..folders import make_empty, remove
 from ..installed import Installed
@@ -21,6 +23,19 @@ class Cache(Enum):
     COLD = "fully cold home"
     EMPTY = "empty cache"
     FULL = "packages cached"
+    PLUS_ONE = "an image plus one package"
+    SAME = "nothing changed"
+
+
+_WITHOUT_ARCHIVES = (Cache.COLD, Cache.EMPTY)
+_ADDED_PACKAGE = "zod"
+#: The state of bun's pipeline that each is held against, and the share of its time that is the aim.
+_TARGETS = {
+    Cache.COLD: (Cache.EMPTY, 1),
+    Cache.EMPTY: (Cache.EMPTY, 1 / 2),
+    Cache.FULL: (Cache.FULL, 1 / 3),
+    Cache.PLUS_ONE: (Cache.FULL, 1 / 3),
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +58,7 @@ class Pipeline(Protocol):
 
 
 class TidegatePipeline:
-    caches: tuple[Cache, ...] = (Cache.COLD, Cache.EMPTY, Cache.FULL)
+    caches: tuple[Cache, ...] = tuple(Cache)
 
     def __init__(self, context: Context, folder: Path) -> None:
         self._workload = context.workload
@@ -53,13 +68,20 @@ class TidegatePipeline:
         context.workload.copy_to(project, context.registry.url)
         self._tidegate.share_runtime_with(project)
         self._build = self._tidegate.command("build", "--scripts=skip", project)
+        self._smaller = folder / "smaller"
+        context.workload.copy_to(self._smaller, context.registry.url, without=_ADDED_PACKAGE)
+        shutil.copy(project / "tidegate.lock", self._smaller)
         self._rehearsed: tuple[str, Path, Installed] | None = None
 
     def reset(self, cache: Cache) -> None:
+        if cache is Cache.SAME:
+            return
         self._tidegate.remove_images()
         if self._rehearsed and self._rehearsed[1].exists():
             raise BenchError("`tidegate image gc` kept the last build's npm layer")
-        if cache is not Cache.FULL:
+        if cache is Cache.PLUS_ONE:
+            self._tidegate.command("build", "--scripts=skip", self._smaller).run()
+        if cache in _WITHOUT_ARCHIVES:
             remove(self._tidegate.home / "archives")
         if cache is Cache.COLD:
             remove(self._tidegate.home / "metadata")
@@ -137,7 +159,10 @@ def run(context: Context) -> str:
                 results[pipeline.title][cache].append(sample)
                 progress = f"[{repeat}/{context.repeats}]"
                 note(f"{progress} {pipeline.title}, {cache.value}: {sample.seconds:.2f} s")
-    return f"{_table(results)}\n\n{_caption(context)}"
+    ours, *_, bun = results.values()
+    archives = [context.work / "registry" / r.archive_path for r in context.workload.required]
+    least = floor.measure(archives, ours[Cache.FULL][-1].image_bytes, folder / "floor")
+    return f"{_targets(ours, bun, least)}\n\n{_table(results)}\n\n{_caption(context)}"
 
 
 def _take_sample(context: Context, pipeline: Pipeline, cache: Cache) -> Sample:
@@ -148,7 +173,7 @@ def _take_sample(context: Context, pipeline: Pipeline, cache: Cache) -> Sample:
     # The registry's log shows whether the cache was really in the state that the table names.
     served = set(context.registry.take_requests())
     required = {release.archive_path for release in context.workload.required}
-    fetched, expected = len(served & required), 0 if cache is Cache.FULL else len(required)
+    fetched, expected = len(served & required), len(required) if cache in _WITHOUT_ARCHIVES else 0
     if fetched != expected:
         raise BenchError(
             f"{pipeline.title}, {cache.value}: nginx served {fetched} archives, not {expected}"
@@ -156,9 +181,25 @@ def _take_sample(context: Context, pipeline: Pipeline, cache: Cache) -> Sample:
     return sample
 
 
+def _targets(ours: Samples, bun: Samples, least: floor.Floor) -> str:
+    def median(runs: list[Sample]) -> float:
+        return statistics.median(run.seconds for run in runs)
+
+    rows = []
+    for cache, (peer_cache, share) in _TARGETS.items():
+        mine, theirs = median(ours[cache]), median(bun[peer_cache])
+        cpu = least.write_seconds + (least.unpack_seconds if cache in _WITHOUT_ARCHIVES else 0)
+        figures = [f"{mine:.2f} s", f"{theirs:.2f} s", f"{mine / theirs:.2f}", f"{share:.2f}"]
+        rows.append([cache.value, *figures, f"{cpu:.2f} s"])
+    rows.append([Cache.SAME.value, f"{median(ours[Cache.SAME]) * 1000:.0f} ms", "", "", "50 ms", ""])
+    return report.table(["", "tidegate", "bun", "ratio", "target", "floor (CPU time)"], rows)
+
+
 def _column(samples: Samples) -> dict[str, str]:
     cells = {}
     for cache, runs in samples.items():
+        if cache in (Cache.PLUS_ONE, Cache.SAME):
+            continue
         cells[f"image, {cache.value}"] = report.seconds([run.seconds for run in runs])
         if installs := [run.install_seconds for run in runs if run.install_seconds is not None]:
             cells[f"install alone, {cache.value}"] = report.seconds(installs)
