@@ -13,18 +13,28 @@ namespace {
 struct AlgorithmTraits {
   std::string_view name;
   std::size_t size_bytes;
-  const EVP_MD* (*implementation)();
 };
 
 constexpr std::array<AlgorithmTraits, 4> kAlgorithms = {{
-    {"sha1", 20, EVP_sha1},
-    {"sha256", 32, EVP_sha256},
-    {"sha384", 48, EVP_sha384},
-    {"sha512", 64, EVP_sha512},
+    {"sha1", 20},
+    {"sha256", 32},
+    {"sha384", 48},
+    {"sha512", 64},
 }};
 
 const AlgorithmTraits& TraitsOf(HashAlgorithm algorithm) {
   return kAlgorithms[static_cast<std::size_t>(algorithm)];
+}
+
+/// Otherwise OpenSSL searches its providers, under a lock, for every hash.
+const EVP_MD* ImplementationOf(HashAlgorithm algorithm) {
+  static const auto kFetched = [] {
+    std::array<const EVP_MD*, kAlgorithms.size()> fetched{};
+    for (std::size_t i = 0; i < fetched.size(); ++i)
+      fetched[i] = EVP_MD_fetch(nullptr, std::string(kAlgorithms[i].name).c_str(), nullptr);
+    return fetched;
+  }();
+  return kFetched[static_cast<std::size_t>(algorithm)];
 }
 
 unsigned char* Bytes(std::string& text) {
@@ -100,7 +110,7 @@ std::string Hash::Base64() const {
 
 Hasher::Hasher(HashAlgorithm algorithm)
     : algorithm_(algorithm), context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  Require(EVP_DigestInit_ex(context_.get(), TraitsOf(algorithm).implementation(), nullptr));
+  Require(EVP_DigestInit_ex(context_.get(), ImplementationOf(algorithm), nullptr));
 }
 
 void Hasher::Update(std::string_view content) {

@@ -6,7 +6,6 @@
 #include <bit>
 #include <cassert>
 #include <cstring>
-#include <future>
 
 #include "core/limits.h"
 #include "imagebuild/erofs_layout.h"
@@ -103,38 +102,38 @@ Content BodyOf(const Inode& inode, const Layout& layout) {
                                     : inode.node->content();
 }
 
-/// Gathers pieces at rising offsets into large writes, with zeros between them. The sink takes one
-/// buffer on another thread while the next is filled: it usually hashes, which nothing can hurry.
+/// Gathers pieces at rising offsets into large writes, with zeros between them.
 class Output {
  public:
-  explicit Output(const Sink& sink) : sink_(sink), buffer_(4 * limits::kMiB, '\0') {}
+  explicit Output(const Sink& sink) : sink_(sink), buffer_(2 * limits::kMiB, '\0') {}
+
+  Status WriteAt(std::uint64_t offset, std::string_view bytes) {
+    TRY(SkipTo(offset));
+    return Fill(bytes.size(), [&](std::uint64_t done, std::span<char> room) {
+      bytes.copy(room.data(), room.size(), done);
+      return Status(Ok{});
+    });
+  }
 
   Status WriteAt(std::uint64_t offset, const Content& content) {
-    assert(offset >= position_);
-    TRY(Fill(offset - position_, [](std::uint64_t /*done*/, std::span<char> room) {
-      std::ranges::fill(room, '\0');
-      return Status(Ok{});
-    }));
+    TRY(SkipTo(offset));
     return Fill(content.size(), [&](std::uint64_t done, std::span<char> room) {
       return content.ReadAt(done, room);
     });
   }
 
   Status FinishAt(std::uint64_t size_bytes) {
-    TRY(WriteAt(size_bytes, {}));
-    TRY(AwaitSink());
+    TRY(SkipTo(size_bytes));
     return sink_({buffer_.data(), position_ % buffer_.size()});
   }
 
  private:
-  Status AwaitSink() { return sinking_.valid() ? sinking_.get() : Ok{}; }
-
-  Status Flush() {
-    TRY(AwaitSink());
-    buffer_.swap(full_);
-    buffer_.resize(full_.size());
-    sinking_ = std::async(std::launch::async, [this] { return sink_(full_); });
-    return Ok{};
+  Status SkipTo(std::uint64_t offset) {
+    assert(offset >= position_);
+    return Fill(offset - position_, [](std::uint64_t /*done*/, std::span<char> room) {
+      std::ranges::fill(room, '\0');
+      return Status(Ok{});
+    });
   }
 
   template <typename Source>
@@ -145,21 +144,18 @@ class Output {
       TRY(source(done, room));
       done += room.size();
       position_ += room.size();
-      if (position_ % buffer_.size() == 0) TRY(Flush());
+      if (position_ % buffer_.size() == 0) TRY(sink_(buffer_));
     }
     return Ok{};
   }
 
   const Sink& sink_;
   std::string buffer_;
-  std::string full_;
   std::uint64_t position_ = 0;
-  /// Last, so that it is waited for before its buffer goes.
-  std::future<Status> sinking_;
 };
 
 Status Write(const Layout& layout, std::uint16_t owner, Output output) {
-  TRY(output.WriteAt(kSuperblockOffset, Content(EncodeSuperblock(layout))));
+  TRY(output.WriteAt(kSuperblockOffset, EncodeSuperblock(layout)));
 
   std::vector<const Inode*> by_offset;
   by_offset.reserve(layout.inodes.size());
@@ -167,7 +163,7 @@ Status Write(const Layout& layout, std::uint16_t owner, Output output) {
   std::ranges::sort(by_offset, {}, &Inode::offset);
   for (const Inode* inode : by_offset) {
     const std::size_t serial = inode - layout.inodes.data() + 1;
-    TRY(output.WriteAt(inode->offset, Content(EncodeInode(*inode, serial, owner))));
+    TRY(output.WriteAt(inode->offset, EncodeInode(*inode, serial, owner)));
     TRY(output.WriteAt(inode->offset + inode->HeaderBytes(),
                        BodyOf(*inode, layout).Slice(inode->BytesInBlocks(), inode->tail_bytes)));
   }

@@ -3,9 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <future>
-
 #include "core/atomic_file.h"
+#include "core/background_hasher.h"
 #include "core/limits.h"
 #include "store/shared_blobs.h"
 
@@ -13,19 +12,14 @@ namespace tidegate {
 
 Result<Blob> BlobStore::Write(const std::function<Status(const Sink&)>& produce) const {
   AtomicFile file = TRY(AtomicFile::Create(staging_));
-  Hasher hasher;
+  BackgroundHasher hasher;
   std::uint64_t size_bytes = 0;
   TRY(produce([&](std::string_view piece) -> Status {
     size_bytes += piece.size();
-    if (piece.size() < limits::kMiB) {
-      hasher.Update(piece);
-      return file.Write(piece);
-    }
-    auto hashing = std::async(std::launch::async, [&] { hasher.Update(piece); });
+    hasher.Update(piece);
     TRY(file.Write(piece));
     // Lets the disk work while we produce more, which leaves little for the final fsync.
-    sync_file_range(file.fd(), 0, 0, SYNC_FILE_RANGE_WRITE);
-    hashing.get();
+    if (piece.size() >= limits::kMiB) sync_file_range(file.fd(), 0, 0, SYNC_FILE_RANGE_WRITE);
     return Ok{};
   }));
   Blob blob{Digest(hasher.Finish()), size_bytes};

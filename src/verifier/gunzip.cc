@@ -18,25 +18,6 @@ namespace {
 constexpr std::string_view kMagic = "\x1F\x8B";
 constexpr std::uint64_t kLargestInOneCallBytes = 32 * limits::kMiB;
 
-/// libdeflate is three times as fast as zlib, but needs room for the whole result. So it gets the
-/// usual case, one member of modest size; nothing means that this is not that case.
-std::optional<Status> InflateInOneCall(std::string_view compressed, const Sink& sink) {
-  std::uint32_t announced_bytes = 0;
-  if (compressed.size() < sizeof announced_bytes) return std::nullopt;
-  std::memcpy(&announced_bytes, compressed.end() - sizeof announced_bytes, sizeof announced_bytes);
-  if (announced_bytes > kLargestInOneCallBytes) return std::nullopt;
-
-  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> decompressor(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  const auto buffer = std::make_unique_for_overwrite<char[]>(announced_bytes);
-  std::size_t used_bytes = 0;
-  const libdeflate_result result =
-      libdeflate_gzip_decompress_ex(decompressor.get(), compressed.data(), compressed.size(),
-                                    buffer.get(), announced_bytes, &used_bytes, nullptr);
-  if (result != LIBDEFLATE_SUCCESS || used_bytes != compressed.size()) return std::nullopt;
-  return sink({buffer.get(), announced_bytes});
-}
-
 Status InflateAsStream(std::string_view compressed, const Sink& sink) {
   z_stream stream{.next_in = reinterpret_cast<const Bytef*>(compressed.data()),
                   .avail_in = static_cast<uInt>(compressed.size())};
@@ -79,9 +60,30 @@ std::uint64_t UnpackedLimit(std::uint64_t archive_bytes) {
                     limits::kUnpackedBytes);
 }
 
+std::uint64_t AnnouncedSize(std::string_view compressed) {
+  std::uint32_t size_bytes = 0;
+  if (compressed.size() < sizeof size_bytes) return 0;
+  std::memcpy(&size_bytes, compressed.end() - sizeof size_bytes, sizeof size_bytes);
+  return size_bytes;
+}
+
+std::optional<std::string> GunzipInOneCall(std::string_view compressed) {
+  // libdeflate is three times as fast as zlib, but needs room for the whole result.
+  if (AnnouncedSize(compressed) > kLargestInOneCallBytes) return std::nullopt;
+  std::string bytes(AnnouncedSize(compressed), '\0');
+  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> decompressor(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  std::size_t used_bytes = 0;
+  const libdeflate_result result =
+      libdeflate_gzip_decompress_ex(decompressor.get(), compressed.data(), compressed.size(),
+                                    bytes.data(), bytes.size(), &used_bytes, nullptr);
+  if (result != LIBDEFLATE_SUCCESS || used_bytes != compressed.size()) return std::nullopt;
+  return bytes;
+}
+
 Status Gunzip(std::string_view compressed, const Sink& sink) {
   if (!compressed.starts_with(kMagic)) return sink(compressed);
-  if (std::optional<Status> done = InflateInOneCall(compressed, sink)) return *std::move(done);
+  if (const std::optional<std::string> bytes = GunzipInOneCall(compressed)) return sink(*bytes);
   return InflateAsStream(compressed, sink);
 }
 

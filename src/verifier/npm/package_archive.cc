@@ -8,6 +8,7 @@
 #include "core/tree_path.h"
 #include "verifier/executable_finder.h"
 #include "verifier/gunzip.h"
+#include "verifier/inflater.h"
 #include "verifier/npm/package_description.h"
 #include "verifier/tar.h"
 
@@ -81,11 +82,21 @@ Status CheckIdentity(const Manifest& manifest, const Release& expected) {
 
 Result<PackageArchive> PackageArchive::Inspect(const VerifiedArchive& archive,
                                                const Release& expected, Spool& spool) {
-  const Content tar = TRY(
-      spool.Add([&](const Sink& sink) { return Gunzip(archive.bytes(), sink); }).Hint(kUnsafeHint));
+  return Read(archive.hash(),
+              spool.Add([&](const Sink& sink) { return Gunzip(archive.bytes(), sink); }), expected);
+}
+
+Result<PackageArchive> PackageArchive::Inspect(const VerifiedArchive& archive,
+                                               const Release& expected, Inflater& inflater) {
+  return Read(archive.hash(), inflater.Inflate(archive), expected);
+}
+
+Result<PackageArchive> PackageArchive::Read(const Hash& hash, Result<Content> inflated,
+                                            const Release& expected) {
+  const Content tar = TRY(std::move(inflated).Hint(kUnsafeHint));
   const TarListing listing = TRY(ListTar(tar).Hint(kUnsafeHint));
 
-  PackageArchive package(archive.hash());
+  PackageArchive package(hash);
   package.files_ = TRY(FilesOf(listing).Hint(kUnsafeHint));
   package.warnings_ = WarningsOf(listing);
   package.packages_[""] = TRY(DescribePackage(package.files_, "").Hint(kUnsafeHint));

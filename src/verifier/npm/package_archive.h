@@ -12,6 +12,10 @@
 #include "verifier/file_kind.h"
 #include "verifier/verified_archive.h"
 
+namespace tidegate {
+class Inflater;
+}
+
 namespace tidegate::npm {
 
 struct PackageFile {
@@ -46,6 +50,9 @@ class PackageArchive {
   /// it is malformed, escapes its folder or passes a limit.
   static Result<PackageArchive> Inspect(const VerifiedArchive& archive, const Release& expected,
                                         Spool& spool);
+  /// The same, for the many archives of a build.
+  static Result<PackageArchive> Inspect(const VerifiedArchive& archive, const Release& expected,
+                                        Inflater& inflater);
 
   const Hash& hash() const { return hash_; }
   const PackageFiles& files() const { return files_; }
@@ -58,6 +65,8 @@ class PackageArchive {
 
  private:
   explicit PackageArchive(Hash hash) : hash_(std::move(hash)) {}
+  static Result<PackageArchive> Read(const Hash& hash, Result<Content> inflated,
+                                     const Release& expected);
 
   Hash hash_;
   PackageFiles files_;

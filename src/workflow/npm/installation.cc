@@ -3,6 +3,7 @@
 #include "core/npm/install_path.h"
 #include "core/parallel.h"
 #include "core/tree_path.h"
+#include "verifier/inflater.h"
 #include "verifier/surveying.h"
 #include "workflow/npm/registry_access.h"
 #include "workflow/verification/archive_check.h"
@@ -17,22 +18,22 @@ struct Fetched {
   Survey survey;
 };
 
-Result<Fetched> Fetch(Context& context, const AdmittedRelease& admitted, Spool& spool) {
+Result<Fetched> Fetch(Context& context, const AdmittedRelease& admitted, Inflater& inflater) {
   const VerifiedArchive bytes =
       TRY(FetchArchive(context, admitted.release, admitted.facts, admitted.pins));
   const CoreSlot slot;
-  const PackageArchive archive = TRY(PackageArchive::Inspect(bytes, admitted.release, spool));
+  const PackageArchive archive = TRY(PackageArchive::Inspect(bytes, admitted.release, inflater));
   // Not the registry's hash, which may be stronger on one mirror than on another.
   return Fetched{UnpackedPackage(archive), admitted.pins.front().integrity.ToString(),
                  archive.warnings(), SurveyOf(archive)};
 }
 
 std::vector<std::optional<Result<Fetched>>> FetchAll(Context& context, const CheckedTree& checked,
-                                                     Spool& spool) {
+                                                     Inflater& inflater) {
   std::vector<std::optional<Result<Fetched>>> results(checked.admitted.size());
   StepCounter counter(context.progress, "Fetching and verifying", results.size());
   ParallelFor(results.size(), kFetchThreads, [&](std::size_t i) {
-    results[i] = Fetch(context, checked.admitted[i], spool);
+    results[i] = Fetch(context, checked.admitted[i], inflater);
     counter.Tick();
   });
   return results;
@@ -142,7 +143,8 @@ class Installer {
 Installation Install(Context& context, const LockTree& tree, const CheckedTree& checked,
                      Spool& spool, Report& report) {
   Installer installer(context.gate, tree, report);
-  auto results = FetchAll(context, checked, spool);
+  Inflater inflater(context.store, spool);
+  auto results = FetchAll(context, checked, inflater);
   Surveys surveys;
   for (std::optional<Result<Fetched>>& result : results) {
     if (*result) surveys[(*result)->integrity] = std::move((*result)->survey);

@@ -1,0 +1,43 @@
+#pragma once
+
+// Inflating is most of the work of a build whose archives are cached, and a few large archives are
+// most of that. So those are kept inflated, each as
+//
+//   the tar data | a nonce of 12 bytes | a GMAC of 16, over the archive's hash and the tar data
+//
+// That cache is no more trusted than the archives are. SHA-256 would cost more than inflating
+// does; GMAC costs a tenth, and needs only a key that stays in the home.
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "core/spool.h"
+#include "store/store.h"
+#include "verifier/verified_archive.h"
+
+namespace tidegate {
+
+/// Turns one build's archives into tar data. Thread-safe.
+class Inflater {
+ public:
+  /// `spool` takes what fits neither in memory nor in the cache.
+  Inflater(const Store& store, Spool& spool);
+
+  /// Fails as Gunzip() does.
+  Result<Content> Inflate(const VerifiedArchive& archive);
+
+ private:
+  std::optional<Content> Recall(const Hash& archive) const;
+  Result<Content> InflateIntoCache(const VerifiedArchive& archive) const;
+
+  Path directory_;
+  Path staging_;
+  Result<std::string> key_;
+  Spool& spool_;
+  std::atomic<std::int64_t> spare_memory_bytes_;
+  /// Each cached archive stays open until the layer is written.
+  std::atomic<std::int64_t> spare_descriptors_;
+};
+
+}  // namespace tidegate
