@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/digest.h"
 #include "core/embedded.h"
 #include "core/limits.h"
 #include "core/settings_reader.h"
@@ -46,18 +47,30 @@ void ReadEach(SettingsReader& table, const std::string& key,
   }
 }
 
-void ReadPatterns(SettingsReader& table, const std::string& key, const Path& folder,
+/// Reads the lists that a policy names, and notes their digests in it.
+struct ListFolder {
+  Result<std::string> Read(const std::string& file) const {
+    std::string text = TRY(ReadFile(path / file, limits::kProjectFileBytes));
+    digests += Digest::Of(text).Hex();
+    return text;
+  }
+
+  Path path;
+  std::string& digests;
+};
+
+void ReadPatterns(SettingsReader& table, const std::string& key, const ListFolder& folder,
                   PatternList& list) {
   ReadEach(table, key, [&](const std::string& entry) -> Status {
     list.Add({TRY(ReleasePattern::Parse(entry))});
     return Ok{};
   });
   ReadEach(table, key + "_files", [&](const std::string& file) -> Status {
-    return list.AddLines(TRY(ReadFile(folder / file, limits::kProjectFileBytes))).While(file);
+    return list.AddLines(TRY(folder.Read(file))).While(file);
   });
 }
 
-void ReadLists(SettingsReader table, const Path& folder, Policy& policy) {
+void ReadLists(SettingsReader table, const ListFolder& folder, Policy& policy) {
   ReadPatterns(table, "deny", folder, policy.denylist);
   ReadPatterns(table, "allow", folder, policy.allowlist);
   ReadPatterns(table, "first_party", folder, policy.first_party);
@@ -66,7 +79,7 @@ void ReadLists(SettingsReader table, const Path& folder, Policy& policy) {
                  "and first_party take names without versions; a reviewer approves a release");
   }
   ReadEach(table, "decision_files", [&](const std::string& file) -> Status {
-    for (Decision& each : TRY(LoadDecisions(folder / file)))
+    for (Decision& each : TRY(LoadDecisions(folder.path / file)))
       policy.decisions.push_back(std::move(each));
     return Ok{};
   });
@@ -144,7 +157,7 @@ void ReadSandbox(SettingsReader table, SandboxPolicy& sandbox) {
   }
 }
 
-void ReadScripts(SettingsReader table, const Path& folder, ScriptPolicy& scripts) {
+void ReadScripts(SettingsReader table, const ListFolder& folder, ScriptPolicy& scripts) {
   ReadPatterns(table, "skip", folder, scripts.skip);
   ReadOrigins(table, "download_origins", scripts.download_origins);
   for (SettingsReader& entry : table.Tables("grant")) {
@@ -192,11 +205,12 @@ Status Override(std::string_view text, const Path& folder, Policy& policy) {
   ReadDebian(root.Table("debian"), policy.debian);
   ReadNetwork(root.Table("network"), policy);
   ReadSandbox(root.Table("sandbox"), policy.sandbox);
-  ReadScripts(root.Table("scripts"), folder, policy.scripts);
+  const ListFolder lists{folder, policy.list_digests};
+  ReadScripts(root.Table("scripts"), lists, policy.scripts);
   ReadImagePolicy(root.Table("images"), folder, policy.images);
   ReadForges(root, policy.forges);
   ReadGate(root.Table("gate"), policy);
-  ReadLists(root.Table("lists"), folder, policy);
+  ReadLists(root.Table("lists"), lists, policy);
   SettingsReader licenses = root.Table("licenses");
   ReadLicenses(licenses, "allow", policy.licenses.allow);
   ReadLicenses(licenses, "deny", policy.licenses.deny);

@@ -17,13 +17,33 @@ std::string FolderOf(const Upstream& upstream, Ecosystem ecosystem) {
                      Digest::Of(upstream.url.Below("").ToString()).Hex());
 }
 
+std::string FileNameOf(std::string_view name) {
+  return ReplaceAll(name, "/", "+");
+}
+
 }  // namespace
+
+Timestamp OldestConfirmation(const Path& directory, const std::vector<PackageId>& packages) {
+  Timestamp oldest = Now();
+  const Result<std::vector<Path>> folders = ListDirectory(directory);
+  if (!folders) return 0;
+  for (const Path& folder : *folders) {
+    for (const PackageId& package : packages) {
+      struct stat status{};
+      if (folder.filename().native().starts_with(NameOf(package.ecosystem())) &&
+          stat((folder.native() + "/" + FileNameOf(package.name())).c_str(), &status) == 0) {
+        oldest = std::min(oldest, status.st_mtime);
+      }
+    }
+  }
+  return oldest;
+}
 
 CachedDocument::CachedDocument(HttpClient& http, const MetadataCache& cache,
                                const Upstream& upstream, Ecosystem ecosystem, std::string_view name)
     : http_(http),
       upstream_(upstream),
-      path_(cache.directory / FolderOf(upstream, ecosystem) / ReplaceAll(name, "/", "+")),
+      path_(cache.directory / FolderOf(upstream, ecosystem) / FileNameOf(name)),
       staging_(cache.staging) {}
 
 std::optional<SharedBytes> CachedDocument::Load(std::int64_t max_age_seconds) const {

@@ -4,9 +4,11 @@
 #include <limits>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "core/package_id.h"
 #include "core/shared_bytes.h"
+#include "core/timestamp.h"
 #include "registry-mirror/http_client.h"
 
 namespace tidegate {
@@ -17,6 +19,10 @@ struct MetadataCache {
 };
 
 inline constexpr std::int64_t kAnyAge = std::numeric_limits<std::int64_t>::max();
+
+/// When the stalest of the cached listings of these packages was last confirmed; now if there is
+/// none.
+Timestamp OldestConfirmation(const Path& directory, const std::vector<PackageId>& packages);
 
 /// The cache's place for one document of one upstream. What is kept there is the caller's affair,
 /// and so is checking it when it is read. `http` and `upstream` must outlive this.

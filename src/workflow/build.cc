@@ -16,6 +16,7 @@
 #include "workflow/pypi/project_check.h"
 #include "workflow/recipe.h"
 #include "workflow/record.h"
+#include "workflow/reuse/build_memo.h"
 #include "workflow/signing/build_signer.h"
 #include "workflow/trust/annotations.h"
 #include "workflow/trust/structure.h"
@@ -207,12 +208,19 @@ class Builder {
 Result<std::optional<Digest>> TryBuild(Context& context, const BuildRequest& request,
                                        Report& report) {
   for (const std::string& tag : request.tags) TRY(CheckTagName(tag));
-  PackageSource source = request.source;
+  BuildMemo memo(context, request);
+  if (std::optional<BuildOutcome> same = memo.Recall()) {
+    report = std::move(same->report);
+    return same->image;
+  }
+  PackageSource source = memo.WatchedSource();
   if (request.update_runtime) source.pin_use = PinUse::kRenew;
   OpenedProject project = TRY(OpenProject(context, source, report));
   if (!project.npm && !project.python) return std::nullopt;
   auto image = Builder(context, request, project, report).Run();
   if (project.npm) npm::AddDependencyPaths(project.npm->tree, report);
+  // Without it the next build is only slower.
+  if (image && *image) std::ignore = memo.Save(project, **image, report);
   return image;
 }
 

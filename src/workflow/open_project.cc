@@ -184,7 +184,8 @@ Result<OpenedProject> OpenProject(Context& context, const PackageSource& source,
     project.runtime.pin_use = source.pin_use;
     return project;
   }
-  const ProjectLocation location = TRY(ProjectLocation::Of(source.project, source.is_confined));
+  ProjectLocation location = TRY(ProjectLocation::Of(source.project, source.is_confined));
+  if (source.watch) location.files = source.watch(std::move(location.files));
   OpenedProject project{.folder = location.files.folder};
   project.runtime = TRY(ProjectRuntime::Open(context, location.files, source.pin_use));
   project.python = TRY(location.LoadPython(source.selection, project.runtime.target));

@@ -23,6 +23,8 @@ struct PackageSource {
   /// The own packages of the Python project that a recipe's files stand for.
   std::vector<pypi::Member> members;
   PinUse pin_use = PinUse::kComplete;
+  /// If set, the project is read through the files that this gives.
+  std::function<ProjectFiles(ProjectFiles)> watch;
 };
 
 /// Contents by path within a project.

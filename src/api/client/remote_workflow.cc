@@ -4,9 +4,9 @@
 #include <thread>
 
 #include "api/client/project_upload.h"
-#include "api/client/report_reader.h"
 #include "core/atomic_file.h"
 #include "core/text.h"
+#include "gate/report_reader.h"
 
 namespace tidegate::api {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "api/client/report_reader.h"
 #include "core/digest.h"
 #include "core/text.h"
 #include "core/unicode.h"
+#include "gate/report_reader.h"
 
 namespace tidegate::mcp {
 namespace {
@@ -48,7 +48,7 @@ void AddFinding(JsonView package, JsonView finding, bool in_full, std::string& t
 
 /// Adds the report to a summary whose headline is written.
 Status AddReport(JsonView report, bool in_full, std::string_view name, Summary& summary) {
-  if (!api::ReadReport(report)) {
+  if (!ReadReport(report)) {
     return Error(Code::kUnavailable, "the server's answer is not a report")
         .Hint("ask the operator to check the server");
   }

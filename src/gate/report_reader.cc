@@ -1,6 +1,6 @@
-#include "api/client/report_reader.h"
+#include "gate/report_reader.h"
 
-namespace tidegate::api {
+namespace tidegate {
 namespace {
 
 std::optional<Finding> ReadFinding(JsonView json) {
@@ -17,7 +17,10 @@ std::optional<Finding> ReadFinding(JsonView json) {
       .next_step = json["next_step"].Text(),
       .suggestion = json["suggestion"].Text(),
       .output = json["output"].Text(),
-      .detail = json["advisory"].Text()};
+      .detail = json["advisory"].Text(),
+      .fixed_version = json["fixed_version"].Text(),
+      .wanted_version = json["wanted_version"].Text(),
+      .lapses_at = ParseTimestamp(json["eligible_at"].Text()).value_or(0)};
 }
 
 }  // namespace
@@ -49,4 +52,4 @@ std::optional<Report> ReadReport(JsonView json, Code error_code) {
   return report;
 }
 
-}  // namespace tidegate::api
+}  // namespace tidegate

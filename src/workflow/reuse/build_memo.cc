@@ -1,0 +1,155 @@
+#include "workflow/reuse/build_memo.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "core/limits.h"
+#include "core/text.h"
+#include "gate/report_json.h"
+#include "gate/report_reader.h"
+#include "registry-mirror/metadata_cache.h"
+#include "workflow/stored_image.h"
+
+namespace tidegate {
+namespace {
+
+/// Changes when the file is written or replaced, or when a folder gains or loses a name.
+std::string StampOf(const Path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return "absent\n";
+  return fmt::format("{} {} {}.{}\n", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
+}
+
+std::string KeyOf(const BuildRequest& request) {
+  const PackageSource& source = request.source;
+  if (!source.specs.empty() || source.is_confined || request.update_runtime ||
+      request.check_reproducible) {
+    return "";
+  }
+  const pypi::Selection& selection = source.selection;
+  std::error_code ignored;
+  return Json::Array({std::filesystem::absolute(source.project, ignored).string(), request.omit.dev,
+                      request.omit.optional, request.omit.peer, request.run_scripts,
+                      source.pin_use == PinUse::kFrozen, selection.groups, selection.extras,
+                      selection.packages, selection.omit_dev})
+      .Compact();
+}
+
+/// All that the gate was given.
+Result<std::string> RulesOf(const Context& context) {
+  Hasher hasher;
+  hasher.Update(Json::Array({context.policy.text, context.policy.list_digests,
+                             StampOf("/proc/self/exe"), StampOf(context.store.feeds())})
+                    .Compact());
+  for (const std::vector<Decision>& decisions :
+       {TRY(context.store.reviews().Decisions()), context.policy.decisions}) {
+    for (const Decision& decision : decisions) {
+      if (decision.IsInForce(context.gate.now()))
+        hasher.Update(
+            fmt::format("{} {} {}\n", decision.key.Id(), decision.approved, decision.decided_at));
+    }
+  }
+  return hasher.Finish().Hex();
+}
+
+Timestamp ExpiryOf(const Context& context, const Report& report) {
+  std::vector<PackageId> packages;
+  for (const auto& [subject, row] : report.rows()) {
+    if (auto package = PackageId::Parse(subject.ecosystem, subject.name))
+      packages.push_back(*std::move(package));
+  }
+  Timestamp expiry = OldestConfirmation(context.store.metadata_cache(), packages) +
+                     context.policy.metadata_max_age_hours * kSecondsPerHour;
+  for (const auto& [subject, row] : report.rows()) {
+    for (const Finding& finding : row.findings) {
+      if (finding.lapses_at != 0) expiry = std::min(expiry, finding.lapses_at);
+    }
+  }
+  return expiry;
+}
+
+bool IsWhollyPinned(const OpenedProject& project, const Report& report) {
+  // A note tells of something that was resolved or left out just now.
+  return report.notes().empty() && Exists(project.folder / "tidegate.lock") &&
+         (!project.python || (project.python->locked && project.python->ignored.empty()));
+}
+
+}  // namespace
+
+BuildMemo::BuildMemo(Context& context, const BuildRequest& request)
+    : context_(context),
+      request_(request),
+      key_(KeyOf(request)),
+      rules_(key_.empty() ? std::string() : RulesOf(context)) {}
+
+PackageSource BuildMemo::WatchedSource() {
+  PackageSource source = request_.source;
+  if (!key_.empty())
+    source.watch = [this](ProjectFiles files) { return reads_.Watch(std::move(files)); };
+  return source;
+}
+
+Result<std::string> BuildMemo::StateAround(const ImageRecord& record, const Image& image) const {
+  const Store& store = context_.store;
+  std::string state = TRY(rules_) + StampOf(store.home() / "upstreams.toml");
+  for (const Path& folder : TRY(ListDirectory(store.metadata_cache()))) state += StampOf(folder);
+  for (const Digest& blob : image.Blobs()) state += StampOf(store.blobs().PathOf(blob));
+  return Digest::Of(state + record.evidence).Hex();
+}
+
+Status BuildMemo::Save(const OpenedProject& project, const Digest& image, const Report& report) {
+  if (key_.empty() || report.HasObserved() || !IsWhollyPinned(project, report)) return Ok{};
+  // The build may just have written this one.
+  TRY(reads_.Watch(ProjectFiles::OnHost(project.folder))
+          .read("tidegate.lock", limits::kProjectFileBytes));
+  const ImageRecord record = TRY(context_.store.images().Find(image.ToString()));
+  const Json memo =
+      Json::Object({{"image", image.ToString()},
+                    {"expires_at", ExpiryOf(context_, report)},
+                    {"state", TRY(StateAround(record, TRY(LoadImage(context_.store, image))))},
+                    {"project", reads_.ToJson()},
+                    {"report", ToJson(report.OnlyFindings())}});
+  return context_.store.memos().Save(MemoKind::kWholeBuild, key_, {memo.Compact(), {}, Now()});
+}
+
+std::optional<BuildOutcome> BuildMemo::Recall() const {
+  if (key_.empty()) return std::nullopt;
+  Result<std::optional<BuildOutcome>> outcome = TryRecall();
+  return outcome ? *std::move(outcome) : std::nullopt;
+}
+
+Result<std::optional<BuildOutcome>> BuildMemo::TryRecall() const {
+  const std::optional<Memo> saved = TRY(context_.store.memos().Find(MemoKind::kWholeBuild, key_));
+  if (!saved) return std::nullopt;
+  const JsonDocument memo = TRY(JsonDocument::Parse(saved->value));
+  const ProjectFiles files = TRY(ProjectLocation::Of(request_.source.project)).files;
+  if (context_.gate.now() >= memo["expires_at"].Integer().value_or(0) ||
+      !ProjectReads::StillHold(memo["project"], files)) {
+    return std::nullopt;
+  }
+  const UniqueFd hold = TRY(context_.store.HoldOffCollector());
+  ImageRecord record = TRY(context_.store.images().Find(memo["image"].Text()));
+  const Image image = TRY(LoadImage(context_.store, record.digest));
+  std::optional<Report> report = ReadReport(memo["report"]);
+  if (!report || memo["state"].String() != TRY(StateAround(record, image))) return std::nullopt;
+
+  TRY(ApplySettings(context_, files));
+  Report today;
+  JudgeImage(context_.gate, record, image, today);
+  if (Blocks(today.verdict()) || today.HasObserved()) return std::nullopt;
+  for (const auto& [subject, row] : today.rows()) report->Add(subject);
+
+  if (!std::ranges::all_of(request_.tags,
+                           [&](auto& tag) { return std::ranges::count(record.tags, tag) > 0; })) {
+    record.tags = request_.tags;
+    TRY(context_.store.images().Add(record, {}));
+  }
+  context_.progress.Note("Nothing has changed since this image was built");
+  if (const auto& skipped = image.contents.skipped_scripts; !skipped.empty())
+    context_.progress.Note("It was built without the install scripts of " + Join(skipped, ", "));
+  return BuildOutcome{*std::move(report), record.digest};
+}
+
+}  // namespace tidegate

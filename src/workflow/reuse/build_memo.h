@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "imagebuild/oci_image.h"
+#include "workflow/build.h"
+#include "workflow/reuse/project_reads.h"
+
+namespace tidegate {
+
+/// Answers a build that nothing has changed since, without parsing a lockfile or hashing a layer.
+///
+/// "Nothing" covers the request, every answer that the project's folder gave, the policy and its
+/// lists, the decisions in force, the feeds, the cached registry documents and their age, the
+/// image's files and evidence, and this program. Time still passes, so the gate is asked again too.
+/// Whatever differs or fails is a miss, and a miss only costs an ordinary build.
+class BuildMemo {
+ public:
+  /// Notes the home's state, so make it before the build reads any.
+  BuildMemo(Context& context, const BuildRequest& request);
+
+  std::optional<BuildOutcome> Recall() const;
+
+  /// The request's source, with its folder watched.
+  PackageSource WatchedSource();
+  /// Does nothing for a project that is not wholly pinned, whose answer may change at any time.
+  Status Save(const OpenedProject& project, const Digest& image, const Report& report);
+
+ private:
+  Result<std::optional<BuildOutcome>> TryRecall() const;
+  /// Of all that the build itself may have changed.
+  Result<std::string> StateAround(const ImageRecord& record, const Image& image) const;
+
+  Context& context_;
+  const BuildRequest& request_;
+  /// Empty if such a request is never remembered.
+  std::string key_;
+  Result<std::string> rules_;
+  ProjectReads reads_;
+};
+
+}  // namespace tidegate
