@@ -12,6 +12,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CLANG_TIDY = "clang-tidy-22"
+#: Nearly every file includes these, and parsing them once saves a quarter of the time.
+COMMON_HEADERS = """algorithm array atomic chrono condition_variable deque filesystem functional future
+    map memory mutex optional ranges set span string thread unordered_map variant vector
+    fmt/format.h"""
+#: A precompiled header serves only files whose flags agree with its own.
+COMMON_FLAGS = ["-std=c++20", "-O0", "-U_FORTIFY_SOURCE", "-fstack-protector-strong"]
 
 
 @cache
@@ -32,17 +38,27 @@ def fingerprint(file: Path, settings: str) -> str:
     return digest.hexdigest()
 
 
+def precompile(build: Path) -> list[str]:
+    """Returns the arguments that make clang-tidy use it."""
+    header, output = build / "tidy-common.h", build.resolve() / "tidy-common.pch"
+    header.write_text("".join(f"#include <{name}>\n" for name in COMMON_HEADERS.split()))
+    options = ["-w", "-D_GLIBCXX_ASSERTIONS", "-fpch-instantiate-templates", "-xc++-header"]
+    subprocess.run(["clang++-22", *COMMON_FLAGS, *options, header, "-o", output], check=True)
+    return [f"--extra-arg={flag}" for flag in (*COMMON_FLAGS, "-include-pch", output)]
+
+
 def main(build: Path, passed: Path) -> int:
     version = subprocess.check_output([CLANG_TIDY, "--version"], text=True)
     checks = (ROOT / ".clang-tidy").read_text()
     passed.mkdir(parents=True, exist_ok=True)
+    options = ["--quiet", f"--config-file={ROOT}/.clang-tidy", *precompile(build)]
 
     def check(file: Path, command: str) -> bool:
         marker = passed / fingerprint(file, version + checks + command)
         if marker.exists():
             return True
         tidy = subprocess.run(
-            [CLANG_TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy", "-p", build, file],
+            [CLANG_TIDY, *options, "-p", build, file],
             capture_output=True,
             text=True,
             check=False,
