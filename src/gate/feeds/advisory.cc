@@ -138,6 +138,25 @@ std::optional<std::string> Advisory::NearestFix(std::string_view version) const 
   return nearest;
 }
 
+std::vector<std::string> Advisory::NpmRanges() const {
+  constexpr std::string_view kAboveAll = "999999999999.0.0";
+  std::vector<std::string> intervals;
+  for (const AffectedRange& range : ranges) {
+    for (const RangeEvent& start : range) {
+      if (start.kind != Kind::kIntroduced || !IsBelowLimits(ecosystem, range, kAboveAll)) continue;
+      const auto first = IsFromTheStart(start) ? std::nullopt : ParseNpmVersion(start.version);
+      intervals.push_back(">=" + (first ? first->ToString() : "0.0.0-0"));
+      // Every end above the start is a bound, and npm keeps to the lowest.
+      for (const RangeEvent& end : range) {
+        if (!Closes(ecosystem, start, end, kAboveAll)) continue;
+        intervals.back() +=
+            (end.kind == Kind::kFixed ? " <" : " <=") + ParseNpmVersion(end.version)->ToString();
+      }
+    }
+  }
+  return intervals;
+}
+
 bool Advisory::IsFixedBy(std::string_view version) const {
   const auto is_same = [&](std::string_view fix) {
     return std::is_eq(Compare(ecosystem, version, fix));

@@ -37,6 +37,9 @@ struct Advisory {
   /// Whether that very version is a "fixed" event, and is not affected.
   bool IsFixedBy(std::string_view version) const;
 
+  /// Its intervals as npm ranges. Those that end at a limit are left out.
+  std::vector<std::string> NpmRanges() const;
+
   std::string id;
   std::string summary;
   std::vector<std::string> aliases;

@@ -18,11 +18,28 @@ namespace {
 
 namespace ondemand = simdjson::ondemand;
 
-constexpr auto kReleaseFields = std::to_array<std::string_view>(
-    {"name", "dependencies", "optionalDependencies", "peerDependencies", "peerDependenciesMeta",
-     "bundleDependencies", "bundledDependencies", "bin", "engines", "os", "cpu", "libc",
-     "deprecated", "license", "licenses", "funding", "hasInstallScript", "_hasShrinkwrap",
-     "workspaces"});
+constexpr auto kReleaseFields = std::to_array<std::string_view>({"name",
+                                                                 "dependencies",
+                                                                 "optionalDependencies",
+                                                                 "peerDependencies",
+                                                                 "peerDependenciesMeta",
+                                                                 "bundleDependencies",
+                                                                 "bundledDependencies",
+                                                                 "bin",
+                                                                 "engines",
+                                                                 "os",
+                                                                 "cpu",
+                                                                 "libc",
+                                                                 "deprecated",
+                                                                 "license",
+                                                                 "licenses",
+                                                                 "funding",
+                                                                 "hasInstallScript",
+                                                                 "_hasShrinkwrap",
+                                                                 "workspaces",
+                                                                 "directories",
+                                                                 "acceptDependencies",
+                                                                 "dependenciesMeta"});
 constexpr auto kDistFields = std::to_array<std::string_view>({"integrity", "shasum", "tarball"});
 constexpr auto kScriptFields =
     std::to_array<std::string_view>({"preinstall", "install", "postinstall"});

@@ -115,7 +115,7 @@ FileRecord RecordOf(JsonView entry) {
     if (key == "dist-info-metadata") older_metadata = value;
   }
   if (!metadata) metadata = older_metadata;
-  if (yanked.IsTrue() || yanked.String()) file.yanked = TextOf(yanked);
+  if (yanked.IsTrue() || !TextOf(yanked).empty()) file.yanked = TextOf(yanked);
   if (metadata.IsTrue() || metadata.IsObject()) file.metadata_sha256 = TextOf(metadata["sha256"]);
   return file;
 }

@@ -20,16 +20,19 @@ constexpr std::array<std::string_view, 3> kHookModules = {"sitecustomize", "user
                                                           "apport_python_hook"};
 /// Stands for every "python3.N" in a location.
 constexpr std::string_view kAnyPython = "python3.N";
-/// Where .pth files take effect. Debian's site.py adds all but the first, even in a venv.
-constexpr std::array<std::string_view, 4> kSiteFolders = {
-    "lib/python3.N/site-packages", "lib/python3.N/dist-packages", "lib/python3/dist-packages",
-    "local/lib/python3.N/dist-packages"};
+/// Where .pth files take effect. Debian's site.py adds the dist-packages, even in a venv, and the
+/// last two are Windows'.
+constexpr std::array<std::string_view, 6> kSiteFolders = {
+    "lib/python3.N/site-packages",       "lib/python3.N/dist-packages", "lib/python3/dist-packages",
+    "local/lib/python3.N/dist-packages", "Lib/site-packages",           "lib/site-packages"};
 constexpr std::uint64_t kLongestShownBytes = limits::kMiB / 4;
 
 std::string ForAnyPython(std::string_view location) {
   std::vector<std::string_view> names = Split(location, "/");
   for (std::string_view& name : names) {
     std::string_view minor = name;
+    // A free-threaded build's folder ends in t.
+    if (minor.ends_with('t')) minor.remove_suffix(1);
     if (Consume(minor, "python3.") && ParseUnsigned(minor)) name = kAnyPython;
   }
   return Join(names, "/");
@@ -58,9 +61,8 @@ class StartupSearch {
     for (const std::string_view site : kSiteFolders) {
       search_path_.emplace(site);
       for (const auto& [location, file] : StartingWith(std::string(site) + '/')) {
-        if (!location.ends_with(".pth") || ParentOf(location) != site ||
-            BaseName(location).starts_with('.'))
-          continue;
+        // Hidden files too: the mirror serves Pythons from before 2024, which read them.
+        if (!location.ends_with(".pth") || ParentOf(location) != site) continue;
         TRY(ReadPth(location, *file));
       }
     }
@@ -111,12 +113,10 @@ class StartupSearch {
     for (PthLine& line : ReadPthFile(*text)) {
       const auto folder =
           line.is_import ? std::nullopt : FolderAddedBy(line.text, ParentOf(location));
-      // A folder outside is shown too: it may hold anything, or be a link that leads back in.
-      if (folder) {
-        search_path_.insert(*folder);
-      } else {
-        shown.push_back(std::move(line.text));
-      }
+      if (folder) search_path_.insert(*folder);
+      // A folder outside may hold anything, and installers differ in which .data folders they
+      // leave.
+      if (!folder || Contains(*folder + '/', ".data/")) shown.push_back(std::move(line.text));
     }
     if (!shown.empty()) Report(location, Join(shown, "\n"));
     return Ok{};

@@ -22,7 +22,10 @@ constexpr std::array<std::pair<std::string_view, Scheme>, 5> kDataKeys = {{
 /// Moves a file out of the wheel's .data folder, if it lies there.
 Status ApplyDataKey(const PackageId& package, WheelFile& file) {
   const auto [top, below] = Cut(file.path, "/");
-  if (below.empty() || !IsFolderOf(package, top, ".data")) return Ok{};
+  if (below.empty() || !top.ends_with(".data")) return Ok{};
+  // pip spreads it, and other installers leave it in place.
+  if (!IsFolderOf(package, top, ".data"))
+    return Error(Code::kUnsafeArchive, "'{:.200}' is a .data folder of another package", top);
   const auto [key, path] = Cut(below, "/");
   const auto* const known =
       std::ranges::find(kDataKeys, key, &std::pair<std::string_view, Scheme>::first);
@@ -77,11 +80,13 @@ bool IsFolderOf(const PackageId& package, std::string_view folder, std::string_v
   if (!folder.ends_with(suffix)) return false;
   folder.remove_suffix(suffix.size());
   // Older tools left dashes in names, so the version may start at any of them.
-  while (NormalizePypiName(folder) != package.name()) {
-    if (!Contains(folder, "-")) return false;
-    folder = folder.substr(0, folder.rfind('-'));
+  std::string_view name = folder;
+  while (NormalizePypiName(name) != package.name()) {
+    if (!Contains(name, "-")) return false;
+    name = name.substr(0, name.rfind('-'));
   }
-  return true;
+  return name.size() + 1 >= folder.size() || IsDigit(folder[name.size() + 1]) ||
+         folder[name.size() + 1] == 'v';
 }
 
 Result<std::vector<WheelFile>> SpreadWheel(const PackageId& package,

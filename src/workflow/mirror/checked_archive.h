@@ -42,7 +42,8 @@ using CheckedArchives = MemoryCache<Result<CheckedArchive>>;
 
 inline Keepable<Result<CheckedArchive>> KeptIfSound(Result<CheckedArchive> archive) {
   if (!archive) return {std::move(archive)};
-  const std::uint64_t weight_bytes = archive->payload.Weight();
+  std::uint64_t weight_bytes = archive->payload.Weight();
+  for (const auto& [path, code] : archive->startup_code) weight_bytes += path.size() + code.size();
   return {std::move(archive), weight_bytes, kSecondsPerHour};
 }
 

@@ -52,7 +52,7 @@ const Finding& GravestOf(const std::vector<Finding>& findings) {
 
 Error Unverifiable() {
   return Error(Code::kIntegrity, "the registry gives no hash to verify it by")
-      .Hint("use a registry that publishes hashes");
+      .Hint("use a registry that publishes hashes; a Python index must give SHA-256");
 }
 
 }  // namespace tidegate::mirror

@@ -54,7 +54,7 @@ class MemoryCache {
       pending_.erase(key);
       promise.set_value(value);
       if (made.seconds > 0) {
-        Keep({key, value, made.weight_bytes + kEntryBytes, Now() + made.seconds});
+        Keep({key, value, made.weight_bytes + kEntryBytes + 2 * key.size(), Now() + made.seconds});
       }
       return value;
     } catch (...) {

@@ -62,7 +62,12 @@ std::map<std::string, std::string> CorrectedTags(const npm::Packument& packument
     if (const auto version = StandInFor(wanted, allowed)) tags[tag] = *version;
   }
   // Clients rely on there being one.
-  tags.emplace("latest", allowed.front().candidate.release.version);
+  const auto newest_final = std::ranges::find_if(allowed, [](const npm::KnownRelease& each) {
+    return npm::Version::Parse(each.candidate.release.version)->prerelease.empty();
+  });
+  tags.emplace(
+      "latest",
+      (newest_final == allowed.end() ? allowed.front() : *newest_final).candidate.release.version);
   return tags;
 }
 

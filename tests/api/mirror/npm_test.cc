@@ -83,17 +83,31 @@ TEST_CASE("MirrorTellsTheRegistryNothingOfRefusedNamesOrOtherEndpoints") {
   CHECK(world.Requests("") == 0);
 }
 
+TEST_CASE("MirrorPrefersAFinalReleaseAsLatestAndKeepsWhatInstallersRead") {
+  MirrorWorld world;
+  world.registry().Publish({"lodash", "2.0.0-beta.1"});
+  world.registry().Publish({"lodash", "1.1.0", R"("dependenciesMeta":{"x":{"optional":true}})"});
+  world.registry().Publish({"lodash", "1.0.0"});
+  world.SetPolicy("lists.deny", R"(["npm:lodash@1.0.0"])");
+  world.Start();
+  const Reply listing = world.Get("/npm/lodash").Parsed();
+  CHECK(listing.json["dist-tags"]["latest"].Text() == "1.1.0");
+  CHECK(listing.json["versions"]["1.1.0"]["dependenciesMeta"]["x"]["optional"].IsTrue());
+}
+
 TEST_CASE("MirrorAuditsFromItsFeeds") {
   MirrorWorld world;
   WriteFile(world.scratch("osv/a.json"),
             R"({"id":"GHSA-1","modified":"2020-01-01T00:00:00Z","summary":"A flaw","affected":[
-                {"package":{"ecosystem":"npm","name":"lodash"},"versions":["1.0.0"]}]})");
+                {"package":{"ecosystem":"npm","name":"lodash"},"ranges":[{"type":"SEMVER",
+                 "events":[{"introduced":"0"},{"fixed":"2.0.0"}]}]}]})");
   REQUIRE(world.Run({"feeds", "import", world.scratch("osv")}).status == 0);
   world.Start();
   const Reply reply = world.Post("/npm/-/npm/v1/security/advisories/bulk",
                                  Gzip(R"({"lodash":["1.0.0","2.0.0"],"express":["1.0.0"]})"));
   REQUIRE(KeysOf(reply.json.root()) == "lodash");
-  CHECK(reply.json["lodash"].Items().at(0)["vulnerable_versions"].Text() == "1.0.0");
+  CHECK(reply.json["lodash"].Items().at(0)["vulnerable_versions"].Text() ==
+        "1.0.0 || >=0.0.0-0 <2.0.0");
 }
 
 TEST_CASE("MirrorRefusesACachedArchiveOnceItIsDenied") {

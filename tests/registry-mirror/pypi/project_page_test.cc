@@ -87,6 +87,12 @@ TEST_CASE("FileIsNotJudgedByItsNeighbourOnThePage") {
   CHECK_FALSE(Read("text/html", first + "<a href='https://files.example/\1/a-b-1.zip'>"));
 }
 
+TEST_CASE("EmptyYankReasonInJsonIsNoYank") {
+  const Releases releases = Must(Read(
+      "application/json", R"({"files":[{"filename":"a-b-1.zip","url":"a-b-1.zip","yanked":""}]})"));
+  CHECK_FALSE(releases.at(0).files().at(0).yanked);
+}
+
 TEST_CASE("FileAddedLateChangesItsRelease") {
   const std::string old_file = "<a href=a-b-1.0.zip data-yanked=bad data-upload-time=1970-01-02>";
   const std::string new_file = "<a href=a-b-1.0.0.tar.gz data-upload-time=1970-01-03>";

@@ -30,7 +30,7 @@ TEST_CASE_METHOD(StartupInspection, "StartupCodeIsFoundBehindEveryLineBreakOfPyt
 
 TEST_CASE_METHOD(StartupInspection, "StartupCodeLeavesOutWhatPythonWouldNotRun") {
   CHECK(Found({{"a.pth", "#import os\n import os\nimportlib\n\nkit\n"},
-               {".hidden.pth", "import os"},
+
                {"kit/weights.pth", "import os"},
                {"kit/bootstrap/sitecustomize.py", "pass"},
                {"sitecustomize.txt"},
@@ -45,6 +45,13 @@ TEST_CASE_METHOD(StartupInspection, "StartupCodeIsFoundByItsFinalLocation") {
   }
   CHECK(Found({{"kit-1.0.data/data/lib/python3/dist-packages/a.pth", "import os"}}) ==
         "../../python3/dist-packages/a.pth: import os\n");
+}
+
+TEST_CASE_METHOD(StartupInspection, "StartupCodeIsFoundWhereOtherPythonsAndInstallersRunIt") {
+  CHECK(Found({{".a.pth", "import os"}}) == ".a.pth: import os\n");
+  CHECK(Found({{"a.pth", "kit-1.0.data/purelib/x"}}) == "a.pth: kit-1.0.data/purelib/x\n");
+  for (const std::string site : {"lib/python3.14t/site-packages", "Lib/site-packages"})
+    CHECK_CONTAINS(Found({{"kit-1.0.data/data/" + site + "/a.pth", "import os"}}), "import os");
 }
 
 TEST_CASE_METHOD(StartupInspection, "StartupCodeIncludesCustomisingModulesInEveryForm") {

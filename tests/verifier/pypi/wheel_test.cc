@@ -38,6 +38,8 @@ TEST_CASE_METHOD(PythonInspection, "WheelThatIsMalformedOrAmbiguousIsRefused") {
       {{"kit-1.0.dist-info/WHEEL", "Wheel-Version: 2.0\r\n"}, "its Wheel-Version is 2.0"},
       {{"kit-1.0.dist-info/WHEEL"}, "no WHEEL file with a Wheel-Version"},
       {{"kit-1.0.data/config/a"}, "is in none of purelib"},
+      {{"other.data/purelib/a.pth"}, "a .data folder of another package"},
+      {{"kit-extra-1.0.data/purelib/a.pth"}, "a .data folder of another package"},
       {{"kit-1.0.data/scripts"}, "is in none of purelib"},
       {{"kit-1.0.data/purelib/kit-1.0.dist-info/METADATA", "other"},
        "installs two different files"},
