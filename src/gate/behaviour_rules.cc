@@ -116,6 +116,7 @@ class BehaviourJudge {
           seen_.settings_read, "");
     findings_.back().verdict = std::min(findings_.back().verdict, Verdict::kWarn);
     findings_.back().review.reset();
+    findings_.back().archive.reset();
   }
 
   void CheckWrites() {

@@ -92,6 +92,14 @@ bool IsAboutName(Rule rule) {
          rule == Rule::kLookalike || rule == Rule::kUnfamiliar;
 }
 
+bool IsSeenByBuilds(Rule rule) {
+  constexpr std::array kSeen = {
+      Rule::kScriptSecrets, Rule::kScriptTamper,        Rule::kScriptNetwork,
+      Rule::kScriptDaemon,  Rule::kStartupCode,         Rule::kManifestMismatch,
+      Rule::kNewExecutable, Rule::kDisguisedExecutable, Rule::kShadowedCommand};
+  return std::ranges::count(kSeen, rule) > 0;
+}
+
 Verdict WorstOf(const std::vector<Finding>& findings) {
   Verdict worst = Verdict::kAllow;
   for (const Finding& finding : findings) worst = std::max(worst, finding.verdict);

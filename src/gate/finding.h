@@ -75,6 +75,9 @@ std::optional<Verdict> FixedVerdictOf(Rule rule);
 /// Whether a decision on this rule covers a name, rather than one release's archive.
 bool IsAboutName(Rule rule);
 
+/// Whether only a build can see what raises it, by opening an archive or watching its script.
+bool IsSeenByBuilds(Rule rule);
+
 struct Finding {
   /// Whether it would have needed review, had the policy not been set to observe.
   bool IsObserved() const { return review && !Blocks(verdict); }
@@ -99,6 +102,8 @@ struct Finding {
   Timestamp lapses_at = 0;
   /// Set if it waits for a reviewer.
   std::optional<ReviewKey> review;
+  /// Set if it is about what an archive holds or did: that archive's hash.
+  std::optional<std::string> archive;
 
   bool operator==(const Finding&) const = default;
 };

@@ -85,6 +85,7 @@ Finding Gate::Raise(const Subject& subject, const std::string& integrity, Rule r
                     std::string message, std::string next_step, std::string detail) const {
   Finding finding = Draft(rule, std::move(message), std::move(next_step));
   finding.detail = std::move(detail);
+  if (IsSeenByBuilds(rule)) finding.archive = integrity;
   Settle(subject, integrity, finding);
   return finding;
 }

@@ -17,6 +17,8 @@ std::string ReportRow::NextStepFor(const Finding& finding) const {
 ReportRow& Report::Add(const Subject& subject, const std::vector<Finding>& findings) {
   ReportRow& row = rows_[subject];
   for (const Finding& finding : findings) {
+    if (finding.archive && std::ranges::count(observations_[subject], finding) == 0)
+      observations_[subject].push_back(finding);
     if (finding.verdict != Verdict::kAllow && std::ranges::count(row.findings, finding) == 0) {
       row.findings.push_back(finding);
     }

@@ -53,6 +53,8 @@ class Report {
   Verdict verdict() const;
   Verdict VerdictOf(const Subject& subject) const;
   const std::map<Subject, ReportRow>& rows() const { return rows_; }
+  /// Those about what archives hold or did, even if policy or a reviewer let them through.
+  const std::map<Subject, std::vector<Finding>>& observations() const { return observations_; }
   const std::optional<Error>& error() const { return error_; }
   const std::vector<std::string>& notes() const { return notes_; }
   /// How many rows have this verdict.
@@ -68,6 +70,7 @@ class Report {
 
  private:
   std::map<Subject, ReportRow> rows_;
+  std::map<Subject, std::vector<Finding>> observations_;
   std::optional<Error> error_;
   std::vector<std::string> notes_;
 };

@@ -11,6 +11,7 @@
 #include "workflow/guest_environment.h"
 #include "workflow/npm/borrowed_hashes.h"
 #include "workflow/npm/install_scripts.h"
+#include "workflow/observations.h"
 #include "workflow/open_project.h"
 #include "workflow/pypi/installation.h"
 #include "workflow/pypi/project_check.h"
@@ -50,7 +51,6 @@ std::vector<std::string> SkippedScripts(const npm::Installation& installation,
 
 Toolchain::Request ToolchainFor(const OpenedProject& project, const BuildRequest& request) {
   Toolchain::Request toolchain = project.ToolchainRequest();
-
   toolchain.checks_reproducibility = request.check_reproducible;
   return toolchain;
 }
@@ -75,7 +75,8 @@ class Builder {
     } else {
       report_.Fail(runtime.error());
     }
-    if (request_.update_runtime && !Blocks(report_.verdict())) TRY(ForgetGuestKernel(context_));
+    if (request_.update_runtime && !request_.is_from_a_caller && !Blocks(report_.verdict()))
+      TRY(ForgetGuestKernel(context_));
     std::optional<npm::Installation> npm;
     if (project_.npm) npm = FetchNpmSide();
     std::vector<Blob> python_layers;
@@ -96,9 +97,13 @@ class Builder {
     const bool borrows_hashes = project_.npm && npm::BorrowsHashes(project_.npm->tree);
     TRY(toolchain_.SavePins(borrows_hashes ? std::optional(npm::HashesToPin(project_.npm->tree))
                                            : std::nullopt));
-    Digest image = TRY(Record());
-    TRY(Recipe::Of(project_, request_, python_set_, *runtime).Save(context_.store, image));
-    return image;
+    contents_.packages = {packages_.begin(), packages_.end()};
+    contents_.environment = ImageEnvironment(toolchain_.layout(), project_.python.has_value());
+    const Image image = TRY(WriteImage(context_.store.blobs(), std::move(contents_)));
+    if (MustSpareRecordOf(image.digest)) return image.digest;
+    TRY(Record(image));
+    TRY(Recipe::Of(project_, request_, python_set_, *runtime).Save(context_.store, image.digest));
+    return image.digest;
   }
 
  private:
@@ -160,10 +165,13 @@ class Builder {
     return project_.folder / (python.lockfile.empty() ? "pylock.toml" : python.lockfile);
   }
 
-  Result<Digest> Record() {
-    contents_.packages = {packages_.begin(), packages_.end()};
-    contents_.environment = ImageEnvironment(toolchain_.layout(), project_.python.has_value());
-    const Image image = TRY(WriteImage(context_.store.blobs(), std::move(contents_)));
+  bool MustSpareRecordOf(const Digest& image) const {
+    if (!request_.is_from_a_caller || !request_.tags.empty()) return false;
+    const Result<ImageRecord> known = context_.store.images().Find(image.ToString());
+    return known && !known->tags.empty();
+  }
+
+  Status Record(const Image& image) {
     Json facts = Json::Array();
     const std::vector<ImagePackage>& packages = image.contents.packages;
     for (const Candidate& candidate : candidates_) {
@@ -181,11 +189,11 @@ class Builder {
                    Json::Object({{"name", base->name}, {"digest", base->digest.ToString()}}));
     }
     evidence.Add("facts", std::move(facts));
+    evidence.Add("observations", ObservationsAbout(image.contents, report_));
     evidence.Add("graph", TRY(trust::OutlineForEvidence(context_.store, std::move(graph_))));
     std::string sealed = TRY(signer_.Seal(image, project_, request_, evidence, Lockfile()));
-    TRY(context_.store.images().Add({image.digest, Now(), std::move(sealed), request_.tags},
-                                    image.Blobs()));
-    return image.digest;
+    return context_.store.images().Add({image.digest, Now(), std::move(sealed), request_.tags},
+                                       image.Blobs());
   }
 
   Context& context_;

@@ -114,7 +114,8 @@ BuildOutcome Extend(Context& context, const Recipe& recipe, const Path& folder,
       Build(context, {.source = {.project = folder, .is_confined = true, .members = recipe.members},
                       .omit = recipe.omit,
                       .run_scripts = recipe.run_scripts,
-                      .tags = tags});
+                      .tags = tags,
+                      .is_from_a_caller = true});
   // Only choosing a version can say why a newer one was passed over.
   for (const auto& [subject, row] : added.report.rows()) {
     if (outcome.report.rows().contains(subject)) outcome.report.Add(subject, row.findings);

@@ -1,6 +1,7 @@
 #include "workflow/stored_image.h"
 
 #include "core/parallel.h"
+#include "workflow/observations.h"
 #include "workflow/record.h"
 #include "workflow/signing/signed_evidence.h"
 
@@ -51,6 +52,7 @@ void JudgeImage(const Gate& gate, const ImageRecord& record, const Image& image,
   for (const auto& [release, integrity] : image.contents.packages) {
     if (!report.rows().contains(release)) report.Add(release, gate.JudgeListed(release));
   }
+  JudgeObservations(gate, (*evidence)["observations"], report);
 }
 
 bool WasOnlyObserved(const ImageRecord& record) {

@@ -30,6 +30,7 @@ Status VetSpecs(Context& context, const VetRequest& request, Report& report) {
   if (specs.pypi.empty()) return Ok{};
   Toolchain toolchain(context, {.needs_python = true}, report);
   pypi::Work work(context, toolchain, Target(), report);
+  work.may_build = request.may_build;
   pypi::CheckEach(work, specs.pypi);
   return Ok{};
 }
@@ -100,6 +101,7 @@ Status VetProject(Context& context, const VetRequest& request, Report& report) {
   if (project.python) {
     Toolchain toolchain(context, project.ToolchainRequest(), report);
     pypi::Work work(context, toolchain, project.runtime.target, report);
+    work.may_build = request.may_build;
     pypi::CheckProject(work, *project.python, request.source.selection);
   }
   return Ok{};

@@ -13,6 +13,8 @@ struct VetRequest {
   /// Use local lists alone. For a project, cover every platform and group.
   bool names_only = false;
   npm::Omit omit;
+  /// Whether a source archive may be built, in a microVM, to learn what it needs.
+  bool may_build = true;
 };
 
 /// Judges packages as a build would, and records the verdict. It fetches no archive, but for a

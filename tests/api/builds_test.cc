@@ -49,6 +49,25 @@ TEST_CASE("ServerBuildsTheCommandLinesImageAndSendsItsBlobsVerified") {
   CHECK(world.Get(path, token).status == 500);
 }
 
+TEST_CASE("AnAgentsBuildOfTheSameImageLeavesATaggedRecordAlone") {
+  ServedWorld world;
+  world.registry().Publish({"left"});
+  const std::string image = world.Build({"npm:left", "--tag", "app"});
+  const auto record = [&] {
+    return Must(Must(Database::Open(world.home() / "ledger.sqlite"))
+                    ->Query("SELECT evidence || recipe FROM images, recipes"))
+        .at(0)
+        .Text(0);
+  };
+  const std::string before = record();
+  const std::string token = world.Token("agent");
+  world.Start();
+  const Reply built =
+      world.Post("/v1/builds", R"({"specs":["npm:left@>=1"],"wait_seconds":200})", token);
+  CHECK(built.json["image"].Text() == image);
+  CHECK((record() == before));
+}
+
 TEST_CASE("InstallKeepsTheBaseImagesPinsInBothEcosystems") {
   ServedWorld world;
   PypiIndex index(world.registry().server());

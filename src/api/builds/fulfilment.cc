@@ -62,7 +62,8 @@ Result<JobOutcome> TryToFulfil(Context& context, std::string_view stored_order) 
                              .omit = order.omit,
                              .run_scripts = order.run_scripts,
                              .update_runtime = order.update_runtime,
-                             .tags = order.tags});
+                             .tags = order.tags,
+                             .is_from_a_caller = true});
   JobOutcome outcome =
       Concluded(built, order.files.empty() ? Json::Object() : NewPinsOf(order, *project));
   outcome.members = project->WithoutFolder(outcome.members);

@@ -1,5 +1,7 @@
 #include "api/builds/order.h"
 
+#include <set>
+
 #include "core/settings_reader.h"
 #include "core/text.h"
 #include "core/tree_path.h"
@@ -9,6 +11,7 @@ namespace tidegate::api {
 namespace {
 
 constexpr std::size_t kMostSpecsOrFiles = 10'000;
+constexpr std::size_t kMostSentFolders = 2'000;
 constexpr std::int64_t kInstallWaitSeconds = 30;
 
 void ReadSentFiles(SettingsReader& reader, JsonView files, Order& order) {
@@ -50,6 +53,16 @@ Status CheckOrder(const Order& order) {
   if (order.specs.size() + order.files.size() > kMostSpecsOrFiles) {
     return Error(Code::kBadInput, "a request may hold at most {} specs or files",
                  kMostSpecsOrFiles);
+  }
+  std::set<std::string_view> folders;
+  for (const auto& [path, text] : order.files) {
+    std::string_view folder = ParentOf(path);
+    while (!folder.empty() && folders.insert(folder).second) folder = ParentOf(folder);
+    if (folders.size() > kMostSentFolders) {
+      return Error(Code::kBadInput, "a request's files may lie in at most {} folders",
+                   kMostSentFolders)
+          .Hint("send only manifests and lockfiles");
+    }
   }
   for (const std::string& spec : order.specs) {
     if (!PackageSpec::LooksLikeOne(spec)) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "api/model/text.h"
 #include "core/digest.h"
 #include "core/text.h"
-#include "core/unicode.h"
 #include "gate/report_reader.h"
 
 namespace tidegate::mcp {

@@ -5,7 +5,6 @@
 
 #include <string>
 
-#include "api/model/text.h"
 #include "core/json_reader.h"
 #include "core/json_writer.h"
 

@@ -52,13 +52,13 @@ Document VerdictDocument(const Report& report) {
   return {200, ToJson(report).Compact()};
 }
 
-Result<Document> VetSentProject(Service& service, const Order& order) {
+Result<Document> VetSentProject(Service& service, const Order& order, bool may_build) {
   Progress silence;
   // A context of its own, since the project's tidegate.toml may tighten the policy.
   const std::unique_ptr<Context> context = TRY(service.PrivateContext(silence));
   const auto project = TRY(SentProject::Write(context->store, order.files));
   const Document document = VerdictDocument(
-      Vet(*context, {order.SourceIn(project->folder()), order.names_only, order.omit}));
+      Vet(*context, {order.SourceIn(project->folder()), order.names_only, order.omit, may_build}));
   return Document{document.status, project->WithoutFolder(document.json)};
 }
 
@@ -69,7 +69,9 @@ Result<Document> VetPackages(Service& service, const Caller& caller, JsonView bo
   const Snapshot snapshot = service.Current();
   if (snapshot.failure) return *snapshot.failure;
   auto& answers = service.Shared<VetAnswers>();
-  std::string request = body["files"] || !body.IsObject() ? "" : body.Dump();
+  const bool may_build = caller.May(Permission::kBuild);
+  std::string request =
+      body["files"] || !body.IsObject() ? "" : fmt::format("{} {}", may_build, body.Dump());
   if (const auto known = answers.Find(snapshot.generation, request)) {
     TRY(service.Log(caller, known->event));
     return Document{200, known->json};
@@ -77,8 +79,9 @@ Result<Document> VetPackages(Service& service, const Caller& caller, JsonView bo
 
   const Order order = TRY(Order::Read(Order::Kind::kVet, body));
   const ActingFor acting(caller.name);
-  if (!order.files.empty()) return VetSentProject(service, order);
-  Report report = Vet(*snapshot.context, {order.SourceIn({}), order.names_only, order.omit});
+  if (!order.files.empty()) return VetSentProject(service, order, may_build);
+  Report report =
+      Vet(*snapshot.context, {order.SourceIn({}), order.names_only, order.omit, may_build});
   Document document = VerdictDocument(report);
   // A failure to check may pass at any moment.
   if (!request.empty() && !report.error() && report.Count(Verdict::kError) == 0) {

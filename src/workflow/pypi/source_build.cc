@@ -136,7 +136,9 @@ Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& i
   if (!work.may_build) {
     return Error(Code::kUnavailable,
                  "it has no wheel for the image, and building its source would run its code")
-        .Hint("leave out --scripts=skip, or choose a version that has a wheel");
+        .Hint(
+            "choose a version that has a wheel, or else leave out --scripts=skip; a server builds "
+            "only for a token");
   }
   if (work.context.policy.scripts.skip.Covers(release)) {
     return Error(Code::kUnavailable,

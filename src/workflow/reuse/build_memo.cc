@@ -9,6 +9,7 @@
 #include "gate/report_json.h"
 #include "gate/report_reader.h"
 #include "registry-mirror/metadata_cache.h"
+#include "workflow/signing/keyring.h"
 #include "workflow/stored_image.h"
 
 namespace tidegate {
@@ -93,7 +94,8 @@ PackageSource BuildMemo::WatchedSource() {
 
 Result<std::string> BuildMemo::StateAround(const ImageRecord& record, const Image& image) const {
   const Store& store = context_.store;
-  std::string state = TRY(rules_) + StampOf(store.home() / "upstreams.toml");
+  std::string state =
+      TRY(rules_) + StampOf(store.home() / "upstreams.toml") + StampOf(OwnKeyFile(context_));
   for (const Path& folder : TRY(ListDirectory(store.metadata_cache()))) state += StampOf(folder);
   for (const Digest& blob : image.Blobs()) state += StampOf(store.blobs().PathOf(blob));
   return Digest::Of(state + record.evidence).Hex();

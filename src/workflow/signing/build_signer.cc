@@ -28,7 +28,8 @@ std::map<std::string, Digest> FilesOf(const OpenedProject& project) {
   for (const auto& [path, text] : project.npm_files) files.emplace(path, Digest::Of(text));
   if (project.folder.empty()) return files;
   std::vector<std::string> names = {"tidegate.toml", "tidegate.lock"};
-  if (project.python) names.insert(names.end(), {project.python->manifest, project.python->lockfile});
+  if (project.python)
+    names.insert(names.end(), {project.python->manifest, project.python->lockfile});
   for (const std::string& name : names) {
     const Result<std::string> text = ReadFile(project.folder / name, limits::kProjectFileBytes);
     if (text) files.emplace(Path(name).filename(), Digest::Of(*text));

@@ -12,11 +12,6 @@ using attestation::SigningKey;
 
 constexpr std::uint64_t kKeyFileBytes = 64 << 10;
 
-Path OwnKeyFile(const Context& context) {
-  const Path& named = context.policy.images.signing_key;
-  return named.empty() ? context.store.home() / "keys/signing.pem" : named;
-}
-
 Status MakeKeyFile(const Path& path) {
   const Path folder = path.parent_path();
   // The folder is closed first: whoever opens a file while it is readable keeps reading it.
@@ -35,6 +30,11 @@ Result<std::string> ReadKeyFile(const Path& file) {
 }
 
 }  // namespace
+
+Path OwnKeyFile(const Context& context) {
+  const Path& named = context.policy.images.signing_key;
+  return named.empty() ? context.store.home() / "keys/signing.pem" : named;
+}
 
 Result<SigningKey> OwnKey(const Context& context) {
   const Path file = OwnKeyFile(context);

@@ -7,6 +7,7 @@
 
 namespace tidegate {
 
+Path OwnKeyFile(const Context& context);
 /// The policy's signing key, or else the home's, which is made on first use.
 Result<attestation::SigningKey> OwnKey(const Context& context);
 

@@ -128,6 +128,22 @@ TEST_CASE("CodeThatRunsAtStartupNeedsReviewEvenFromACachedLayer") {
   CHECK(world.Build({"pypi:hook", "pypi:plain"}) == image);
 }
 
+TEST_CASE("StricterPolicyOrARevokedApprovalReachesWhatABuildSaw") {
+  PythonWorld world;
+  world.Publish({.name = "hook", .files = {{"hook.pth", "import sys\n"}}});
+  world.SetPolicy("gate.mode", R"("observe")");
+  const std::string image = world.Build({"pypi:hook"});
+  const auto status_of_use = [&] { return world.Run({"audit"}).status; };
+
+  world.SetPolicy("gate.mode", R"("enforce")");
+  CHECK(status_of_use() == 3);
+  REQUIRE(world.Run({"review", "approve", "pypi:hook", "--reason", "read it"}).status == 0);
+  CHECK(status_of_use() == 0);
+  CHECK(world.Build({"pypi:hook"}) == image);
+  REQUIRE(world.Run({"review", "revoke", "pypi:hook", "--reason", "misread it"}).status == 0);
+  CHECK(status_of_use() == 3);
+}
+
 TEST_CASE("ReportsWheelsThatDisagreeOnAFile") {
   PythonWorld world;
   world.Publish({.name = "one", .files = {{"cv/core.py", "one"}, {"space/one.py", ""}}});
