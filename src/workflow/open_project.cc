@@ -1,6 +1,7 @@
 #include "workflow/open_project.h"
 
 #include "core/json_writer.h"
+#include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "resolver/npm/lockfiles/lockfile.h"
@@ -145,7 +146,8 @@ Error ProjectLocation::NothingThere() const {
 
 bool ProjectLocation::HasNpm() const {
   if (!file.empty()) return !pypi::PythonProject::IsOneOfItsFiles(file);
-  return Exists(files.folder / "package.json") ||
+  const auto manifest = files.read("package.json", limits::kManifestBytes);
+  return !manifest || manifest->has_value() ||
          !npm::FindLockfile(files).FailedWith(Code::kNotFound);
 }
 
@@ -188,7 +190,8 @@ Result<OpenedProject> OpenProject(Context& context, const PackageSource& source,
   if (source.watch) location.files = source.watch(std::move(location.files));
   OpenedProject project{.folder = location.files.folder};
   project.runtime = TRY(ProjectRuntime::Open(context, location.files, source.pin_use));
-  project.python = TRY(location.LoadPython(source.selection, project.runtime.target));
+  const ProjectLocation kept{Keeping(location.files, project.python_files), location.file};
+  project.python = TRY(kept.LoadPython(source.selection, project.runtime.target));
   if (!project.python && !location.HasNpm()) return location.NothingThere();
   project.settings = TRY(ApplySettings(context, location.files, project.python));
   if (project.python) {

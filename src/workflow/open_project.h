@@ -57,6 +57,8 @@ struct OpenedProject {
   std::optional<Project> npm;
   /// The manifests and the lockfile behind `npm`, whether they were read or made up.
   FileTexts npm_files;
+  /// Those behind `python`, as they were read.
+  FileTexts python_files;
   std::optional<pypi::PythonProject> python;
 };
 
