@@ -96,7 +96,8 @@ bool IsSeenByBuilds(Rule rule) {
   constexpr std::array kSeen = {
       Rule::kScriptSecrets, Rule::kScriptTamper,        Rule::kScriptNetwork,
       Rule::kScriptDaemon,  Rule::kStartupCode,         Rule::kManifestMismatch,
-      Rule::kNewExecutable, Rule::kDisguisedExecutable, Rule::kShadowedCommand};
+      Rule::kNewExecutable, Rule::kDisguisedExecutable, Rule::kShadowedCommand,
+      Rule::kFileCollision, Rule::kNotReproducible};
   return std::ranges::count(kSeen, rule) > 0;
 }
 

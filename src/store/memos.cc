@@ -43,9 +43,10 @@ Status Memos::Save(MemoKind kind, std::string_view key, const Memo& memo) const 
 }
 
 Status Memos::ForgetBlob(const Digest& blob) const {
+  TRY(ledger_.Execute("DELETE FROM memos WHERE blob = ?", {blob.ToString()}));
   // A whole build leads to many blobs, and names none.
-  return ledger_.Execute("DELETE FROM memos WHERE blob = ? OR kind = ?",
-                         {blob.ToString(), NameOf(MemoKind::kWholeBuild)});
+  Database* keeper = TRY(KeeperOf(MemoKind::kWholeBuild, ledger_));
+  return keeper->Execute("DELETE FROM memos WHERE kind = ?", {NameOf(MemoKind::kWholeBuild)});
 }
 
 Result<std::vector<std::string>> Memos::BlobsOf(MemoKind kind) const {

@@ -168,7 +168,14 @@ class Builder {
   bool MustSpareRecordOf(const Digest& image) const {
     if (!request_.is_from_a_caller || !request_.tags.empty()) return false;
     const Result<ImageRecord> known = context_.store.images().Find(image.ToString());
-    return known && !known->tags.empty();
+    if (!known) return false;
+    const Result<JsonDocument> evidence = JsonDocument::Parse(known->evidence);
+    const std::string checks = evidence ? (*evidence)["check"].Dump() : "";
+    if (known->tags.empty() && (!evidence || (*evidence)["check"].Items().empty())) return false;
+    if (checks != ToJson(project_.settings.checks).Compact())
+      report_.Note(
+          "The image keeps the checks of its earlier build; a build with a tag replaces them.");
+    return true;
   }
 
   Status Record(const Image& image) {

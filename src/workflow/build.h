@@ -18,8 +18,8 @@ struct BuildRequest {
   std::vector<std::string> tags;
   /// Runs each script twice, and names the files that differ.
   bool check_reproducible = false;
-  /// Such a build leaves the guest's kernel alone and, unless it may tag, a tagged image's evidence
-  /// and recipe too: other files can give the same digest.
+  /// Such a build leaves the guest's kernel alone and, unless it may tag, the evidence and recipe
+  /// of an image that has tags or checks: other files can give the same digest.
   bool is_from_a_caller = false;
 };
 

@@ -49,10 +49,18 @@ TEST_CASE("ServerBuildsTheCommandLinesImageAndSendsItsBlobsVerified") {
   CHECK(world.Get(path, token).status == 500);
 }
 
-TEST_CASE("AnAgentsBuildOfTheSameImageLeavesATaggedRecordAlone") {
+TEST_CASE("AnAgentsBuildOfTheSameImageLeavesARecordWithTagsOrChecksAlone") {
   ServedWorld world;
   world.registry().Publish({"left"});
-  const std::string image = world.Build({"npm:left", "--tag", "app"});
+  std::string image;
+  SECTION("tagged") {
+    image = world.Build({"npm:left", "--tag", "app"});
+  }
+  SECTION("with checks") {
+    WriteFile(world.project() / "package.json", R"({"dependencies": {"left": "1"}})");
+    WriteFile(world.project() / "tidegate.toml", "check = [{name = 'never', command = ['false']}]");
+    image = world.Build();
+  }
   const auto record = [&] {
     return Must(Must(Database::Open(world.home() / "ledger.sqlite"))
                     ->Query("SELECT evidence || recipe FROM images, recipes"))

@@ -46,9 +46,10 @@ Url Session::UrlOf(std::string_view path) const {
   return upstream_.url.Below(fmt::format("v2/{}/{}", reference_.repository, path));
 }
 
-std::string Session::Authorization() {
+std::string Session::Authorization(bool writes) {
   const std::scoped_lock lock(mutex_);
-  return authorization_;
+  // Sent bare, the first write draws a challenge. With a token to pull it may draw a final 403.
+  return writes && !has_written_ ? "" : authorization_;
 }
 
 Error Session::Explain(const HttpResponse& refusal) const {
@@ -115,7 +116,7 @@ Result<HttpResponse> Session::Send(HttpRequest request) {
   const bool writes = request.method != "GET" && request.method != "HEAD";
   const bool is_own = request.url.origin() == upstream_.url.origin();
   request.wanted_headers.emplace_back(kChallengeHeader);
-  if (is_own) request.authorization = Authorization();
+  if (is_own) request.authorization = Authorization(writes);
   for (int sign_ins = 0;; ++sign_ins) {
     HttpResponse response = TRY(http_.Call(addresses_, request));
     if (response.status / 100 == 2) return response;

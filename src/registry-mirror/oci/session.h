@@ -24,7 +24,7 @@ class Session {
   Result<HttpResponse> Send(HttpRequest request);
 
  private:
-  std::string Authorization();
+  std::string Authorization(bool writes);
   /// Gives a new Authorization header, since `refused` was.
   Result<std::string> SignIn(const HttpResponse& refusal, const std::string& refused, bool writes);
   Result<std::string> FetchToken(const std::string& realm, const std::string& service);

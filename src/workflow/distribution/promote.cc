@@ -3,6 +3,7 @@
 
 #include "core/text.h"
 #include "resolver/checks/declared_check.h"
+#include "store/database.h"
 #include "workflow/distribution/upload.h"
 #include "workflow/run/run.h"
 #include "workflow/signing/keyring.h"
@@ -98,7 +99,14 @@ Status PreparePromotion(Context& context, const PromotionRequest& request, Shipm
   }
   opened.record.tags = {request.tag};
   move_tag = [&context, record = opened.record, blobs = opened.image.Blobs()] {
-    return context.store.images().Add(record, blobs);
+    return context.store.ledger().Transaction(Durability::kDurable, [&]() -> Status {
+      if (TRY(context.store.images().Find(record.digest.ToString())).evidence != record.evidence) {
+        return Error(Code::kUnavailable, "{} was built or pulled again during its checks",
+                     record.digest.ToString())
+            .Hint("promote it again");
+      }
+      return context.store.images().Add(record, blobs);
+    });
   };
   return Ok{};
 }

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/json_writer.h"
+#include "core/text.h"
 #include "workflow/distribution/registries.h"
 
 namespace tidegate::fleet {
@@ -37,7 +38,14 @@ class RegistryBlobs final : public BlobRemote {
       : name_(std::move(name)), client_(std::move(client)) {}
 
   std::string Name() const override { return name_; }
-  Result<bool> Has(const Blob& blob) override { return TRY(client_).HasBlob(blob.digest); }
+  /// Bytes that no tag keeps are as good as gone.
+  Result<bool> Has(const Blob& blob) override {
+    const oci::Client client = TRY(client_);
+    Result<oci::Manifest> keeper = client.GetManifest(TagOf(blob));
+    if (keeper.FailedWith(Code::kNotFound)) return false;
+    if (!Contains(TRY(std::move(keeper)).text, blob.digest.ToString())) return false;
+    return client.HasBlob(blob.digest);
+  }
   Status Get(const Blob& blob, const std::function<Result<Sink>()>& open_sink) override {
     return TRY(client_).GetBlob(blob.digest, blob.size_bytes, open_sink);
   }
@@ -52,6 +60,8 @@ class RegistryBlobs final : public BlobRemote {
   Status Release(const Blob& blob) override { return PointTagAt(blob, EmptyDescriptor()); }
 
  private:
+  static std::string TagOf(const Blob& blob) { return "blob-" + blob.digest.Hex(); }
+
   Status PointTagAt(const Blob& blob, const Json& layer) const {
     constexpr std::string_view kManifestType = "application/vnd.oci.image.manifest.v1+json";
     const oci::Client client = TRY(client_);
@@ -61,8 +71,7 @@ class RegistryBlobs final : public BlobRemote {
                                         {"artifactType", "application/vnd.tidegate.blob.v1"},
                                         {"config", EmptyDescriptor()},
                                         {"layers", Json::Array().Push(layer)}});
-    return client.PutManifest({std::string(kManifestType), manifest.Compact()},
-                              "blob-" + blob.digest.Hex());
+    return client.PutManifest({std::string(kManifestType), manifest.Compact()}, TagOf(blob));
   }
 
   const std::string name_;

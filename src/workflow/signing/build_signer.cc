@@ -25,14 +25,13 @@ Json ParametersOf(const BuildRequest& request) {
 
 std::map<std::string, Digest> FilesOf(const OpenedProject& project) {
   std::map<std::string, Digest> files;
-  for (const auto& [path, text] : project.npm_files) files.emplace(path, Digest::Of(text));
+  for (const FileTexts* texts : {&project.npm_files, &project.python_files}) {
+    for (const auto& [path, text] : *texts) files.emplace(path, Digest::Of(text));
+  }
   if (project.folder.empty()) return files;
-  std::vector<std::string> names = {"tidegate.toml", "tidegate.lock"};
-  if (project.python)
-    names.insert(names.end(), {project.python->manifest, project.python->lockfile});
-  for (const std::string& name : names) {
+  for (const char* name : {"tidegate.toml", "tidegate.lock"}) {
     const Result<std::string> text = ReadFile(project.folder / name, limits::kProjectFileBytes);
-    if (text) files.emplace(Path(name).filename(), Digest::Of(*text));
+    if (text) files.emplace(name, Digest::Of(*text));
   }
   return files;
 }

@@ -70,14 +70,29 @@ TEST_CASE("FleetCollectorFreesAHomeAndReleasesOnlyWhatNobodyUses") {
   CHECK(Must(ListDirectory(world.home() / "blobs/sha256")).empty());
   CHECK(is_listed(removed));
   Must(database->Execute("UPDATE shared_blobs SET wanted_at = 0"));
+  Must(database->Execute("CREATE TABLE before_collecting AS SELECT * FROM shared_blobs"));
   CHECK(world.Run({"image", "gc"}).status == 0);
   CHECK_FALSE(is_listed(removed));
 
   const Path stored = world.blobs.PathOf(Must(Digest::Parse(removed)));
   const std::string path = stored.string();
   const Path registry(Cut(path, "/data/docker/").first);
-  CHECK(RunTool("docker-registry", {"garbage-collect", "--delete-untagged", "config.yml"}, registry)
+  const auto collect = [&] {
+    CHECK(
+        RunTool("docker-registry", {"garbage-collect", "--delete-untagged", "config.yml"}, registry)
             .status == 0);
+  };
+  // As if the collector had been killed after it released the blobs.
+  Must(database->Execute(
+      "INSERT INTO shared_blobs SELECT * FROM before_collecting ON CONFLICT DO NOTHING"));
+  CHECK(world.Build({"npm:right"}) == removed);
+  collect();
+  CHECK(Exists(stored));
+
+  REQUIRE(world.Run({"image", "rm", removed}).status == 0);
+  Must(database->Execute("UPDATE shared_blobs SET wanted_at = 0"));
+  CHECK(world.Run({"image", "gc", "--all"}).status == 0);
+  collect();
   CHECK_FALSE(Exists(stored));
   CHECK(world.Run({"image", "verify", kept}).status == 0);
   CHECK(world.Build({"npm:right"}) == removed);

@@ -152,6 +152,8 @@ TEST_CASE("ReportsWheelsThatDisagreeOnAFile") {
   CHECK(reply.RulesOf("one") + reply.RulesOf("two") == "file-collision:warn");
   const Path packages = world.SitePackages(reply.json["image"].Text());
   CHECK((Exists(packages / "space/one.py") && Exists(packages / "space/two.py")));
+  world.SetPolicy("rules.file-collision", R"("deny")");
+  CHECK(world.Run({"audit"}).status == 1);
 }
 
 TEST_CASE("ARuntimeLockWithNoPythonServesUntilPythonIsNeeded") {

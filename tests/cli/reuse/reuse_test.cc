@@ -1,6 +1,7 @@
 #include <functional>
 #include <random>
 
+#include "cli/python/python_world.h"
 #include "core/text.h"
 #include "core/toml.h"
 #include "store/store.h"
@@ -66,6 +67,17 @@ TEST_CASE("AnyChangeThatCouldAlterTheAnswerMeansAWholeBuild") {
 
   world.SetPolicy("network.metadata_max_age_hours", "0");
   world.Build();
+  CHECK_FALSE(IsReused(world));
+}
+
+TEST_CASE("PythonProjectIsSignedAndRememberedWithAllItsFilesUntilItGainsAnNpmSide") {
+  PythonWorld world;
+  const std::string pins = "one==1.0 --hash=sha256:" + world.Publish({"one"});
+  world.Write("pins.txt", pins);
+  world.Write("requirements.txt", "-r pins.txt");
+  CHECK_CONTAINS(world.Ask({"image", "attestation", world.Build()}).text, Digest::Of(pins).Hex());
+  REQUIRE(IsReused(world));
+  world.Write("package.json", "{}");
   CHECK_FALSE(IsReused(world));
 }
 
