@@ -44,6 +44,10 @@ Json Dependencies(const BuildInputs& inputs) {
   Json resources = Json::Array();
   for (const auto& [path, digest] : inputs.files) resources.Push(Resource(path, digest));
   resources.Push(Resource("policy", inputs.policy).Add("uri", "urn:tidegate:policy"));
+  if (inputs.policy_lists) {
+    resources.Push(
+        Resource("policy-lists", *inputs.policy_lists).Add("uri", "urn:tidegate:policy-lists"));
+  }
   for (const FeedStatus& feed : inputs.feeds) {
     const Json state = Json::Object({{"format", NameOf(feed.format)},
                                      {"updated_at", FormatTimestamp(feed.updated_at)},

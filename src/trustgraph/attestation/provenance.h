@@ -3,6 +3,7 @@
 // in-toto Statements v1 with SLSA provenance v1. docs/attestation.md describes their fields.
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,8 @@ struct BuildInputs {
   /// Manifests and lockfiles, by their path in the project.
   std::map<std::string, Digest> files;
   Digest policy;
+  /// Of Policy::list_digests, if the policy names list files.
+  std::optional<Digest> policy_lists;
   std::vector<FeedStatus> feeds;
   std::vector<Decision> approvals;
   Timestamp started_at = 0;

@@ -69,15 +69,17 @@ Result<std::string> BuildSigner::Seal(const Image& image, const OpenedProject& p
   SignedEvidence sealed{.evidence = evidence.Compact(),
                         .lockfile = std::filesystem::absolute(lockfile).lexically_normal()};
   const Result<Feeds>& feeds = context_.gate.feeds();
-  std::string statement =
-      attestation::BuildStatement({image.digest, Digest::Of(sealed.evidence), key.public_key().id(),
-                                   Now(), context_.policy.observe_only},
-                                  {.parameters = ParametersOf(request),
-                                   .files = FilesOf(project),
-                                   .policy = Digest::Of(context_.policy.text),
-                                   .feeds = feeds ? feeds->status() : std::vector<FeedStatus>(),
-                                   .approvals = ApprovalsOf(context_.gate, image),
-                                   .started_at = started_at_});
+  const std::string& lists = context_.policy.list_digests;
+  std::string statement = attestation::BuildStatement(
+      {image.digest, Digest::Of(sealed.evidence), key.public_key().id(), Now(),
+       context_.policy.observe_only},
+      {.parameters = ParametersOf(request),
+       .files = FilesOf(project),
+       .policy = Digest::Of(context_.policy.text),
+       .policy_lists = lists.empty() ? std::nullopt : std::optional(Digest::Of(lists)),
+       .feeds = feeds ? feeds->status() : std::vector<FeedStatus>(),
+       .approvals = ApprovalsOf(context_.gate, image),
+       .started_at = started_at_});
   sealed.envelope = TRY(attestation::Envelope::Sign(std::move(statement), key));
   return sealed.ToLedgerText();
 }

@@ -26,6 +26,8 @@ std::string WithOtherClaims(const std::string& payload) {
 TEST_CASE("AttestationBindsTheImageToItsLockfilesPolicyApprovalsAndEvidence") {
   World world;
   world.EnforceNameRules();
+  WriteFile(world.home() / "denied.txt", "npm:unwanted\n");
+  world.SetPolicy("lists.deny_files", R"(["denied.txt"])");
   world.Depend({{"qzx-tool"}});
   const std::string review = world.Ask({"build"}).FindingOf("qzx-tool")["review_id"].Text();
   REQUIRE(world.Run({"review", "approve", review, "--reason", "ours"}).status == 0);
@@ -41,6 +43,8 @@ TEST_CASE("AttestationBindsTheImageToItsLockfilesPolicyApprovalsAndEvidence") {
   }
   CHECK(DigestAmong(definition["resolvedDependencies"], "policy") ==
         Digest::Of(Slurp(world.home() / "policy.toml")).Hex());
+  CHECK(DigestAmong(definition["resolvedDependencies"], "policy-lists") ==
+        Digest::Of(Digest::Of("npm:unwanted\n").Hex()).Hex());
   CHECK(definition["internalParameters"]["approvals"].Items().at(0)["id"].Text() == review);
   const std::string evidence = world.Run({"image", "attestation", image, "--format=evidence"}).out;
   CHECK(DigestAmong(statement["predicate"]["runDetails"]["byproducts"], "evidence") ==
