@@ -128,7 +128,8 @@ std::vector<Trait> TraitsOnlyIn(const Side& side, const Side& other, TraitReader
 
 bool HasOtherBytesThanAll(const Package& package, const Releases& others) {
   const Package* same = SameVersionIn(others, package);
-  return same == nullptr || HasOtherBytes(*same, package);
+  // A bundled package has no hash, so its version says nothing of its bytes.
+  return same == nullptr || package.is_bundled || HasOtherBytes(*same, package);
 }
 
 /// What was not seen in an archive that was not read is not thereby lost.
@@ -225,6 +226,12 @@ Diff Compare(const Graph& from, const Graph& to) {
   diff.findings = {TraitsOnlyIn(after, before, FindingTraits, always),
                    TraitsOnlyIn(before, after, FindingTraits, always)};
   std::ranges::stable_sort(diff.findings.gained, std::greater(), &Trait::verdict);
+  if (!to.is_whole) {
+    // What resolution never reached is not thereby gone.
+    diff.removed.clear();
+    diff.people_lost.clear();
+    for (TraitChanges* each : {&diff.scripts, &diff.binaries, &diff.findings}) each->lost.clear();
+  }
   return diff;
 }
 

@@ -113,5 +113,24 @@ TEST_CASE("TrustDiffInMarkdownFitsAComment") {
   CHECK(Contains(markdown, " more; `--json` lists them all\n"));
 }
 
+TEST_CASE("TrustDiffShowsAScriptThatABundledPackageGainsAtTheSameVersion") {
+  Sketch from(">carrier@1>inner");
+  Sketch to(">carrier@2>inner");
+  from["inner"].is_bundled = true;
+  to["inner"].is_bundled = true;
+  to["inner"].scripts = {{"postinstall", "node x.js"}};
+  CHECK(DiffOf(from, to).scripts.gained.size() == 1);
+}
+
+TEST_CASE("TrustDiffCallsNothingGoneThatResolutionNeverReached") {
+  Sketch from(">a@1>b");
+  from["b"].scripts = {{"install", "make"}};
+  trust::Graph refused = Sketch(">a@2").Finish("new");
+  refused.is_whole = false;
+  const trust::Diff diff = Compare(from.Finish("old"), refused);
+  CHECK(diff.removed.empty());
+  CHECK(diff.scripts.lost.empty());
+}
+
 }  // namespace
 }  // namespace tidegate::test

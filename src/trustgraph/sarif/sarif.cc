@@ -70,7 +70,7 @@ Json SarifResult(const Subject& subject, const ReportRow& row, const Finding& fi
 
 Json SarifRule(std::string_view name) {
   const std::string help = fmt::format(
-      "The message says what was found and what to do next. tidegate's docs/policy.md describes "
+      "The message says what was found and what to do next. tidegate's docs/gate.md describes "
       "the rule '{}'.",
       name);
   return Json::Object(

@@ -155,7 +155,10 @@ Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& i
   SourceArchive source =
       TRY(SourceArchive::Inspect(file, indexed.file->filename, release, work.spool));
   const Survey survey = SurveyOf(source);
-  TRY(SaveSurveys(work.context.store, {{SurveyKey(indexed.pins), survey}}));
+  // A review names the whole release, and an image the one file.
+  const Surveys surveys = {{SurveyKey(indexed.pins), survey},
+                           {indexed.candidate.integrity, survey}};
+  TRY(SaveSurveys(work.context.store, surveys));
   const std::vector<Finding> findings =
       JudgePythonArchive(work.context, indexed.candidate, indexed.file->filename, survey);
   if (!findings.empty()) work.report.Add(release, findings);

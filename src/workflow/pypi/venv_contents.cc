@@ -37,6 +37,8 @@ void JudgeSurveys(Work& work, const PackageSet& set, const VenvContents& content
     if (IsWheel(*indexed.file)) {
       work.report.Add(indexed.release(), JudgePythonArchive(work.context, indexed.candidate,
                                                             indexed.file->filename, survey));
+      // A review names the whole release, and an image the one file.
+      surveys[indexed.candidate.integrity] = survey;
       surveys[SurveyKey(indexed.pins)] = std::move(survey);
     } else {
       // Its source was judged before it was built, but only the wheel tells its commands.

@@ -29,6 +29,7 @@ def approve(browser: Browser, url: str, agent: str, reviewer: str) -> None:
     browser.click(".queue .row", "npm:ua-reader")
     browser.find(".finding", "install script that 1.0.0 did not have")
     browser.find(".finding pre", "preinstall: node greet.js")
+    browser.find(".case", "Not on record here")
     browser.type("textarea", "it only prints a greeting")
     browser.click("button", "Approve")
     browser.find("h2", "Nothing waits for review")

@@ -64,10 +64,13 @@ export function sourceOfPeople(source) {
 /**
  * @param {People} people
  * @param {(name: string) => Node} show
+ * @param {boolean} examined
  */
-function peopleSection({ source, maintainers, publisher }, show) {
+function peopleSection({ source, maintainers, publisher }, show, examined) {
+  if (source === "unknown" && !examined)
+    return section("People", remark("Not on record here. `tidegate inspect` asks the registry."));
   if (source === "unknown")
-    return section("People", remark("Unknown: neither the registry nor the archive names anyone."));
+    return section("People", remark("Unknown: no record here, nor the archive, names anyone."));
   return section(
     "People",
     facts([
@@ -105,7 +108,7 @@ export function contentsSections(contents, showPerson = (name) => h("bdi", {}, n
         "Native binaries",
         longList(binaries, ({ path, kind }) => [badge(kind, "binary"), h("code", {}, path)], 8),
       ),
-    peopleSection(people, showPerson),
+    peopleSection(people, showPerson, examined),
   ];
 }
 
