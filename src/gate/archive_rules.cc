@@ -6,6 +6,7 @@
 #include "core/digest.h"
 #include "core/text.h"
 #include "gate/disguises.h"
+#include "gate/new_major.h"
 #include "gate/publication_rules.h"
 
 namespace tidegate {
@@ -150,20 +151,31 @@ std::vector<Finding> JudgeAgainstEarlier(const Gate& gate, const Policy& policy,
   for (const EarlierRelease& earlier : publication->earlier) {
     const Release release{candidate.release.package, earlier.version};
     // Packages for one platform are the largest, and native code is what they are for.
-    if (earlier.is_for_platform || WorstOf(gate.JudgeListed(release)) >= Verdict::kError) continue;
+    if (earlier.is_for_platform) continue;
+    // One that gains it along with an older line is how a hijack reaches every range.
+    const bool is_everyday = !earlier.is_compatible && &earlier == &publication->earlier.front();
+    const auto raise = [&](const std::string& comparison, std::string_view next_step) {
+      Finding finding =
+          RaiseAbout(gate, candidate, Rule::kNewExecutable,
+                     fmt::format("it holds native code, and {}: {}", comparison, FirstFew(held)),
+                     next_step, std::string(is_everyday ? kInNewMajor : ""));
+      return std::vector<Finding>{is_everyday ? AsWarning(std::move(finding)) : std::move(finding)};
+    };
+    if (WorstOf(gate.JudgeListed(release)) >= Verdict::kError) {
+      if (&earlier != &publication->earlier.back()) continue;
+      return raise(fmt::format("whether {} did is unknown (the gate refuses it)", earlier.version),
+                   "see what it holds with `tidegate inspect`");
+    }
     const Result<std::optional<Survey>> before = survey_earlier(release);
-    if (before && (!*before || !(*before)->executables.empty())) continue;
-    Finding finding =
-        before
-            ? RaiseAbout(gate, candidate, Rule::kNewExecutable,
-                         fmt::format("it holds native code, and {} held none: {}", earlier.version,
-                                     FirstFew(held)),
-                         fmt::format("stay on {}, or ask its publisher why", earlier.version))
-            : RaiseAbout(gate, candidate, Rule::kNewExecutable,
-                         fmt::format("it holds native code, and whether {} did is unknown ({}): {}",
-                                     earlier.version, before.error().message(), FirstFew(held)),
-                         "try again once the registry serves that release");
-    return {earlier.is_compatible ? std::move(finding) : AsWarning(std::move(finding))};
+    if (!before) {
+      return raise(
+          fmt::format("whether {} did is unknown ({})", earlier.version, before.error().message()),
+          "try again once the registry serves that release");
+    }
+    if (*before && (*before)->executables.empty()) {
+      return raise(fmt::format("{} held none", earlier.version),
+                   fmt::format("stay on {}, or ask its publisher why", earlier.version));
+    }
   }
   return {};
 }

@@ -30,16 +30,29 @@ class PublicationJudge {
   }
 
   void CheckScripts(const Publication& publication) {
-    const auto earlier = std::ranges::find_if(publication.earlier, [&](const EarlierRelease& each) {
+    if (publication.scripts.empty()) return;
+    const auto had_fewer = [&](const EarlierRelease& each) {
       return each.script_count < publication.scripts.size();
-    });
+    };
+    auto earlier = std::ranges::find_if(publication.earlier, had_fewer);
+    if (earlier == publication.earlier.end()) {
+      earlier = std::ranges::find_if(publication.earlier,
+                                     [&](const EarlierRelease& each) { return WasRefused(each); });
+    }
     if (earlier == publication.earlier.end()) return;
+    // One that gains it along with an older line is how a hijack reaches every range.
+    const bool is_everyday = !earlier->is_compatible && earlier == publication.earlier.begin();
     Finding& finding =
-        Raise(Rule::kNewScript,
-              fmt::format("it has an install script that {} did not have, which is how most "
-                          "hijacked releases run their code",
-                          earlier->version),
-              StayOn(*earlier), !earlier->is_compatible);
+        had_fewer(*earlier)
+            ? Raise(Rule::kNewScript,
+                    fmt::format("it has an install script that {} did not have, which is how most "
+                                "hijacked releases run their code",
+                                earlier->version),
+                    StayOn(*earlier), is_everyday)
+            : Raise(
+                  Rule::kNewScript,
+                  fmt::format("it has an install script, as the refused {} did", earlier->version),
+                  "see what it runs with `tidegate inspect`");
     for (const auto& [event, command] : publication.scripts) {
       if (!command.empty()) finding.output += fmt::format("{}: {:.600}\n", event, command);
     }
@@ -83,6 +96,15 @@ class PublicationJudge {
  private:
   static std::string StayOn(const EarlierRelease& earlier) {
     return fmt::format("stay on {}, or see what changed with `tidegate inspect`", earlier.version);
+  }
+
+  /// Then its scripts are no precedent.
+  bool WasRefused(const EarlierRelease& earlier) const {
+    const Release release{candidate_.release.package, earlier.version};
+    return std::ranges::any_of(gate_.JudgeListed(release), [](const Finding& finding) {
+      return finding.verdict == Verdict::kDeny &&
+             (finding.rule == Rule::kMalware || finding.rule == Rule::kNewScript);
+    });
   }
 
   /// So many have installed it, for so long, that an attack would be in the advisories.

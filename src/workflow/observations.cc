@@ -1,6 +1,10 @@
 #include "workflow/observations.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "gate/new_major.h"
+#include "gate/publication_rules.h"
 
 namespace tidegate {
 
@@ -41,6 +45,9 @@ void JudgeObservations(const Gate& gate, JsonView observations, Report& report) 
     Finding finding = gate.Raise(subject, seen["integrity"].Text(), *rule, seen["message"].Text(),
                                  seen["next_step"].Text(), seen["detail"].Text());
     finding.output = seen["output"].Text();
+    if (*rule == Rule::kNewExecutable && finding.detail == kInNewMajor) {
+      finding = AsWarning(std::move(finding));
+    }
     report.Add(subject, {finding});
   }
 }

@@ -55,18 +55,21 @@ Result<JsonDocument> RegistryClient::GetKeys(const Upstream& registry,
   };
   if (Result<JsonDocument> cached = recall(max_age_seconds)) return cached;
   const Result<HttpResponse> response =
-      http_.Get(registry, {.url = registry.url.Below("-/npm/v1/keys"),
-                           .max_bytes = limits::kMiB,
-                           .accept = "application/json"});
+      http_.Call(registry, {.url = registry.url.Below("-/npm/v1/keys"),
+                            .max_bytes = limits::kMiB,
+                            .accept = "application/json"});
   Result<JsonDocument> stale = recall(kAnyAge);
-  Result<JsonDocument> fresh = response ? JsonDocument::Parse(response->body) : response.error();
+  Result<JsonDocument> fresh =
+      JsonDocument::Parse(response && response->status == 200 ? response->body : "{}");
   if (fresh && !(*fresh)["keys"].Items().empty()) {
     TRY(document.Store(response->body));
     return fresh;
   }
   // Keys that were once listed are not forgotten, or hiding them would turn the check off.
   if (stale && (*stale)["keys"]) return stale;
-  if (!fresh && !fresh.FailedWith(Code::kNotFound)) return fresh;
+  if (!response) return response.error();
+  if (response->status >= 500) return Error(Code::kUnavailable, "HTTP {}", response->status);
+  // Mirrors that do not know the path refuse it, or answer with a page.
   TRY(document.Store("{}"));
   return JsonDocument::Parse("{}");
 }

@@ -105,6 +105,8 @@ class InstallTimeSearch {
       if (EndsWithAny(path, {".py", ".pth"})) {
         AddIfFile(ParentOf(path), word.ends_with(".py") ? word.substr(0, word.size() - 3) : word,
                   {".py"});
+        // Only dotted words, so that name="kit" does not draw in the whole package.
+        if (Contains(word, ".")) AddIfFile("", ReplaceAll(word, ".", "/"), {".py", "/__init__.py"});
       } else if (word.find_first_of("./") != std::string_view::npos) {
         AddIfFile(ParentOf(path), word, {"", ".js", "/index.js"});
         AddIfFile("", word, {""});

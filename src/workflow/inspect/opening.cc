@@ -8,6 +8,7 @@
 #include "workflow/npm/registry_access.h"
 #include "workflow/pypi/file_access.h"
 #include "workflow/verification/archive_check.h"
+#include "workflow/verification/carried.h"
 
 namespace tidegate {
 namespace {
@@ -30,6 +31,7 @@ class ReleaseOpener {
     for (const auto& [path, file] : archive.files()) result.files[path] = file.content;
     report_.Add(release,
                 JudgeNpmArchive(context_, known.candidate, known.facts.manifest, result.survey));
+    JudgeCarried(context_.gate, release, CarriedAmong(archive.packages()), report_);
     return Ok{};
   }
 

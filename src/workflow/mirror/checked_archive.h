@@ -9,6 +9,7 @@
 #include "core/survey.h"
 #include "verifier/pypi/startup_code.h"
 #include "workflow/mirror/memory_cache.h"
+#include "workflow/verification/carried.h"
 
 namespace tidegate::mirror {
 
@@ -31,7 +32,7 @@ struct CheckedArchive {
   Payload payload;
   Survey survey;
   /// npm: the packages inside it.
-  std::vector<Release> carried;
+  CarriedReleases carried;
   /// Python: what its metadata names, and what it runs when the interpreter starts.
   std::vector<PackageId> dependencies;
   std::vector<pypi::StartupCode> startup_code;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/npm/install_path.h"
 #include "core/npm/semver.h"
 #include "core/parallel.h"
 #include "verifier/npm/package_archive.h"
@@ -10,6 +9,7 @@
 #include "workflow/mirror/upstreams.h"
 #include "workflow/mirror/vouchers.h"
 #include "workflow/verification/archive_check.h"
+#include "workflow/verification/carried.h"
 
 namespace tidegate::mirror {
 namespace {
@@ -91,16 +91,7 @@ Result<CheckedArchive> CheckTarball(Context& context, const npm::KnownRelease& k
   const npm::PackageArchive content = TRY(npm::PackageArchive::Inspect(archive, release, spool));
   CheckedArchive checked{.payload = TRY(PayloadOf(archive, context.store.staging())),
                          .survey = SurveyOf(content)};
-  for (const auto& [path, description] : content.packages()) {
-    if (path.empty()) continue;
-    // Each is judged as what it says it is, and also as what code will require it as.
-    for (const std::string_view name :
-         {npm::InstallPath::Parse(path)->name, std::string_view(description.manifest.name)}) {
-      if (const Result<PackageId> id = PackageId::Parse(Ecosystem::kNpm, name)) {
-        checked.carried.push_back({*id, description.manifest.version});
-      }
-    }
-  }
+  checked.carried = CarriedAmong(content.packages());
   return checked;
 }
 
@@ -167,11 +158,7 @@ std::optional<Payload> OfferNpmArchive(Inquiry& inquiry, CheckedArchives& archiv
       archives.Get(fmt::format("npm {} {}", release.ToString(), known->candidate.integrity),
                    [&] { return KeptIfSound(CheckTarball(inquiry.context, *known)); });
   if (!*checked) return inquiry.Fail(release, checked->error());
-  for (const Release& carried : (*checked)->carried) {
-    if (const auto findings = inquiry.context.gate.JudgeListed(carried); !findings.empty()) {
-      inquiry.report.Add(carried, findings).via = {release.ToString()};
-    }
-  }
+  JudgeCarried(inquiry.context.gate, release, (*checked)->carried, inquiry.report);
   if (!inquiry.Add(release, JudgeNpmArchive(inquiry.context, known->candidate,
                                             known->facts.manifest, (*checked)->survey))) {
     return std::nullopt;

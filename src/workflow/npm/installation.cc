@@ -1,12 +1,12 @@
 #include "workflow/npm/installation.h"
 
-#include "core/npm/install_path.h"
 #include "core/parallel.h"
 #include "core/tree_path.h"
 #include "verifier/inflater.h"
 #include "verifier/surveying.h"
 #include "workflow/npm/registry_access.h"
 #include "workflow/verification/archive_check.h"
+#include "workflow/verification/carried.h"
 
 namespace tidegate::npm {
 namespace {
@@ -40,24 +40,13 @@ std::vector<std::optional<Result<Fetched>>> FetchAll(Context& context, const Che
 }
 
 /// The packages that an archive carries, by their path inside it.
-std::map<std::string, Release> JudgeCarried(const Gate& gate, const Release& carrier,
-                                            const UnpackedPackage& package, Report& report) {
+std::map<std::string, Release> ReportCarried(const Gate& gate, const Release& carrier,
+                                             const UnpackedPackage& package, Report& report) {
+  const CarriedReleases all = CarriedAmong(package.packages);
+  JudgeCarried(gate, carrier, all, report);
   std::map<std::string, Release> carried;
-  for (const auto& [path, description] : package.packages) {
-    if (path.empty()) continue;
-    // It is judged as what it says it is, and also as what code will require it as.
-    for (const std::string_view name :
-         {InstallPath::Parse(path)->name, std::string_view(description.manifest.name)}) {
-      const Result<PackageId> id = PackageId::Parse(Ecosystem::kNpm, name);
-      if (!id) continue;
-      const Release release{*id, description.manifest.version};
-      carried.insert_or_assign(path, release);
-      if (const std::vector<Finding> findings = gate.JudgeListed(release); !findings.empty()) {
-        report.Add(release, findings).via = {carrier.ToString()};
-      }
-    }
-    if (carried.contains(path)) report.Add(carried.at(path));
-  }
+  for (const auto& [path, release] : all) carried.insert_or_assign(path, release);
+  for (const auto& [path, release] : carried) report.Add(release);
   return carried;
 }
 
@@ -75,7 +64,7 @@ class Installer {
       report_.Add(admitted.release,
                   {gate_.Raise(admitted.release, result->integrity, Rule::kDroppedEntry, warning)});
     }
-    const auto carried = JudgeCarried(gate_, admitted.release, result->package, report_);
+    const auto carried = ReportCarried(gate_, admitted.release, result->package, report_);
     const auto add = [&](const std::string& path, UnpackedPackage package) {
       pending_.emplace(path,
                        Pending{std::move(package), {admitted.release, result->integrity}, carried});
@@ -146,8 +135,9 @@ Installation Install(Context& context, const LockTree& tree, const CheckedTree& 
   Inflater inflater(context.store, spool);
   auto results = FetchAll(context, checked, inflater);
   Surveys surveys;
-  for (std::optional<Result<Fetched>>& result : results) {
-    if (*result) surveys[(*result)->integrity] = std::move((*result)->survey);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    Result<Fetched>& fetched = *results[i];
+    if (fetched) surveys[SurveyKeyInTree(checked.admitted[i])] = std::move(fetched->survey);
   }
   JudgeNpmArchives(context, checked, surveys, report);
   if (const Status saved = SaveSurveys(context.store, surveys); !saved) report.Fail(saved.error());

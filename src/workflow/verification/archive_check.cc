@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "core/text.h"
 #include "gate/archive_rules.h"
 #include "workflow/mirror/upstreams.h"
 
@@ -66,12 +67,18 @@ std::vector<Finding> JudgePythonArchive(Context& context, const Candidate& candi
   return findings;
 }
 
+std::string SurveyKeyInTree(const npm::AdmittedRelease& admitted) {
+  std::string key = SurveyKey(admitted.pins);
+  if (Contains(key, " ")) key += " " + admitted.release.ToString();
+  return key;
+}
+
 void JudgeNpmArchives(Context& context, const npm::CheckedTree& checked, const Surveys& surveys,
                       Report& report) {
   std::map<Release, const Candidate*> candidates;
   for (const Candidate& each : checked.candidates) candidates.emplace(each.release, &each);
   for (const npm::AdmittedRelease& admitted : checked.admitted) {
-    const auto survey = surveys.find(SurveyKey(admitted.pins));
+    const auto survey = surveys.find(SurveyKeyInTree(admitted));
     if (survey == surveys.end()) continue;
     report.Add(admitted.release, JudgeNpmArchive(context, *candidates.at(admitted.release),
                                                  admitted.facts.manifest, survey->second));

@@ -17,7 +17,11 @@ std::vector<Finding> JudgeNpmArchive(Context& context, const Candidate& candidat
 std::vector<Finding> JudgePythonArchive(Context& context, const Candidate& candidate,
                                         std::string_view filename, const Survey& survey);
 
-/// Judges each admitted release whose SurveyKey() is in `surveys`.
+/// Its SurveyKey(), made unique within a tree: a lockfile's list of hashes may fit several
+/// archives.
+std::string SurveyKeyInTree(const npm::AdmittedRelease& admitted);
+
+/// Judges each admitted release whose SurveyKeyInTree() is in `surveys`.
 void JudgeNpmArchives(Context& context, const npm::CheckedTree& checked, const Surveys& surveys,
                       Report& report);
 

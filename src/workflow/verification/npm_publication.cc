@@ -44,6 +44,11 @@ Status CheckRegistrySignature(Context& context, const PackageId& package,
 
   const SharedKeys keys =
       TRY(KeysFor(context, package, context.policy.metadata_max_age_hours * kSecondsPerHour));
+  if (!*keys && !context.http.offline()) {
+    return Error(Code::kUnavailable, "the registry's signing keys could not be fetched: {}",
+                 keys->error().message())
+        .Hint("try again, or pin the registry's keys under [npm] signing_keys");
+  }
   if (!*keys || (*keys)->empty()) {
     publication.signature = Signature::kUnchecked;
     publication.signature_trouble = *keys ? "the registry lists no keys" : keys->error().message();

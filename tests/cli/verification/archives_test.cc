@@ -49,13 +49,17 @@ TEST_CASE("ReleaseThatGainsNativeCodeWaitsForReview") {
   CHECK(world.Rules("build", "kit@1.0.2") == "new-executable:review");
   CHECK(world.Rules("build", "kit@1.0.3").empty());
   CHECK(world.Rules("build", "kit@2.0.0") == "new-executable:warn");
+  const std::string major = world.Build({"npm:kit@2.0.0", "--scripts=skip"});
+  CHECK(world.Run({"image", "verify", major}).status == 0);
   world.Start();
   CHECK(world.Get("/npm" + NpmRegistry::ArchivePath("kit", "1.0.2")).status == 403);
   world.ApproveAll();
   CHECK(world.Rules("build", "kit@1.0.2").empty());
+  world.SetPolicy("rules.new-executable", R"("deny")");
+  CHECK(world.Run({"image", "verify", major}).status == 1);
 }
 
-TEST_CASE("EarlierArchiveIsNotFetchedIfDeniedAndNotAssumedIfMissing") {
+TEST_CASE("EarlierArchiveIsNotFetchedIfDeniedAndNeverAssumed") {
   PublishingWorld world;
   for (const char* name : {"denied", "missing"}) {
     world.Publish({name, "1.0.0"});
@@ -66,7 +70,7 @@ TEST_CASE("EarlierArchiveIsNotFetchedIfDeniedAndNotAssumedIfMissing") {
       NpmRegistry::ArchivePath("missing"),
       [](const Request& /*request*/) { return Response{.status = 503}; });
 
-  CHECK(world.Rules("build", "denied@1.0.1").empty());
+  CHECK(world.Rules("build", "denied@1.0.1") == "new-executable:review");
   CHECK(world.Requests("denied-1.0.0.tgz") == 0);
   const Reply reply = world.Ask({"build", "npm:missing@1.0.1"});
   CHECK(reply.RulesOf("missing") == "new-executable:review");
@@ -138,6 +142,42 @@ TEST_CASE("OnlyItsMakerMayInstallASystemCommand") {
   CHECK(ShadowsSystemCommand(sh, "sh"));
   CHECK(ShadowsSystemCommand(sh, "pip"));
   CHECK_FALSE(ShadowsSystemCommand(sh, "node-which"));
+}
+
+TEST_CASE("MajorThatGainsNativeCodeAlongWithAPatchWaitsForReview") {
+  const std::vector<Member> native = {{"helper.node", StandInElf()}};
+  PublishingWorld world;
+  world.Publish({"kit", "1.0.0", "", {}, "2020-01-01"});
+  world.Publish({"kit", "1.0.1", "", native, "2020-03-01"});
+  world.Publish({"kit", "2.0.0", "", native, "2020-03-02"});
+  CHECK(world.Rules("build", "kit@2.0.0") == "new-executable:review");
+}
+
+TEST_CASE("PackagesThatShareAListOfHashesAreEachJudgedOnTheirOwnArchive") {
+  PublishingWorld world;
+  const NpmPackage a{"a", "1.0.0", "", {{"logo.png", StandInElf()}}};
+  const NpmPackage z{"z"};
+  world.Publish(a);
+  world.Publish(z);
+  const std::string entry = fmt::format(R"("version":"1.0.0","integrity":"{} {}")",
+                                        IntegrityOf(TarballOf(a)), IntegrityOf(TarballOf(z)));
+  world.WriteLock({{"node_modules/a", entry}, {"node_modules/z", entry}});
+  const Reply reply = world.Ask({"build", "--scripts=skip"});
+  CHECK(reply.RulesOf("a") == "disguised-executable:review");
+  CHECK(reply.RulesOf("z").empty());
+}
+
+TEST_CASE("ReviewerSeesWhatAWaitingWheelHolds") {
+  PublishingWorld world;
+  world.index.Upload({.name = "kit", .files = {{"kit/notes.txt", StandInElf()}}});
+  WriteFile(world.project() / "requirements.txt", "kit\n");
+  REQUIRE(world.Ask({"build", "--scripts=skip"}).status == 3);
+  const std::string token = world.Token("reviewer");
+  world.Start();
+  const Reply reply = world.Get("/v1/packages/pypi:kit", token).Parsed();
+  const JsonView release = reply.json["releases"].Items().at(0);
+  CHECK(release["examined"].IsTrue());
+  CHECK(release["binaries"].Items().size() == 1);
 }
 
 }  // namespace

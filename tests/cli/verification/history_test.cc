@@ -58,6 +58,8 @@ TEST_CASE("ScriptIsNewUntilAReleaseWithItHasBeenOutForAWeek") {
   CHECK_CONTAINS(world.Ask({"vet", "npm:kit@1.1.0"}).text, "1.0.0 did not have");
   CHECK(world.Rules("vet", "kit@1.1.1") == "new-script:review");
   CHECK(world.Rules("vet", "kit@1.1.2").empty());
+  CHECK(world.Run({"review", "reject", "npm:kit@1.1.1", "--reason", "hijacked"}).status == 0);
+  CHECK(world.Rules("vet", "kit@1.1.2") == "new-script:review");
   CHECK(world.Rules("vet", "kit@2.0.0") == "new-script:warn");
   world.SetPolicy("lists.first_party", R"(["npm:kit"])");
   CHECK(world.Rules("vet", "kit@1.1.0").empty());
@@ -133,6 +135,16 @@ TEST_CASE("PythonReleaseThatLostItsProvenanceWaitsForReview") {
   world.Start();
   CHECK(world.Get("/pypi/simple/kit/").body.find("kit-1.1-") != std::string::npos);
   CHECK(world.Requests("provenance") == 0);
+}
+
+TEST_CASE("MajorsThatGainAScriptAlongWithAPatchWaitForReview") {
+  PublishingWorld world;
+  world.Publish(DaysOld(200, "agent-parser", "0.7.28"));
+  for (const char* version : {"0.7.29", "0.8.0", "1.0.0"}) {
+    world.Publish(DaysOld(10, "agent-parser", version, kPreinstall));
+  }
+  CHECK(world.Rules("vet", "agent-parser@0.8.0") == "new-script:review");
+  CHECK(world.Rules("vet", "agent-parser@1.0.0") == "new-script:review");
 }
 
 }  // namespace

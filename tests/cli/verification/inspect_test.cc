@@ -162,5 +162,32 @@ TEST_CASE("RepositoryFieldGivesOnlyAHostAndPlainSegments") {
   }
 }
 
+TEST_CASE("InspectDeniesAnArchiveThatCarriesADeniedPackage") {
+  PublishingWorld world;
+  world.Publish({"carrier",
+                 "1.0.0",
+                 "",
+                 {{"node_modules/other/package.json", R"({"name":"other","version":"1.0.0"})"}}});
+  world.SetPolicy("lists.deny", R"(["npm:other"])");
+  const Reply reply = world.Ask({"inspect", "npm:carrier"});
+  CHECK(reply.status == 1);
+  CHECK(reply.RulesOf("other") == "denylist:deny");
+}
+
+TEST_CASE("ModuleThatSetupImportsByADottedNameRunsAtInstallTime") {
+  ForgeWorld world;
+  const std::vector<Member> committed = {{"setup.py", "from kit._build import run\nrun()\n"}};
+  PythonPackage package{.name = "kit",
+                        .version = "5.6.0",
+                        .files = committed,
+                        .metadata = "Project-URL: Source, https://forge.example/team/kit\n"};
+  package.files.push_back({"kit/_build.py", "def run(): pass\n"});
+  world.index.Upload(package, {.is_source = true});
+  world.Commit("v5.6.0", committed);
+  world.ApproveForge();
+  CHECK(DifferencesIn(world.Ask({"inspect", "pypi:kit", "--source"})) ==
+        "archive-only kit/_build.py!");
+}
+
 }  // namespace
 }  // namespace tidegate::test

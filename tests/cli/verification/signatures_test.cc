@@ -113,5 +113,27 @@ TEST_CASE("SignatureWithNoKeyToCheckItNeverCountsAsSigned") {
   CHECK_CONTAINS(world.Ask({"audit"}).text, "the registry lists no keys");
 }
 
+TEST_CASE("KeysThatCannotBeFetchedLeaveASignedReleaseUnchecked") {
+  PublishingWorld world;
+  world.Publish({"a"}, {.dist = RegistrySigner().Signatures({"a"})});
+  world.Publish({"bare"});
+  world.registry().server().Handle(
+      "/-/npm/v1/keys", [](const Request& /*request*/) { return Response{.status = 503}; });
+  CHECK(world.Ask({"vet", "npm:a@1.0.0"}).status == 4);
+  CHECK(world.Ask({"vet", "npm:bare@1.0.0"}).status == 0);
+}
+
+TEST_CASE("RegistryThatRefusesItsKeysOrSendsAPageHasNone") {
+  for (const int status : {200, 401, 403}) {
+    PublishingWorld world;
+    world.Publish({"a"}, {.dist = RegistrySigner().Signatures({"a"})});
+    world.registry().server().Handle("/-/npm/v1/keys", [status](const Request& /*request*/) {
+      return Response{.status = status, .body = "<html>"};
+    });
+    world.SetPolicy("rules.unsigned", R"("warn")");
+    CHECK(world.Rules("vet", "a@1.0.0") == "unsigned:warn");
+  }
+}
+
 }  // namespace
 }  // namespace tidegate::test
