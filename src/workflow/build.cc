@@ -1,6 +1,7 @@
 #include "workflow/build.h"
 
 #include <algorithm>
+#include <future>
 #include <set>
 
 #include "core/text.h"
@@ -86,9 +87,10 @@ class Builder {
     contents_.layers.push_back(TRY(toolchain_.RuntimeLayer()));
     if (project_.settings.always_compiler && request_.run_scripts)
       TRY(toolchain_.LayerForScript(true));
-    if (npm) TRY(FinishNpmSide(*std::move(npm)));
+    if (npm) HandleScripts(*npm);
     if (Blocks(report_.verdict())) return std::nullopt;
-    contents_.layers.insert(contents_.layers.end(), python_layers.begin(), python_layers.end());
+    std::future<Result<Blob>> npm_layer;
+    if (npm) npm_layer = TRY(StartNpmLayer(*std::move(npm)));
     for (const auto& [release, integrity] : runtime->Packages())
       packages_.insert({release, integrity.ToString()});
     trust::AddRuntime(*runtime, graph_);
@@ -99,9 +101,15 @@ class Builder {
                                            : std::nullopt));
     contents_.packages = {packages_.begin(), packages_.end()};
     contents_.environment = ImageEnvironment(toolchain_.layout(), project_.python.has_value());
+    std::string evidence = TRY(Evidence());
+    if (npm_layer.valid()) contents_.layers.push_back(TRY(npm_layer.get()));
+    contents_.layers.insert(contents_.layers.end(), python_layers.begin(), python_layers.end());
     const Image image = TRY(WriteImage(context_.store.blobs(), std::move(contents_)));
     if (MustSpareRecordOf(image.digest)) return image.digest;
-    TRY(Record(image));
+    std::string sealed =
+        TRY(signer_.Seal(image, project_, request_, std::move(evidence), Lockfile()));
+    TRY(context_.store.images().Add({image.digest, Now(), std::move(sealed), request_.tags},
+                                    image.Blobs()));
     TRY(Recipe::Of(project_, request_, python_set_, *runtime).Save(context_.store, image.digest));
     return image.digest;
   }
@@ -116,17 +124,16 @@ class Builder {
     return npm::Install(context_, tree, checked, spool_, report_);
   }
 
-  Status FinishNpmSide(npm::Installation installation) {
-    HandleScripts(installation);
-    if (Blocks(report_.verdict())) return Ok{};
+  /// It is written while the evidence is put together, since it mostly waits for its hash.
+  Result<std::future<Result<Blob>>> StartNpmLayer(npm::Installation installation) {
     for (const auto& [path, package] : installation.packages) packages_.insert(package);
     trust::AddNpmTree(project_.npm->tree, installation, {}, graph_);
-    const FileTree layer = TRY(std::move(installation.modules).TakeLayer());
-    contents_.layers.push_back(
-        TRY(context_.store.blobs()
-                .Write([&](const Sink& sink) { return WriteErofs(layer, kSandboxUid, sink); })
-                .While("writing the image")));
-    return Ok{};
+    FileTree tree = TRY(std::move(installation.modules).TakeLayer());
+    return std::async(
+        std::launch::async, [blobs = context_.store.blobs(), layer = std::move(tree)] {
+          return blobs.Write([&](const Sink& sink) { return WriteErofs(layer, kSandboxUid, sink); })
+              .While("writing the image");
+        });
   }
 
   void HandleScripts(npm::Installation& installation) {
@@ -178,9 +185,9 @@ class Builder {
     return true;
   }
 
-  Status Record(const Image& image) {
+  Result<std::string> Evidence() {
     Json facts = Json::Array();
-    const std::vector<ImagePackage>& packages = image.contents.packages;
+    const std::vector<ImagePackage>& packages = contents_.packages;
     for (const Candidate& candidate : candidates_) {
       if (std::ranges::binary_search(packages, candidate.release, {}, &ImagePackage::release))
         facts.Push(ToJson(candidate));
@@ -196,11 +203,9 @@ class Builder {
                    Json::Object({{"name", base->name}, {"digest", base->digest.ToString()}}));
     }
     evidence.Add("facts", std::move(facts));
-    evidence.Add("observations", ObservationsAbout(image.contents, report_));
+    evidence.Add("observations", ObservationsAbout(contents_, report_));
     evidence.Add("graph", TRY(trust::OutlineForEvidence(context_.store, std::move(graph_))));
-    std::string sealed = TRY(signer_.Seal(image, project_, request_, evidence, Lockfile()));
-    return context_.store.images().Add({image.digest, Now(), std::move(sealed), request_.tags},
-                                       image.Blobs());
+    return evidence.Compact();
   }
 
   Context& context_;

@@ -63,10 +63,10 @@ BuildSigner::BuildSigner(const Context& context)
       })) {}
 
 Result<std::string> BuildSigner::Seal(const Image& image, const OpenedProject& project,
-                                      const BuildRequest& request, const Json& evidence,
+                                      const BuildRequest& request, std::string evidence,
                                       const Path& lockfile) {
   const attestation::SigningKey key = TRY(key_.get());
-  SignedEvidence sealed{.evidence = evidence.Compact(),
+  SignedEvidence sealed{.evidence = std::move(evidence),
                         .lockfile = std::filesystem::absolute(lockfile).lexically_normal()};
   const Result<Feeds>& feeds = context_.gate.feeds();
   const std::string& lists = context_.policy.list_digests;

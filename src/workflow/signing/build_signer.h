@@ -17,7 +17,7 @@ class BuildSigner {
   /// Gives the evidence as the ledger keeps it. `evidence` is an object that does not name the
   /// lockfile. Call it once, after tidegate.lock is written.
   Result<std::string> Seal(const Image& image, const OpenedProject& project,
-                           const BuildRequest& request, const Json& evidence, const Path& lockfile);
+                           const BuildRequest& request, std::string evidence, const Path& lockfile);
 
  private:
   const Context& context_;
