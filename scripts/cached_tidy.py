@@ -13,8 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CLANG_TIDY = "clang-tidy-22"
 #: Nearly every file includes these, and parsing them once saves a quarter of the time.
-COMMON_HEADERS = """algorithm array atomic chrono condition_variable deque filesystem functional future
-    map memory mutex optional ranges set span string thread unordered_map variant vector
+COMMON_HEADERS = """algorithm array atomic chrono condition_variable deque filesystem functional
+    future map memory mutex optional ranges set span string thread unordered_map variant vector
     fmt/format.h"""
 #: A precompiled header serves only files whose flags agree with its own.
 COMMON_FLAGS = ["-std=c++20", "-O0", "-U_FORTIFY_SOURCE", "-fstack-protector-strong"]

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple

@@ -43,9 +43,10 @@ TEST_CASE("SentProjectNeitherReadsNorWritesOutsideItsFolder") {
   }
   CHECK(Slurp(secret) == "only-on-the-server\n");
   CHECK(VetFiles(world, {{"a", ""}, {"a/b", ""}}).status == 400);
-  std::map<std::string, std::string> scattered;
-  for (int i = 0; i < 700; ++i) scattered[fmt::format("{}/a/b/package.json", i)] = "";
-  CHECK_CONTAINS(VetFiles(world, scattered).text, "folders");
+  Json scattered = Json::Object();
+  for (int i = 0; i < 700; ++i) scattered.Add(fmt::format("{}/a/b/package.json", i), "");
+  CHECK_CONTAINS(world.Post("/v1/vet", Json::Object({{"files", scattered}}).Compact()).text,
+                 "folders");
   const Reply broken = VetFiles(world, {{"package.json", "{"}});
   CHECK(broken.json["detail"].Text().starts_with("package.json"));
   CHECK(Must(ListDirectory(world.home() / "tmp")).empty());

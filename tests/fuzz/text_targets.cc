@@ -70,10 +70,12 @@ bool FuzzRanges(std::string_view input) {
 bool FuzzMarkers(std::string_view input) {
   static const pypi::MarkerEnvironment kEnvironment = pypi::MarkerEnvironment::Of(Target());
   std::ignore = pypi::Requirement::ParsePublished(input);
-  if (!ReadsBack(input, pypi::Requirement::Parse)) return false;
-  const pypi::Requirement requirement = *pypi::Requirement::Parse(input);
-  Expect(requirement.marker.Holds(kEnvironment) ==
-             pypi::Requirement::Parse(requirement.ToString())->marker.Holds(kEnvironment),
+  const Result<pypi::Requirement> requirement = pypi::Requirement::Parse(input);
+  // A URL is written without its secrets, so it need not read back.
+  if (!requirement || !requirement->url.empty()) return false;
+  ReadsBack(input, pypi::Requirement::Parse);
+  Expect(requirement->marker.Holds(kEnvironment) ==
+             pypi::Requirement::Parse(requirement->ToString())->marker.Holds(kEnvironment),
          "a marker means what its text means");
   return true;
 }

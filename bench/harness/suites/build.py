@@ -191,7 +191,9 @@ def _targets(ours: Samples, bun: Samples, least: floor.Floor) -> str:
         cpu = least.write_seconds + (least.unpack_seconds if cache in _WITHOUT_ARCHIVES else 0)
         figures = [f"{mine:.2f} s", f"{theirs:.2f} s", f"{mine / theirs:.2f}", f"{share:.2f}"]
         rows.append([cache.value, *figures, f"{cpu:.2f} s"])
-    rows.append([Cache.SAME.value, f"{median(ours[Cache.SAME]) * 1000:.0f} ms", "", "", "50 ms", ""])
+    rows.append(
+        [Cache.SAME.value, f"{median(ours[Cache.SAME]) * 1000:.0f} ms", "", "", "50 ms", ""]
+    )
     return report.table(["", "tidegate", "bun", "ratio", "target", "floor (CPU time)"], rows)
 
 

@@ -74,7 +74,9 @@ def _generate(context: Context, real: Path, folder: Path) -> None:
             }
             end = _member("package/package.json", json.dumps(manifest).encode()) + bytes(1024)
             own = shared.copy()
-            _publish(folder, context.registry.url, manifest, start + own.compress(end) + own.flush())
+            _publish(
+                folder, context.registry.url, manifest, start + own.compress(end) + own.flush()
+            )
 
 
 def prepare(context: Context) -> Path:

@@ -68,12 +68,12 @@ TEST_CASE("PullRefusesAnAlteredLayerConfigAttestationOrEvidence") {
   for (const Digest& blob : {pushed.Layer(), Must(Digest::Parse(config)), Digest::Of(bundle),
                              Digest::Of(pushed.Printed("evidence"))}) {
     const Path file = pushed.registry.PathOf(blob);
-    const std::string whole = Slurp(file);
+    const std::string intact = Slurp(file);
     FlipBit(file);
     const Reply refused = pushed.Pull();
     CHECK(refused.status == 1);
     CHECK_CONTAINS(OutcomeOf(refused), "asked the registry for " + blob.ToString());
-    WriteFile(file, whole);
+    WriteFile(file, intact);
   }
   CHECK(pushed.puller.CountImages() == 0);
   CHECK(pushed.Pull().status == 0);
