@@ -28,13 +28,13 @@ const AlgorithmTraits& TraitsOf(HashAlgorithm algorithm) {
 
 /// Otherwise OpenSSL searches its providers, under a lock, for every hash.
 const EVP_MD* ImplementationOf(HashAlgorithm algorithm) {
-  static const auto kFetched = [] {
+  static const auto implementations = [] {
     std::array<const EVP_MD*, kAlgorithms.size()> fetched{};
     for (std::size_t i = 0; i < fetched.size(); ++i)
       fetched[i] = EVP_MD_fetch(nullptr, std::string(kAlgorithms[i].name).c_str(), nullptr);
     return fetched;
   }();
-  return kFetched[static_cast<std::size_t>(algorithm)];
+  return implementations[static_cast<std::size_t>(algorithm)];
 }
 
 unsigned char* Bytes(std::string& text) {

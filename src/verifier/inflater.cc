@@ -88,8 +88,9 @@ Result<Content> Inflater::Inflate(const VerifiedArchive& archive) {
     if (std::optional<Content> tar = Recall(archive.hash())) return *std::move(tar);
     return InflateIntoCache(archive);
   }
-  if (announced_bytes < kSmallestCachedBytes &&
-      (spare_memory_bytes_ -= static_cast<std::int64_t>(announced_bytes)) > 0) {
+  if (const auto wanted_bytes = static_cast<std::int64_t>(announced_bytes);
+      announced_bytes < kSmallestCachedBytes &&
+      spare_memory_bytes_.fetch_sub(wanted_bytes) > wanted_bytes) {
     if (std::optional<std::string> tar = GunzipInOneCall(archive.bytes()))
       return Content(*std::move(tar));
   }

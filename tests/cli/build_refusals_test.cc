@@ -46,6 +46,7 @@ TEST_CASE("DamagedCachedArchiveIsNeverUsed") {
   World world;
   world.Depend({{"a"}});
   const std::string image = world.Build();
+  REQUIRE(world.Run({"image", "rm", image}).status == 0);
   FlipBit(Must(ListDirectory(world.home() / "archives/sha512")).at(0));
   CHECK(world.Ask({"build", "--offline"}).RulesOf("a") == "integrity:deny");
   CHECK(world.Build() == image);

@@ -34,9 +34,9 @@ bool ReadsAsPackument(std::string_view input) {
 }
 
 bool ReadsAsProjectPage(std::string_view input, std::string_view media_type) {
-  static const Url kUrl = *Url::Parse("https://pypi.example/simple/a/");
+  static const Url url = *Url::Parse("https://pypi.example/simple/a/");
   const Result<std::string> digest =
-      pypi::DigestProjectPage({kUrl, media_type, input}, *PackageId::Parse(Ecosystem::kPypi, "a"));
+      pypi::DigestProjectPage({url, media_type, input}, *PackageId::Parse(Ecosystem::kPypi, "a"));
   if (!digest) return false;
   Expect(pypi::Listing::Read(SharedBytes(*digest)).has_value(),
          "what is cached of a page reads back");

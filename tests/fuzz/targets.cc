@@ -3,7 +3,7 @@
 namespace tidegate::test {
 
 const std::map<std::string, FuzzTarget>& FuzzTargets() {
-  static const std::map<std::string, FuzzTarget> kTargets = {
+  static const std::map<std::string, FuzzTarget> targets = {
       {"archives", FuzzArchives},
       {"debian-index", FuzzDebianIndex},
       {"guest-replies", FuzzGuestReplies},
@@ -15,7 +15,7 @@ const std::map<std::string, FuzzTarget>& FuzzTargets() {
       {"shell", FuzzShell},
       {"versions", FuzzVersions},
   };
-  return kTargets;
+  return targets;
 }
 
 }  // namespace tidegate::test

@@ -68,14 +68,14 @@ bool FuzzRanges(std::string_view input) {
 
 /// A requirement, with or without a marker.
 bool FuzzMarkers(std::string_view input) {
-  static const pypi::MarkerEnvironment kEnvironment = pypi::MarkerEnvironment::Of(Target());
+  static const pypi::MarkerEnvironment environment = pypi::MarkerEnvironment::Of(Target());
   std::ignore = pypi::Requirement::ParsePublished(input);
   const Result<pypi::Requirement> requirement = pypi::Requirement::Parse(input);
   // A URL is written without its secrets, so it need not read back.
   if (!requirement || !requirement->url.empty()) return false;
   ReadsBack(input, pypi::Requirement::Parse);
-  Expect(requirement->marker.Holds(kEnvironment) ==
-             pypi::Requirement::Parse(requirement->ToString())->marker.Holds(kEnvironment),
+  Expect(requirement->marker.Holds(environment) ==
+             pypi::Requirement::Parse(requirement->ToString())->marker.Holds(environment),
          "a marker means what its text means");
   return true;
 }

@@ -150,7 +150,7 @@ Result<std::optional<BuildOutcome>> BuildMemo::TryRecall() const {
   }
   context_.progress.Note("Nothing has changed since this image was built");
   if (const auto& skipped = image.contents.skipped_scripts; !skipped.empty())
-    context_.progress.Note("It was built without the install scripts of " + Join(skipped, ", "));
+    context_.progress.Note("Skipped the install scripts of " + Join(skipped, ", "));
   return BuildOutcome{*std::move(report), record.digest};
 }
 

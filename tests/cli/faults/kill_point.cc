@@ -19,13 +19,13 @@ bool IsRegularFile(pid_t thread, std::uint64_t fd) {
 }
 
 bool IsAboutToChangeAFile(pid_t thread) {
-  static const std::set<std::uint64_t> kChanges = {
+  static const std::set<std::uint64_t> changing = {
       SYS_pwrite64, SYS_fsync,    SYS_fdatasync, SYS_ftruncate, SYS_rename, SYS_renameat2,
       SYS_unlink,   SYS_unlinkat, SYS_mkdir,     SYS_rmdir,     SYS_link,   SYS_fchmod};
   __ptrace_syscall_info call{};
   ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof call, &call);
   if (call.op != PTRACE_SYSCALL_INFO_ENTRY) return false;
-  return kChanges.contains(call.entry.nr) ||
+  return changing.contains(call.entry.nr) ||
          (call.entry.nr == SYS_write && IsRegularFile(thread, call.entry.args[0]));
 }
 

@@ -56,7 +56,8 @@ TEST_CASE("AFrozenBuildTakesNoHashOnTheRegistrysWord") {
 "app@workspace:.": {resolution: "app@workspace:.", dependencies: {left: "npm:1"}}
 "left@npm:1": {resolution: "left@npm:1.0.0"}
 )");
-  CHECK(world.Build() == world.Build({"--frozen"}));
+  const std::string image = world.Build();
+  CHECK(world.Build({"--frozen"}) == image);
   const std::string pins = Slurp(world.project() / "tidegate.lock");
   world.Write("tidegate.lock", Cut(pins, "[npm_hashes]").first);
   CHECK_CONTAINS(FrozenRefusal(world), "does not pin the hash of left@1.0.0");

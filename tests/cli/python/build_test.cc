@@ -140,7 +140,7 @@ TEST_CASE("StricterPolicyOrARevokedApprovalReachesWhatABuildSaw") {
   REQUIRE(world.Run({"review", "approve", "pypi:hook", "--reason", "read it"}).status == 0);
   CHECK(status_of_use() == 0);
   CHECK(world.Build({"pypi:hook"}) == image);
-  REQUIRE(world.Run({"review", "revoke", "pypi:hook", "--reason", "misread it"}).status == 0);
+  REQUIRE(world.Run({"review", "revoke", "pypi:hook"}).status == 0);
   CHECK(status_of_use() == 3);
 }
 

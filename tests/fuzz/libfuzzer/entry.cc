@@ -5,8 +5,8 @@
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chose the name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const tidegate::test::FuzzTarget kTarget =
+  static const tidegate::test::FuzzTarget target =
       tidegate::test::FuzzTargets().at(tidegate::GetEnv("FUZZ_TARGET").value_or(""));
-  kTarget({reinterpret_cast<const char*>(data), size});
+  target({reinterpret_cast<const char*>(data), size});
   return 0;
 }
