@@ -179,9 +179,10 @@ class Builder {
     const Result<JsonDocument> evidence = JsonDocument::Parse(known->evidence);
     const std::string checks = evidence ? (*evidence)["check"].Dump() : "";
     if (known->tags.empty() && (!evidence || (*evidence)["check"].Items().empty())) return false;
-    if (checks != ToJson(project_.settings.checks).Compact())
+    if (checks != ToJson(project_.settings.checks).Compact()) {
       report_.Note(
           "The image keeps the checks of its earlier build; a build with a tag replaces them.");
+    }
     return true;
   }
 

@@ -47,9 +47,9 @@ Result<std::string> RulesOf(const Context& context) {
   for (const std::vector<Decision>& decisions :
        {TRY(context.store.reviews().Decisions()), context.policy.decisions}) {
     for (const Decision& decision : decisions) {
-      if (decision.IsInForce(context.gate.now()))
-        hasher.Update(
-            fmt::format("{} {} {}\n", decision.key.Id(), decision.approved, decision.decided_at));
+      if (!decision.IsInForce(context.gate.now())) continue;
+      hasher.Update(
+          fmt::format("{} {} {}\n", decision.key.Id(), decision.approved, decision.decided_at));
     }
   }
   return hasher.Finish().Hex();
