@@ -12,16 +12,9 @@ using namespace std::string_literals;
 
 TEST_CASE("LedgerKeepsAnyBytesAndSortsThemAsBytes") {
   WithEachLedger([](const Store& store) {
-    const std::vector<std::string> texts = {"",
-                                            "nul\0inside"s,
-                                            "\x01"
-                                            "00",
-                                            "caf\xc3\xa9",
-                                            "\xff\xfe",
-                                            "\xed\xa0\x80",
-                                            "\xc0\x80",
-                                            "\xf4\x90\x80\x80",
-                                            "'); -- ? $1 \\"};
+    const std::vector<std::string> texts = {
+        "",         "nul\0inside"s,     "\00100",        "caf\xc3\xa9", "\xff\xfe", "\xed\xa0\x80",
+        "\xc0\x80", "\xf4\x90\x80\x80", "'); -- ? $1 \\"};
     for (const std::string& text : texts)
       Must(store.memos().Save(MemoKind::kSurvey, text, {text + text}));
     for (const std::string& text : texts) {
