@@ -7,6 +7,10 @@
 namespace tidegate {
 namespace {
 
+constexpr std::size_t kMostPulledLayers = 16;
+constexpr std::uint64_t kPulledLayerBytes = 64 * limits::kGiB;
+constexpr std::uint64_t kPulledConfigBytes = 64 * limits::kMiB;
+
 Json PlatformOfTarget() {
   const Target target;
   return Json::Object({{"architecture", target.debian_architecture}, {"os", target.os}});
@@ -78,6 +82,19 @@ Result<Digest> ErofsFormIn(const oci::Manifest& index) {
     return TRY(ReadDescriptor(form, oci::kManifestBytes)).digest;
   }
   return Error(Code::kBadInput, "it has no EROFS form, so tidegate did not push it");
+}
+
+Result<Blob> ConfigOfErofsForm(const oci::Manifest& manifest) {
+  const JsonDocument json = TRY(JsonDocument::Parse(manifest.text));
+  const std::vector<JsonView> layers = json["layers"].Items();
+  if (layers.empty() || layers.size() > kMostPulledLayers ||
+      !std::ranges::all_of(layers, [](JsonView layer) {
+        return layer["mediaType"].String() == oci::kErofsLayerType;
+      })) {
+    return Error(Code::kBadInput, "it is not the EROFS form of an image that tidegate built");
+  }
+  for (const JsonView layer : layers) TRY(ReadDescriptor(layer, kPulledLayerBytes));
+  return ReadDescriptor(json["config"], kPulledConfigBytes);
 }
 
 oci::Manifest ArtifactOf(std::string_view media_type, const Blob& file,

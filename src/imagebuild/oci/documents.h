@@ -34,6 +34,8 @@ struct TarForm {
 oci::Manifest IndexOfBothForms(const oci::Manifest& tar_form, const oci::Manifest& erofs_form);
 /// Code::kBadInput if the index has none.
 Result<Digest> ErofsFormIn(const oci::Manifest& index);
+/// Refuses a manifest unless its layers are EROFS, and within the limits on a pulled image.
+Result<Blob> ConfigOfErofsForm(const oci::Manifest& manifest);
 
 /// A manifest that attaches one file to `subject`. Its config is kEmptyConfig.
 oci::Manifest ArtifactOf(std::string_view media_type, const Blob& file,

@@ -4,10 +4,10 @@
 
 #include "core/parallel.h"
 #include "core/text.h"
+#include "imagebuild/base/base_manifest.h"
 #include "imagebuild/base/flatten.h"
 #include "imagebuild/base/furnish.h"
 #include "verifier/base/base_limits.h"
-#include "workflow/base/base_manifest.h"
 #include "workflow/base/survey.h"
 #include "workflow/distribution/registries.h"
 #include "workflow/layer_cache.h"
@@ -18,6 +18,7 @@ namespace {
 /// Raise it when the same image comes to give another layer, or other facts.
 constexpr int kBaseRevision = 1;
 constexpr std::size_t kLayersAtOnce = 4;
+constexpr int kMostNestedIndexes = 4;
 
 Status CheckIsListed(const ImagePolicy& policy, const std::string& repository) {
   const auto covers = [&](std::string_view pattern) {
@@ -65,12 +66,7 @@ class BaseSource {
     const std::string key = KeyOf(digest);
     if (auto cached = TRY(RecallLayer(context_.store, MemoKind::kBaseRuntime, key)))
       return *std::move(cached);
-    Result<oci::Manifest> top = client_.GetManifest(digest);
-    if (top.FailedWith(Code::kNotFound)) {
-      return Error(Code::kUnavailable, "{} has no image {}", reference_.Name(), digest.ToString())
-          .Hint("`tidegate build --update-runtime` pins what its tag names now");
-    }
-    const BaseManifest manifest = TRY(BaseManifest::Fetch(client_, TRY(std::move(top))));
+    const BaseManifest manifest = TRY(FetchManifest(digest));
     context_.progress.Note("Fetching the base image " + reference_.ToString());
     FileTree root = TRY(Flatten(manifest.layers));
     const std::string facts = TRY(SurveyBase(root, manifest.environment)).Serialize();
@@ -95,7 +91,27 @@ class BaseSource {
            age_seconds < context_.policy.metadata_max_age_hours * kSecondsPerHour;
   }
 
-  Result<VerifiedFile> Download(const BaseManifest::Layer& layer) const {
+  /// Each document is checked against the digest that led to it.
+  Result<BaseManifest> FetchManifest(const Digest& digest) const {
+    Result<oci::Manifest> top = client_.GetManifest(digest);
+    if (top.FailedWith(Code::kNotFound)) {
+      return Error(Code::kUnavailable, "{} has no image {}", reference_.Name(), digest.ToString())
+          .Hint(reference_.digest
+                    ? "correct the digest in tidegate.toml, or leave it out"
+                    : "`tidegate build --update-runtime` pins what its tag names now");
+    }
+    JsonDocument manifest = TRY(JsonDocument::Parse(TRY(std::move(top)).text));
+    for (int depth = 0; manifest["manifests"] && depth < kMostNestedIndexes; ++depth) {
+      const Digest chosen = TRY(BaseManifest::ChooseFromIndex(manifest.root()));
+      manifest = TRY(JsonDocument::Parse(TRY(client_.GetManifest(chosen)).text));
+    }
+    const Blob blob = TRY(BaseManifest::ConfigOf(manifest.root()));
+    const JsonDocument config =
+        TRY(JsonDocument::Parse(TRY(client_.ReadBlob(blob.digest, blob.size_bytes))));
+    return BaseManifest::Read(manifest.root(), config.root());
+  }
+
+  Result<VerifiedFile> Download(const Blob& layer) const {
     const auto download = [&](const VerifiedFile::OpenSink& open_sink) {
       return client_.GetBlob(layer.digest, layer.size_bytes, open_sink);
     };
@@ -108,7 +124,7 @@ class BaseSource {
     std::vector<std::optional<Result<VerifiedFile>>> blobs(layers.size());
     StepCounter counter(context_.progress, "Fetching its layers", layers.size());
     ParallelFor(layers.size(), kLayersAtOnce, [&](std::size_t i) {
-      blobs[i] = Download(layers[i]);
+      blobs[i] = Download(layers[i].blob);
       counter.Tick();
     });
 

@@ -12,29 +12,11 @@
 namespace tidegate {
 namespace {
 
-constexpr std::size_t kMostPulledLayers = 16;
-constexpr std::uint64_t kPulledLayerBytes = 64 * limits::kGiB;
-constexpr std::uint64_t kPulledConfigBytes = 64 * limits::kMiB;
-
 Result<oci::Manifest> FetchErofsForm(const oci::Client& client, const oci::Reference& reference) {
   oci::Manifest named = TRY(client.GetManifest(reference.Selector()));
   if (named.media_type != oci::kIndexType && named.media_type != oci::kDockerIndexType)
     return named;
   return client.GetManifest(TRY(ErofsFormIn(named)));
-}
-
-/// Gives the config, once the layers are known to be EROFS and within the limits.
-Result<Blob> CheckPulledManifest(const oci::Manifest& manifest) {
-  const JsonDocument json = TRY(JsonDocument::Parse(manifest.text));
-  const std::vector<JsonView> layers = json["layers"].Items();
-  if (layers.empty() || layers.size() > kMostPulledLayers ||
-      !std::ranges::all_of(layers, [](JsonView layer) {
-        return layer["mediaType"].String() == oci::kErofsLayerType;
-      })) {
-    return Error(Code::kBadInput, "it is not the EROFS form of an image that tidegate built");
-  }
-  for (const JsonView layer : layers) TRY(ReadDescriptor(layer, kPulledLayerBytes));
-  return ReadDescriptor(json["config"], kPulledConfigBytes);
 }
 
 /// The store cannot take back what it was given, so a second attempt skips that much.
@@ -90,7 +72,7 @@ Status TryPull(Context& context, const oci::Reference& reference, std::vector<st
   constexpr std::string_view kForeignHint =
       "pull takes what `tidegate image push` sent; any other image can be a [runtime] base";
   const oci::Manifest manifest = TRY(FetchErofsForm(client, reference).Hint(kForeignHint));
-  const Blob config = TRY(CheckPulledManifest(manifest).Hint(kForeignHint));
+  const Blob config = TRY(ConfigOfErofsForm(manifest).Hint(kForeignHint));
   shipment.image = manifest.digest();
   VerifiedEvidence evidence = TRY(FetchEvidence(client, manifest.digest(), keys));
   shipment.signer = evidence.claims.signer;

@@ -24,6 +24,8 @@ TEST_CASE("ABaseIsPinnedByDigestUntilTheRuntimeIsUpdated") {
   CHECK_CONTAINS(world.Pins(), newer.ToString());
   world.Name("base:1@" + pinned.ToString());
   CHECK(world.Build() == image);
+  world.Name("base:1@" + Digest::Of("no image").ToString());
+  CHECK_CONTAINS(world.Run({"build"}).err, "correct the digest in tidegate.toml");
 }
 
 TEST_CASE("ALockFileCannotChooseAnotherRepositorysImage") {

@@ -1,18 +1,17 @@
-#include "workflow/base/base_manifest.h"
+#include "imagebuild/base/base_manifest.h"
 
 #include <algorithm>
 #include <array>
 #include <set>
 #include <utility>
 
-#include "core/json_reader.h"
 #include "core/text.h"
+#include "registry-mirror/oci/media_types.h"
 #include "verifier/base/base_limits.h"
 
 namespace tidegate {
 namespace {
 
-constexpr int kMostNestedIndexes = 4;
 constexpr const char* kPlatformHint = "choose a base that is published for linux/amd64";
 
 std::string PlatformOf(JsonView json) {
@@ -25,21 +24,6 @@ bool IsOurPlatform(JsonView json) {
   return PlatformOf(json) == "linux/amd64";
 }
 
-Result<Digest> ChooseFromIndex(JsonView index) {
-  std::set<std::string> others;
-  const std::vector<JsonView> entries = index["manifests"].Items();
-  for (const JsonView entry : entries) {
-    const JsonView platform = entry["platform"];
-    // A lone entry need not say; its config then does.
-    if (platform ? IsOurPlatform(platform) : entries.size() == 1)
-      return Digest::Parse(entry["digest"].Text());
-    if (platform && platform["os"].Text() != "unknown") others.insert(PlatformOf(platform));
-  }
-  return Error(Code::kBadInput, "it has no image for linux/amd64, only for: {:.300}",
-               Join(others, ", "))
-      .Hint(kPlatformHint);
-}
-
 /// Not the foreign kinds, which are to be fetched from wherever the image says.
 bool IsTarLayer(std::string_view type) {
   constexpr std::array kEndings = {"", "+gzip", "+zstd", ".gzip", ".zstd"};
@@ -48,10 +32,12 @@ bool IsTarLayer(std::string_view type) {
          std::ranges::count(kEndings, type) > 0;
 }
 
-Result<std::uint64_t> SizeIn(JsonView descriptor, std::uint64_t max_bytes, std::string_view what) {
+Result<Blob> BlobIn(JsonView descriptor, std::uint64_t max_bytes, std::string_view what) {
+  const Digest digest = TRY(Digest::Parse(descriptor["digest"].Text()));
   const std::int64_t size_bytes = descriptor["size"].Integer().value_or(-1);
   if (size_bytes < 0) return Error(Code::kUnsafeArchive, "its manifest lacks a size");
-  if (std::cmp_less_equal(size_bytes, max_bytes)) return size_bytes;
+  if (std::cmp_less_equal(size_bytes, max_bytes))
+    return Blob{digest, static_cast<std::uint64_t>(size_bytes)};
   return Error(Code::kUnsafeArchive, "it passes the limit on the size of {}", what)
       .Hint("choose a smaller base; docs/limits.md has the limits");
 }
@@ -72,35 +58,44 @@ Result<std::vector<BaseManifest::Layer>> ReadLayers(JsonView manifest, JsonView 
       return Error(Code::kBadInput, "it has a layer of the type '{:.100}'", type)
           .Hint("choose a base with tar layers: plain, gzip or zstd");
     }
-    const Digest digest = TRY(Digest::Parse(descriptor["digest"].Text()));
+    const Blob blob = TRY(BlobIn(descriptor, room_bytes, "a base's layers"));
     const Digest diff_id = TRY(Digest::Parse(diff_ids[layers.size()]));
-    const std::uint64_t size_bytes = TRY(SizeIn(descriptor, room_bytes, "a base's layers"));
-    room_bytes -= size_bytes;
-    layers.push_back({digest, size_bytes, diff_id});
+    room_bytes -= blob.size_bytes;
+    layers.push_back({blob, diff_id});
   }
   return layers;
 }
 
 }  // namespace
 
-Result<BaseManifest> BaseManifest::Fetch(const oci::Client& client, const oci::Manifest& top) {
-  JsonDocument manifest = TRY(JsonDocument::Parse(top.text));
-  for (int depth = 0; manifest["manifests"] && depth < kMostNestedIndexes; ++depth) {
-    const Digest chosen = TRY(ChooseFromIndex(manifest.root()));
-    manifest = TRY(JsonDocument::Parse(TRY(client.GetManifest(chosen)).text));
+Result<Digest> BaseManifest::ChooseFromIndex(JsonView index) {
+  std::set<std::string> others;
+  const std::vector<JsonView> entries = index["manifests"].Items();
+  for (const JsonView entry : entries) {
+    const JsonView platform = entry["platform"];
+    // A lone entry need not say; its config then does.
+    if (platform ? IsOurPlatform(platform) : entries.size() == 1)
+      return Digest::Parse(entry["digest"].Text());
+    if (platform && platform["os"].Text() != "unknown") others.insert(PlatformOf(platform));
   }
+  return Error(Code::kBadInput, "it has no image for linux/amd64, only for: {:.300}",
+               Join(others, ", "))
+      .Hint(kPlatformHint);
+}
+
+Result<Blob> BaseManifest::ConfigOf(JsonView manifest) {
   const JsonView descriptor = manifest["config"];
   const std::string type = descriptor["mediaType"].Text();
-  if (type != oci::kConfigType && type != "application/vnd.docker.container.image.v1+json") {
-    return Error(Code::kBadInput, "it is not a container image in the OCI or Docker 2 format")
-        .Hint("name an image that `docker run` would take");
-  }
-  const Digest digest = TRY(Digest::Parse(descriptor["digest"].Text()));
-  const std::uint64_t size_bytes = TRY(SizeIn(descriptor, limits::kBaseConfigBytes, "a config"));
-  const JsonDocument config = TRY(JsonDocument::Parse(TRY(client.ReadBlob(digest, size_bytes))));
-  if (!IsOurPlatform(config.root()))
-    return Error(Code::kBadInput, "it is for {}", PlatformOf(config.root())).Hint(kPlatformHint);
-  std::vector<Layer> layers = TRY(ReadLayers(manifest.root(), config.root()));
+  if (type == oci::kConfigType || type == "application/vnd.docker.container.image.v1+json")
+    return BlobIn(descriptor, limits::kBaseConfigBytes, "a config");
+  return Error(Code::kBadInput, "it is not a container image in the OCI or Docker 2 format")
+      .Hint("name an image that `docker run` would take");
+}
+
+Result<BaseManifest> BaseManifest::Read(JsonView manifest, JsonView config) {
+  if (!IsOurPlatform(config))
+    return Error(Code::kBadInput, "it is for {}", PlatformOf(config)).Hint(kPlatformHint);
+  std::vector<Layer> layers = TRY(ReadLayers(manifest, config));
   return BaseManifest{std::move(layers), config["config"]["Env"].Strings()};
 }
 
