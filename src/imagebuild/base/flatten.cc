@@ -13,12 +13,6 @@ namespace {
 constexpr std::string_view kWhiteoutPrefix = ".wh.";
 constexpr std::string_view kOpaqueMarker = ".wh..opq";
 
-/// Links are followed on the way to an entry, but an entry replaces a link of its own name.
-Result<std::string> PlaceFor(const FileTree& root, std::string_view path) {
-  const std::string folder = TRY(RealPath(root, ParentOf(path)));
-  return CleanPath(JoinPath(folder, BaseName(path))).As(Code::kUnsafeArchive);
-}
-
 Result<FileTree> NodeFor(const FileTree& root, const TarEntry& entry) {
   if (entry.kind == TarEntry::Kind::kFile) return FileTree::File(entry.content, entry.mode);
   if (entry.kind == TarEntry::Kind::kSymlink) return FileTree::Symlink(entry.link_target);

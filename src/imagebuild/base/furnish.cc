@@ -25,6 +25,13 @@ Status SetSandboxAccount(FileTree& root, std::string_view path, std::string_view
 
 }  // namespace
 
+void AddMountPoints(FileTree& root) {
+  for (const std::string_view path : {"app", "dev", "home/sandbox", "proc", "sys"})
+    root.Put(path, FileTree::Directory(0755));
+  root.Put("tmp", FileTree::Directory(01777));
+  root.Put("node_modules", FileTree::Symlink("app/node_modules"));
+}
+
 Status FurnishBase(FileTree& root) {
   const char* shell = FindThroughLinks(root, "bin/bash") != nullptr ? "bash" : "sh";
   TRY(SetSandboxAccount(
@@ -33,10 +40,7 @@ Status FurnishBase(FileTree& root) {
   TRY(SetSandboxAccount(root, "etc/group", fmt::format("sandbox:x:{}:\n", kSandboxUid)));
   root.Put("etc/hosts",
            FileTree::File(Content("127.0.0.1 localhost\n::1 localhost ip6-localhost\n")));
-  for (const std::string_view path : {"app", "dev", "home/sandbox", "proc", "sys"})
-    root.Put(path, FileTree::Directory(0755));
-  root.Put("tmp", FileTree::Directory(01777));
-  root.Put("node_modules", FileTree::Symlink("app/node_modules"));
+  AddMountPoints(root);
   root.Remove("opt/venv");
   return Ok{};
 }

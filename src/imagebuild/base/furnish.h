@@ -4,9 +4,11 @@
 
 namespace tidegate {
 
-/// Gives a base image what every runtime has: the sandbox's user, mount points and /node_modules.
-/// Empties /app and /opt/venv, where files of the base would mix with the packages that were
-/// judged.
+/// What every runtime has: the empty folders that a sandbox mounts over, and /node_modules.
+void AddMountPoints(FileTree& root);
+
+/// Gives a base image those, and the sandbox's user. Empties /app and /opt/venv, where files of the
+/// base would mix with the packages that were judged.
 Status FurnishBase(FileTree& root);
 
 }  // namespace tidegate

@@ -46,6 +46,11 @@ Result<std::string> RealPath(const FileTree& root, std::string_view path) {
   return CleanPath(place).As(Code::kUnsafeArchive);
 }
 
+Result<std::string> PlaceFor(const FileTree& root, std::string_view path) {
+  const std::string folder = TRY(RealPath(root, ParentOf(path)));
+  return CleanPath(JoinPath(folder, BaseName(path))).As(Code::kUnsafeArchive);
+}
+
 const FileTree* FindThroughLinks(const FileTree& root, std::string_view path) {
   const Result<std::string> real = RealPath(root, path);
   return real ? root.Find(*real) : nullptr;

@@ -5,44 +5,17 @@
 #include <map>
 
 #include "core/limits.h"
-#include "core/text.h"
 #include "core/tree_path.h"
+#include "imagebuild/base/real_path.h"
 
 namespace tidegate::debian {
 namespace {
 
 using Kind = TarEntry::Kind;
 
-/// As many as Linux follows in one path.
-constexpr int kMaxLinks = 40;
-
-/// Where `path` leads from `folder`, which holds no link, with `root` as "/".
-Result<std::string> FollowLinks(const FileTree& root, std::string folder, std::string_view path,
-                                int& links_followed) {
-  if (path.starts_with('/')) folder.clear();
-  for (const std::string_view name : Words(path, "/")) {
-    if (name == ".") continue;
-    std::string next = name == ".." ? std::string(ParentOf(folder)) : JoinPath(folder, name);
-    const FileTree* node = root.Find(next);
-    if (node != nullptr && node->kind() == FileTree::Kind::kSymlink) {
-      if (++links_followed > kMaxLinks) {
-        return Error(Code::kUnsafeArchive, "the link /{} leads in a circle", next);
-      }
-      next = TRY(FollowLinks(root, folder, TRY(node->content().ReadAll()), links_followed));
-    }
-    folder = std::move(next);
-  }
-  return folder;
-}
-
+/// As in dpkg, a link to a directory stands in for the directory.
 Result<std::string> PlaceOf(const FileTree& root, const TarEntry& entry) {
-  // As in dpkg, a link to a directory stands in for the directory.
-  const bool follows_last = entry.kind == Kind::kDirectory;
-  int links_followed = 0;
-  const std::string place =
-      TRY(FollowLinks(root, "", follows_last ? entry.path : ParentOf(entry.path), links_followed));
-  return CleanPath(follows_last ? place : JoinPath(place, BaseName(entry.path)))
-      .As(Code::kUnsafeArchive);
+  return entry.kind == Kind::kDirectory ? RealPath(root, entry.path) : PlaceFor(root, entry.path);
 }
 
 bool IsDocumentation(std::string_view path, Kind kind) {

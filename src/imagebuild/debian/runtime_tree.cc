@@ -4,6 +4,7 @@
 
 #include "core/target.h"
 #include "core/tree_path.h"
+#include "imagebuild/base/furnish.h"
 #include "imagebuild/debian/package_tree.h"
 #include "imagebuild/debian/system_modules.h"
 
@@ -38,14 +39,6 @@ void AddAlternatives(FileTree& root) {
       root.Put(link, FileTree::Symlink(std::string(program)));
     }
   }
-}
-
-void AddMountPoints(FileTree& root) {
-  for (const std::string_view path : {"app", "dev", "home/sandbox", "proc", "sys"}) {
-    root.Put(path, FileTree::Directory(0755));
-  }
-  root.Put("tmp", FileTree::Directory(01777));
-  root.Put("node_modules", FileTree::Symlink("app/node_modules"));
 }
 
 }  // namespace
