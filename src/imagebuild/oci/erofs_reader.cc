@@ -144,6 +144,10 @@ class Walker {
     }
     entry.head = TRY(Range(Load<std::uint32_t>(record, 16) * kBlockBytes, size_bytes - tail_bytes));
     entry.tail = TRY(Range(offset + record.size(), tail_bytes));
+    // A tar reader would end the target there, or find none.
+    if (entry.kind == FileTree::Kind::kSymlink &&
+        TRY(entry.ReadAll()).find('\0') != std::string::npos)
+      return Malformed("a link holds a NUL byte");
     return entry;
   }
 
@@ -173,6 +177,11 @@ class Walker {
 
 }  // namespace
 }  // namespace erofs
+
+Result<std::string> LayerEntry::ReadAll() const {
+  const std::string start = TRY(head.ReadAll());
+  return start + TRY(tail.ReadAll());
+}
 
 Status WalkErofs(const Content& layer, const std::function<Status(const LayerEntry&)>& visit) {
   return erofs::Walker(layer, visit).Run();

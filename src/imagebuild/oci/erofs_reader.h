@@ -15,6 +15,7 @@ inline constexpr std::size_t kLayerPathBytes = 8192;
 
 struct LayerEntry {
   std::uint64_t size_bytes() const { return head.size() + tail.size(); }
+  Result<std::string> ReadAll() const;
 
   /// Clean, and never the root.
   std::string path;

@@ -84,8 +84,7 @@ class TarWriter {
       header.name += '/';
     } else {
       header.type = '2';
-      header.link = TRY(entry.head.ReadAll());
-      header.link += TRY(entry.tail.ReadAll());
+      header.link = TRY(entry.ReadAll());
     }
     AddHeader(header);
     if (header.size_bytes > 0) {

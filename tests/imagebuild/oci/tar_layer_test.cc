@@ -89,6 +89,9 @@ TEST_CASE("ErofsReaderRefusesWhatTheWriterCannotMake") {
   CHECK_CONTAINS(refusal(name - 3 - 12, layer.substr(1024 + 14, 2)), "two names");
   CHECK(!TarOf(layer.substr(0, layer.size() - 1)));
   CHECK(!TarOf(""));
+
+  tree.Put("link", FileTree::Symlink(std::string("a\0b", 3)));
+  CHECK_CONTAINS(MustFail(TarOf(ErofsOf(tree))).message(), "NUL byte");
 }
 
 TEST_CASE("ErofsReaderGivesOnlyCleanPathsWithinBoundsWhicheverByteIsChanged") {
