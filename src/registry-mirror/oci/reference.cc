@@ -55,11 +55,13 @@ bool NamesRegistry(std::string_view text) {
 
 Result<Reference> Reference::Parse(std::string_view text, std::string_view default_prefix) {
   const auto refuse = [&](std::string_view reason) {
-    const std::size_t at = Cut(text, "/").first.rfind('@');
-    // What stands before an "@" in the host's place may be a password.
+    // What stands before an "@" ahead of the name may be a password, which may hold a "/".
+    const std::size_t at = text.rfind('@', text.rfind('/'));
     const bool hides_login = at != std::string_view::npos && Contains(text, "/");
-    return Error(Code::kBadInput, "'{:.300}' is not an image reference: {}",
-                 WithoutSecrets(hides_login ? text.substr(at + 1) : text), reason)
+    return Error(
+               Code::kBadInput, "'{:.300}' is not an image reference: {}",
+               WithoutSecrets(hides_login ? "…" + std::string(text.substr(at)) : std::string(text)),
+               reason)
         .Hint("write it as registry.example/team/name:tag, or with @sha256:… for the tag");
   };
   if (Contains(text, "://")) return refuse("it must not have a scheme");

@@ -22,7 +22,7 @@ TEST_CASE("OciReferencesCannotCarryAnythingElseIntoAUrl") {
   for (const char* text :
        {"", "r.example/", "r.example/../a", "r.example/a//b", "r.example/A", "r.example/a?x",
         "r.example/a:", "r.example/a:-x", "r.example/a@sha256:00", "r.example:x/a", "r.example/a b",
-        "https://me:hunter2@r.example/a", "me:hunter2@r.example/a"}) {
+        "https://me:hunter2@r.example/a", "me:hunter2@r.example/a", "me:hunter2/x@r.example/a"}) {
     INFO(text);
     const Error error = MustFail(oci::Reference::Parse(text, "hub.example"));
     CHECK(error.message().find("hunter2") == std::string::npos);
