@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <memory>
 #include <optional>
@@ -27,6 +28,14 @@ bool IsVirtualEnvironment(int folder) {
          faccessat(folder, "conda-meta/history", F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
+/// Null at the end. A listing that breaks off must not pass for a whole one.
+Result<const dirent*> NextEntry(DIR* listing, const Path& path) {
+  errno = 0;
+  const dirent* entry = readdir(listing);
+  if (entry == nullptr && errno != 0) return Error::FromErrno("list " + path.string());
+  return entry;
+}
+
 /// Works from open descriptors, so that no path is resolved twice. Paths are only reported.
 class FolderReader {
  public:
@@ -36,12 +45,13 @@ class FolderReader {
 
   Result<FileTree> ReadFolder(UniqueFd folder, const Path& path, std::size_t depth) {
     if (depth > limits::kPathDepth) {
-      return Error(Code::kBadInput, "{} is nested too deeply", path.string());
+      return Error(Code::kBadInput, "{} is nested too deeply", path.string())
+          .Hint(std::string(kSmallerHint));
     }
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(fdopendir(folder.Release()), closedir);
     if (!listing) return Error::FromErrno("list " + path.string());
     FileTree tree;
-    while (const dirent* entry = readdir(listing.get())) {
+    while (const dirent* entry = TRY(NextEntry(listing.get(), path))) {
       if (IsLeftOut(entry->d_name)) continue;
       if (++entries_ > limits::kInputEntries) {
         return Error(Code::kBadInput, "the input has more than {} files", limits::kInputEntries)

@@ -35,7 +35,13 @@ struct LoopDevice {
 /// Attaches the descriptor that was verified, not a path that could have been swapped since.
 Result<LoopDevice> AttachLoopDevice(int file) {
   const UniqueFd control(open("/dev/loop-control", O_RDWR | O_CLOEXEC));
-  if (!control) return Error::FromErrno("open /dev/loop-control").As(Code::kSystem);
+  if (!control) {
+    return Error::FromErrno("open /dev/loop-control")
+        .As(Code::kSystem)
+        .Hint(
+            "mounting needs loop devices, which most containers lack; `tidegate run` in a microVM "
+            "needs none");
+  }
   loop_config config{};
   config.fd = file;
   config.info.lo_flags = LO_FLAGS_READ_ONLY | LO_FLAGS_AUTOCLEAR;
