@@ -1,10 +1,6 @@
-#include <algorithm>
-#include <numeric>
-
-#include "core/text.h"
 #include "core/tree_path.h"
+#include "fuzz/layer_targets.h"
 #include "fuzz/targets.h"
-#include "imagebuild/erofs_writer.h"
 #include "imagebuild/npm/node_modules.h"
 #include "imagebuild/pypi/venv.h"
 #include "sandbox/changes.h"
@@ -14,34 +10,6 @@
 namespace tidegate::test {
 namespace {
 
-/// A fuzzer would otherwise never get a changed header past its checksum.
-std::string WithTarChecksums(std::string tar) {
-  constexpr std::size_t kBlock = 512;
-  for (std::size_t at = 0; at + kBlock <= tar.size(); at += kBlock) {
-    if (tar.compare(at + 257, 5, "ustar") != 0) continue;
-    tar.replace(at + 148, 8, 8, ' ');
-    const std::string_view header(&tar[at], kBlock);
-    const unsigned sum = std::accumulate(header.begin(), header.end(), 0U,
-                                         [](unsigned total, unsigned char c) { return total + c; });
-    tar.replace(at + 148, 6, fmt::format("{:06o}", sum));
-  }
-  return tar;
-}
-
-void ExpectPlainNames(const FileTree& tree) {
-  for (const auto& [name, child] : tree.children()) {
-    Expect(!name.empty() && name != "." && name != ".." &&
-               name.find_first_of(std::string_view("/\0", 2)) == std::string::npos,
-           "no name in an image leads elsewhere");
-    ExpectPlainNames(child);
-  }
-}
-
-Status WriteLayer(const FileTree& tree) {
-  ExpectPlainNames(tree);
-  return WriteErofs(tree, 0, [](std::string_view) { return Ok{}; });
-}
-
 Status InstallTarball(const std::string& bytes, Spool& spool) {
   const Pin pin{"the fuzzer", Integrity(Hash::Of(HashAlgorithm::kSha1, bytes))};
   const Release release{TRY(PackageId::Parse(Ecosystem::kNpm, "a")), "1.0.0"};
@@ -49,14 +17,16 @@ Status InstallTarball(const std::string& bytes, Spool& spool) {
       TRY(npm::PackageArchive::Inspect(TRY(VerifiedArchive::Verify({pin}, bytes)), release, spool));
   npm::NodeModules modules;
   modules.Place("node_modules/a", npm::UnpackedPackage(archive), [](auto&) { return true; });
-  return WriteLayer(TRY(std::move(modules).TakeLayer()));
+  ExpectReadsBack(TRY(std::move(modules).TakeLayer()));
+  return Ok{};
 }
 
 Status InstallWheel(std::string_view bytes, Spool& spool) {
   const Release release{TRY(PackageId::Parse(Ecosystem::kPypi, "a")), "1.0"};
   pypi::Venv venv({});
   TRY(venv.Install(TRY(pypi::Wheel::InspectBuilt(Content(std::string(bytes)), release, spool))));
-  return WriteLayer(TRY(std::move(venv).Finish()).layer);
+  ExpectReadsBack(TRY(std::move(venv).Finish()).layer);
+  return Ok{};
 }
 
 }  // namespace

@@ -5,10 +5,13 @@ namespace tidegate::test {
 const std::map<std::string, FuzzTarget>& FuzzTargets() {
   static const std::map<std::string, FuzzTarget> targets = {
       {"archives", FuzzArchives},
+      {"base-layers", FuzzBaseLayers},
       {"debian-index", FuzzDebianIndex},
+      {"erofs", FuzzErofs},
       {"guest-replies", FuzzGuestReplies},
       {"markers", FuzzMarkers},
       {"npm-lockfiles", FuzzNpmLockfiles},
+      {"oci", FuzzOci},
       {"python-projects", FuzzPythonProjects},
       {"ranges", FuzzRanges},
       {"registry-pages", FuzzRegistryPages},

@@ -30,5 +30,8 @@ bool FuzzNpmLockfiles(std::string_view input);
 bool FuzzPythonProjects(std::string_view input);
 bool FuzzGuestReplies(std::string_view input);
 bool FuzzArchives(std::string_view input);
+bool FuzzErofs(std::string_view input);
+bool FuzzBaseLayers(std::string_view input);
+bool FuzzOci(std::string_view input);
 
 }  // namespace tidegate::test
