@@ -10,29 +10,12 @@
 #include "core/toml.h"
 #include "core/tree_path.h"
 #include "gate/decision_file.h"
-#include "gate/images/image_policy.h"
+#include "gate/image_policy.h"
+#include "gate/url_settings.h"
 #include "gate/verification_settings.h"
 
 namespace tidegate {
 namespace {
-
-void ReadUrl(SettingsReader& table, std::string_view key, std::optional<Url>& url) {
-  std::string text;
-  table.Read(key, text);
-  if (text.empty()) return;
-  Result<Url> parsed = Url::Parse(text);
-  if (!parsed) return table.Reject(key, parsed.error().message());
-  url = *std::move(parsed);
-}
-
-void ReadOrigins(SettingsReader& table, std::string_view key, std::vector<std::string>& origins) {
-  table.Read(key, origins);
-  for (std::string& origin : origins) {
-    const Result<Url> url = Url::Parse(origin);
-    if (!url) return table.Reject(key, url.error().message());
-    origin = url->origin();
-  }
-}
 
 /// Gives each entry of a list to `take`, and rejects the key at the first that fails.
 void ReadEach(SettingsReader& table, const std::string& key,
@@ -108,10 +91,7 @@ void ReadGate(SettingsReader table, Policy& policy) {
 }
 
 void ReadRegistry(SettingsReader& table, std::string_view url_key, RegistryPolicy& registry) {
-  ReadUrl(table, url_key, registry.url);
-  table.Read("token_env", registry.token_env);
-  table.Read("allow_http", registry.allow_http);
-  ReadOrigins(table, "file_origins", registry.file_origins);
+  ReadAccess(table, url_key, registry);
   if (url_key == "registry") ReadSigningKeys(table, registry);
 }
 

@@ -1,6 +1,7 @@
 #include "gate/verification_settings.h"
 
 #include "core/text.h"
+#include "gate/url_settings.h"
 #include "verifier/npm/registry_signature.h"
 
 namespace tidegate {
@@ -12,24 +13,17 @@ void ReadForge(SettingsReader& table, ForgePolicy& forge) {
   if (forge.host.empty() || !IsAlphanumericOr(forge.host, ".-:")) {
     return table.Reject("host", R"(must be a host's name, such as "forge.example")");
   }
-  std::string address = fmt::format("https://{}/", forge.host);
-  table.Read("url", address);
-  Result<Url> url = Url::Parse(address);
-  if (!url) return table.Reject("url", url.error().message());
-  forge.access.url = *std::move(url);
+  ReadAccess(table, "url", forge.access);
+  if (!forge.access.url) {
+    Result<Url> usual = Url::Parse(fmt::format("https://{}/", forge.host));
+    if (!usual) return table.Reject("host", usual.error().message());
+    forge.access.url = *std::move(usual);
+  }
 
   forge.archive_path = "{repository}/archive/{ref}.tar.gz";
   table.Read("archive_path", forge.archive_path);
   if (!Contains(forge.archive_path, "{repository}") || !Contains(forge.archive_path, "{ref}")) {
     table.Reject("archive_path", "must hold {repository} and {ref}");
-  }
-  table.Read("token_env", forge.access.token_env);
-  table.Read("allow_http", forge.access.allow_http);
-  table.Read("file_origins", forge.access.file_origins);
-  for (std::string& origin : forge.access.file_origins) {
-    const Result<Url> parsed = Url::Parse(origin);
-    if (!parsed) return table.Reject("file_origins", parsed.error().message());
-    origin = parsed->origin();
   }
 }
 

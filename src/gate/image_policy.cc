@@ -1,19 +1,13 @@
-#include "gate/images/image_policy.h"
+#include "gate/image_policy.h"
 
 #include <algorithm>
 
 #include "core/text.h"
+#include "gate/url_settings.h"
 #include "registry-mirror/oci/reference.h"
 
 namespace tidegate {
 namespace {
-
-std::optional<Url> UrlAt(SettingsReader& table, std::string_view key, const std::string& text) {
-  Result<Url> url = Url::Parse(text);
-  if (url) return *std::move(url);
-  table.Reject(key, url.error().message());
-  return std::nullopt;
-}
 
 ImagePolicy::Registry ReadImageRegistry(SettingsReader& table) {
   ImagePolicy::Registry registry;
@@ -22,17 +16,8 @@ ImagePolicy::Registry ReadImageRegistry(SettingsReader& table) {
   if (!oci::IsRegistryName(registry.name) || !oci::NamesRegistry(registry.name + "/")) {
     table.Reject("name", R"(must be a host as image references spell it, like "registry.example")");
   }
-  RegistryPolicy& access = registry.access;
-  table.Read("token_env", access.token_env);
-  table.Read("allow_http", access.allow_http);
-  std::string url;
-  table.Read("url", url);
   // Parsing a URL loads libcurl, so the usual one is made only when the registry is used.
-  if (!url.empty()) access.url = UrlAt(table, "url", url);
-  table.Read("file_origins", access.file_origins);
-  for (std::string& origin : access.file_origins) {
-    if (const auto parsed = UrlAt(table, "file_origins", origin)) origin = parsed->origin();
-  }
+  ReadAccess(table, "url", registry.access);
   return registry;
 }
 
