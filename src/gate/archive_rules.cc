@@ -6,13 +6,16 @@
 #include "core/digest.h"
 #include "core/text.h"
 #include "gate/disguises.h"
-#include "gate/new_major.h"
+#include "gate/first_few.h"
 #include "gate/publication_rules.h"
 
 namespace tidegate {
 namespace {
 
 constexpr std::string_view kAskThePublisher = "choose another release, or ask its publisher why";
+/// The detail of a finding about native code that came with a new major version. Images' evidence
+/// holds it, so it cannot change.
+constexpr std::string_view kInNewMajor = "new-major";
 
 const Publication* PublicationOf(const Candidate& candidate) {
   return candidate.registry ? candidate.registry->publication.get() : nullptr;
@@ -22,17 +25,6 @@ Finding RaiseAbout(const Gate& gate, const Candidate& candidate, Rule rule, std:
                    std::string_view next_step = kAskThePublisher, std::string detail = {}) {
   return gate.Raise(candidate.release, candidate.integrity, rule, std::move(message),
                     std::string(next_step), std::move(detail));
-}
-
-/// "a, b, c and 2 more".
-std::string FirstFew(const std::vector<std::string>& items, std::string_view separator = ", ") {
-  constexpr std::size_t kMostShown = 3;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(items.size(), kMostShown); ++i) {
-    text += fmt::format("{}{:.400}", i == 0 ? "" : separator, items[i]);
-  }
-  if (items.size() > kMostShown) text += fmt::format(" and {} more", items.size() - kMostShown);
-  return text;
 }
 
 std::string PathAndKind(const Survey::Executable& executable) {
@@ -155,11 +147,10 @@ std::vector<Finding> JudgeAgainstEarlier(const Gate& gate, const Policy& policy,
     // One that gains it along with an older line is how a hijack reaches every range.
     const bool is_everyday = !earlier.is_compatible && &earlier == &publication->earlier.front();
     const auto raise = [&](const std::string& comparison, std::string_view next_step) {
-      Finding finding =
+      return std::vector{SoftenedIfEveryday(
           RaiseAbout(gate, candidate, Rule::kNewExecutable,
                      fmt::format("it holds native code, and {}: {}", comparison, FirstFew(held)),
-                     next_step, std::string(is_everyday ? kInNewMajor : ""));
-      return std::vector<Finding>{is_everyday ? AsWarning(std::move(finding)) : std::move(finding)};
+                     next_step, std::string(is_everyday ? kInNewMajor : "")))};
     };
     if (WorstOf(gate.JudgeListed(release)) >= Verdict::kError) {
       if (&earlier != &publication->earlier.back()) continue;
@@ -178,6 +169,11 @@ std::vector<Finding> JudgeAgainstEarlier(const Gate& gate, const Policy& policy,
     }
   }
   return {};
+}
+
+Finding SoftenedIfEveryday(Finding finding) {
+  if (finding.rule != Rule::kNewExecutable || finding.detail != kInNewMajor) return finding;
+  return AsWarning(std::move(finding));
 }
 
 }  // namespace tidegate

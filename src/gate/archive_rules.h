@@ -30,4 +30,8 @@ std::vector<Finding> JudgeAgainstEarlier(const Gate& gate, const Policy& policy,
                                          const Candidate& candidate, const Survey& survey,
                                          const EarlierSurveyor& survey_earlier);
 
+/// Makes a finding a warning if its detail says that honest releases commonly do the same. It
+/// reads only what an image's evidence keeps, so an image is judged as its build was.
+Finding SoftenedIfEveryday(Finding finding);
+
 }  // namespace tidegate

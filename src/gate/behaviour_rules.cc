@@ -4,6 +4,7 @@
 
 #include "core/digest.h"
 #include "core/text.h"
+#include "gate/first_few.h"
 #include "gate/written_places.h"
 
 namespace tidegate {
@@ -15,16 +16,6 @@ constexpr std::string_view kDownloadMark = "download ";
 
 std::string Fingerprint(const Facts& facts) {
   return Digest::Of(Join(facts, std::string(1, '\0'))).Hex();
-}
-
-std::string FirstFew(const Facts& facts) {
-  constexpr std::size_t kShown = 3;
-  std::vector<std::string> shown;
-  for (const std::string& fact : facts) {
-    if (shown.size() < kShown) shown.push_back(fmt::format("{:.300}", fact));
-  }
-  return Join(shown, ", ") +
-         (facts.size() > kShown ? fmt::format(" and {} more", facts.size() - kShown) : "");
 }
 
 /// All that was seen, one fact a line, for whoever has to decide.

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "gate/new_major.h"
-#include "gate/publication_rules.h"
+#include "gate/archive_rules.h"
 
 namespace tidegate {
 
@@ -36,19 +35,17 @@ void JudgeObservations(const Gate& gate, JsonView observations, Report& report) 
     const std::optional<Ecosystem> ecosystem = EcosystemNamed(seen["ecosystem"].Text());
     const std::optional<Rule> rule = RuleNamed(seen["rule"].Text());
     if (!ecosystem || !rule) {
-      return report.Fail(Error(Code::kUnavailable,
-                               "the image's build saw something under the unknown rule '{:.50}'",
-                               seen["rule"].Text())
-                             .Hint("upgrade tidegate"));
+      report.Fail(Error(Code::kUnavailable,
+                        "the image's build saw something under the unknown rule '{:.50}'",
+                        seen["rule"].Text())
+                      .Hint("upgrade tidegate"));
+      continue;
     }
     const Subject subject(*ecosystem, seen["name"].Text(), seen["version"].Text());
     Finding finding = gate.Raise(subject, seen["integrity"].Text(), *rule, seen["message"].Text(),
                                  seen["next_step"].Text(), seen["detail"].Text());
     finding.output = seen["output"].Text();
-    if (*rule == Rule::kNewExecutable && finding.detail == kInNewMajor) {
-      finding = AsWarning(std::move(finding));
-    }
-    report.Add(subject, {finding});
+    report.Add(subject, {SoftenedIfEveryday(std::move(finding))});
   }
 }
 
