@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/text.h"
+
 namespace tidegate {
 
 std::string Subject::ToString() const {
@@ -10,8 +12,17 @@ std::string Subject::ToString() const {
 
 std::string ReportRow::NextStepFor(const Finding& finding) const {
   if (!finding.review || verdict() == Verdict::kDeny) return finding.next_step;
-  return fmt::format("{}{}ask a reviewer to look at {} in `tidegate review`", finding.next_step,
-                     finding.next_step.empty() ? "" : "; otherwise ", finding.review->Id());
+  const std::string ask =
+      fmt::format("ask a reviewer to look at {} in `tidegate review`", finding.review->Id());
+  // The reader did not type this name, and cannot ask for another in its place.
+  if (finding.rule == Rule::kLookalike && !via.empty()) {
+    // Agents trust a next step, so it takes from a package nothing but a plain name and version.
+    const bool is_plain = IsAlphanumericOr(via.back(), "@/._-+");
+    return fmt::format(
+        "{} asks for it: check in that project's source that it does not mean {}, then {}",
+        is_plain ? via.back() : "a dependency", finding.suggestion, ask);
+  }
+  return finding.next_step.empty() ? ask : fmt::format("{}; otherwise {}", finding.next_step, ask);
 }
 
 ReportRow& Report::Add(const Subject& subject, const std::vector<Finding>& findings) {

@@ -154,6 +154,21 @@ TEST_CASE("FindingSaysThroughWhichDependenciesItCame") {
   CHECK(world.registry().server().CountRequests("crossenv") == 0);
 }
 
+TEST_CASE("LookalikeWaitsEvenIfAPopularReleaseNeedsItAndSaysWhich") {
+  World world;
+  world.EnforceNameRules();
+  PypiIndex index(world.registry().server());
+  index.Publish({.name = "flask", .version = "1.0", .metadata = "Requires-Dist: requests2\n"});
+  index.Publish({"requests2"});
+  const Reply reply = world.Ask({"vet", "pypi:flask"});
+  CHECK(reply.RulesOf("requests2") == "lookalike:review");
+  CHECK_CONTAINS(reply.FindingOf("requests2")["next_step"].Text(),
+                 "flask@1.0 asks for it: check in that project's source that it does not mean "
+                 "requests, then ask a reviewer");
+  CHECK_CONTAINS(world.Ask({"vet", "pypi:requests2"}).FindingOf("requests2")["next_step"].Text(),
+                 "if you meant requests, ask for requests");
+}
+
 TEST_CASE("NameThatDidNotExistNeedsReviewWhenItAppears") {
   World world;
   PypiIndex index(world.registry().server());
