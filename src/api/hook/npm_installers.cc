@@ -44,16 +44,19 @@ constexpr std::string_view kCleanVerbs =
 constexpr std::string_view kUpdateVerbs = "update u up upd upgrade udpate";
 constexpr std::string_view kCreateVerbs = "init innit create c";
 
-/// npm also takes a command in camel case, or by any prefix that only it has.
+/// npm also takes a command in camel case, or by any prefix that only it has. It refuses a prefix
+/// of several, so it does no harm to read that as one of them.
 std::string NpmVerbFor(std::string_view given) {
   std::string verb;
   for (const char c : given)
     verb += c >= 'A' && c <= 'Z' ? "-" + ToLower({&c, 1}) : std::string(1, c);
-  if (verb.size() < 3) return verb;
+  if (verb.size() < 2) return verb;
   for (const std::string_view full :
-       {"install", "install-test", "install-ci-test", "install-clean", "isntall", "isntall-clean",
-        "clean-install", "clean-install-test", "update", "upgrade", "udpate", "exec", "create",
-        "init", "innit", "link", "config"}) {
+       {"install", "install-test",  "install-ci-test", "install-clean",
+        "isntall", "isntall-clean", "clean-install",   "clean-install-test",
+        "update",  "upgrade",       "udpate",          "exec",
+        "create",  "init",          "innit",           "link",
+        "config",  "sit",           "audit",           "pkg"}) {
     if (full.starts_with(verb)) return std::string(full);
   }
   return verb;
@@ -140,7 +143,7 @@ class NpmCommandLine {
     return Ok{};
   }
 
-  /// Each passes over the flag that the others have for this, and installs.
+  /// An installer ignores another's flag for this, and installs.
   bool OnlyLocks() const {
     return installer_ != "yarn" &&
            arguments_.IsOn(installer_ == "npm" ? "--package-lock-only" : "--lockfile-only");

@@ -157,6 +157,7 @@ TEST_CASE("HookKnowsEachInstallersWays") {
                            "npm exec a",
                            "npm x --package=a -- b c",
                            "npm update a",
+                           "npm ud a",
                            "npx -y a --unheard-of b",
                            "npx -p a -c 'b c'",
                            "pnpm add -w a",
@@ -170,8 +171,9 @@ TEST_CASE("HookKnowsEachInstallersWays") {
                            "bun add -d a",
                            "bun x a",
                            "bunx --bun a"});
-  CheckEachFinds("npm:create-a@5", {"npm create a@5 app -- --template b", "npm init -y a@5",
-                                    "yarn create a@5", "pnpm create a@5", "bun create a@5"});
+  CheckEachFinds("npm:create-a@5",
+                 {"npm create a@5 app -- --template b", "npm init -y a@5", "npm cr a@5",
+                  "yarn create a@5", "pnpm create a@5", "bun create a@5"});
   CheckEachFinds("npm:@s/create npm:@s/create-b@1", {"npm init @s; npm init @s/b@1"});
   CheckEachFinds("npm:pnpm npm:a", {"npx pnpm add a"});
   CheckEachFinds("pypi:a", {"pip install a",
@@ -282,10 +284,10 @@ TEST_CASE("HookFollowsCdToTheProjectThatIsInstalled") {
                  {"npm i", "yarn", "(cd web); pnpm install", "cd member && bun i",
                   "pushd web; popd; npm i", "cd web; cd -; npm i", "sh -c 'cd web'; npm i"},
                  folder);
-  CheckEachFinds(
-      "@web/package-lock.json",
-      {"cd web && npm ci", "cd web/src/ && npm i", "npm --prefix web ci", "env -C web npm ci"},
-      folder);
+  CheckEachFinds("@web/package-lock.json",
+                 {"cd web && npm ci", "cd web/src/ && npm i", "npm --prefix web ci",
+                  "npm -C web si", "env -C web npm ci"},
+                 folder);
   CheckEachFinds("@py/dev.txt",
                  {"pip install -r py/dev.txt", "cd py; uv pip sync dev.txt", "uv add -rpy/dev.txt"},
                  folder);
@@ -294,7 +296,7 @@ TEST_CASE("HookFollowsCdToTheProjectThatIsInstalled") {
   CheckEachFinds("@py/pyproject.toml",
                  {"pip install -e py", "cd py; pip install '.[dev]'", "poetry -C py install"},
                  folder);
-  CheckEachFinds("npm:a@^1", {"npm update", "npm up a", "npm audit fix"}, folder);
+  CheckEachFinds("npm:a@^1", {"npm update", "npm up a", "npm audit fix", "npm aud fix"}, folder);
   CheckEachFinds("",
                  {"npx tsc --noEmit", "cd web && npm exec tsc", "cd py && uv run --no-sync pytest"},
                  folder);
