@@ -7,19 +7,37 @@
 namespace tidegate {
 namespace {
 
-Json Merged(JsonView defaults, JsonView given) {
+std::string WithoutCredential(std::string_view key, std::string_view text) {
+  // A proxy's address need not have a scheme, and its password may hold any character.
+  if (const std::size_t at = text.rfind('@'); key == "proxy" && at != std::string_view::npos) {
+    const std::size_t scheme_end = text.substr(0, at).find("://");
+    const std::size_t kept = scheme_end == std::string_view::npos ? 0 : scheme_end + 3;
+    return fmt::format("{}{}", text.substr(0, kept), text.substr(at + 1));
+  }
+  // For chat services, a webhook's path is its password.
+  if (key == "webhook" && !text.empty()) {
+    const Result<Url> url = Url::Parse(text);
+    return url ? url->origin() + "/..." : "...";
+  }
+  return Contains(text, "//") ? WithoutSecrets(text) : std::string(text);
+}
+
+/// The value in force under `name`.
+Json Merged(std::string_view name, JsonView defaults, JsonView given) {
   const JsonView value = given ? given : defaults;
-  if (Contains(value.Text(), "//")) return WithoutSecrets(value.Text());
+  if (value.String()) return WithoutCredential(name, value.Text());
   if (value.IsArray()) {
     Json items = Json::Array();
-    for (const JsonView item : value.Items()) items.Push(Merged({}, item));
+    for (const JsonView item : value.Items()) items.Push(Merged(name, {}, item));
     return items;
   }
   if (!value.IsObject()) return Json(value);
   Json table = Json::Object();
-  for (const auto& [key, member] : defaults.Members()) table.Add(key, Merged(member, given[key]));
+  for (const auto& [key, member] : defaults.Members()) {
+    table.Add(key, Merged(key, member, given[key]));
+  }
   for (const auto& [key, member] : given.Members()) {
-    if (!defaults[key]) table.Add(key, Merged({}, member));
+    if (!defaults[key]) table.Add(key, Merged(key, {}, member));
   }
   return table;
 }
@@ -42,8 +60,10 @@ Json ToJson(const Policy& policy) {
   const JsonDocument given = *ParseToml(policy.text);
   Json json = Json::Object();
   for (const auto& [key, table] : defaults.root().Members()) {
-    if (key != "rules") json.Add(key, Merged(table, given[key]));
+    if (key != "rules") json.Add(key, Merged(key, table, given[key]));
   }
+  // It has no default: in TOML, no [[forge]] could be added after `forge = []`.
+  if (const JsonView forges = given["forge"]) json.Add("forge", Merged("forge", {}, forges));
   Json rules = Json::Object();
   for (const auto& [rule, verdict] : policy.rules) rules.Add(NameOf(rule), NameOf(verdict));
   return json.Add("rules", std::move(rules));
@@ -51,14 +71,20 @@ Json ToJson(const Policy& policy) {
 
 std::string ToToml(const Policy& policy) {
   const JsonDocument json = *JsonDocument::Parse(ToJson(policy).Compact());
-  std::string text = fmt::format("version = {}\n", json["version"].Dump());
+  std::string top;
+  std::string tables;
+  const auto line = [](std::string_view key, JsonView value) {
+    return fmt::format("{} = {}\n", key, TomlValue(value));
+  };
   for (const auto& [name, table] : json.root().Members()) {
-    if (table.IsObject()) text += fmt::format("\n[{}]\n", name);
-    for (const auto& [key, value] : table.Members()) {
-      text += fmt::format("{} = {}\n", key, TomlValue(value));
+    if (!table.IsObject()) {
+      top += line(name, table);
+      continue;
     }
+    tables += fmt::format("\n[{}]\n", name);
+    for (const auto& [key, value] : table.Members()) tables += line(key, value);
   }
-  return text;
+  return top + tables;
 }
 
 }  // namespace tidegate
