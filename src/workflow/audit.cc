@@ -14,8 +14,8 @@ Result<Audit> AuditImages(Context& context) {
       JudgeImage(context.gate, record, *image, report);
     } else {
       report.Fail(image.error());
-      audit.overall.Fail(image.error());
     }
+    if (report.error()) audit.overall.Fail(*report.error());
     if (report.verdict() == Verdict::kAllow) continue;
     AuditedImage& audited =
         audit.images.emplace_back(AuditedImage{std::move(record), report.OnlyFindings()});

@@ -80,6 +80,16 @@ bool KeepsRejection(Context& context, const Decision& standing, const Decision& 
   return true;
 }
 
+/// Whether writing `ours` over `filed` would undo what someone decided or revoked since. What has
+/// ended here may have been revoked, so it still replaces an approval.
+bool IsOutOfDate(const Decision& ours, const Decision& filed, Timestamp now) {
+  const bool is_older = ours.decided_at < filed.decided_at;
+  if (!ours.approved) return is_older && !filed.approved && filed.IsInForce(now);
+  const bool was_revoked =
+      ours.decided_at == filed.decided_at && filed.approved && !filed.IsInForce(now);
+  return ours.IsInForce(now) && (is_older || was_revoked);
+}
+
 Result<std::vector<Decision>> Apply(Context& context, const std::set<ReviewKey>& keys,
                                     const Ruling& ruling) {
   if (Trim(ruling.reason).empty()) {
@@ -101,7 +111,7 @@ Result<std::vector<Decision>> Apply(Context& context, const std::set<ReviewKey>&
 Result<Timestamp> ExpiryOf(std::string_view text, Timestamp now) {
   if (text.empty()) return 0;
   std::optional<Timestamp> time = ParseTimestamp(text);
-  if (const auto days = ParseUnsigned(Cut(text, "d").first);
+  if (const auto days = ParseUnsigned(text.substr(0, text.size() - 1));
       days && *days < 100'000 && text.ends_with('d')) {
     time = now + (static_cast<Timestamp>(*days) * kSecondsPerDay);
   }
@@ -207,7 +217,8 @@ Result<std::vector<Decision>> ExportDecisions(Context& context, const Path& file
       const auto ours = std::ranges::find(decisions, earlier.key, &Decision::key);
       if (ours == decisions.end()) {
         decisions.push_back(std::move(earlier));
-      } else if (KeepsRejection(context, earlier, *ours)) {
+      } else if (KeepsRejection(context, earlier, *ours) ||
+                 IsOutOfDate(*ours, earlier, context.gate.now())) {
         *ours = std::move(earlier);
       }
     }

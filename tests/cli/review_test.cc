@@ -1,3 +1,4 @@
+#include "api/settings.h"
 #include "core/text.h"
 #include "core/timestamp.h"
 #include "store/database.h"
@@ -101,6 +102,26 @@ TEST_CASE("ExportCarriesARevocationButNeverOverturnsARejection") {
   CHECK(world.Run(vet).status == 3);
 }
 
+TEST_CASE("ExportKeepsWhatAColleagueHasRevokedOrRenewedSince") {
+  World world;
+  const Path file = world.scratch("team.toml");
+  const auto approval = [](std::string_view dates) {
+    return fmt::format(
+        "[[decision]]\npackage = 'npm:qzx-tool'\nrule = 'unfamiliar'\noutcome = 'approved'\n"
+        "by = 'ana'\nreason = 'fine'\n{}\n",
+        dates);
+  };
+  WriteFile(file, approval("decided_at = '2020-01-01'"));
+  REQUIRE(world.Run({"review", "import", file}).status == 0);
+
+  for (const char* dates :
+       {"decided_at = '2020-01-01'\nexpires_at = '2021-01-01'", "decided_at = '2021-01-01'"}) {
+    WriteFile(file, approval(dates));
+    REQUIRE(world.Run({"review", "export", file}).status == 0);
+    CHECK_CONTAINS(Slurp(file), "2021-01-01");
+  }
+}
+
 TEST_CASE("BaselineAcceptsUnfamiliarNamesAndNothingElse") {
   World world;
   world.EnforceNameRules();
@@ -186,6 +207,18 @@ TEST_CASE("AuditNamesEveryImageThatHoldsANewlyReportedRelease") {
   CHECK(world.Run({"image", "verify", clean}).status == 0);
 }
 
+TEST_CASE("AuditFailsIfAnImagesEvidenceCannotBeJudged") {
+  World world;
+  world.Depend({{"a"}});
+  world.Build();
+  Must(Must(Database::Open(world.home() / "ledger.sqlite"))
+           ->Execute(R"(UPDATE images SET evidence = json_set(evidence, '$.observations',
+                        json('[{"ecosystem": "npm", "name": "a", "rule": "from-the-future"}]')))"));
+  const Reply audit = world.Ask({"audit"});
+  CHECK(audit.status == 4);
+  CHECK_CONTAINS(audit.json["error"]["message"].Text(), "unknown rule 'from-the-future'");
+}
+
 TEST_CASE("LogHoldsEveryVerdictAndDecisionAndShowsTampering") {
   World world;
   world.EnforceNameRules();
@@ -213,10 +246,16 @@ TEST_CASE("LogHoldsEveryVerdictAndDecisionAndShowsTampering") {
 
 TEST_CASE("ShownPolicyIsItselfAValidPolicyAndHoldsNoPassword") {
   World world;
-  world.SetPolicy("network.proxy", R"("http://me:hunter2@proxy.example:3128")");
+  const std::string scheme = GENERATE("http://", "");
+  world.SetPolicy("network.proxy", fmt::format("'{}me:hunter2@proxy.example:3128'", scheme));
+  world.SetPolicy("server.webhook", "'https://chat.example/hooks/hunter2'");
+  world.SetPolicy("forge", "[{host = 'forge.example'}]");
   world.SetPolicy("npm.bind", R"([{names = ["@corp"], registry = "https://corp.example/"}])");
   const std::string shown = world.Run({"policy", "show"}).out;
   CHECK_CONTAINS(shown, "too-new = \"review\"\n");
+  CHECK_CONTAINS(shown, "proxy = \"" + scheme + "proxy.example:3128\"\n");
+  CHECK_CONTAINS(shown, "webhook = \"https://chat.example/...\"\n");
+  CHECK_CONTAINS(shown, "forge = [{ host = \"forge.example\" }]\n");
   CHECK_FALSE(Contains(shown, "hunter2"));
   WriteFile(world.scratch("shown.toml"), shown);
   CHECK(world.Run({"policy", "show", "--policy", world.scratch("shown.toml")}).out == shown);
@@ -225,6 +264,18 @@ TEST_CASE("ShownPolicyIsItselfAValidPolicyAndHoldsNoPassword") {
   const ProcessOutput check = world.Run({"policy", "check", world.scratch("bad.toml")});
   CHECK(check.status == 2);
   CHECK_CONTAINS(check.err, "absent.txt");
+}
+
+TEST_CASE("ShownPolicyHasTheDefaultsThatTheServerUses") {
+  const std::string shown = World().Run({"policy", "show"}).out;
+  const auto numbers = [](const api::ServerSettings& settings) {
+    return std::vector{settings.max_connections,   settings.client_timeout_seconds,
+                       settings.max_body_mib,      settings.requests_per_second,
+                       settings.max_queued_builds, settings.build_workers,
+                       settings.lease_seconds,     settings.feed_refresh_seconds};
+  };
+  CHECK_CONTAINS(shown, "\n[server]\n");
+  CHECK(numbers(Must(api::ServerSettings::Parse(shown))) == numbers({}));
 }
 
 }  // namespace
