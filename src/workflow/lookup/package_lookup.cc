@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "workflow/stored_image.h"
 #include "workflow/surveys.h"
+#include "workflow/trust/annotations.h"
 #include "workflow/trust/trust.h"
 
 namespace tidegate {
@@ -14,15 +15,6 @@ namespace {
 
 /// Versions, each with an archive's hash.
 using Archives = std::set<std::pair<std::string, std::string>>;
-
-void AddSurveyed(const Survey& survey, trust::Package& package) {
-  package.is_examined = true;
-  for (const auto& [event, command] : survey.scripts) package.scripts.push_back({event, command});
-  for (const Survey::Executable& each : survey.executables)
-    package.binaries.push_back({each.path, each.kind});
-  if (!survey.declared_people.empty())
-    package.people = {trust::People::Source::kArchive, survey.declared_people};
-}
 
 Result<std::vector<trust::Package>> DescribeHeld(Context& context, const PackageQuery& query,
                                                  Archives& described) {
@@ -90,7 +82,7 @@ Result<std::vector<trust::Package>> DescribeReleases(Context& context, const Pac
     trust::Package package(Release{query.package, key.version});
     package.integrity = key.integrity;
     for (const auto& [integrity, survey] : TRY(FindSurveys(context.store, {key.integrity})))
-      AddSurveyed(survey, package);
+      trust::AddSurvey(survey, package);
     releases.push_back(std::move(package));
   }
   return releases;

@@ -53,20 +53,24 @@ bool IsApprovalOf(const Decision& decision, const Package& package) {
 
 }  // namespace
 
+void AddSurvey(const Survey& survey, Package& package) {
+  package.is_examined = true;
+  package.description = survey.description;
+  package.license = survey.license;
+  package.scripts = ScriptsOf(survey.scripts);
+  package.binaries.clear();
+  for (const Survey::Executable& each : survey.executables) {
+    package.binaries.push_back({each.path, each.kind});
+  }
+  if (!survey.declared_people.empty()) {
+    package.people = {People::Source::kArchive, survey.declared_people};
+  }
+}
+
 void AddSurveys(const Surveys& surveys, Draft& draft) {
   for (auto& [subject, package] : draft.packages()) {
     const auto found = surveys.find(package.integrity);
-    if (found == surveys.end()) continue;
-    const Survey& survey = found->second;
-    package.is_examined = true;
-    package.description = survey.description;
-    package.license = survey.license;
-    package.scripts = ScriptsOf(survey.scripts);
-    package.binaries.clear();
-    for (const Survey::Executable& each : survey.executables)
-      package.binaries.push_back({each.path, each.kind});
-    if (!survey.declared_people.empty())
-      package.people = {People::Source::kArchive, survey.declared_people};
+    if (found != surveys.end()) AddSurvey(found->second, package);
   }
 }
 

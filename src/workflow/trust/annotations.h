@@ -9,6 +9,7 @@
 
 namespace tidegate::trust {
 
+void AddSurvey(const Survey& survey, Package& package);
 /// Fills in the packages whose hashes are among `surveys`. Call before AddRegistryFacts().
 void AddSurveys(const Surveys& surveys, Draft& draft);
 /// The same with those that this home remembers.
