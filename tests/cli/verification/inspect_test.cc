@@ -63,6 +63,15 @@ TEST_CASE("InspectFetchesNothingThatIsDenied") {
   CHECK(world.Ask({"inspect", "kit"}).status == 2);
 }
 
+TEST_CASE("CommitThatAPublisherNamesCannotLeadToAnotherRepository") {
+  ForgeWorld world;
+  world.ApproveForge();
+  world.Publish({"kit", "1.0.0", kInForge + R"(,"gitHead":"../../private/archive/main")"});
+  world.Commit("v1.0.0", {{"package.json", "{}"}});
+  CHECK(world.Ask({"inspect", "npm:kit", "--source"}).json["source"]["ref"].Text() == "v1.0.0");
+  CHECK(world.forge.CountRequests("private") == 0);
+}
+
 // Modelled on xz: the object was in the repository too, and the macro that unpacked it was not.
 TEST_CASE("BuildFileThatIsOnlyInTheArchiveWaitsForReview") {
   ForgeWorld world;
