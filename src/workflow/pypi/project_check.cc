@@ -190,6 +190,8 @@ void CheckEach(Work& work, std::vector<Requirement> requirements) {
   ResolveSet(work, {requirements});
   if (requirements.size() == 1 || !work.report.error()) return;
   work.report = before;
+  // What these builds found went with the report, so they must tell it again.
+  work.built.clear();
   for (const Requirement& requirement : requirements) ResolveSet(work, {{requirement}});
 }
 

@@ -101,6 +101,22 @@ TEST_CASE("APythonConflictSaysWhoNeedsWhat") {
   CHECK(world.Run({"vet", "pypi:a", "pypi:b"}).status == 0);
 }
 
+TEST_CASE("VettingSpecsThatConflictKeepsWhatASourceBuildFound") {
+  PythonWorld world;
+  world.SetPolicy("lists.deny", R"(["pypi:banned"])");
+  world.Publish({"setuptools", "80.0"});
+  world.index.Upload({.name = "pure",
+                      .files = {{"pyproject.toml", "[build-system]\nrequires = ['banned']\n"}},
+                      .metadata = "Dynamic: Requires-Dist\n"},
+                     {.is_source = true});
+  world.Publish({"a", "1.0", {"shared<2"}});
+  world.Publish({"shared", "1.0"});
+  world.Publish({"shared", "2.0"});
+  const Reply reply = world.Ask({"vet", "pypi:pure==1.0", "pypi:a", "pypi:shared>=2"});
+  CHECK(reply.status == 1);
+  CHECK(reply.RulesOf("banned") == "denylist:deny");
+}
+
 TEST_CASE("RefusesAWheelThatIsNotWhatTheIndexSays") {
   PythonWorld world;
   world.Publish({"swapped"});
