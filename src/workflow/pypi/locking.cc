@@ -2,23 +2,41 @@
 
 #include <algorithm>
 
+#include "workflow/pypi/file_access.h"
 #include "workflow/pypi/project_check.h"
 
 namespace tidegate::pypi {
 namespace {
 
+/// If the index gives none, an earlier lockfile's hashes may be of any of the release's files.
+Result<Hash> Sha256Of(const Work& work, const IndexedRelease& indexed) {
+  const std::vector<Hash>& pinned = indexed.pins.back().integrity.hashes();
+  const bool is_known = pinned.size() == 1 && pinned.front().algorithm() == HashAlgorithm::kSha256;
+  // Nothing is written while the report blocks, and then nothing may be fetched.
+  if (is_known || Blocks(work.report.verdict())) return pinned.front();
+  const VerifiedFile file =
+      TRY(FetchFile(work.context, indexed.release().package, *indexed.file, indexed.pins));
+  Hasher hasher;
+  TRY(file.content().CopyTo([&](std::string_view piece) {
+    hasher.Update(piece);
+    return Ok{};
+  }));
+  return hasher.Finish();
+}
+
 /// Every wheel that the target could take, so that the file also serves a host with an older glibc.
-std::vector<PylockFile> FilesToPin(const Work& work, const IndexedRelease& indexed) {
-  std::vector<PylockFile> files;
+Result<std::vector<PylockFile>> FilesToPin(const Work& work, const IndexedRelease& indexed) {
+  Hash sha256 = TRY(Sha256Of(work, indexed));
+  std::vector<PylockFile> files = {
+      {indexed.file->filename, indexed.file->url.Redacted(), std::move(sha256)}};
   for (const IndexFile* file : work.catalog.files().Installable(*indexed.listed)) {
     // A file that was added since must be judged by its own date before it is pinned.
     const bool is_as_old =
         file->uploaded.value_or(0) < indexed.file->uploaded.value_or(0) + kSecondsPerHour;
     const bool is_alternative =
         IsWheel(*indexed.file) && IsWheel(*file) && !file->yanked && is_as_old;
-    if (file != indexed.file && !(is_alternative && file->sha256)) continue;
-    const Integrity& hash = file->sha256 ? *file->sha256 : indexed.pins.front().integrity;
-    files.push_back({file->filename, file->url.Redacted(), hash.hashes().front()});
+    if (file == indexed.file || !is_alternative || !file->sha256) continue;
+    files.push_back({file->filename, file->url.Redacted(), file->sha256->hashes().front()});
   }
   return files;
 }
@@ -36,8 +54,12 @@ Pylock PylockOf(const Work& work, const PythonProject& project, const PackageSet
   Pylock lock{.target = work.target};
   std::map<PackageId, PylockPackage> packages;
   for (const auto& [id, package] : set) {
-    packages.emplace(id,
-                     PylockPackage{package.indexed.release(), FilesToPin(work, package.indexed)});
+    const Release& release = package.indexed.release();
+    if (Result<std::vector<PylockFile>> files = FilesToPin(work, package.indexed)) {
+      packages.emplace(id, PylockPackage{release, *std::move(files)});
+    } else {
+      work.report.Add(release, {work.context.gate.Explain(files.error())});
+    }
   }
 
   const Roots roots = RootsOf(project);

@@ -111,6 +111,28 @@ TEST_CASE("LockDoesNotAdoptAReplacedFile") {
   CHECK(world.Ask({"build"}).RulesOf("base") == "integrity:deny");
 }
 
+TEST_CASE("LockKeepsTheRightHashOnAnIndexThatListsNone") {
+  PythonWorld world;
+  const std::string hash = world.Publish({"base"});
+  world.registry().server().Handle("/simple/base/", [](const Request&) {
+    return Response{.body = "<a href=/files/base-1.0-py3-none-any.whl data-upload-time=2020-01-01>",
+                    .headers = {{"Content-Type", "text/html"}}};
+  });
+  world.Write("requirements.txt", "base\n");
+  world.Write("pylock.toml", fmt::format(R"(lock-version = "1.0"
+[[packages]]
+name = "base"
+version = "1.0"
+wheels = [
+  {{ name = "base-1.0-cp313-cp313-win_amd64.whl", hashes.sha256 = "{}" }},
+  {{ name = "base-1.0-py3-none-any.whl", hashes.sha256 = "{}" }},
+]
+)",
+                                         std::string(64, '0'), hash));
+  REQUIRE(world.Run({"lock"}).status == 0);
+  CHECK_CONTAINS(Slurp(world.project() / "pylock.toml"), hash);
+}
+
 TEST_CASE("APlantedPackageInAPythonLockfileVouchesForNothing") {
   PythonWorld world;
   world.Publish({"six"});
