@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "api/mirror/client.h"
+#include "api/mirror/escaping.h"
 #include "api/mirror/refusal.h"
 #include "api/mirror/simple_page.h"
 #include "core/text.h"

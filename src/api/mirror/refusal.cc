@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/mirror/client.h"
+#include "api/mirror/escaping.h"
 #include "core/text.h"
 
 namespace tidegate::api {
@@ -88,23 +89,6 @@ Response RepeatRefusal() {
 
 std::string WhyWithheld(const PackageId& package, const mirror::Withheld& withheld) {
   return SafeLine(Sentence(Release{package, withheld.version}, withheld.finding));
-}
-
-std::string SafeLine(std::string_view text) {
-  constexpr std::size_t kMostBytes = 1000;
-  std::string line(text.substr(0, kMostBytes));
-  std::ranges::replace_if(line, [](char c) { return c < ' ' || c > '~'; }, '?');
-  return line;
-}
-
-std::string PercentEncoded(std::string_view text, std::string_view kept) {
-  std::string encoded;
-  for (const char c : text) {
-    encoded += IsAlphanumericOr({&c, 1}, kept)
-                   ? std::string(1, c)
-                   : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return encoded;
 }
 
 }  // namespace tidegate::api

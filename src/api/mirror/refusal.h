@@ -26,9 +26,4 @@ Response RepeatRefusal();
 
 std::string WhyWithheld(const PackageId& package, const mirror::Withheld& withheld);
 
-/// Untrusted text as one bounded line of printable ASCII, fit for a header or a terminal.
-std::string SafeLine(std::string_view text);
-/// Escapes all but letters, digits and `kept`.
-std::string PercentEncoded(std::string_view text, std::string_view kept);
-
 }  // namespace tidegate::api

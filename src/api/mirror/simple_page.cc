@@ -2,9 +2,8 @@
 
 #include <ranges>
 
+#include "api/mirror/escaping.h"
 #include "api/mirror/refusal.h"
-#include "core/text.h"
-#include "core/unicode.h"
 
 namespace tidegate::api {
 namespace {
@@ -31,11 +30,6 @@ std::string LinkTo(const PackageId& package, const pypi::IndexFile& file) {
 
 std::string HexOf(const Integrity& sha256) {
   return sha256.hashes().front().Hex();
-}
-
-std::string HtmlEscaped(std::string_view text) {
-  std::string escaped = ReplaceAll(WithValidUtf8(std::string(text)), "&", "&amp;");
-  return ReplaceAll(ReplaceAll(ReplaceAll(escaped, "<", "&lt;"), ">", "&gt;"), "\"", "&quot;");
 }
 
 }  // namespace

@@ -108,6 +108,13 @@ TEST_CASE("MirrorAuditsFromItsFeeds") {
   REQUIRE(KeysOf(reply.json.root()) == "lodash");
   CHECK(reply.json["lodash"].Items().at(0)["vulnerable_versions"].Text() ==
         "1.0.0 || >=0.0.0-0 <2.0.0");
+
+  const auto audit = [&](const std::string& body) {
+    return world.Post("/npm/-/npm/v1/security/advisories/bulk", body);
+  };
+  CHECK(audit(R"({"lodash":["1.0.0"],"lodash":["1.0.0"]})").json["lodash"].Items().size() == 1);
+  const Json many = Json::Object({{"lodash", std::vector<std::string>(1001, "1.0.0")}});
+  CHECK_CONTAINS(audit(many.Compact()).text, "more than 1000 versions of lodash");
 }
 
 TEST_CASE("MirrorRefusesACachedArchiveOnceItIsDenied") {
