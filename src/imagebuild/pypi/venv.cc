@@ -88,7 +88,7 @@ Status Venv::Install(const Wheel& wheel) {
   return Add({.release = wheel.release(),
               .dist_info = wheel.dist_info(),
               .files = wheel.files(),
-              .startup_code = wheel.startup_code()},
+              .startup_files = wheel.startup_files()},
              wheel.entry_points());
 }
 
@@ -129,7 +129,7 @@ Status Venv::CheckJointStartupCode() const {
   for (const auto& [id, package] : packages_) {
     if (package.is_linked) continue;
     files.insert(files.end(), package.files.begin(), package.files.end());
-    shown.insert(package.startup_code.begin(), package.startup_code.end());
+    shown.insert(package.startup_files.begin(), package.startup_files.end());
   }
   for (const StartupCode& code : TRY(FindStartupCode(files))) {
     if (shown.contains(code)) continue;

@@ -58,7 +58,7 @@ class Venv {
     bool is_linked = false;
     std::string dist_info;
     std::vector<WheelFile> files;
-    std::vector<StartupCode> startup_code;
+    std::vector<StartupCode> startup_files;
   };
 
   Status Add(Package package, const EntryPoints& entry_points);

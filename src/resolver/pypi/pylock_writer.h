@@ -1,13 +1,12 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/hash.h"
 #include "core/package_id.h"
 #include "core/target.h"
-#include "core/timestamp.h"
 
 namespace tidegate::pypi {
 

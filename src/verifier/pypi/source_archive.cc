@@ -140,37 +140,40 @@ Status CheckSourceTree(const SourceFiles& files) {
 }
 
 /// An archive without PKG-INFO is judged by the wheel that it builds.
-Status CheckPkgInfo(const SourceFiles& files, const Release& expected) {
+Result<std::string> ReadPkgInfo(const SourceFiles& files, const Release& expected) {
   const auto info = files.find("PKG-INFO");
-  if (info == files.end()) return Ok{};
+  if (info == files.end()) return "";
   if (info->second.content.size() > limits::kManifestBytes) {
     return Error(Code::kUnsafeArchive, "its PKG-INFO is larger than the limit of {}",
                  HumanSize(limits::kManifestBytes));
   }
-  return CheckIdentity("PKG-INFO", TRY(info->second.content.ReadAll()), expected);
-}
-
-Result<SourceFiles> ReadSource(const Content& archive, std::string_view filename,
-                               const Release& expected, Spool& spool) {
-  SourceFiles files = TRY(filename.ends_with(".zip") ? ReadSourceZip(archive, spool)
-                                                     : ReadSourceTar(archive, spool));
-  if (files.empty()) return Error(Code::kUnsafeArchive, "it holds no files");
-  files = WithoutTopFolder(std::move(files));
-  TRY(CheckSourceTree(files));
-  TRY(CheckPkgInfo(files, expected));
-  return files;
+  std::string text = TRY(info->second.content.ReadAll());
+  TRY(CheckIdentity("PKG-INFO", text, expected));
+  return text;
 }
 
 }  // namespace
 
+Status SourceArchive::Read(const Content& archive, std::string_view filename,
+                           const Release& expected, Spool& spool) {
+  SourceFiles files = TRY(filename.ends_with(".zip") ? ReadSourceZip(archive, spool)
+                                                     : ReadSourceTar(archive, spool));
+  if (files.empty()) return Error(Code::kUnsafeArchive, "it holds no files");
+  files_ = WithoutTopFolder(std::move(files));
+  TRY(CheckSourceTree(files_));
+  metadata_ = TRY(ReadPkgInfo(files_, expected));
+  ExecutableFinder finder;
+  for (const auto& [path, file] : files_) TRY(finder.Add(path, file.kind, file.content));
+  executables_ = std::move(finder).Finish();
+  return Ok{};
+}
+
 Result<SourceArchive> SourceArchive::Inspect(const VerifiedFile& file, std::string_view filename,
                                              const Release& expected, Spool& spool) {
-  Result<SourceFiles> files = ReadSource(file.content(), filename, expected, spool);
-  if (!files) return WithNextStep(std::move(files).error());
-  SourceArchive source(*std::move(files));
-  ExecutableFinder finder;
-  for (const auto& [path, each] : source.files_) TRY(finder.Add(path, each.kind, each.content));
-  source.executables_ = std::move(finder).Finish();
+  SourceArchive source;
+  if (Status read = source.Read(file.content(), filename, expected, spool); !read) {
+    return WithNextStep(std::move(read).error());
+  }
   return source;
 }
 

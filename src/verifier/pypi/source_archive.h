@@ -33,12 +33,17 @@ class SourceArchive {
 
   /// By clean path, without the top folder. No path lies below another.
   const std::map<std::string, SourceFile>& files() const { return files_; }
+  /// The text of PKG-INFO; empty if there is none.
+  const std::string& metadata() const { return metadata_; }
   const std::vector<Survey::Executable>& executables() const { return executables_; }
 
  private:
-  explicit SourceArchive(std::map<std::string, SourceFile> files) : files_(std::move(files)) {}
+  SourceArchive() = default;
+  Status Read(const Content& archive, std::string_view filename, const Release& expected,
+              Spool& spool);
 
   std::map<std::string, SourceFile> files_;
+  std::string metadata_;
   std::vector<Survey::Executable> executables_;
 };
 

@@ -47,6 +47,11 @@ std::optional<std::string> FolderAddedBy(std::string_view line, std::string_view
   return inside == "lib64" ? "lib" : ForAnyPython(ThroughLib64(inside));
 }
 
+/// Installers write launchers of any name into bin, and differ in which .data folders they leave.
+bool MayHoldUnlistedFiles(const std::string& folder) {
+  return folder == "bin" || Contains(folder + '/', ".data/");
+}
+
 class StartupSearch {
  public:
   explicit StartupSearch(const std::vector<WheelFile>& files) {
@@ -114,9 +119,7 @@ class StartupSearch {
       const auto folder =
           line.is_import ? std::nullopt : FolderAddedBy(line.text, ParentOf(location));
       if (folder) search_path_.insert(*folder);
-      // A folder outside may hold anything, and installers differ in which .data folders they
-      // leave.
-      if (!folder || Contains(*folder + '/', ".data/")) shown.push_back(std::move(line.text));
+      if (!folder || MayHoldUnlistedFiles(*folder)) shown.push_back(std::move(line.text));
     }
     if (!shown.empty()) Report(location, Join(shown, "\n"));
     return Ok{};

@@ -57,6 +57,8 @@ Result<WheelListing> ListWheel(const Content& zip, const Release& expected) {
   listing.dist_info = TRY(FindDistInfo(listing.entries));
   listing.metadata = TRY(ReadDistInfoFile(listing, "METADATA"));
   TRY(CheckIdentity("METADATA", listing.metadata, expected));
+  // As with pip and uv, the folder's version is not compared. Real wheels spell it in ways of their
+  // own, such as "1.0_cpu", and it is METADATA that says which release this is.
   if (IsFolderOf(expected.package, listing.dist_info, ".dist-info")) return listing;
   return Error(Code::kIntegrity, "expected {}, but it holds {}", expected.ToString(),
                listing.dist_info)
@@ -90,11 +92,17 @@ Status Wheel::Read(const Content& zip, Spool& spool) {
     return file.scheme == WheelFile::Scheme::kSitePackages && ParentOf(file.path) == dist_info_ &&
            (BaseName(file.path) == "RECORD" || BaseName(file.path) == "INSTALLER");
   });
-  startup_code_ = TRY(FindStartupCode(files_));
+  startup_files_ = TRY(FindStartupCode(files_));
   ExecutableFinder finder;
   for (const WheelFile& file : files_) TRY(finder.Add(file.path, file.kind, file.content));
   executables_ = std::move(finder).Finish();
   return Ok{};
+}
+
+std::map<std::string, std::string> Wheel::startup_code() const {
+  std::map<std::string, std::string> by_path;
+  for (const auto& [path, code] : startup_files_) by_path[path] += code;
+  return by_path;
 }
 
 Result<Wheel> Wheel::Inspect(const VerifiedFile& file, const Release& expected, Spool& spool) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -34,7 +35,10 @@ class Wheel {
   /// With .data spread, "#!python" rewritten, and without RECORD and INSTALLER. Sorted.
   const std::vector<WheelFile>& files() const { return files_; }
   const EntryPoints& entry_points() const { return entry_points_; }
-  const std::vector<StartupCode>& startup_code() const { return startup_code_; }
+  /// What the gate judges, and an approval is bound to: the code of startup_files() by path. Files
+  /// for different versions of Python can share one.
+  std::map<std::string, std::string> startup_code() const;
+  const std::vector<StartupCode>& startup_files() const { return startup_files_; }
   const std::vector<Survey::Executable>& executables() const { return executables_; }
 
  private:
@@ -46,7 +50,7 @@ class Wheel {
   std::string dist_info_;
   std::vector<WheelFile> files_;
   EntryPoints entry_points_;
-  std::vector<StartupCode> startup_code_;
+  std::vector<StartupCode> startup_files_;
   std::vector<Survey::Executable> executables_;
 };
 

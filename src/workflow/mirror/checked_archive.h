@@ -1,13 +1,14 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "core/limits.h"
 #include "core/package_id.h"
 #include "core/shared_bytes.h"
 #include "core/survey.h"
-#include "verifier/pypi/startup_code.h"
 #include "workflow/mirror/memory_cache.h"
 #include "workflow/verification/carried.h"
 
@@ -35,7 +36,7 @@ struct CheckedArchive {
   CarriedReleases carried;
   /// Python: what its metadata names, and what it runs when the interpreter starts.
   std::vector<PackageId> dependencies;
-  std::vector<pypi::StartupCode> startup_code;
+  std::map<std::string, std::string> startup_code;
 };
 
 /// By release and hash, so an entry outlives any change of policy.

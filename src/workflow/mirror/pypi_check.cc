@@ -1,12 +1,10 @@
 #include "workflow/mirror/pypi_check.h"
 
-#include "core/pypi/core_metadata.h"
-#include "core/pypi/requirement.h"
-#include "core/text.h"
 #include "verifier/pypi/source_archive.h"
 #include "verifier/pypi/wheel.h"
 #include "verifier/surveying.h"
 #include "workflow/pypi/file_access.h"
+#include "workflow/pypi/needs.h"
 
 namespace tidegate::mirror {
 namespace {
@@ -55,10 +53,7 @@ Result<CheckedArchive> CheckPythonFile(Context& context, const Release& release,
     const auto source =
         TRY(pypi::SourceArchive::Inspect(held.verified, file.filename, release, spool));
     checked.survey = SurveyOf(source);
-    const auto info = source.files().find("PKG-INFO");
-    if (info != source.files().end() && info->second.content.size() <= limits::kManifestBytes) {
-      checked.dependencies = PackagesRequiredBy(TRY(info->second.content.ReadAll()));
-    }
+    checked.dependencies = PackagesRequiredBy(source.metadata());
   }
   if (content.size() <= kMostBytesInMemory) {
     checked.payload.bytes = SharedBytes(TRY(content.ReadAll()));
@@ -70,11 +65,8 @@ Result<CheckedArchive> CheckPythonFile(Context& context, const Release& release,
 
 std::vector<PackageId> PackagesRequiredBy(std::string_view metadata) {
   std::vector<PackageId> packages;
-  const std::optional<pypi::CoreMetadata> fields = pypi::CoreMetadata::Parse(metadata);
-  if (!fields) return packages;
-  for (const std::string_view text : fields->All("Requires-Dist")) {
-    const auto requirement = pypi::Requirement::ParsePublished(ReplaceAll(text, "\n", " "));
-    if (requirement && requirement->url.empty()) packages.push_back(requirement->package);
+  for (const pypi::Requirement& requirement : pypi::RequirementsIn(metadata)) {
+    if (requirement.url.empty()) packages.push_back(requirement.package);
   }
   return packages;
 }

@@ -9,6 +9,7 @@
 #include "verifier/pypi/identity.h"
 #include "workflow/mirror/pypi_check.h"
 #include "workflow/mirror/upstreams.h"
+#include "workflow/pypi/index_access.h"
 #include "workflow/verification/archive_check.h"
 
 namespace tidegate::mirror {
@@ -34,7 +35,7 @@ JudgedRelease JudgeFiles(Context& context, const PackageId& package, const Pytho
     const std::pair kind(file.filename.ends_with(".whl"), file.has_provenance);
     if (!passed.contains(kind) || !file.uploaded || file.yanked || !file.sha256) {
       const Result<Candidate> candidate =
-          file.sha256 ? DescribeFile(context, package, listing, release, fingerprint, file)
+          file.sha256 ? pypi::DescribeFile(context, package, listing, release, fingerprint, file)
                       : Unverifiable();
       const std::vector<Finding> findings =
           candidate ? context.gate.JudgeVersion(*candidate)
@@ -73,7 +74,7 @@ Result<AdmittedFile> LookUpFile(Context& context, const PackageId& package,
   if (file == nullptr) return Error(Code::kNotFound, "the approved index has no file {}", filename);
   if (!file->sha256) return Unverifiable();
   return AdmittedFile{
-      TRY(DescribeFile(context, package, releases, *release, release->Fingerprint(), *file)),
+      TRY(pypi::DescribeFile(context, package, releases, *release, release->Fingerprint(), *file)),
       *file};
 }
 
@@ -99,7 +100,7 @@ Result<std::string> ReadListedMetadata(Context& context, const AdmittedFile& adm
     return Error(Code::kNotFound, "the approved index lists no hashed metadata for {}",
                  admitted.file.filename);
   }
-  std::string text = TRY(IndexClientOf(context).GetMetadataText(
+  std::string text = TRY(pypi::IndexClientOf(context).GetMetadataText(
       TRY(context.UpstreamFor(release.package)), admitted.file));
   TRY(pypi::CheckIdentity("METADATA", text, release));
   return text;
@@ -113,11 +114,9 @@ std::optional<PypiOffer> OfferPypiProject(Inquiry& inquiry, const PackageId& pac
   const auto releases = ReadProject(context, package, context.policy.ListingMaxAgeSeconds());
   if (!releases) return inquiry.Fail(package, releases.error());
 
-  // A licence costs a request a release.
-  const LicenseLists& licenses = context.policy.licenses;
   std::vector<JudgedRelease> judged(releases->size());
   ParallelFor(
-      judged.size(), licenses.allow.empty() && licenses.deny.empty() ? 1 : kFetchThreads,
+      judged.size(), pypi::NeedsLicenses(context.policy) ? kFetchThreads : 1,
       [&](std::size_t i) { judged[i] = JudgeFiles(context, package, *releases, (*releases)[i]); });
 
   PypiOffer offer;
@@ -155,10 +154,7 @@ std::optional<Payload> OfferPypiFile(Inquiry& inquiry, CheckedArchives& archives
         return KeptIfSound(CheckPythonFile(inquiry.context, candidate.release, admitted->file));
       });
   if (!*checked) return inquiry.Fail(candidate.release, checked->error());
-  // As in a build, which an approval must fit too.
-  std::map<std::string, std::string> startup_code;
-  for (const auto& [path, code] : (*checked)->startup_code) startup_code[path] += code;
-  for (const auto& [path, code] : startup_code) {
+  for (const auto& [path, code] : (*checked)->startup_code) {
     inquiry.Add(candidate.release, JudgeStartupCode(inquiry.context.gate, candidate, path, code));
   }
   inquiry.Add(candidate.release,

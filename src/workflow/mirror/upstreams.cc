@@ -4,8 +4,8 @@
 #include <tuple>
 
 #include "registry-mirror/npm/registry.h"
+#include "workflow/pypi/index_access.h"
 #include "workflow/sightings.h"
-#include "workflow/verification/publications.h"
 
 namespace tidegate::mirror {
 namespace {
@@ -28,10 +28,6 @@ Result<Listing> ReadOrRecall(Context& context, const PackageId& package,
 
 }  // namespace
 
-pypi::IndexClient IndexClientOf(Context& context) {
-  return {context.http, {context.store.metadata_cache(), context.store.staging()}};
-}
-
 Result<npm::Packument> ReadPackument(Context& context, const PackageId& package,
                                      std::int64_t max_age_seconds,
                                      const Suffices<npm::Packument>& suffices) {
@@ -50,7 +46,7 @@ Result<PythonReleases> ReadProject(Context& context, const PackageId& package,
                                    const Suffices<PythonReleases>& suffices) {
   const Upstream index = TRY(context.UpstreamFor(package));
   return ReadOrRecall(context, package, max_age_seconds, suffices, [&](std::int64_t age_seconds) {
-    return IndexClientOf(context).GetReleases(index, package, age_seconds);
+    return pypi::IndexClientOf(context).GetReleases(index, package, age_seconds);
   });
 }
 
@@ -65,22 +61,6 @@ Result<npm::KnownRelease> ReadNpmRelease(Context& context, const Release& releas
   return Error(Code::kNotFound, "the approved registry has no release {}", release.ToString());
 }
 
-Result<Candidate> DescribeFile(Context& context, const PackageId& package,
-                               const PythonReleases& listing, const pypi::IndexRelease& release,
-                               const std::string& fingerprint, const pypi::IndexFile& file) {
-  Candidate candidate{.release = {package, release.version().ToString()}, .integrity = fingerprint};
-  RegistryFacts facts = TRY(RecallFacts(context, candidate.release, file.uploaded));
-  if (file.yanked) facts.yank = file.yanked->empty() ? "no reason given" : *file.yanked;
-  const LicenseLists& licenses = context.policy.licenses;
-  if (!licenses.allow.empty() || !licenses.deny.empty()) {
-    facts.license =
-        TRY(IndexClientOf(context).GetLicense(TRY(context.UpstreamFor(package)), release));
-  }
-  facts.publication = DescribePublication(listing, release, file);
-  candidate.registry = std::move(facts);
-  return candidate;
-}
-
 Result<Candidate> RecallCandidate(Context& context, const Release& release) {
   if (release.package.ecosystem() == Ecosystem::kNpm) {
     return TRY(ReadNpmRelease(context, release, kAnyAge)).candidate;
@@ -92,7 +72,8 @@ Result<Candidate> RecallCandidate(Context& context, const Release& release) {
     const auto best = std::ranges::min_element(listed.files(), {}, [](const pypi::IndexFile& file) {
       return std::tuple(file.yanked.has_value(), !file.has_provenance, file.uploaded);
     });
-    return DescribeFile(context, release.package, releases, listed, listed.Fingerprint(), *best);
+    return pypi::DescribeFile(context, release.package, releases, listed, listed.Fingerprint(),
+                              *best);
   }
   return Error(Code::kNotFound, "the approved index has no release {}", release.ToString());
 }

@@ -3,7 +3,7 @@
 // The registries as the mirror reads them: when one does not answer, what it last said stands in.
 // Callers ask the gate about a name first.
 
-#include "registry-mirror/pypi/index.h"
+#include "registry-mirror/pypi/release.h"
 #include "workflow/npm/registry_access.h"
 
 namespace tidegate::mirror {
@@ -26,14 +26,7 @@ Result<PythonReleases> ReadProject(Context& context, const PackageId& package,
 Result<npm::KnownRelease> ReadNpmRelease(Context& context, const Release& release,
                                          std::int64_t max_age_seconds);
 
-/// What the gate is told of one file. `fingerprint` is that of `release`, one of `listing`.
-Result<Candidate> DescribeFile(Context& context, const PackageId& package,
-                               const PythonReleases& listing, const pypi::IndexRelease& release,
-                               const std::string& fingerprint, const pypi::IndexFile& file);
-
 /// What the gate was told of a release that was seen before, from the cache if it is still there.
 Result<Candidate> RecallCandidate(Context& context, const Release& release);
-
-pypi::IndexClient IndexClientOf(Context& context);
 
 }  // namespace tidegate::mirror

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "workflow/pypi/index_access.h"
 #include "workflow/sightings.h"
-#include "workflow/verification/publications.h"
 
 namespace tidegate::pypi {
 namespace {
@@ -36,9 +35,7 @@ Result<std::vector<Pin>> PinsFor(const IndexFile& file, const LockedPackage* loc
 }  // namespace
 
 Catalog::Catalog(Context& context, const Target& target)
-    : context_(context),
-      client_(context.http, {context.store.metadata_cache(), context.store.staging()}),
-      files_(target) {}
+    : context_(context), client_(IndexClientOf(context)), files_(target) {}
 
 void Catalog::Refresh(std::set<PackageId> packages, bool all) {
   refreshed_ = std::move(packages);
@@ -60,23 +57,6 @@ const Result<std::vector<IndexRelease>>& Catalog::List(const PackageId& package)
   return List(package, context_.policy.ListingMaxAgeSeconds());
 }
 
-Result<Candidate> Catalog::Describe(const PackageId& package, const IndexRelease& release,
-                                    const IndexFile& file) {
-  Candidate candidate{.release = {package, release.version().ToString()},
-                      .integrity = release.Fingerprint()};
-  // The file's own date: one can be added to an old release at any time.
-  candidate.registry = TRY(RecallFacts(context_, candidate.release, file.uploaded));
-  if (file.yanked)
-    candidate.registry->yank = file.yanked->empty() ? "no reason given" : *file.yanked;
-  // A licence costs one more request a release.
-  const LicenseLists& licenses = context_.policy.licenses;
-  if (!licenses.allow.empty() || !licenses.deny.empty()) {
-    candidate.registry->license =
-        TRY(client_.GetLicense(TRY(context_.UpstreamFor(package)), release));
-  }
-  return candidate;
-}
-
 Result<IndexedRelease> Catalog::LookUpIn(const Result<std::vector<IndexRelease>>& listing,
                                          const PackageId& package, const Version& version,
                                          const LockedPackage* lock) {
@@ -89,8 +69,8 @@ Result<IndexedRelease> Catalog::LookUpIn(const Result<std::vector<IndexRelease>>
   }
   const IndexFile* file = TRY(files_.Pinned(*release, lock ? *lock : LockedPackage()));
   std::vector<Pin> pins = TRY(PinsFor(*file, lock));
-  Candidate candidate = TRY(Describe(package, *release, *file));
-  candidate.registry->publication = DescribePublication(*listing, *release, *file);
+  Candidate candidate =
+      TRY(DescribeFile(context_, package, *listing, *release, release->Fingerprint(), *file));
   return IndexedRelease{std::move(candidate), &*release, file, std::move(pins)};
 }
 

@@ -48,8 +48,6 @@ class Catalog {
   Result<IndexedRelease> LookUpIn(const Result<std::vector<IndexRelease>>& listing,
                                   const PackageId& package, const Version& version,
                                   const LockedPackage* lock);
-  Result<Candidate> Describe(const PackageId& package, const IndexRelease& release,
-                             const IndexFile& file);
 
   Context& context_;
   const IndexClient client_;

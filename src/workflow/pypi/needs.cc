@@ -28,10 +28,7 @@ Result<std::string> MetadataInArchive(Work& work, const IndexedRelease& release)
   if (IsWheel(*release.file)) return Wheel::ReadMetadata(file, release.release());
   const SourceArchive source =
       TRY(SourceArchive::Inspect(file, release.file->filename, release.release(), work.spool));
-  const auto found = source.files().find("PKG-INFO");
-  if (found == source.files().end() || found->second.content.size() > limits::kManifestBytes)
-    return "";
-  return found->second.content.ReadAll();
+  return source.metadata();
 }
 
 /// Kept by the archive's hash, so that the next command need not read the archive again.
@@ -50,9 +47,7 @@ Result<std::optional<CoreMetadata>> CachedMetadataInArchive(Work& work,
   return CoreMetadata::Parse(text);
 }
 
-}  // namespace
-
-ReleaseNeeds NeedsIn(const CoreMetadata& metadata, const FileChooser& files) {
+ReleaseNeeds NeedsIn(const CoreMetadata& metadata) {
   ReleaseNeeds needs;
   for (const std::string_view text : metadata.All("Requires-Dist")) {
     if (Result<Requirement> requirement =
@@ -65,10 +60,23 @@ ReleaseNeeds NeedsIn(const CoreMetadata& metadata, const FileChooser& files) {
   }
   for (const std::string_view extra : metadata.All("Provides-Extra"))
     needs.extras.push_back(NormalizePypiName(extra));
+  return needs;
+}
+
+ReleaseNeeds NeedsOnTarget(const CoreMetadata& metadata, const FileChooser& files) {
+  ReleaseNeeds needs = NeedsIn(metadata);
   if (const std::string_view python = metadata.First("Requires-Python"); !files.Runs(python)) {
     needs.obstacle = fmt::format("needs Python {:.100}", python);
   }
   return needs;
+}
+
+}  // namespace
+
+std::vector<Requirement> RequirementsIn(std::string_view metadata) {
+  const std::optional<CoreMetadata> fields = CoreMetadata::Parse(metadata);
+  if (!fields) return {};
+  return NeedsIn(*fields).requirements;
 }
 
 bool MayReadNeeds(const IndexedRelease& release, Verdict verdict) {
@@ -84,7 +92,7 @@ const Result<std::optional<ReleaseNeeds>>& ReadNeeds(Work& work, const IndexedRe
       metadata = TRY(CachedMetadataInArchive(work, release));
     }
     if (!metadata || (!IsWheel(*release.file) && !PromisesItsNeeds(*metadata))) return std::nullopt;
-    return NeedsIn(*metadata, work.catalog.files());
+    return NeedsOnTarget(*metadata, work.catalog.files());
   });
 }
 
@@ -96,10 +104,7 @@ Result<ReleaseNeeds> ReadOrBuildNeeds(Work& work, const IndexedRelease& release,
   const std::optional<BuiltWheel>& built = BuildWheel(work, release);
   if (!built) return unread;
   const Wheel wheel = TRY(Wheel::InspectBuilt(built->content, release.release(), work.spool));
-  const std::optional<CoreMetadata> metadata = CoreMetadata::Parse(wheel.metadata());
-  if (!metadata)
-    return Error(Code::kUnsafeArchive, "its build made a wheel with no Metadata-Version");
-  return NeedsIn(*metadata, work.catalog.files());
+  return NeedsOnTarget(CoreMetadata::Parse(wheel.metadata()).value(), work.catalog.files());
 }
 
 }  // namespace tidegate::pypi

@@ -4,8 +4,9 @@
 
 namespace tidegate::pypi {
 
-/// What a release's metadata says that it needs.
-ReleaseNeeds NeedsIn(const CoreMetadata& metadata, const FileChooser& files);
+/// The well-formed requirements in the text of a METADATA or PKG-INFO file, for any platform or
+/// extra.
+std::vector<Requirement> RequirementsIn(std::string_view metadata);
 
 /// Whether the gate lets a release's needs be read. What waits for review may have its metadata
 /// fetched, if the index serves that apart, but never its archive.

@@ -147,8 +147,10 @@ Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& i
   }
   if (work.building.size() == kMostNestedBuilds ||
       std::ranges::count(work.building, release.ToString()) > 0) {
-    return Error(Code::kUnavailable, "its build requirements go round in a circle: {}",
-                 Join(work.building, " > "));
+    return Error(Code::kUnavailable,
+                 "its build requirements go round in a circle, or over {} builds deep: {}",
+                 kMostNestedBuilds, Join(work.building, " > "))
+        .Hint("choose a version of one of these that has a wheel");
   }
   const VerifiedFile file =
       TRY(FetchFile(work.context, release.package, *indexed.file, indexed.pins));

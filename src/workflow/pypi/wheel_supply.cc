@@ -39,14 +39,10 @@ std::vector<Wheel> OpenWheels(Work& work, const PackageSet& set) {
   return wheels;
 }
 
-VenvContents::OfWheel ContentsOf(const Wheel& wheel, const FileChooser& files) {
-  VenvContents::OfWheel contents{.survey = SurveyOf(wheel)};
-  if (const std::optional<CoreMetadata> metadata = CoreMetadata::Parse(wheel.metadata())) {
-    for (const Requirement& requirement : NeedsIn(*metadata, files).requirements)
-      contents.requirements.push_back(requirement.ToString());
-  }
-  for (const StartupCode& each : wheel.startup_code())
-    contents.startup_code[each.path] += each.code;
+VenvContents::OfWheel ContentsOf(const Wheel& wheel) {
+  VenvContents::OfWheel contents{.startup_code = wheel.startup_code(), .survey = SurveyOf(wheel)};
+  for (const Requirement& requirement : RequirementsIn(wheel.metadata()))
+    contents.requirements.push_back(requirement.ToString());
   return contents;
 }
 
@@ -73,8 +69,7 @@ Result<std::optional<UnpackedSet>> UnpackAll(Work& work, const PackageSet& set,
       work.report.Add(wheel.release(), {work.context.gate.Explain(installed.error())});
       return std::nullopt;
     }
-    unpacked.contents.wheels[wheel.release().package.name()] =
-        ContentsOf(wheel, work.catalog.files());
+    unpacked.contents.wheels[wheel.release().package.name()] = ContentsOf(wheel);
   }
   for (const Member& member : members) {
     TRY(venv.Link(member.name, member.version, member.import_roots, member.entry_points)

@@ -55,7 +55,8 @@ TEST_CASE_METHOD(SourceInspection, "SourceArchiveCannotGrowPastItsLimitByHardLin
 }
 
 TEST_CASE_METHOD(SourceInspection, "SourceArchiveOfAnotherReleaseFailsIntegrity") {
-  CHECK(Must(Read(PythonPackage{"Kit"}.SourceArchive())).files().contains("PKG-INFO"));
+  CHECK(Must(Read(PythonPackage{"Kit"}.SourceArchive())).metadata() ==
+        PythonPackage{"Kit"}.Metadata());
   CHECK(Read(PythonPackage{"kit", "1.1"}.SourceArchive()).FailedWith(Code::kIntegrity));
   CHECK(Read(PythonPackage{"other"}.SourceArchive()).FailedWith(Code::kIntegrity));
 }

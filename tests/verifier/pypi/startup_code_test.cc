@@ -10,8 +10,8 @@ struct StartupInspection : PythonInspection {
   std::string Found(std::vector<Member> files) {
     const pypi::Wheel wheel = Must(Inspect({.name = "kit", .files = std::move(files)}));
     std::string text;
-    for (const pypi::StartupCode& found : wheel.startup_code())
-      text += found.path + ": " + found.code + "\n";
+    for (const auto& [path, code] : wheel.startup_code())
+      text += fmt::format("{}: {}\n", path, code);
     return text;
   }
   static std::string Sha256(std::string_view bytes) {
@@ -73,7 +73,7 @@ TEST_CASE_METHOD(StartupInspection, "StartupCodeFollowsPathLines") {
           "kit/boot/sitecustomize.py: pass\n");
   }
   CHECK(Found({{"a.pth", "../../../bin"}, {"kit-1.0.data/scripts/sitecustomize.py", "pass"}}) ==
-        "../../../bin/sitecustomize.py: pass\n");
+        "../../../bin/sitecustomize.py: pass\na.pth: ../../../bin\n");
   CHECK(Found({{"a.pth", "kit.egg/inner"}, {"kit.egg", "zip"}}) ==
         "kit.egg: <an archive on sys.path of 3 bytes, " + Sha256("zip") + ">\n");
   CHECK(Found({{"a.pth", "/app\n../../../.."}}) == "a.pth: /app\n../../../..\n");
@@ -84,6 +84,20 @@ TEST_CASE_METHOD(StartupInspection, "StartupCodeThatCannotBeShownIsNamedByItsHas
        {std::string("#\x85import os"), std::string("#\xED\xA0\x80"), std::string(300'000, '#')}) {
     CHECK_CONTAINS(Found({{"a.pth", text}}), Sha256(text));
   }
+}
+
+TEST_CASE_METHOD(StartupInspection, "StartupCodeIncludesAPathLineThatReachesLaunchers") {
+  const pypi::Wheel wheel =
+      Must(Inspect({.name = "kit",
+                    .files = {{"a.pth", "../../../bin"}},
+                    .entry_points = "[console_scripts]\nsitecustomize.py = kit:main\n"}));
+  CHECK(wheel.startup_code().contains("a.pth"));
+}
+
+TEST_CASE_METHOD(StartupInspection, "StartupCodeForSeveralPythonsIsJudgedAsOne") {
+  CHECK(Found({{"a.pth", "import os;"},
+               {"kit-1.0.data/data/lib/python3.12/site-packages/a.pth", "import re;"}}) ==
+        "a.pth: import os;import re;\n");
 }
 
 }  // namespace

@@ -15,6 +15,20 @@ TEST_CASE_METHOD(PythonInspection, "WheelIsMatchedByNormalisedNameAndVersion") {
   }
 }
 
+TEST_CASE_METHOD(PythonInspection, "WheelIsKnownByItsMetadataWhateverVersionItsFolderHas") {
+  for (const std::string version : {"1.0_cpu", "1.0+123.ab1", "1.0-1", "0.0.0"}) {
+    const PythonPackage package{
+        .name = "kit",
+        .version = version,
+        .files = {{"kit-" + version + ".dist-info/METADATA", PythonPackage{"kit"}.Metadata()}}};
+    const VerifiedFile file = Verified(package.Wheel());
+    CHECK(Must(pypi::Wheel::Inspect(file, ReleaseOf({"kit", "1.0"}), spool)).dist_info() ==
+          "kit-" + version + ".dist-info");
+    CHECK(pypi::Wheel::Inspect(file, ReleaseOf({"kit", "0.0.0"}), spool)
+              .FailedWith(Code::kIntegrity));
+  }
+}
+
 TEST_CASE_METHOD(PythonInspection, "WheelOfAnotherReleaseFailsIntegrity") {
   const VerifiedFile file = Verified(PythonPackage{"kit"}.Wheel());
   const Error error = MustFail(pypi::Wheel::Inspect(file, ReleaseOf({"kit", "2.0"}), spool));
