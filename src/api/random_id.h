@@ -2,11 +2,14 @@
 
 #include <string>
 
-#include "core/result.h"
+#include "core/digest.h"
+#include "core/random.h"
 
 namespace tidegate::api {
 
 /// Up to 64 hex digits that nobody can guess.
-Result<std::string> RandomHex(std::size_t digits);
+inline std::string RandomHex(std::size_t digits) {
+  return Digest::Of(RandomBytes(32)).Hex().substr(0, digits);
+}
 
 }  // namespace tidegate::api

@@ -51,7 +51,7 @@ Result<std::unique_ptr<Server>> Server::Start(Service& service, std::string_view
   }
   AllowManyDescriptors();
   server->daemon_ = TRY(Daemon::Start(std::move(listener), std::move(options)));
-  TRY(service.jobs().Resume());
+  service.jobs().Resume();
   server->feed_watch_ = std::make_unique<FeedWatch>(service);
   return server;
 }

@@ -106,7 +106,7 @@ Result<std::unique_ptr<Service>> Service::Open(const ContextOptions& options) {
   state->policy = std::make_shared<const LoadedPolicy>(TRY(state->policy_file.Load()));
   TRY(state->Renew());
   std::unique_ptr<Service> service(new Service(std::move(state)));
-  service->state_->jobs.emplace(*service, std::move(for_jobs), TRY(RandomHex(12)));
+  service->state_->jobs.emplace(*service, std::move(for_jobs), RandomHex(12));
   service->state_->reloader.emplace(std::chrono::milliseconds(500),
                                     [self = service.get()] { self->Reload(); });
   return service;

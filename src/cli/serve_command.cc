@@ -78,7 +78,7 @@ Result<int> RunWorker(Invocation& invocation, const ServeOptions& options) {
         .Hint("say how many builds it may run at once, with --workers N");
   }
   const api::FeedWatch feeds(*service, api::FeedWatch::Alerts::kLeaveToServers);
-  TRY(service->jobs().Resume());
+  service->jobs().Resume();
   service->monitor().Tell("started", Json::Object({{"workers", count}}));
   TRY(invocation.Answer(Json::Object({{"verdict", "allow"}, {"workers", count}}),
                         fmt::format("Running up to {} at once\n", Count(count, "build"))));

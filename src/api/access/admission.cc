@@ -1,12 +1,12 @@
 #include "api/access/admission.h"
 
 #include <arpa/inet.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 
 #include "api/access/tokens.h"
 #include "api/settings.h"
+#include "core/encoding/base64.h"
 #include "core/text.h"
 
 namespace tidegate::api {
@@ -38,13 +38,8 @@ std::string SecretIn(std::string_view authorization) {
   const std::string_view value = Trim(rest);
   if (ToLower(scheme) == "bearer") return std::string(value);
   if (ToLower(scheme) != "basic") return {};
-  std::string pair(value.size() + 1, '\0');
-  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(pair.data()),
-                                   reinterpret_cast<const unsigned char*>(value.data()),
-                                   static_cast<int>(value.size()));
-  if (size < 0) return {};
-  // Padding decodes to zeros.
-  const auto [user, password] = Cut(std::string_view(pair).substr(0, pair.find('\0')), ":");
+  const std::string pair = FromBase64(value).value_or("");
+  const auto [user, password] = Cut(pair, ":");
   return std::string(password.empty() ? user : password);
 }
 

@@ -36,7 +36,7 @@ Result<std::string> CreateToken(Context& context, const Token& token) {
     return Error(Code::kBadInput, "'{:.100}' cannot be a token's name", token.name)
         .Hint("use up to 64 letters, digits and ._@-");
   }
-  std::string secret = "tg_" + TRY(RandomHex(64));
+  std::string secret = "tg_" + RandomHex(64);
   Database& ledger = context.store.ledger();
   TRY(ledger.Transaction(Durability::kDurable, [&]() -> Status {
     if (TRY(FindToken(ledger, token.name))) {

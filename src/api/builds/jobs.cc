@@ -38,17 +38,16 @@ Jobs::Jobs(Service& service, Store store, std::string name)
       name_(std::move(name)),
       workers_(service, store_, name_, [this] { WakeWaiters(); }) {}
 
-Status Jobs::Resume() {
+void Jobs::Resume() {
   const std::int64_t count = worker_count_.value_or(service_.Current().settings->build_workers);
   shares_queue_ = true;
   if (count > 0) workers_.TakeFromQueue(count);
-  return Ok{};
 }
 
 Result<std::optional<std::string>> Jobs::Submit(const Caller& caller,
                                                 const std::string& stored_order) {
   const Snapshot snapshot = service_.Current();
-  const JobRequest request{.id = TRY(RandomHex(20)),
+  const JobRequest request{.id = RandomHex(20),
                            .caller = caller.name,
                            .order = stored_order,
                            .rules = fmt::format("{} {}", name_, snapshot.revision),

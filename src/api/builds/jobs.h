@@ -29,7 +29,7 @@ class Jobs {
   void SetWorkerCount(std::int64_t count) { worker_count_ = count; }
   /// Begins to run any process's jobs, among them those of processes that have died. Until then,
   /// this one runs just its own, since it may have a policy of its own.
-  Status Resume();
+  void Resume();
 
   /// The id of a new job, or of an identical one that has not ended. Nothing if the caller has too
   /// many already.

@@ -103,7 +103,7 @@ Status Workers::FillUpTo(std::size_t count) {
 }
 
 Status Workers::Start(const std::string& id) {
-  const std::string token = name_ + TRY(RandomHex(12));
+  const std::string token = name_ + RandomHex(12);
   // If the claim fails it may yet have been committed, so the file is left to be found dead.
   UniqueFd file = TRY(LockLeaseFile(home_, token));
   std::optional<Lease> lease = TRY(table_.Claim(id, token, lease_seconds_));
