@@ -13,10 +13,10 @@
 namespace tidegate::api {
 namespace {
 
-std::string StateAfter(const BuildOutcome& built) {
-  if (built.image) return "built";
-  if (built.report.verdict() == Verdict::kDeny) return "refused";
-  return built.report.verdict() == Verdict::kReview ? "review" : "failed";
+JobState StateAfter(const BuildOutcome& built) {
+  if (built.image) return JobState::kBuilt;
+  if (built.report.verdict() == Verdict::kDeny) return JobState::kRefused;
+  return built.report.verdict() == Verdict::kReview ? JobState::kReview : JobState::kFailed;
 }
 
 JobOutcome Concluded(const BuildOutcome& built, Json members) {
@@ -29,7 +29,7 @@ JobOutcome Concluded(const BuildOutcome& built, Json members) {
       ids.Push(finding.review->Id());
     }
   }
-  if (outcome.state == "review") members.Add("reviews", std::move(ids));
+  if (outcome.state == JobState::kReview) members.Add("reviews", std::move(ids));
   Json report = ToJson(built.report);
   if (built.image) {
     members.Add("image", built.image->ToString());
@@ -86,7 +86,7 @@ Result<JobOutcome> Fulfil(Service& service, const Lease& lease, Progress& progre
   ledger.Fence([&] { return JobTable(ledger).CheckHeld(lease); });
   Result<JobOutcome> tried = TryToFulfil(*context, lease.order);
   JobOutcome outcome = tried ? *std::move(tried) : FailedOutcome(std::move(tried).error());
-  if (outcome.state == "built" || !ledger.HasLostContact()) return outcome;
+  if (outcome.state == JobState::kBuilt || !ledger.HasLostContact()) return outcome;
   return Error(Code::kSystem, "the connection to the ledger kept breaking during this build")
       .Hint("the operator should look at PostgreSQL's log");
 }

@@ -81,12 +81,12 @@ Result<std::optional<Lease>> JobTable::Claim(const std::string& id, const std::s
     JobRecord job = TRY(Find(id));
     const bool is_spent = job.attempts >= kMostAttempts;
     job.attempts += is_spent ? 0 : 1;
-    job.state = "running";
+    job.state = JobState::kRunning;
     const std::vector<Row> order =
         TRY(ledger_.Query("SELECT request FROM jobs WHERE id = ?", {id}));
     lease = Lease{token, job, order.front().Text(0), is_spent};
     return ledger_.Execute("UPDATE jobs SET state = ?, attempts = ? WHERE id = ?",
-                           {job.state, job.attempts, id});
+                           {NameOf(job.state), job.attempts, id});
   }));
   return lease;
 }
@@ -119,7 +119,8 @@ Result<std::optional<JobRecord>> JobTable::Finish(const Lease& lease,
     JobRecord job = TRY(std::move(found));
     if (!TRY(IsHeld(lease))) {
       // An earlier call may have committed without hearing so.
-      if (job.HasEnded() && job.attempts == lease.job.attempts && job.details == outcome.members)
+      if (HasEnded(job.state) && job.attempts == lease.job.attempts &&
+          job.details == outcome.members)
         ended = job;
       return Ok{};
     }
@@ -132,7 +133,7 @@ Result<std::optional<JobRecord>> JobTable::Finish(const Lease& lease,
     ended = job;
     TRY(ledger_.Execute("DELETE FROM queue WHERE job = ?", {job.id}));
     return ledger_.Execute("UPDATE jobs SET state = ?, outcome = ?, request = '' WHERE id = ?",
-                           {job.state, job.details, job.id});
+                           {NameOf(job.state), job.details, job.id});
   }));
   return ended;
 }
@@ -161,7 +162,7 @@ Result<std::vector<JobRecord>> JobTable::Select(std::string_view rest,
     const std::vector<std::string_view> callers = Split(row.Text(1), "\n");
     jobs.push_back({row.Text(0),
                     {callers.begin(), callers.end()},
-                    row.Text(2),
+                    JobStateNamed(row.Text(2)),
                     row.Integer(3),
                     row.Integer(4),
                     row.Text(5)});

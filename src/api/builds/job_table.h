@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "api/builds/job_state.h"
 #include "core/timestamp.h"
 #include "store/database.h"
 #include "store/reviews.h"
@@ -14,12 +15,10 @@ namespace tidegate::api {
 inline constexpr std::int64_t kMostAttempts = 3;
 
 struct JobRecord {
-  bool HasEnded() const { return state != "queued" && state != "running"; }
-
   std::string id;
   /// All who asked for it; the first started it.
   std::vector<std::string> callers;
-  std::string state = "queued";
+  JobState state = JobState::kQueued;
   std::int64_t attempts = 0;
   Timestamp created_at = 0;
   /// A JSON object, or nothing: JobOutcome::members once it has ended, and its progress till then.
@@ -27,8 +26,7 @@ struct JobRecord {
 };
 
 struct JobOutcome {
-  /// "built", "refused", "review" or "failed".
-  std::string state;
+  JobState state = JobState::kFailed;
   /// A JSON object: the members that a Build document gains when it ends.
   std::string members;
   /// What it waits on.

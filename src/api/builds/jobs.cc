@@ -14,7 +14,7 @@ constexpr std::chrono::milliseconds kAwaitPause(200);
 
 Json DocumentOf(const JobRecord& job) {
   Json document = Json::Object({{"id", job.id},
-                                {"state", job.state},
+                                {"state", NameOf(job.state)},
                                 {"attempts", job.attempts},
                                 {"created_at", FormatTimestamp(job.created_at)}});
   if (job.details.empty()) return document;
@@ -25,8 +25,8 @@ Json DocumentOf(const JobRecord& job) {
 }
 
 JobStatus StatusOf(JobRecord job) {
-  if (job.state == "running" && job.details.empty()) job.details = JobProgress().Members();
-  return {job.HasEnded(), DocumentOf(job)};
+  if (job.state == JobState::kRunning && job.details.empty()) job.details = JobProgress().Members();
+  return {HasEnded(job.state), DocumentOf(job)};
 }
 
 }  // namespace
@@ -77,7 +77,7 @@ Result<JobStatus> Jobs::Await(std::string_view id, std::chrono::seconds patience
     lock.unlock();
     Result<JobRecord> job = table_.Find(id);
     // The wait outlasts a restart of the database.
-    if (is_last_look || job.FailedWith(Code::kNotFound) || (job && job->HasEnded()))
+    if (is_last_look || job.FailedWith(Code::kNotFound) || (job && HasEnded(job->state)))
       return StatusOf(TRY(std::move(job)));
     lock.lock();
     changed_.wait_for(lock, kAwaitPause, [&] { return is_closed_ || endings_ != seen_endings; });
@@ -94,8 +94,8 @@ std::string Jobs::Metrics() const {
   const Result<std::vector<JobRecord>> jobs = table_.Unfinished();
   if (!jobs) return {};
   std::string text = "# TYPE tidegate_builds gauge\n";
-  for (const std::string_view state : {"queued", "running"}) {
-    text += fmt::format("tidegate_builds{{state=\"{}\"}} {}\n", state,
+  for (const JobState state : {JobState::kQueued, JobState::kRunning}) {
+    text += fmt::format("tidegate_builds{{state=\"{}\"}} {}\n", NameOf(state),
                         std::ranges::count(*jobs, state, &JobRecord::state));
   }
   return text;

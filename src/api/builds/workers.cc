@@ -164,9 +164,10 @@ void Workers::Record(const Run& run, const JobOutcome& outcome) {
   RemoveLeaseFile(home_, run.lease.token);
   const std::optional<JobRecord>& job = *recorded;
   if (!job) return monitor.Tell("lease-lost", Json::Object({{"id", run.lease.job.id}}));
+  const std::string_view state = NameOf(job->state);
   monitor.Tell("build",
-               Json::Object({{"id", job->id}, {"state", job->state}, {"callers", job->callers}}));
-  monitor.Increment(fmt::format(R"(builds_total{{state="{}"}})", job->state));
+               Json::Object({{"id", job->id}, {"state", state}, {"callers", job->callers}}));
+  monitor.Increment(fmt::format(R"(builds_total{{state="{}"}})", state));
 }
 
 void Workers::Beat() {

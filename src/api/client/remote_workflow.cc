@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "api/builds/job_state.h"
 #include "api/client/project_upload.h"
 #include "core/atomic_file.h"
 #include "core/text.h"
@@ -45,7 +46,7 @@ Result<JsonDocument> AwaitBuild(const ServerClient& server, JsonDocument build,
   for (std::size_t notes_shown = 0;;) {
     const std::vector<std::string> notes = build["notes"].Strings();
     for (; notes_shown < notes.size(); ++notes_shown) progress.Note(notes[notes_shown]);
-    if (build["state"].Text() != "queued" && build["state"].Text() != "running") return build;
+    if (HasEnded(JobStateNamed(build["state"].Text()))) return build;
     if (const JsonView step = build["progress"]) {
       progress.Advance(step["step"].Text(), step["done"].Integer().value_or(0),
                        step["total"].Integer().value_or(0));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/builds/job_state.h"
 #include "api/model/text.h"
 #include "core/digest.h"
 #include "core/text.h"
@@ -117,7 +118,7 @@ Result<Summary> Summary::OfBuild(JsonView build) {
   const std::string state = Bounded(build["state"].Text(), kMostNameCharacters);
   Summary summary{fmt::format("Build {}: {}. ", id, state),
                   Json::Object({{"build_id", id}, {"state", state}})};
-  if (state == "queued" || state == "running") {
+  if (!HasEnded(api::JobStateNamed(state))) {
     summary.text += "Call get_build to wait for it.";
     return summary;
   }

@@ -6,6 +6,7 @@
 namespace tidegate::test {
 namespace {
 
+using api::JobState;
 using api::JobTable;
 using api::Lease;
 
@@ -45,13 +46,13 @@ TEST_CASE("JobTableTakesAResultOnlyFromTheLatestLease") {
     Must(table.Release(first));
     CHECK_FALSE(Must(table.NextToRun("third")));
     CHECK_FALSE(table.CheckHeld(first));
-    CHECK_FALSE(Must(table.Finish(first, {"built", "{}"})));
+    CHECK_FALSE(Must(table.Finish(first, {JobState::kBuilt, "{}"})));
 
-    CHECK(Must(table.Finish(last, {"refused", "{}"})));
-    CHECK(Must(table.Finish(last, {"refused", "{}"})));
-    CHECK_FALSE(Must(table.Finish(first, {"built", "{}"})));
+    CHECK(Must(table.Finish(last, {JobState::kRefused, "{}"})));
+    CHECK(Must(table.Finish(last, {JobState::kRefused, "{}"})));
+    CHECK_FALSE(Must(table.Finish(first, {JobState::kBuilt, "{}"})));
     CHECK_FALSE(Must(table.Claim("job", "third-1", 3600)));
-    CHECK(Must(table.Find("job")).state == "refused");
+    CHECK(Must(table.Find("job")).state == JobState::kRefused);
   });
 }
 
