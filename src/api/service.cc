@@ -17,9 +17,6 @@
 namespace tidegate::api {
 namespace {
 
-/// Releases come of age, and registries change.
-constexpr std::int64_t kSnapshotSeconds = 60;
-
 Result<Timestamp> NextLapse(const Context& context) {
   const Timestamp now = context.gate.now();
   Timestamp lapse = now + kSnapshotSeconds;

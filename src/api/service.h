@@ -16,6 +16,9 @@ class Monitor;
 struct ServerSettings;
 struct TokenTable;
 
+/// How long one generation may last: releases come of age, and registries change.
+inline constexpr std::int64_t kSnapshotSeconds = 60;
+
 /// The policy, feeds and decisions of one moment. Threads share it, so nothing may tighten it.
 struct Snapshot {
   /// Changes whenever the policy, a feed or a decision does, and at least once a minute. An answer

@@ -1,19 +1,26 @@
-#include <algorithm>
+#include <chrono>
+#include <cstdint>
 
+#include "api/access/admission.h"
 #include "api/builds/jobs.h"
 #include "api/builds/order.h"
-#include "api/v1/documents.h"
+#include "api/v1/handlers.h"
 #include "api/v1/images.h"
+#include "core/text.h"
 #include "workflow/recipe.h"
 
 namespace tidegate::api {
 namespace {
 
-Result<Document> PlaceOrder(Service& service, const Caller& caller, Order::Kind kind,
+Result<Response> AwaitJob(Service& service, std::string_view id, std::chrono::seconds patience) {
+  const JobStatus status = TRY(service.jobs().Await(id, patience));
+  return Response{.status = status.has_ended ? 200 : 202, .body = status.document.Compact()};
+}
+
+Result<Response> PlaceOrder(Service& service, const Caller& caller, Order::Kind kind,
                             JsonView body) {
-  if (auto refusal = Unless(caller, Permission::kBuild)) return *std::move(refusal);
   Order order = TRY(Order::Read(kind, body));
-  if (auto refusal = Unless(caller, Permission::kTag); refusal && !order.tags.empty())
+  if (auto refusal = Forbid(caller, Permission::kTag); refusal && !order.tags.empty())
     return *std::move(refusal);
   if (!order.base_image.empty()) {
     const Snapshot snapshot = service.Current();
@@ -21,40 +28,40 @@ Result<Document> PlaceOrder(Service& service, const Caller& caller, Order::Kind 
     // By its digest from here on, since a tag may move while the job waits.
     const Digest base = TRY(FindImage(store, order.base_image)).digest;
     if (const Result<Recipe> recipe = Recipe::Load(store, base); !recipe)
-      return ProblemDocument(Problem(409, recipe.error().message(), recipe.error().hint()));
+      return Problem(409, recipe.error().message(), recipe.error().hint());
     order.base_image = base.ToString();
   }
   const std::optional<std::string> id = TRY(service.jobs().Submit(caller, order.Stored()));
-  if (!id) {
-    return ProblemDocument(Problem(
-        429, caller.name + " has as many builds under way as server.max_queued_builds allows",
-        "wait for one to end"));
-  }
-  return GetBuild(service, caller, *id, order.wait_seconds);
+  if (id) return AwaitJob(service, *id, std::chrono::seconds(order.wait_seconds));
+  Response refusal =
+      Problem(429, caller.name + " has as many builds under way as server.max_queued_builds allows",
+              "wait for one to end");
+  refusal.headers.emplace_back("Retry-After", "5");
+  return refusal;
 }
 
 }  // namespace
 
-Result<Document> Install(Service& service, const Caller& caller, JsonView body) {
+Result<Response> Install(Service& service, const Caller& caller, JsonView body) {
   return PlaceOrder(service, caller, Order::Kind::kInstall, body);
 }
 
-Result<Document> StartBuild(Service& service, const Caller& caller, JsonView body) {
+Result<Response> StartBuild(Service& service, const Caller& caller, JsonView body) {
   return PlaceOrder(service, caller, Order::Kind::kBuild, body);
 }
 
-Result<Document> GetBuild(Service& service, const Caller& caller, std::string_view id,
-                          std::int64_t wait_seconds) {
-  if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
-  const std::chrono::seconds patience(
-      std::clamp<std::int64_t>(wait_seconds, 0, kLongestWaitSeconds));
-  const JobStatus status = TRY(service.jobs().Await(id, patience));
-  return Document{status.has_ended ? 200 : 202, status.document.Compact()};
+Result<Response> SendBuild(Service& service, const Request& request) {
+  const std::string_view wait = request.Query("wait_seconds");
+  const std::uint64_t seconds = wait.empty() ? 0 : ParseUnsigned(wait).value_or(UINT64_MAX);
+  if (seconds > kLongestWaitSeconds) {
+    return Error(Code::kBadInput, "wait_seconds must be a whole number from 0 to {}",
+                 kLongestWaitSeconds);
+  }
+  return AwaitJob(service, request.Parameter("id"), std::chrono::seconds(seconds));
 }
 
-Result<Document> ListBuilds(Service& service, const Caller& caller) {
-  if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
-  return Document{200, Json::Object().Add("builds", TRY(service.jobs().List())).Compact()};
+Result<Response> SendBuilds(Service& service, const Request& /*request*/) {
+  return Response{.body = Json::Object().Add("builds", TRY(service.jobs().List())).Compact()};
 }
 
 }  // namespace tidegate::api

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "api/v1/browsing.h"
+#include "api/v1/handlers.h"
 #include "api/v1/images.h"
 #include "trustgraph/diff.h"
 #include "trustgraph/graph_json.h"

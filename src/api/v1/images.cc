@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/v1/documents.h"
+#include "api/v1/handlers.h"
 #include "gate/report_json.h"
 #include "workflow/recipe.h"
 #include "workflow/record.h"
@@ -34,21 +34,19 @@ Result<ImageRecord> FindImage(const Store& store, std::string_view reference) {
   return Error(Code::kNotFound, "{}", record.error().message()).Hint("/v1/images lists the images");
 }
 
-Result<Document> ListImages(Service& service, const Caller& caller) {
-  if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
+Result<Response> SendImages(Service& service, const Request& /*request*/) {
   const std::shared_ptr<Context> context = service.Current().context;
   Json images = Json::Array();
   for (const ImageRecord& record : TRY(context->store.images().List())) {
     images.Push(SummaryOf(record).Add("size_bytes",
                                       SizeOfLayers(LoadImage(context->store, record.digest))));
   }
-  return Document{200, Json::Object({{"verdict", "allow"}, {"images", images}}).Compact()};
+  return Response{.body = Json::Object({{"verdict", "allow"}, {"images", images}}).Compact()};
 }
 
-Result<Document> GetImage(Service& service, const Caller& caller, std::string_view reference) {
-  if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
+Result<Response> SendImage(Service& service, const Request& request) {
   const std::shared_ptr<Context> context = service.Current().context;
-  const ImageRecord record = TRY(FindImage(context->store, reference));
+  const ImageRecord record = TRY(FindImage(context->store, request.Parameter("image")));
   const Image image = TRY(LoadImage(context->store, record.digest));
   Report report;
   JudgeImage(context->gate, record, image, report);
@@ -59,16 +57,16 @@ Result<Document> GetImage(Service& service, const Caller& caller, std::string_vi
   }
   Json packages = Json::Array();
   for (const ImagePackage& package : image.contents.packages) packages.Push(ToJson(package));
-  return Document{
-      200, SummaryOf(record)
-               .Add("config", image.config.ToString())
-               .Add("layers", std::move(layers))
-               .Add("environment", image.contents.environment)
-               .Add("skipped_scripts", image.contents.skipped_scripts)
-               .Add("packages", std::move(packages))
-               .Add("extensible", static_cast<bool>(Recipe::Load(context->store, record.digest)))
-               .Add("report", ToJson(report.OnlyFindings()))
-               .Compact()};
+  return Response{
+      .body = SummaryOf(record)
+                  .Add("config", image.config.ToString())
+                  .Add("layers", std::move(layers))
+                  .Add("environment", image.contents.environment)
+                  .Add("skipped_scripts", image.contents.skipped_scripts)
+                  .Add("packages", std::move(packages))
+                  .Add("extensible", static_cast<bool>(Recipe::Load(context->store, record.digest)))
+                  .Add("report", ToJson(report.OnlyFindings()))
+                  .Compact()};
 }
 
 Result<Response> SendBlob(Service& service, const Request& request) {

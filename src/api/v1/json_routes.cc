@@ -1,41 +1,21 @@
 #include "api/v1/json_routes.h"
 
 #include "api/builds/jobs.h"
-#include "api/builds/order.h"
 #include "api/monitor.h"
-#include "api/v1/browsing.h"
-#include "api/v1/images.h"
-#include "api/v1/operations.h"
+#include "api/v1/handlers.h"
 #include "core/embedded.h"
 #include "core/limits.h"
-#include "core/text.h"
-#include "store/database.h"
 
 namespace tidegate::api {
 namespace {
 
-Result<Response> ResponseOf(Result<Document> result) {
-  Document document = TRY(std::move(result));
-  Response response{document.status,
-                    document.status < 400 ? "application/json" : "application/problem+json",
-                    std::move(document.json)};
-  if (response.status == 429) response.headers.emplace_back("Retry-After", "5");
-  return response;
-}
-
-Handler Getting(Result<Document> (*operation)(Service&, const Caller&)) {
-  return [operation](Service& service, const Request& request) {
-    return ResponseOf(operation(service, request.caller));
-  };
-}
-
-Handler Posting(Result<Document> (*operation)(Service&, const Caller&, JsonView)) {
+Handler Posting(Result<Response> (*operation)(Service&, const Caller&, JsonView)) {
   return [operation](Service& service, const Request& request) -> Result<Response> {
     const JsonDocument body = TRY(JsonDocument::Parse(request.body)
                                       .As(Code::kBadInput)
                                       .While("the body")
                                       .Hint("send a JSON object, as /v1/openapi.json describes"));
-    return ResponseOf(operation(service, request.caller, body.root()));
+    return operation(service, request.caller, body.root());
   };
 }
 
@@ -47,21 +27,6 @@ Result<Response> SendHealth(Service& service, const Request& request) {
 Result<Response> SendMetrics(Service& service, const Request& /*request*/) {
   return Response{200, "text/plain; version=0.0.4",
                   service.monitor().Metrics() + service.jobs().Metrics()};
-}
-
-Result<Response> SendBuild(Service& service, const Request& request) {
-  const std::string_view wait = request.Query("wait_seconds");
-  const std::uint64_t seconds = wait.empty() ? 0 : ParseUnsigned(wait).value_or(UINT64_MAX);
-  if (seconds > kLongestWaitSeconds) {
-    return Error(Code::kBadInput, "wait_seconds must be a whole number from 0 to {}",
-                 kLongestWaitSeconds);
-  }
-  return ResponseOf(GetBuild(service, request.caller, request.Parameter("id"),
-                             static_cast<std::int64_t>(seconds)));
-}
-
-Result<Response> SendImage(Service& service, const Request& request) {
-  return ResponseOf(GetImage(service, request.caller, request.Parameter("image")));
 }
 
 Result<Response> SendIdentity(Service& /*service*/, const Request& request) {
@@ -93,9 +58,9 @@ std::vector<Route> JsonRoutes() {
       {"POST", "/v1/vet", kVet, kProjectBody, Posting(VetPackages)},
       {"POST", "/v1/install", kBuild, limits::kMiB, Posting(Install)},
       {"POST", "/v1/builds", kBuild, kProjectBody, Posting(StartBuild)},
-      {"GET", "/v1/builds", kRead, 0, Getting(ListBuilds)},
+      {"GET", "/v1/builds", kRead, 0, SendBuilds},
       {"GET", "/v1/builds/{id}", kRead, 0, SendBuild},
-      {"GET", "/v1/images", kRead, 0, Getting(ListImages)},
+      {"GET", "/v1/images", kRead, 0, SendImages},
       {"GET", "/v1/images/{image}", kRead, 0, SendImage},
       {"GET", "/v1/images/{image}/blobs/{digest}", kRead, 0, SendBlob},
       {"GET", "/v1/images/{image}/graph", kRead, 0, SendGraph},
@@ -103,8 +68,8 @@ std::vector<Route> JsonRoutes() {
       {"GET", "/v1/images/{image}/diff/{other}", kRead, 0, SendDiff},
       {"GET", "/v1/packages/{package}", kRead, 0, SendPackage},
       {"GET", "/v1/packages/{package}/images", kRead, 0, SendHolders},
-      {"GET", "/v1/reviews", kRead, 0, Getting(ListReviews)},
-      {"GET", "/v1/reviews/decisions", kRead, 0, Getting(ListDecisions)},
+      {"GET", "/v1/reviews", kRead, 0, SendReviews},
+      {"GET", "/v1/reviews/decisions", kRead, 0, SendDecisions},
       {"POST", "/v1/reviews/approve", kReview, limits::kMiB, Posting(Approve)},
       {"POST", "/v1/reviews/reject", kReview, limits::kMiB, Posting(Reject)},
       {"POST", "/v1/reviews/revoke", kReview, limits::kMiB, Posting(RevokeDecisions)},

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "api/v1/browsing.h"
+#include "api/v1/handlers.h"
 #include "core/json_reader.h"
 #include "core/json_writer.h"
 #include "core/text.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "api/v1/browsing.h"
+#include "api/v1/handlers.h"
 #include "api/v1/images.h"
 #include "api/v1/reviewing.h"
 #include "workflow/lookup/package_lookup.h"

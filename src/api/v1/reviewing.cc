@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/v1/documents.h"
+#include "api/v1/handlers.h"
 #include "core/settings_reader.h"
 #include "store/database.h"
 #include "store/review_requests.h"
@@ -14,10 +14,10 @@ namespace {
 
 using Change = std::function<Result<std::vector<Decision>>(Context&)>;
 
-Document DecisionsDocument(const std::vector<Decision>& decisions) {
+Response DecisionsResponse(const std::vector<Decision>& decisions) {
   Json list = Json::Array();
   for (const Decision& decision : decisions) list.Push(ToJson(decision));
-  return {200, Json::Object({{"verdict", "allow"}, {"decisions", list}}).Compact()};
+  return {.body = Json::Object({{"verdict", "allow"}, {"decisions", list}}).Compact()};
 }
 
 ReviewSelection ReadReviewSelection(SettingsReader& reader) {
@@ -50,9 +50,8 @@ Result<bool> WasAskedForBy(const Store& store, const std::vector<WaitingReview>&
 }
 
 /// Commits the change, durably, unless it would approve something that the caller asked for.
-Result<Document> CommitChange(Service& service, const Caller& caller, const SettingsReader& body,
+Result<Response> CommitChange(Service& service, const Caller& caller, const SettingsReader& body,
                               const Change& change) {
-  if (auto refusal = Unless(caller, Permission::kReview)) return *std::move(refusal);
   TRY(body.Finish().Hint("/v1/openapi.json describes the request"));
   // So that the log shows the answers that came before the decision before it.
   TRY(service.FlushLog());
@@ -75,13 +74,12 @@ Result<Document> CommitChange(Service& service, const Caller& caller, const Sett
         }
         return Ok{};
       });
-  if (is_its_own)
-    return ProblemDocument(Problem(403, committed.error().message(), "ask another reviewer"));
+  if (is_its_own) return Problem(403, committed.error().message(), "ask another reviewer");
   if (!committed) return committed.error();
-  return DecisionsDocument(decisions);
+  return DecisionsResponse(decisions);
 }
 
-Result<Document> ApproveOrReject(Service& service, const Caller& caller, JsonView body,
+Result<Response> ApproveOrReject(Service& service, const Caller& caller, JsonView body,
                                  bool approved) {
   SettingsReader reader(body);
   const ReviewSelection selection = ReadReviewSelection(reader);
@@ -113,35 +111,33 @@ Result<std::vector<Decision>> DecisionsOnRecord(const Context& context) {
   return decisions;
 }
 
-Result<Document> ListReviews(Service& service, const Caller& caller) {
-  if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
+Result<Response> SendReviews(Service& service, const Request& /*request*/) {
   const std::shared_ptr<Context> context = service.Current().context;
   const Json list = TRY(WaitingJson(context->store, TRY(ListWaiting(*context))));
-  return Document{200, Json::Object({{"verdict", "allow"}, {"waiting", list}}).Compact()};
+  return Response{.body = Json::Object({{"verdict", "allow"}, {"waiting", list}}).Compact()};
 }
 
-Result<Document> ListDecisions(Service& service, const Caller& caller) {
-  if (auto refusal = Unless(caller, Permission::kRead)) return *std::move(refusal);
+Result<Response> SendDecisions(Service& service, const Request& /*request*/) {
   const std::shared_ptr<Context> context = service.Current().context;
-  return DecisionsDocument(TRY(DecisionsOnRecord(*context)));
+  return DecisionsResponse(TRY(DecisionsOnRecord(*context)));
 }
 
-Result<Document> Approve(Service& service, const Caller& caller, JsonView body) {
+Result<Response> Approve(Service& service, const Caller& caller, JsonView body) {
   return ApproveOrReject(service, caller, body, true);
 }
 
-Result<Document> Reject(Service& service, const Caller& caller, JsonView body) {
+Result<Response> Reject(Service& service, const Caller& caller, JsonView body) {
   return ApproveOrReject(service, caller, body, false);
 }
 
-Result<Document> RevokeDecisions(Service& service, const Caller& caller, JsonView body) {
+Result<Response> RevokeDecisions(Service& service, const Caller& caller, JsonView body) {
   SettingsReader reader(body);
   const ReviewSelection selection = ReadReviewSelection(reader);
   return CommitChange(service, caller, reader,
                       [&](Context& context) { return Revoke(context, selection); });
 }
 
-Result<Document> PinUrl(Service& service, const Caller& caller, JsonView body) {
+Result<Response> PinUrl(Service& service, const Caller& caller, JsonView body) {
   SettingsReader reader(body);
   std::string review;
   std::string url;

@@ -1,12 +1,12 @@
-#include <mutex>
-#include <unordered_map>
+#include <string>
 
 #include "api/builds/order.h"
 #include "api/builds/sent_project.h"
-#include "api/v1/documents.h"
+#include "api/v1/handlers.h"
 #include "core/limits.h"
 #include "gate/report_json.h"
 #include "workflow/exit_status.h"
+#include "workflow/mirror/memory_cache.h"
 #include "workflow/record.h"
 #include "workflow/vet.h"
 
@@ -14,83 +14,72 @@ namespace tidegate::api {
 namespace {
 
 struct VetAnswer {
-  std::string json;
-  /// What to log each time that it is given.
+  Result<std::string> json;
+  /// What to log each time that it is given again.
   SharedBytes event;
 };
 
-/// The answers of one generation, by request.
-class VetAnswers {
- public:
-  std::shared_ptr<const VetAnswer> Find(std::uint64_t generation, const std::string& request) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = answers_.find(request);
-    return generation == generation_ && found != answers_.end() ? found->second : nullptr;
-  }
-
-  void Keep(std::uint64_t generation, std::string request, VetAnswer answer) {
-    const std::scoped_lock lock(mutex_);
-    if (generation < generation_) return;
-    if (std::exchange(generation_, generation) != generation || size_bytes_ > kMostBytes) {
-      answers_.clear();
-      size_bytes_ = 0;
-    }
-    size_bytes_ += request.size() + answer.json.size() + answer.event.view().size();
-    answers_.emplace(std::move(request), std::make_shared<const VetAnswer>(std::move(answer)));
-  }
-
- private:
-  static constexpr std::size_t kMostBytes = 64 * limits::kMiB;
-  std::mutex mutex_;
-  std::uint64_t generation_ = 0;
-  std::size_t size_bytes_ = 0;
-  std::unordered_map<std::string, std::shared_ptr<const VetAnswer>> answers_;
+struct VetAnswers : mirror::MemoryCache<VetAnswer> {
+  VetAnswers() : MemoryCache(64 * limits::kMiB) {}
 };
 
-Document VerdictDocument(const Report& report) {
-  if (ExitStatusOf(report) == 2) return ProblemDocument(Problem(report.error().value()));
-  return {200, ToJson(report).Compact()};
+Report VetFor(const Caller& caller, Context& context, const Order& order, const Path& folder) {
+  const ActingFor acting(caller.name);
+  return Vet(context, {order.SourceIn(folder), order.names_only, order.omit,
+                       caller.May(Permission::kBuild)});
 }
 
-Result<Document> VetSentProject(Service& service, const Order& order, bool may_build) {
+/// Bad input is a problem with the request, and no verdict.
+Result<std::string> VerdictJson(const Report& report) {
+  if (ExitStatusOf(report) == 2) return report.error().value();
+  return ToJson(report).Compact();
+}
+
+Result<Response> VetSentProject(Service& service, const Caller& caller, const Order& order) {
   Progress silence;
   // A context of its own, since the project's tidegate.toml may tighten the policy.
   const std::unique_ptr<Context> context = TRY(service.PrivateContext(silence));
   const auto project = TRY(SentProject::Write(context->store, order.files));
-  const Document document = VerdictDocument(
-      Vet(*context, {order.SourceIn(project->folder()), order.names_only, order.omit, may_build}));
-  return Document{document.status, project->WithoutFolder(document.json)};
+  const Report report = VetFor(caller, *context, order, project->folder());
+  const Result<std::string> json = VerdictJson(report);
+  Response response = json ? Response{.body = *json} : Problem(json.error());
+  response.body = project->WithoutFolder(std::get<std::string>(response.body));
+  return response;
+}
+
+mirror::Keepable<VetAnswer> VetSentSpecs(const Caller& caller, Context& context, JsonView body) {
+  const Result<Order> order = Order::Read(Order::Kind::kVet, body);
+  if (!order) return {{order.error()}};
+  Report report = VetFor(caller, context, *order, {});
+  Result<std::string> json = VerdictJson(report);
+  if (!json) return {{std::move(json)}};
+  const SharedBytes event(
+      DescribeVerdict(context, {order->names_only ? "vet --names-only" : "vet"}, report)
+          .Add("event", "verdict")
+          .Compact());
+  // A failure to check may pass at any moment.
+  const bool may_keep = !report.error() && report.Count(Verdict::kError) == 0;
+  const std::uint64_t weight_bytes = json->size() + event.view().size();
+  return {{std::move(json), event}, weight_bytes, may_keep ? kSnapshotSeconds : 0};
 }
 
 }  // namespace
 
-Result<Document> VetPackages(Service& service, const Caller& caller, JsonView body) {
-  if (auto refusal = Unless(caller, Permission::kVet)) return *std::move(refusal);
+Result<Response> VetPackages(Service& service, const Caller& caller, JsonView body) {
   const Snapshot snapshot = service.Current();
   if (snapshot.failure) return *snapshot.failure;
-  auto& answers = service.Shared<VetAnswers>();
-  const bool may_build = caller.May(Permission::kBuild);
-  std::string request =
-      body["files"] || !body.IsObject() ? "" : fmt::format("{} {}", may_build, body.Dump());
-  if (const auto known = answers.Find(snapshot.generation, request)) {
-    TRY(service.Log(caller, known->event));
-    return Document{200, known->json};
-  }
+  if (!body.IsObject() || body["files"])
+    return VetSentProject(service, caller, TRY(Order::Read(Order::Kind::kVet, body)));
 
-  const Order order = TRY(Order::Read(Order::Kind::kVet, body));
-  const ActingFor acting(caller.name);
-  if (!order.files.empty()) return VetSentProject(service, order, may_build);
-  Report report =
-      Vet(*snapshot.context, {order.SourceIn({}), order.names_only, order.omit, may_build});
-  Document document = VerdictDocument(report);
-  // A failure to check may pass at any moment.
-  if (!request.empty() && !report.error() && report.Count(Verdict::kError) == 0) {
-    Json event =
-        DescribeVerdict(*snapshot.context, {order.names_only ? "vet --names-only" : "vet"}, report);
-    answers.Keep(snapshot.generation, std::move(request),
-                 {document.json, SharedBytes(event.Add("event", "verdict").Compact())});
-  }
-  return document;
+  bool is_logged = false;
+  const std::shared_ptr<const VetAnswer> answer = service.Shared<VetAnswers>().Get(
+      fmt::format("{} {} {}", snapshot.generation, caller.May(Permission::kBuild), body.Dump()),
+      [&] {
+        is_logged = true;
+        return VetSentSpecs(caller, *snapshot.context, body);
+      });
+  if (!is_logged) TRY(service.Log(caller, answer->event));
+  return Response{.body = TRY(answer->json)};
 }
 
 }  // namespace tidegate::api

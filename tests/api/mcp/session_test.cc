@@ -107,7 +107,7 @@ TEST_CASE("McpOverHttpChecksHeadersOriginAndRole") {
   CHECK_CONTAINS(send("check_packages", "check_packages").body, R"("verdict":"allow")");
   CHECK(send("check_packages", "=?base64?Y2hlY2tfcGFja2FnZXM=?=").status == 200);
   CHECK(send("install", "=?base64?Y2hlY2tfcGFja2FnZXM=?=").status == 400);
-  CHECK_CONTAINS(send("install", "install").body, R"("isError":true)");
+  CHECK_CONTAINS(send("install", "install").body, "with no token, one may only vet");
   CHECK(world.CountImages() == 0);
   const Served mismatch = send("install", "check_packages");
   CHECK(mismatch.status == 400);

@@ -1,0 +1,41 @@
+#pragma once
+
+// What the routes of the JSON API do. Bodies and answers are as openapi.json describes them. The
+// permission that a route states in JsonRoutes() has been checked before its handler is called.
+
+#include "api/http/message.h"
+#include "api/service.h"
+#include "core/json_reader.h"
+
+namespace tidegate::api {
+
+Result<Response> VetPackages(Service& service, const Caller& caller, JsonView body);
+
+Result<Response> Install(Service& service, const Caller& caller, JsonView body);
+Result<Response> StartBuild(Service& service, const Caller& caller, JsonView body);
+Result<Response> SendBuild(Service& service, const Request& request);
+Result<Response> SendBuilds(Service& service, const Request& request);
+
+Result<Response> SendImages(Service& service, const Request& request);
+Result<Response> SendImage(Service& service, const Request& request);
+/// Checks the blob against its digest, and the image against today's policy, before any byte is
+/// sent.
+Result<Response> SendBlob(Service& service, const Request& request);
+
+Result<Response> SendGraph(Service& service, const Request& request);
+Result<Response> SendSbom(Service& service, const Request& request);
+Result<Response> SendDiff(Service& service, const Request& request);
+
+Result<Response> SendPackage(Service& service, const Request& request);
+Result<Response> SendHolders(Service& service, const Request& request);
+
+Result<Response> SendReviews(Service& service, const Request& request);
+Result<Response> SendDecisions(Service& service, const Request& request);
+Result<Response> Approve(Service& service, const Caller& caller, JsonView body);
+Result<Response> Reject(Service& service, const Caller& caller, JsonView body);
+Result<Response> RevokeDecisions(Service& service, const Caller& caller, JsonView body);
+Result<Response> PinUrl(Service& service, const Caller& caller, JsonView body);
+
+Result<Response> SendLog(Service& service, const Request& request);
+
+}  // namespace tidegate::api
