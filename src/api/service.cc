@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "api/access/review_quota.h"
 #include "api/access/tokens.h"
 #include "api/batched_log.h"
 #include "api/builds/jobs.h"
@@ -164,6 +165,7 @@ SharedBytes Service::Record(const Snapshot& snapshot, const Caller& caller, std:
   if (recorded && report.verdict() != Verdict::kAllow) {
     recorded = context.store.ledger().Transaction(Durability::kCache,
                                                   [&] { return QueueReviews(context, report); });
+    HoldToReviewQuota(*this, caller.name, report);
   }
   if (!recorded) report.Fail(Error(recorded.error()).While("recording the verdict"));
   return event;

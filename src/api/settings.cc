@@ -59,6 +59,7 @@ Result<ServerSettings> ServerSettings::Parse(std::string_view policy, const Path
   table.Read("max_body_mib", settings.max_body_mib, 1, 256);
   table.Read("requests_per_second", settings.requests_per_second, 0, 1'000'000'000);
   table.Read("max_queued_builds", settings.max_queued_builds, 1, 1000);
+  table.Read("max_waiting_reviews", settings.max_waiting_reviews, 1, 1'000'000);
   table.Read("build_workers", settings.build_workers, 0, kMostBuildWorkers);
   table.Read("lease_seconds", settings.lease_seconds, 2, 3600);
   table.Read("feed_refresh_seconds", settings.feed_refresh_seconds, 0, 31'536'000);

@@ -34,6 +34,7 @@ struct ServerSettings {
   /// For each caller. 0 is no limit.
   std::int64_t requests_per_second = 1000;
   std::int64_t max_queued_builds = 8;
+  std::int64_t max_waiting_reviews = 5000;
   /// 0 leaves the builds to other processes.
   std::int64_t build_workers = 2;
   std::int64_t lease_seconds = 30;

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "store/reviews.h"
@@ -15,9 +19,18 @@ class ReviewRequests {
   Status Add(const ReviewKey& key, std::string_view requester) const;
   /// Only if the finding is not in the queue yet: a reviewer may vet what they are to decide.
   Status AddIfFirst(const ReviewKey& key, std::string_view requester) const;
-  Result<std::vector<std::string>> RequestersOf(const ReviewKey& key) const;
+  /// Sorted names, by ReviewKey::Id().
+  Result<std::map<std::string, std::vector<std::string>>> Requesters() const;
+
+  /// Of the undecided findings that `requester` alone asked for, takes the oldest out of the queue
+  /// until `most` are left, but none that is `spared`. Returns how many went.
+  Result<std::int64_t> DropOldest(const std::string& requester, std::int64_t most,
+                                  const std::set<ReviewKey>& spared) const;
 
  private:
+  /// Oldest first.
+  Result<std::vector<ReviewKey>> UndecidedAskedOnlyBy(const std::string& requester) const;
+
   Database& ledger_;
 };
 

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <set>
 
 #include "api/serving.h"
 #include "core/text.h"
@@ -91,6 +92,37 @@ TEST_CASE("NoTokenApprovesItsOwnRequestAndADecisionSurvivesAKill") {
   CHECK(VerdictOn(world, "npm:qzx-tool") == "allow");
   CHECK(world.Run({"review", "reject", "npm:qzx-tool", "--reason", "sold"}).status == 0);
   CHECK(VerdictOn(world, "npm:qzx-tool") == "deny");
+}
+
+TEST_CASE("CallerWhoFloodsTheReviewQueueAtAnyDoorPushesOutOnlyItsOwnFindings") {
+  ServedWorld world;
+  world.EnforceNameRules();
+  world.SetPolicy("server.max_waiting_reviews", "1");
+  for (const char* name : {"qzx-calm", "qzx-vet", "qzx-files", "qzx-build", "qzx-mirror"})
+    world.registry().Publish({name});
+  const std::string flooder = world.Token("agent");
+  world.Start();
+  const auto waiting = [&] {
+    const Reply reply = world.Get("/v1/reviews", flooder).Parsed();
+    std::set<std::string> names;
+    for (const JsonView review : reply.json["waiting"].Items()) names.insert(review["name"].Text());
+    return Join(names, " ");
+  };
+  const auto vet = [&](const std::string& body) { return world.Post("/v1/vet", body, flooder); };
+  const std::string note = "oldest 1 left the queue";
+  CHECK(VerdictOn(world, "npm:qzx-calm") == "review");
+  CHECK_FALSE(Contains(vet(R"({"specs":["npm:qzx-vet"]})").text, note));
+
+  CHECK_CONTAINS(vet(R"({"files":{"requirements.txt":"qzx-files"},"names_only":true})").text, note);
+  CHECK(waiting() == "qzx-calm qzx-files");
+  CHECK_CONTAINS(AskToInstall(world, flooder, "npm:qzx-build").text, note);
+  CHECK(waiting() == "qzx-build qzx-calm");
+  CHECK(world.Get("/npm/qzx-mirror", flooder).status == 403);
+  CHECK(waiting() == "qzx-calm qzx-mirror");
+  const Reply again = vet(R"({"specs":["npm:qzx-vet@1"]})");
+  CHECK(again.json["verdict"].Text() == "review");
+  CHECK_CONTAINS(again.text, note);
+  CHECK(waiting() == "qzx-calm qzx-vet");
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ TEST_CASE("LedgerKeepsReviewsAndSightingsAndCountsDecisions") {
     Must(store.reviews().Enqueue({key, "old", "", 5}));
     Must(store.reviews().Enqueue({key, "new", "", 9}));
     Must(requests.AddIfFirst(key, "second"));
-    CHECK(Must(requests.RequestersOf(key)) == std::vector<std::string>{"first"});
+    CHECK(Must(requests.Requesters()).at(key.Id()) == std::vector<std::string>{"first"});
     CHECK(Must(store.reviews().Queued()).at(0).message == "new");
     CHECK(Must(store.reviews().Queued()).at(0).first_seen == 5);
 

@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "api/access/review_quota.h"
 #include "api/builds/order.h"
 #include "api/builds/sent_project.h"
 #include "core/json_writer.h"
@@ -50,20 +51,20 @@ Json NewPinsOf(const Order& order, const SentProject& project) {
   return Json::Object({{"files", Json::Object({{name, *text}})}});
 }
 
-Result<JobOutcome> TryToFulfil(Context& context, std::string_view stored_order) try {
-  const Order order = TRY(Order::FromStored(stored_order));
+Result<JobOutcome> TryToFulfil(Service& service, Context& context, const Lease& lease) try {
+  const Order order = TRY(Order::FromStored(lease.order));
   std::optional<Recipe> base;
   if (!order.base_image.empty())
     base = TRY(Recipe::Load(context.store, TRY(Digest::Parse(order.base_image))));
   const auto project = TRY(SentProject::Write(context.store, base ? base->files : order.files));
-  const BuildOutcome built =
-      base ? Extend(context, *base, project->folder(), order.specs, order.tags)
-           : Build(context, {.source = order.SourceIn(project->folder()),
-                             .omit = order.omit,
-                             .run_scripts = order.run_scripts,
-                             .update_runtime = order.update_runtime,
-                             .tags = order.tags,
-                             .is_from_a_caller = true});
+  BuildOutcome built = base ? Extend(context, *base, project->folder(), order.specs, order.tags)
+                            : Build(context, {.source = order.SourceIn(project->folder()),
+                                              .omit = order.omit,
+                                              .run_scripts = order.run_scripts,
+                                              .update_runtime = order.update_runtime,
+                                              .tags = order.tags,
+                                              .is_from_a_caller = true});
+  HoldToReviewQuota(service, lease.job.callers.front(), built.report);
   JobOutcome outcome =
       Concluded(built, order.files.empty() ? Json::Object() : NewPinsOf(order, *project));
   outcome.members = project->WithoutFolder(outcome.members);
@@ -84,7 +85,7 @@ Result<JobOutcome> Fulfil(Service& service, const Lease& lease, Progress& progre
   const std::unique_ptr<Context> context = TRY(service.PrivateContext(progress));
   Database& ledger = context->store.ledger();
   ledger.Fence([&] { return JobTable(ledger).CheckHeld(lease); });
-  Result<JobOutcome> tried = TryToFulfil(*context, lease.order);
+  Result<JobOutcome> tried = TryToFulfil(service, *context, lease);
   JobOutcome outcome = tried ? *std::move(tried) : FailedOutcome(std::move(tried).error());
   if (outcome.state == JobState::kBuilt || !ledger.HasLostContact()) return outcome;
   return Error(Code::kSystem, "the connection to the ledger kept breaking during this build")

@@ -1,6 +1,7 @@
 #include "api/v1/reviewing.h"
 
 #include <algorithm>
+#include <set>
 
 #include "api/v1/handlers.h"
 #include "core/settings_reader.h"
@@ -37,16 +38,19 @@ Ruling ReadRuling(SettingsReader& reader, const Caller& caller, bool approved) {
 }
 
 /// A pinned download's key differs in its detail from that of the finding which it answers.
-Result<bool> WasAskedForBy(const Store& store, const std::vector<WaitingReview>& queued,
-                           ReviewKey decided, const Caller& caller) {
-  for (const WaitingReview& review : queued) {
-    if (decided.rule == NameOf(Rule::kScriptNetwork)) decided.detail = review.key.detail;
-    if (review.key != decided) continue;
-    if (std::ranges::count(TRY(ReviewRequests(store.ledger()).RequestersOf(review.key)),
-                           caller.name) > 0)
-      return true;
+ReviewKey WithoutDownload(ReviewKey key) {
+  if (key.rule == NameOf(Rule::kScriptNetwork)) key.detail.clear();
+  return key;
+}
+
+Result<std::set<ReviewKey>> AskedForBy(const Store& store, const Caller& caller) {
+  auto requesters = TRY(ReviewRequests(store.ledger()).Requesters());
+  std::set<ReviewKey> keys;
+  for (const WaitingReview& review : TRY(store.reviews().Queued())) {
+    if (std::ranges::count(requesters[review.key.Id()], caller.name) > 0)
+      keys.insert(WithoutDownload(review.key));
   }
-  return false;
+  return keys;
 }
 
 /// Commits the change, durably, unless it would approve something that the caller asked for.
@@ -63,10 +67,10 @@ Result<Response> CommitChange(Service& service, const Caller& caller, const Sett
   const Status committed =
       context->store.ledger().Transaction(Durability::kDurable, [&]() -> Status {
         decisions = TRY(change(*context));
-        const std::vector<WaitingReview> queued = TRY(context->store.reviews().Queued());
+        const std::set<ReviewKey> asked_for = TRY(AskedForBy(context->store, caller));
         for (const Decision& decision : decisions) {
           if (!decision.approved || !decision.IsInForce(context->gate.now())) continue;
-          is_its_own = TRY(WasAskedForBy(context->store, queued, decision.key, caller));
+          is_its_own = asked_for.contains(WithoutDownload(decision.key));
           if (is_its_own) {
             return Error(Code::kBadInput, "{} asked for {}, so it may not approve it", caller.name,
                          decision.key.Spec());
@@ -91,16 +95,15 @@ Result<Response> ApproveOrReject(Service& service, const Caller& caller, JsonVie
 }  // namespace
 
 Result<Json> WaitingJson(const Store& store, const std::vector<WaitingReview>& waiting) {
+  auto requesters = TRY(ReviewRequests(store.ledger()).Requesters());
   Json list = Json::Array();
   for (const WaitingReview& review : waiting) {
-    const std::vector<std::string> requesters =
-        TRY(ReviewRequests(store.ledger()).RequestersOf(review.key));
     list.Push(ToJson(review.key)
                   .Add("message", review.message)
                   .Add("via", review.via)
                   .Add("evidence", review.evidence)
                   .Add("first_seen", FormatTimestamp(review.first_seen))
-                  .Add("requested_by", requesters));
+                  .Add("requested_by", requesters[review.key.Id()]));
   }
   return list;
 }

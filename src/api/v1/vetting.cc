@@ -1,5 +1,6 @@
 #include <string>
 
+#include "api/access/review_quota.h"
 #include "api/builds/order.h"
 #include "api/builds/sent_project.h"
 #include "api/v1/handlers.h"
@@ -40,25 +41,28 @@ Result<Response> VetSentProject(Service& service, const Caller& caller, const Or
   // A context of its own, since the project's tidegate.toml may tighten the policy.
   const std::unique_ptr<Context> context = TRY(service.PrivateContext(silence));
   const auto project = TRY(SentProject::Write(context->store, order.files));
-  const Report report = VetFor(caller, *context, order, project->folder());
+  Report report = VetFor(caller, *context, order, project->folder());
+  HoldToReviewQuota(service, caller.name, report);
   const Result<std::string> json = VerdictJson(report);
   Response response = json ? Response{.body = *json} : Problem(json.error());
   response.body = project->WithoutFolder(std::get<std::string>(response.body));
   return response;
 }
 
-mirror::Keepable<VetAnswer> VetSentSpecs(const Caller& caller, Context& context, JsonView body) {
+mirror::Keepable<VetAnswer> VetSentSpecs(Service& service, const Caller& caller, Context& context,
+                                         JsonView body) {
   const Result<Order> order = Order::Read(Order::Kind::kVet, body);
   if (!order) return {{order.error()}};
   Report report = VetFor(caller, context, *order, {});
+  const bool made_room = HoldToReviewQuota(service, caller.name, report);
   Result<std::string> json = VerdictJson(report);
   if (!json) return {{std::move(json)}};
   const SharedBytes event(
       DescribeVerdict(context, {order->names_only ? "vet --names-only" : "vet"}, report)
           .Add("event", "verdict")
           .Compact());
-  // A failure to check may pass at any moment.
-  const bool may_keep = !report.error() && report.Count(Verdict::kError) == 0;
+  // A failure to check may pass at any moment, and the note on making room is for this caller.
+  const bool may_keep = !made_room && !report.error() && report.Count(Verdict::kError) == 0;
   const std::uint64_t weight_bytes = json->size() + event.view().size();
   return {{std::move(json), event}, weight_bytes, may_keep ? kSnapshotSeconds : 0};
 }
@@ -76,7 +80,7 @@ Result<Response> VetPackages(Service& service, const Caller& caller, JsonView bo
       fmt::format("{} {} {}", snapshot.generation, caller.May(Permission::kBuild), body.Dump()),
       [&] {
         is_logged = true;
-        return VetSentSpecs(caller, *snapshot.context, body);
+        return VetSentSpecs(service, caller, *snapshot.context, body);
       });
   if (!is_logged) TRY(service.Log(caller, answer->event));
   return Response{.body = TRY(answer->json)};
