@@ -31,7 +31,6 @@ class Monitor {
   /// Messages may name the server's files.
   Json Health(bool with_messages) const;
   std::string Metrics() const;
-  void Flush();
 
  private:
   static constexpr std::array<std::int64_t, 8> kBucketsMicros = {
@@ -43,6 +42,7 @@ class Monitor {
     std::chrono::microseconds total{};
   };
   void AppendLocked(std::string_view line);
+  void Flush();
 
   mutable std::mutex mutex_;
   std::mutex writing_;

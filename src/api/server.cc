@@ -12,8 +12,6 @@
 namespace tidegate::api {
 namespace {
 
-constexpr std::chrono::seconds kGrace(8);
-
 Response TryLater(int status, std::string_view detail) {
   Response response = Problem(status, detail, "try again in a moment");
   response.headers.emplace_back("Retry-After", "1");
@@ -117,14 +115,13 @@ Response Server::Answer(const Route& route, const Request& request) try {
 }
 
 Status Server::WindDown() {
-  const auto deadline = std::chrono::steady_clock::now() + kGrace;
+  const auto deadline = std::chrono::steady_clock::now() + kStoppingGrace;
   is_closing_ = true;
   service_.jobs().Close();
   daemon_->connections().Drain(deadline);
   service_.jobs().Drain(deadline);
   Status flushed = service_.FlushLog();
   service_.monitor().Tell("stopped");
-  service_.monitor().Flush();
   return flushed;
 }
 

@@ -20,8 +20,8 @@ class Server {
   static Result<std::unique_ptr<Server>> Start(Service& service, std::string_view address);
 
   const std::string& url() const { return url_; }
-  /// Refuses new work, gives what is under way a few seconds, and commits the logs. The process may
-  /// then exit at once.
+  /// Refuses new work, gives what is under way a few seconds, and commits the audit log. The
+  /// process may then exit at once.
   Status WindDown();
 
  private:

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <array>
 #include <chrono>
@@ -16,9 +17,8 @@
 namespace tidegate::cli {
 namespace {
 
-constexpr std::chrono::seconds kWorkerGrace(8);
-
 int signal_pipe = -1;
+volatile std::sig_atomic_t final_status = 0;
 
 /// Returns where each signal's number arrives. Blocking them instead would pass to child processes.
 Result<UniqueFd> CatchSignals() {
@@ -32,6 +32,16 @@ Result<UniqueFd> CatchSignals() {
     });
   }
   return UniqueFd(ends[0]);
+}
+
+/// Destructors join every thread, but a build or a download may have outlasted the grace period.
+/// Its job is back in the queue by now, so the process ends with `status` even if they are waiting.
+int LeaveSoonWith(int status) {
+  constexpr unsigned kJoiningSeconds = 2;
+  final_status = status;
+  std::ignore = std::signal(SIGALRM, [](int /*number*/) { _exit(final_status); });
+  alarm(kJoiningSeconds);
+  return status;
 }
 
 struct ServeOptions {
@@ -64,8 +74,7 @@ Result<int> RunServer(Invocation& invocation, const ServeOptions& options) {
                         "Listening on " + server->url() + "\n"));
 
   ReloadUntilStopped(*service, signals);
-  // What has outlasted the grace period is not waited for: its job goes back to the queue.
-  _exit(server->WindDown() ? 0 : 4);
+  return LeaveSoonWith(server->WindDown() ? 0 : 4);
 }
 
 Result<int> RunWorker(Invocation& invocation, const ServeOptions& options) {
@@ -85,10 +94,9 @@ Result<int> RunWorker(Invocation& invocation, const ServeOptions& options) {
 
   ReloadUntilStopped(*service, signals);
   service->jobs().Close();
-  service->jobs().Drain(std::chrono::steady_clock::now() + kWorkerGrace);
+  service->jobs().Drain(std::chrono::steady_clock::now() + api::kStoppingGrace);
   service->monitor().Tell("stopped");
-  service->monitor().Flush();
-  _exit(0);
+  return LeaveSoonWith(0);
 }
 
 }  // namespace

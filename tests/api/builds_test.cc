@@ -152,6 +152,21 @@ TEST_CASE("IdenticalBuildsMergeAndEachTokenMayQueueOnlySoMany") {
   CHECK(OutcomeOfBuild(world, first, started).json["state"].Text() == "built");
 }
 
+TEST_CASE("ServerStopsThoughABuildDoesNotAndThatBuildLosesNoAttempt") {
+  ServedWorld world;
+  HeldArchive held(world, "slow");
+  const std::string token = world.Token("agent");
+  world.Start();
+  const Reply started = world.Post("/v1/builds", R"({"specs":["npm:slow"]})", token);
+  REQUIRE(held.AwaitRequests(1));
+  CHECK(world.Stop(SIGTERM) == 0);
+  held.Release();
+  world.Start();
+  const Reply ended = OutcomeOfBuild(world, token, started);
+  CHECK(ended.json["state"].Text() == "built");
+  CHECK(ended.json["attempts"].Integer() == 1);
+}
+
 TEST_CASE("ServerKilledInTheMiddleOfABuildFinishesItButNotForEver") {
   for (const int kills : {1, 3}) {
     ServedWorld world;

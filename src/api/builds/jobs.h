@@ -12,6 +12,9 @@
 
 namespace tidegate::api {
 
+/// How long a process that is told to stop waits for what is under way.
+inline constexpr std::chrono::seconds kStoppingGrace(8);
+
 struct JobStatus {
   bool has_ended = false;
   /// A Build, as openapi.json describes it.
