@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "api/builds/order.h"
+#include "core/package_id.h"
 #include "core/text.h"
 
 namespace tidegate::mcp {
@@ -56,6 +57,15 @@ Result<Summary> GetBuildTool(const Backend& backend, JsonView arguments) {
       TRY(backend.get_build(arguments["build_id"].Text(), wait_seconds)).root());
 }
 
+/// The name in a spec, as a report spells it. The ecosystem may be left out.
+std::string NameIn(std::string_view spec) {
+  const bool is_python = spec.starts_with("pypi:");
+  if (Contains(spec, ":")) spec = Cut(spec, ":").second;
+  if (is_python) return NormalizePypiName(spec.substr(0, spec.find_first_of("@=<>~![; ")));
+  // A scope's "@" is part of the name.
+  return std::string(spec.substr(0, spec.find_first_of("@=<>[", 1)));
+}
+
 Result<Summary> ExplainTool(const Backend& backend, JsonView arguments) {
   const std::string package = arguments["package"].Text();
   if (!arguments["build_id"]) {
@@ -65,9 +75,7 @@ Result<Summary> ExplainTool(const Backend& backend, JsonView arguments) {
   }
   const JsonDocument build = TRY(backend.get_build(arguments["build_id"].Text(), 0));
   if (!build["report"]) return Summary::OfBuild(build.root());
-  // A scope's "@" is part of the name.
-  const std::string_view spec = Contains(package, ":") ? Cut(package, ":").second : package;
-  return Summary::Explaining(build["report"], spec.substr(0, spec.find_first_of("@=<>[", 1)));
+  return Summary::Explaining(build["report"], NameIn(package));
 }
 
 struct Tool {

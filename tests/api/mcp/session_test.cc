@@ -91,6 +91,19 @@ TEST_CASE("McpShowsAPackagesTextOnlyAsShortQuotedData") {
   }
 }
 
+TEST_CASE("McpExplainsAPythonPackageOfABuildHoweverItWasSpelled") {
+  const World world;
+  const JsonDocument refused = Must(JsonDocument::Parse(
+      world
+          .Run({"mcp"},
+               ToolCall("install", R"({"packages": ["pypi:SKLearn~=1.0"], "wait_seconds": 200})"))
+          .out));
+  const std::string arguments =
+      fmt::format(R"({{"package": "pypi:SKLearn~=1.0", "build_id": "{}"}})",
+                  refused["result"]["structuredContent"]["build_id"].Text());
+  CHECK_CONTAINS(world.Run({"mcp"}, ToolCall("explain_verdict", arguments)).out, "hallucinated");
+}
+
 TEST_CASE("McpOverHttpChecksHeadersOriginAndRole") {
   ServedWorld world;
   world.registry().Publish({"express"});
