@@ -3,6 +3,7 @@
 #include "api/serving.h"
 #include "api/web/graph_page.h"
 #include "core/text.h"
+#include "store/store.h"
 #include "support/outside_data.h"
 #include "trustgraph/graph_json.h"
 
@@ -48,6 +49,30 @@ TEST_CASE("PageLetsAReviewerReadTheEvidenceAndApproveSoThatTheBuildPasses") {
   InBrowser(world, {"approve", world.url(), agent, world.Token("reviewer")});
   CHECK(BuildWithoutScripts(world, agent, "npm:ua-reader@1.0.1").json["state"].Text() == "built");
   CHECK_CONTAINS(world.Run({"review", "decisions"}).out, "token:reviewer-2");
+}
+
+TEST_CASE("PageLetsAReviewerRejectRevokeAndPinADownload") {
+  if (!HasBrowser()) return;
+  ServedWorld world;
+  world.EnforceNameRules();
+  world.registry().Publish({"qzx-tool"});
+  REQUIRE(world.Run({"vet", "npm:qzx-tool"}).status == 3);
+  const Store store = Must(Store::Open(world.home()));
+  Must(
+      store.reviews().Enqueue({{"npm", "fetcher", "script-network", "1.0.0", "its hash", "seen"}}));
+  const std::string download = "https://files.example/tool.gz";
+  const std::string sha256 = Digest::Of("tool").Hex();
+  world.Start();
+
+  InBrowser(world,
+            {"reject_revoke_and_pin", world.url(), world.Token("reviewer"), download, sha256});
+  const std::vector<Decision> decisions = Must(store.reviews().Decisions());
+  REQUIRE(decisions.size() == 2);
+  CHECK(decisions[0].approved);
+  CHECK_CONTAINS(decisions[0].key.detail, sha256 + " " + download);
+  CHECK_FALSE(decisions[1].approved);
+  CHECK(decisions[1].reason == "nobody knows it");
+  CHECK(VerdictOn(world, "npm:qzx-tool") == "review");
 }
 
 TEST_CASE("PageAndGraphFileShowHostileTextAsText") {

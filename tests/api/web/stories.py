@@ -41,6 +41,33 @@ def approve(browser: Browser, url: str, agent: str, reviewer: str) -> None:
     assert not (errors := browser.errors()), errors
 
 
+def reject_revoke_and_pin(
+    browser: Browser, url: str, token: str, download: str, sha256: str
+) -> None:
+    browser.sign_in(url, token)
+    browser.click(".queue .row", "npm:qzx-tool")
+    browser.find("h1", "npm:qzx-tool")
+    browser.type("textarea", "nobody knows it")
+    browser.click("button", "Reject")
+    browser.find("[role=status]", "Rejected 1 finding of npm:qzx-tool")
+
+    browser.click("nav a", "Decisions")
+    for answer in ("dismiss", "accept"):
+        browser.click("fieldset:enabled button", "Revoke")
+        browser.command(f"alert/{answer}")
+    browser.find("td", "rejected, ended")
+
+    browser.open(f"{url}/#/reviews/npm:fetcher")
+    browser.click("summary", "Pin one download")
+    browser.type("details input[type=url]", download)
+    browser.type("details input[pattern]", sha256)
+    browser.type("details label:last-of-type input", "its own binary")
+    browser.click("button", "Pin")
+    browser.find("[role=status]", "Pinned a download for npm:fetcher@1.0.0")
+    browser.find(".queue .row", "npm:qzx-tool")
+    assert not (errors := browser.errors()), errors
+
+
 def _stays_text(browser: Browser, selector: str) -> None:
     """The hostile text is to be read in `selector`, and has had no effect anywhere."""
     browser.find(selector, "</script><img src=x onerror=window.ran=1>")
@@ -120,7 +147,13 @@ def visit_other_site(browser: Browser, url: str, token: str, other_site: str) ->
     browser.find(".case", "npm:qzx-tool")
 
 
-STORIES: list[Callable[..., None]] = [approve, read_hostile_text, explore, visit_other_site]
+STORIES: list[Callable[..., None]] = [
+    approve,
+    reject_revoke_and_pin,
+    read_hostile_text,
+    explore,
+    visit_other_site,
+]
 
 if __name__ == "__main__":
     story = next(each for each in STORIES if each.__name__ == sys.argv[1])
