@@ -154,11 +154,11 @@ void Service::Reload(bool always) {
   monitor().Tell("reloaded", Json::Object({{"policy", digest}}));
 }
 
-SharedBytes Service::Record(const Snapshot& snapshot, const Caller& caller, std::string command,
-                            Report& report) {
-  if (report.rows().empty()) return {};
+void Service::Record(const Snapshot& snapshot, const Caller& caller, std::string command,
+                     Report& report) {
+  if (report.rows().empty()) return;
   Context& context = *snapshot.context;
-  SharedBytes event(
+  const SharedBytes event(
       DescribeVerdict(context, {std::move(command)}, report).Add("event", "verdict").Compact());
   const ActingFor acting(caller.name);
   Status recorded = Log(caller, event);
@@ -168,7 +168,6 @@ SharedBytes Service::Record(const Snapshot& snapshot, const Caller& caller, std:
     HoldToReviewQuota(*this, caller.name, report);
   }
   if (!recorded) report.Fail(Error(recorded.error()).While("recording the verdict"));
-  return event;
 }
 
 Status Service::Log(const Caller& caller, const SharedBytes& event) {

@@ -52,11 +52,9 @@ class Service {
   void Reload(bool always = false);
 
   /// RecordVerdict() on behalf of a caller: queues reviews at once, and logs with the next batch.
-  /// Returns the event, for Log() when the same answer is given again; empty if there was none.
-  SharedBytes Record(const Snapshot& snapshot, const Caller& caller, std::string command,
-                     Report& report);
+  void Record(const Snapshot& snapshot, const Caller& caller, std::string command, Report& report);
   /// Logs a JSON object with the next batch, adding "user". Fails while the log cannot be written,
-  /// and the answer must then be withheld.
+  /// and the answer must then be withheld. An empty event is left out.
   Status Log(const Caller& caller, const SharedBytes& event);
   /// Commits all that was logged so far.
   Status FlushLog();
