@@ -123,6 +123,11 @@ TEST_CASE("CallerWhoFloodsTheReviewQueueAtAnyDoorPushesOutOnlyItsOwnFindings") {
   CHECK(again.json["verdict"].Text() == "review");
   CHECK_CONTAINS(again.text, note);
   CHECK(waiting() == "qzx-calm qzx-vet");
+
+  const std::string reviewer = world.Token("reviewer");
+  for (const char* spec : {"npm:qzx-build", "npm:qzx-mirror"})
+    CHECK(VerdictOn(world, spec, reviewer) == "review");
+  CHECK(waiting() == "qzx-build qzx-calm qzx-mirror qzx-vet");
 }
 
 }  // namespace

@@ -99,7 +99,7 @@ std::optional<Response> Admit(const Snapshot& snapshot, const Exposure& exposure
   const auto found = snapshot.tokens->find(HashOfSecret(SecretIn(authorization)));
   if (found == snapshot.tokens->end() || !found->second.IsInForce(Now()))
     return Unauthorized("the token is unknown, expired or revoked");
-  request.caller = {"token:" + found->second.name, found->second.role};
+  request.caller = found->second.Holder();
   return std::nullopt;
 }
 

@@ -13,6 +13,7 @@ struct Token {
   bool IsInForce(Timestamp now) const {
     return revoked_at == 0 && (expires_at == 0 || now < expires_at);
   }
+  Caller Holder() const { return {"token:" + name, role}; }
 
   std::string name;
   Role role = Role::kAgent;

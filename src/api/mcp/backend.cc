@@ -1,6 +1,7 @@
 #include "api/mcp/backend.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,9 +16,9 @@ namespace {
 Result<JsonDocument> CallRoute(api::Service& service, std::string_view pattern,
                                const api::Request& request) {
   static const std::vector<api::Route> routes = api::JsonRoutes();
-  const api::Route& route = *std::ranges::find(routes, pattern, &api::Route::pattern);
-  std::optional<api::Response> response = api::Forbid(request.caller, route.permission);
-  if (!response) response = TRY(route.handler(service, request));
+  const auto route = std::ranges::find(routes, pattern, &api::Route::pattern);
+  std::optional<api::Response> response = api::Forbid(request.caller, route->permission);
+  if (!response) response = TRY(route->handler(service, request));
   JsonDocument json = TRY(JsonDocument::Parse(std::get<std::string>(response->body)));
   if (response->status < 400) return json;
   return Error(Code::kUnavailable, "{}", json["detail"].Text()).Hint(json["next_step"].Text());

@@ -61,7 +61,8 @@ Result<Response> SendBuild(Service& service, const Request& request) {
 }
 
 Result<Response> SendBuilds(Service& service, const Request& /*request*/) {
-  return Response{.body = Json::Object().Add("builds", TRY(service.jobs().List())).Compact()};
+  const Json builds = TRY(service.jobs().List());
+  return Response{.body = Json::Object({{"builds", builds}}).Compact()};
 }
 
 }  // namespace tidegate::api

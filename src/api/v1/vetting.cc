@@ -83,7 +83,8 @@ Result<Response> VetPackages(Service& service, const Caller& caller, JsonView bo
         return VetSentSpecs(service, caller, *snapshot.context, body);
       });
   if (!is_logged) TRY(service.Log(caller, answer->event));
-  return Response{.body = TRY(answer->json)};
+  if (!answer->json) return answer->json.error();
+  return Response{.body = *answer->json};
 }
 
 }  // namespace tidegate::api
