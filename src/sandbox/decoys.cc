@@ -1,9 +1,8 @@
 #include "sandbox/decoys.h"
 
-#include <unistd.h>
-
 #include <array>
 
+#include "core/random.h"
 #include "core/text.h"
 
 namespace tidegate {
@@ -45,21 +44,21 @@ constexpr auto kDecoyForms = std::to_array<DecoyForm>({
     {Decoy::Kind::kVariable, "VAULT_TOKEN", "hvs.{}"},
 });
 
-Result<std::string> RandomSecret(std::size_t length) {
+std::string RandomSecret(std::size_t length) {
   constexpr std::string_view kAlphabet =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
-  std::string secret(length, '\0');
-  if (getentropy(secret.data(), secret.size()) != 0) return Error::FromErrno("get random bytes");
+  std::string secret = RandomBytes(length);
   for (char& c : secret) c = kAlphabet[static_cast<unsigned char>(c) % kAlphabet.size()];
   return secret;
 }
 
 }  // namespace
 
-Result<std::vector<Decoy>> MakeDecoys() {
+std::vector<Decoy> MakeDecoys() {
   std::vector<Decoy> decoys;
+  decoys.reserve(kDecoyForms.size());
   for (const DecoyForm& form : kDecoyForms) {
-    const std::string secret = TRY(RandomSecret(form.secret_length));
+    const std::string secret = RandomSecret(form.secret_length);
     decoys.push_back({form.kind, ReplaceAll(form.name, "~", "/home/sandbox"),
                       ReplaceAll(form.content, "{}", secret), secret});
   }

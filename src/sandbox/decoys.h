@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "core/result.h"
-
 namespace tidegate {
 
 /// A credential that opens nothing, laid out for a watched task to find.
@@ -25,6 +23,6 @@ struct Decoy {
 };
 
 /// Each with a new secret.
-Result<std::vector<Decoy>> MakeDecoys();
+std::vector<Decoy> MakeDecoys();
 
 }  // namespace tidegate

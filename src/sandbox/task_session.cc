@@ -46,7 +46,7 @@ class TaskTracker {
 
   Status Start() {
     std::vector<Decoy> decoys;
-    if (task_.is_observed) decoys = TRY(MakeDecoys());
+    if (task_.is_observed) decoys = MakeDecoys();
     if (task_.terminal) window_ = task_.terminal();
     link_.Send(Message::kTask, TRY(EncodeForGuest(task_, decoys, window_)));
     link_.ForwardStdin(task_.stdin_fd);

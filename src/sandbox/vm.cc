@@ -1,6 +1,7 @@
 #include "sandbox/vm.h"
 
 #include "core/limits.h"
+#include "core/random.h"
 #include "sandbox/socket_pair.h"
 
 namespace tidegate {
@@ -31,10 +32,8 @@ Status AwaitReady(GuestLink& link, std::chrono::seconds patience) {
 }
 
 Status Wake(GuestLink& link) {
-  std::string entropy(64, '\0');
-  if (getentropy(entropy.data(), entropy.size()) != 0) return Error::FromErrno("get random bytes");
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  link.Send(wire::Message::kWake, wire::BytesOf<std::uint64_t>(now.count()) + entropy);
+  link.Send(wire::Message::kWake, wire::BytesOf<std::uint64_t>(now.count()) + RandomBytes(64));
   return AwaitReady(link, kBootPatience);
 }
 

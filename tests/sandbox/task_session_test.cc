@@ -135,7 +135,7 @@ TEST_CASE("ASecretIsFoundInEachSpellingAndAcrossPieces") {
     CHECK(find(text) == std::set<std::size_t>{1});
   }
   CHECK(find("TheQuickBrownFox sleeps").empty());
-  CHECK(Must(MakeDecoys()).front().secret != Must(MakeDecoys()).front().secret);
+  CHECK(MakeDecoys().front().secret != MakeDecoys().front().secret);
 }
 
 TEST_CASE("ATaskThatNoSandboxCouldRunIsRefused") {
