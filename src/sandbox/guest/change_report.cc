@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <set>
 
 #include "sandbox/guest/system.h"
 #include "sandbox/wire_changes.h"
@@ -47,7 +46,7 @@ void AppendContent(RecordWriter& writer, const std::string& path, std::uint64_t 
 }
 
 void WriteEntry(RecordWriter& writer, const std::string& folder, const std::string& path,
-                const Stamp& stamp) {
+                const FileStamp& stamp) {
   const std::string full_path = folder + "/" + path;
   if (S_ISDIR(stamp.mode)) {
     writer.Start(Record::kDirectory, path);
@@ -63,38 +62,14 @@ void WriteEntry(RecordWriter& writer, const std::string& folder, const std::stri
   }
 }
 
-/// 0 for a path that is not listed.
-mode_t TypeOf(const FolderListing& listing, const std::string& path) {
-  const auto found = listing.find(path);
-  return found == listing.end() ? 0 : found->second.mode & S_IFMT;
-}
-
-bool HasParentIn(const FolderListing& listing, const std::string& path) {
-  const std::size_t slash = path.rfind('/');
-  return slash == std::string::npos || TypeOf(listing, path.substr(0, slash)) == S_IFDIR;
-}
-
-std::set<std::string> DifferingPaths(const FolderListing& before, const FolderListing& after) {
-  std::set<std::string> paths;
-  for (const auto& [path, stamp] : before) {
-    // What lay below a removed folder goes with it, unmentioned.
-    if (!after.contains(path) && HasParentIn(after, path)) paths.insert(path);
-  }
-  for (const auto& [path, stamp] : after) {
-    const auto old = before.find(path);
-    if (old == before.end() || old->second != stamp) paths.insert(path);
-  }
-  return paths;
-}
-
 }  // namespace
 
-void ReportChanges(HostPort& host, const std::string& folder, const FolderListing& before,
-                   const FolderListing& after) {
+void ReportChanges(HostPort& host, const std::string& folder, const FolderStamps& before,
+                   const FolderStamps& after) {
   RecordWriter writer(host);
-  for (const std::string& path : DifferingPaths(before, after)) {
-    const mode_t old_type = TypeOf(before, path);
-    const mode_t new_type = TypeOf(after, path);
+  for (const std::string& path : PathsThatDiffer(before, after)) {
+    const mode_t old_type = TypeAt(before, path);
+    const mode_t new_type = TypeAt(after, path);
     if (old_type != 0 && old_type != new_type) writer.Start(Record::kRemoved, path);
     if (new_type != 0) WriteEntry(writer, folder, path, after.at(path));
   }

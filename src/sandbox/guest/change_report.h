@@ -11,7 +11,7 @@ namespace tidegate::guest {
 ///
 /// Reading the overlay's upper layer would be quicker, but a renamed folder is only a note there,
 /// with its files still in the layer below.
-void ReportChanges(HostPort& host, const std::string& folder, const FolderListing& before,
-                   const FolderListing& after);
+void ReportChanges(HostPort& host, const std::string& folder, const FolderStamps& before,
+                   const FolderStamps& after);
 
 }  // namespace tidegate::guest

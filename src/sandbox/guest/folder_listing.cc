@@ -18,28 +18,21 @@ bool IsFolderWithoutLinks(const std::string& path) {
   return static_cast<bool>(UniqueFd(static_cast<int>(fd)));
 }
 
-Stamp StampOf(const std::string& path) {
+FileStamp StampOf(const std::string& path) {
   struct stat status{};
   Check(lstat(path.c_str(), &status), "inspect", path);
-  // The status of a folder moves with its entries, which are compared one by one.
-  if (S_ISDIR(status.st_mode)) return {.mode = S_IFDIR};
-  return {.mode = status.st_mode,
-          .device = status.st_dev,
-          .inode = status.st_ino,
-          .changed_seconds = status.st_ctim.tv_sec,
-          .changed_ns = status.st_ctim.tv_nsec,
-          .size_bytes = static_cast<std::uint64_t>(status.st_size)};
+  return FileStamp::Of(status);
 }
 
 }  // namespace
 
-FolderListing ListFolder(const wire::Scope& scope) {
+FolderStamps ListFolder(const wire::Scope& scope) {
   const std::string& folder = scope.folder;
   if (!IsFolderWithoutLinks(folder)) {
     throw std::runtime_error(folder + " is gone, or is not a folder of its own");
   }
   const std::string root = folder + "/";
-  FolderListing listing;
+  FolderStamps listing;
   // Relative, and ending in a slash unless empty.
   std::vector<std::string> unvisited = {""};
   while (!unvisited.empty()) {
@@ -52,7 +45,7 @@ FolderListing ListFolder(const wire::Scope& scope) {
       if (path.size() > limits::kPathBytes) {
         throw std::runtime_error("a path in " + folder + " is too long");
       }
-      const Stamp stamp = StampOf(root + path);
+      const FileStamp stamp = StampOf(root + path);
       if (S_ISDIR(stamp.mode)) unvisited.push_back(path + "/");
       if (S_ISDIR(stamp.mode) || (is_wanted && (S_ISREG(stamp.mode) || S_ISLNK(stamp.mode)))) {
         listing[path] = stamp;

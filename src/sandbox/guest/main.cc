@@ -37,7 +37,7 @@ wire::Finished RunTask(HostPort& host, TaskGroup& group, RootFilesystem& root,
   if (task.is_observed) watcher.emplace(host, task, root, served_disk.get());
 
   const bool has_scope = !task.scope.folder.empty();
-  const FolderListing before = has_scope ? ListFolder(task.scope) : FolderListing();
+  const FolderStamps before = has_scope ? ListFolder(task.scope) : FolderStamps();
   StepRunner runner(host, task, group, root, watcher ? &*watcher : nullptr);
   wire::Finished finished;
   for (const wire::Step& step : task.steps) {

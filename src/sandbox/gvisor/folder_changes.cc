@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <set>
 
 #include "core/tree_path.h"
 #include "sandbox/change_writer.h"
@@ -23,21 +22,10 @@ bool IsWatched(const Task& task, const std::string& path) {
 Result<FileStamp> StampFile(const Path& file) {
   struct stat status{};
   if (lstat(file.c_str(), &status) != 0) return Error::FromErrno("inspect " + file.string());
-  // The status of a folder moves with its entries, which are compared one by one.
-  if (S_ISDIR(status.st_mode)) return FileStamp{S_IFDIR};
-  const auto word = [](auto number) { return static_cast<std::uint64_t>(number); };
-  return FileStamp{status.st_mode,
-                   {status.st_dev, status.st_ino, word(status.st_size), word(status.st_ctim.tv_sec),
-                    word(status.st_ctim.tv_nsec)}};
+  return FileStamp::Of(status);
 }
 
-/// 0 for a path that is not listed.
-std::uint32_t TypeAt(const FolderStamps& stamps, std::string_view path) {
-  const auto found = stamps.find(std::string(path));
-  return found == stamps.end() ? 0 : found->second.mode & S_IFMT;
-}
-
-Result<Change> ReadChange(const Path& folder, const std::string& path, std::uint32_t mode) {
+Result<Change> ReadChange(const Path& folder, const std::string& path, mode_t mode) {
   if (S_ISDIR(mode)) return Change{Change::Kind::kDirectory, path};
   if (S_ISLNK(mode)) {
     std::error_code error;
@@ -48,22 +36,6 @@ Result<Change> ReadChange(const Path& folder, const std::string& path, std::uint
   UniqueFd file = TRY(OpenFile(folder / path));
   const Content content = TRY(Content::OfWholeFile(std::move(file)));
   return Change{Change::Kind::kFile, path, (mode & 0111) != 0, content};
-}
-
-std::set<std::string> ChangedPaths(const FolderStamps& before, const FolderStamps& after) {
-  std::set<std::string> paths;
-  for (const auto& [path, stamp] : before) {
-    // What lay below a removed folder goes with it, unmentioned.
-    const std::string_view parent = ParentOf(path);
-    if (!after.contains(path) && (parent.empty() || TypeAt(after, parent) == S_IFDIR)) {
-      paths.insert(path);
-    }
-  }
-  for (const auto& [path, stamp] : after) {
-    const auto old = before.find(path);
-    if (old == before.end() || old->second != stamp) paths.insert(path);
-  }
-  return paths;
 }
 
 }  // namespace
@@ -93,9 +65,9 @@ Status SendFolderChanges(const Path& folder, const FolderStamps& before, const T
     return task.on_changes ? task.on_changes(piece) : Status(Ok{});
   };
   const FolderStamps after = TRY(StampFolder(folder, task));
-  for (const std::string& path : ChangedPaths(before, after)) {
-    const std::uint32_t old_type = TypeAt(before, path);
-    const std::uint32_t new_type = TypeAt(after, path);
+  for (const std::string& path : PathsThatDiffer(before, after)) {
+    const mode_t old_type = TypeAt(before, path);
+    const mode_t new_type = TypeAt(after, path);
     if (old_type != 0 && old_type != new_type) {
       TRY(WriteChange({Change::Kind::kRemoved, path}, send));
     }
