@@ -32,7 +32,7 @@ Result<std::string> SnapshotName(const QemuInstallation& qemu, const Hardware& h
       .Hex();
 }
 
-/// Makes room for one more. A VM that has a removed file open goes on with it.
+/// A VM that has a removed file open goes on with it.
 Status RemoveLeastUsed(const Path& folder) {
   std::vector<std::pair<std::filesystem::file_time_type, Path>> files;
   std::error_code ignored;
@@ -40,7 +40,7 @@ Status RemoveLeastUsed(const Path& folder) {
     files.emplace_back(std::filesystem::last_write_time(file, ignored), file);
   }
   std::ranges::sort(files, std::greater<>());
-  for (; files.size() >= kKeptSnapshots; files.pop_back()) {
+  for (; files.size() > kKeptSnapshots; files.pop_back()) {
     std::filesystem::remove(files.back().second, ignored);
   }
   return Ok{};
@@ -68,10 +68,10 @@ Result<Vm> RestoreFromCache(const SnapshotCache& cache, const QemuInstallation& 
   UniqueFd only_maker = TRY(LockPath(cache.folder, LockMode::kExclusive));
   if (const ino_t found = InodeAt(path); found == 0 || found == tried) {
     const SavedVm saved = TRY(BootAndSaveVm(qemu, hardware, TRY(kernel.open())));
-    TRY(RemoveLeastUsed(cache.folder));
     TRY(WriteSnapshot(path, cache.staging, saved.ram.get(), saved.state));
   }
   const SnapshotFile made = TRY(SnapshotFile::Open(path));
+  TRY(RemoveLeastUsed(cache.folder));
   only_maker.Close();
   collector_held_off.Close();
   return RestoreVm(qemu, hardware, made);
