@@ -24,8 +24,8 @@ VmRig::VmRig()
       machine_(Must(PrepareMachine(*context_))),
       runtime_(Must(OpenFile(world_.LayerOf("empty", 0)))) {
   FileTree tree;
-  for (const char* path : {"own/index.js", "other/a", "other/b", "other/c", "other/d", "other/e",
-                           "other/f", "other/lib/g"}) {
+  for (const char* path : {"own/index.js", "own/vendor/h", "other/a", "other/b", "other/c",
+                           "other/d", "other/e", "other/f", "other/lib/g"}) {
     tree.Put(JoinPath("app", path), FileTree::File(Content("original")));
   }
   packages_ = Must(WriteScratchErofs(tree, kSandboxUid, context_->store.staging()));

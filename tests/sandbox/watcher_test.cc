@@ -99,6 +99,18 @@ os.unlink("gone", dir_fd=folder))"));
   CHECK(ran.seen.gap.empty());
 }
 
+TEST_CASE("MovingItsOwnFolderAwayHidesNoWriteToAPackageInIt") {
+  if (!World::CanBootVms()) return;
+  const VmRig rig;
+  Task task = rig.Shell(R"sh(set -e; mv /app/own /tmp/away
+    echo changed > /tmp/away/vendor/h; printf original > /tmp/away/vendor/h; mv /tmp/away /app/own)sh");
+  task.unwatched = {"vendor"};
+  const Watched ran = Watch(rig, task);
+  INFO(ran.err);
+  CHECK(ran.outcome.exit_status == 0);
+  CHECK(ran.seen.writes_tried == Texts{"/app/own/vendor"});
+}
+
 TEST_CASE("RequestsAndConnectionsAreNamedAndServedFilesAnswered") {
   if (!World::CanBootVms()) return;
   const VmRig rig;

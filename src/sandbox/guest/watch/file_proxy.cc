@@ -119,7 +119,11 @@ int FileProxy::ChangeEntry(const FileRequest& request, const Place& place, const
   // `mkdir -p` does this to every folder on its way.
   if (request.kind == kMakeFolder && StatusAt(place).st_mode != 0) return EEXIST;
   NoteAttempt(place.path);
-  if (request.kind == kRename) NoteAttempt(source.path);
+  if (request.kind == kRename) {
+    NoteAttempt(source.path);
+    NoteCarriedAlong(source.path);
+    NoteCarriedAlong(place.path);
+  }
   if (source.error != 0) return source.error;
   if (place.error != 0) return place.error;
   const char* path = place.handle.c_str();
@@ -173,6 +177,14 @@ void FileProxy::NoteAttempt(const std::string& path) {
   if (path.empty() || path == last_noted_ || !IsElsewhere(scope_, path)) return;
   log_.Tell(Evidence::kWriteTried, path);
   last_noted_ = path;
+}
+
+void FileProxy::NoteCarriedAlong(const std::string& moved) {
+  if (moved.empty()) return;
+  for (const std::string& unwatched : scope_.unwatched) {
+    const std::string path = scope_.folder + "/" + unwatched;
+    if (IsAtOrBelow(path, moved) && IsFolder(path)) NoteAttempt(path);
+  }
 }
 
 void FileProxy::NoteWrite(const Place& place) {

@@ -39,6 +39,8 @@ class FileProxy {
   int Link(const Place& source, const Place& place);
 
   void NoteAttempt(const std::string& path);
+  /// A folder of the task's own may hold one that is not, which nobody would watch in /tmp.
+  void NoteCarriedAlong(const std::string& moved);
   /// A write through a hard link is one to the file that was linked, too.
   void NoteWrite(const Place& place);
 
