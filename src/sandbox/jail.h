@@ -38,8 +38,9 @@ struct JailPlan {
   int stand_in_fd = -1;
 };
 
-/// A program under bubblewrap: in namespaces of its own, with no capability, network, environment
-/// or writable path. It dies with the thread that started it, and is gone when this is destroyed.
+/// A program under bubblewrap: in namespaces of its own, with no capability, environment or
+/// writable path, and under the warden's filter, which lets it open no socket. It dies with the
+/// thread that started it, and is gone when this is destroyed.
 class Jail {
  public:
   /// A failure to set the jail up looks like a program that wrote to its log and ended.

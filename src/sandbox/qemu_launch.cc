@@ -27,6 +27,8 @@ std::size_t PassDescriptor(JailPlan& plan, int fd) {
 void AddBoard(JailPlan& plan, const QemuInstallation& qemu, const Hardware& hardware) {
   // Debian's kernel finds virtio-mmio devices through ACPI alone, not on its command line.
   AddOption(plan, "-machine", "microvm,acpi=on,rtc=on,pit=on,pic=on");
+  // Merged pages would let one guest sense what another holds, and a core file would keep it.
+  AddOption(plan, "-machine", "mem-merge=off,dump-guest-core=off");
   AddOption(plan, "-L", qemu.bios.parent_path());
   AddOption(plan, "-bios", qemu.bios);
   AddOption(plan, "-accel", std::string(NameOf(hardware.accelerator)));

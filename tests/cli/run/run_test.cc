@@ -58,10 +58,9 @@ TEST_CASE("NodeUnderRunSeesTheImagesPackagesAndNoOthers") {
     try { require("semver"); } catch (error) { console.log(error.code); })");
   world.Depend({{"b"}});
 
-  const ProcessOutput output =
-      world.Run({"run", image, "--input", ".", "--", "sh", "-c", "node app.js && npm --version"});
+  const ProcessOutput output = world.Run({"run", image, "--input", ".", "--", "node", "app.js"});
   CHECK(output.status == 0);
-  CHECK(output.out.starts_with("from the image\nMODULE_NOT_FOUND\n"));
+  CHECK(output.out == "from the image\nMODULE_NOT_FOUND\n");
   CHECK_CONTAINS(output.err, "is not the one that this image was built from");
 }
 
@@ -101,6 +100,30 @@ TEST_EACH_ISOLATION(AKilledRunLeavesNothingRunningMountedOrLocked) {
   CHECK(world.Evidence()["result"]["ending"].Text() == "interrupted");
   CHECK(world.Evidence()["image"].Text().starts_with("sha256:"));
   CHECK(world.Shell({"empty", "--workspace", "w"}, "cat kept").out == "before\n");
+}
+
+TEST_CASE("QemuHasNoPrivilegeAndRunsUnderTheWardensFiltersAndItsOwn") {
+  if (!SandboxWorld::CanUse("microvm")) return;
+  const SandboxWorld world("microvm");
+  const UniqueFd input = Must(CreateMemoryFile(""));
+  const UniqueFd output = Must(CreateMemoryFile(""));
+  const ChildProcess tidegate = Must(ChildProcess::Start(
+      world.CommandFor(world.ShellArguments({"empty", "-q"}, "echo up; sleep 1000")),
+      {input.get(), output.get(), STDERR_FILENO}));
+  REQUIRE(Eventually([&] { return Must(FileSize(output.get())) > 0; }));
+  const auto descendants = DescendantsOf(std::to_string(tidegate.pid()));
+  const auto qemu = std::ranges::find_if(
+      descendants, [](const auto& process) { return Contains(process.second, "qemu"); });
+  REQUIRE(qemu != descendants.end());
+
+  const auto field = [](const std::string& pid, const std::string& name) {
+    const std::string status = Slurp("/proc/" + pid + "/status");
+    return ParseUnsigned(Cut(Cut(status, name + ":\t").second, "\n").first, 16).value();
+  };
+  CHECK(field(qemu->first, "CapPrm") == 0);
+  CHECK(field(qemu->first, "NoNewPrivs") == 1);
+  // One of the warden's shuts the ways out, and the other lends the snapshot.
+  CHECK(field(qemu->first, "Seccomp_filters") == field("self", "Seccomp_filters") + 3);
 }
 
 TEST_EACH_ISOLATION(TheCollectorTakesNothingFromARunningSandbox) {

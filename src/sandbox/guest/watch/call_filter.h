@@ -9,8 +9,6 @@ namespace tidegate::guest {
 /// supervisor's end; while that is open, the kernel lets the task install no supervisor of its own.
 UniqueFd InstallCallFilter();
 
-/// Newer than Debian 12's headers.
-inline constexpr int kSysFchmodat2 = 452;
 /// Set in the number of a call of the x32 ABI.
 inline constexpr int kX32Bit = 0x4000'0000;
 

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "sandbox/filter_program.h"
 #include "sandbox/guest/system.h"
-#include "sandbox/guest/watch/call_filter.h"
 
 namespace tidegate::guest {
 namespace {
