@@ -129,13 +129,13 @@ class ScriptSequence {
     const bool compiles = CallsForCompiler(package);
     turn.may_need_compiler = !compiles && modules_.FolderOf(path).Find("binding.gyp") != nullptr;
     turn.job = {.label = "Running the install scripts of " + turn.owner.release.ToString(),
-                .steps = ScriptSteps(path, package, phase_.target, phase_.toolchain.layout()),
                 .workdir = "/app/" + path,
                 .watched_folder = "/app",
                 .only_paths = GrantedPaths(context_.policy.scripts, turn.owner.release),
                 .unwatched = {JoinPath(path, "node_modules")},
                 .may_fail = turn.is_optional || turn.may_need_compiler};
     turn.job.only_paths.push_back(path);
+    turn.job.steps = TRY(ScriptSteps(path, package, phase_.target, phase_.toolchain.layout()));
     turn.job.served = TRY(FetchPinnedDownloads(context_, phase_.toolchain, turn.owner));
     turn.job.base = {TRY(phase_.toolchain.LayerForScript(compiles))};
     turn.job.layer = TRY(modules_.LayerFor(path));

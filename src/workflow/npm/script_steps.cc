@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/json_reader.h"
+#include "core/limits.h"
 #include "core/npm/install_path.h"
 #include "core/text.h"
 #include "workflow/guest_environment.h"
@@ -10,18 +11,32 @@
 namespace tidegate::npm {
 namespace {
 
-void Flatten(const std::string& name, JsonView value, std::vector<std::string>& environment) {
-  if (value.IsObject() || value.IsArray()) {
-    for (const auto& [key, member] : value.Members()) {
-      Flatten(fmt::format("{}_{}", name, key), member, environment);
-    }
-    for (std::size_t index = 0; const JsonView item : value.Items()) {
-      Flatten(fmt::format("{}_{}", name, index++), item, environment);
-    }
-  } else if (value) {
+/// As much as Linux lets a program start with.
+constexpr std::size_t kVariablesBytes = 2 * limits::kMiB;
+
+/// Counts as it goes: a name is repeated for all below it, so a small manifest can fill any memory.
+Status Flatten(const std::string& name, JsonView value, std::vector<std::string>& environment,
+               std::size_t& size_bytes) {
+  size_bytes += name.size();
+  if (value && !value.IsObject() && !value.IsArray()) {
     const bool is_plain = value.String() || value.Bool() == false;
-    environment.push_back(name + "=" + (is_plain ? value.Text() : value.Dump()));
+    const std::string text = is_plain ? value.Text() : value.Dump();
+    size_bytes += text.size();
+    environment.push_back(name + "=" + text);
   }
+  if (size_bytes > kVariablesBytes) {
+    return Error(Code::kUnsafeArchive,
+                 "`config` and `engines` in its package.json make more than {} of variables",
+                 HumanSize(kVariablesBytes))
+        .Hint("no honest package needs that; do not use this release");
+  }
+  for (const auto& [key, member] : value.Members()) {
+    TRY(Flatten(fmt::format("{}_{}", name, key), member, environment, size_bytes));
+  }
+  for (std::size_t index = 0; const JsonView item : value.Items()) {
+    TRY(Flatten(fmt::format("{}_{}", name, index++), item, environment, size_bytes));
+  }
+  return Ok{};
 }
 
 bool RunsAnyOf(const PackageDescription& package,
@@ -51,8 +66,9 @@ bool CallsForCompiler(const PackageDescription& package) {
   return DownloadsAddon(package) || RunsAnyOf(package, {"node-gyp"});
 }
 
-std::vector<TaskStep> ScriptSteps(const std::string& path, const PackageDescription& package,
-                                  const Target& target, const RuntimeLayout& layout) {
+Result<std::vector<TaskStep>> ScriptSteps(const std::string& path,
+                                          const PackageDescription& package, const Target& target,
+                                          const RuntimeLayout& layout) {
   std::vector<std::string> shared = {
       "PATH=" + SearchPath(path, layout),
       std::string(kGuestHome),
@@ -80,8 +96,9 @@ std::vector<TaskStep> ScriptSteps(const std::string& path, const PackageDescript
   if (DownloadsAddon(package) && layout.has_compiler)
     shared.emplace_back("npm_config_build_from_source=true");
   if (const Result<JsonDocument> json = JsonDocument::Parse(package.manifest_json)) {
-    Flatten("npm_package_config", (*json)["config"], shared);
-    Flatten("npm_package_engines", (*json)["engines"], shared);
+    std::size_t size_bytes = 0;
+    TRY(Flatten("npm_package_config", (*json)["config"], shared, size_bytes));
+    TRY(Flatten("npm_package_engines", (*json)["engines"], shared, size_bytes));
   }
   for (const auto& [name, file] : package.manifest.bins) {
     shared.push_back(fmt::format("npm_package_bin_{}={}", name, file));

@@ -12,8 +12,9 @@ namespace tidegate::npm {
 
 /// The commands of a package's install scripts, each in the environment that npm would give it.
 /// `path` is where the package lies below /app. Nothing comes from the host.
-std::vector<TaskStep> ScriptSteps(const std::string& path, const PackageDescription& package,
-                                  const Target& target, const RuntimeLayout& layout = {});
+Result<std::vector<TaskStep>> ScriptSteps(const std::string& path,
+                                          const PackageDescription& package, const Target& target,
+                                          const RuntimeLayout& layout);
 
 /// Whether a script's command says that it builds an addon, or downloads one that it could build.
 bool CallsForCompiler(const PackageDescription& package);
