@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <utility>
 
 #include "core/spool.h"
+#include "core/target.h"
 #include "imagebuild/erofs_writer.h"
 #include "sandbox/microvm.h"
 #include "workflow/stored_image.h"
@@ -55,6 +58,23 @@ Result<std::vector<std::string>> DifferingPaths(const ScriptResult& one,
     if (state[0] != state[1]) paths.push_back(path);
   }
   return paths;
+}
+
+/// Adds all that the gate judges. The commands and resources stay those of `seen`.
+void AddDeeds(Behaviour& seen, Behaviour more) {
+  for (const auto deeds :
+       {&Behaviour::connections, &Behaviour::names, &Behaviour::refused_requests,
+        &Behaviour::downloads, &Behaviour::keys_read, &Behaviour::settings_read, &Behaviour::leaks,
+        &Behaviour::changed_elsewhere, &Behaviour::writes_tried, &Behaviour::left_running}) {
+    (seen.*deeds).merge(more.*deeds);
+  }
+  if (seen.gap.empty()) seen.gap = std::move(more.gap);
+}
+
+bool IsWorthRemembering(const ScriptJob& job, const ScriptResult& result) {
+  const std::optional<Behaviour>& behaviour = result.outcome.behaviour;
+  if (job.is_observed && (!behaviour || !behaviour->gap.empty())) return false;
+  return job.may_fail ? result.HasExited() : result.Succeeded();
 }
 
 }  // namespace
@@ -141,16 +161,23 @@ Result<ScriptResult> ScriptRunner::RunAfresh(const ScriptJob& job) {
 Result<ScriptResult> ScriptRunner::Run(const ScriptJob& job) {
   const std::string key = TRY(CacheKey(job));
   std::optional<ScriptResult> result = TRY(Recall(key));
-  if (!result || (!result->Succeeded() && !job.may_fail)) {
+  if (!result || !IsWorthRemembering(job, *result)) {
     result = TRY(RunAfresh(job));
-    const bool is_whole = !result->outcome.behaviour || result->outcome.behaviour->gap.empty();
-    if (is_whole && (job.may_fail ? result->HasExited() : result->Succeeded()))
-      TRY(Remember(key, *result));
+    if (IsWorthRemembering(job, *result)) TRY(Remember(key, *result));
   }
   if (!checks_reproducibility_ || !result->Succeeded()) return *std::move(result);
-  ScriptResult again = TRY(RunAfresh(job));
-  if (!again.Succeeded()) return again;
-  result->varying_paths = TRY(DifferingPaths(*result, again));
+
+  ScriptResult other = TRY(RunAfresh(job));
+  if (other.Succeeded()) {
+    result->varying_paths = TRY(DifferingPaths(*result, other));
+  } else {
+    std::swap(*result, other);
+  }
+  // A script may misbehave only now and then, so what either run did counts, in later builds too.
+  if (result->outcome.behaviour && other.outcome.behaviour) {
+    AddDeeds(*result->outcome.behaviour, *std::move(other.outcome.behaviour));
+    if (result->Succeeded() && IsWorthRemembering(job, *result)) TRY(Remember(key, *result));
+  }
   return *std::move(result);
 }
 
