@@ -46,8 +46,9 @@ bool ReadsAsManifest(std::string_view text, std::string_view config_text) {
 
   const bool is_ours = ErofsFormIn(manifest) || ConfigOfErofsForm(manifest);
   const bool is_index = static_cast<bool>(BaseManifest::ChooseFromIndex(json->root()));
+  if (config_text.empty()) return is_ours || is_index;
   const Result<JsonDocument> config = JsonDocument::Parse(config_text);
-  return (config && ReadsAsBase(json->root(), config->root())) || is_ours || is_index;
+  return config && ReadsAsBase(json->root(), config->root());
 }
 
 }  // namespace
