@@ -15,6 +15,9 @@ using enum Range::Operator;
 /// In the order of Range::Operator.
 constexpr std::array<std::string_view, 5> kSigns = {"<", "<=", "", ">=", ">"};
 
+/// Comparisons are checked against each other in pairs. Real alternatives have two.
+constexpr std::size_t kMostWordsInAlternative = 100;
+
 /// No version comes before this one.
 Comparison Nothing() {
   return {kLess, {.prerelease = "0"}};
@@ -38,8 +41,7 @@ class AlternativeParser {
  public:
   explicit AlternativeParser(RangeOptions options) : options_(options) {}
 
-  std::optional<Alternative> Parse(std::string_view text) && {
-    const std::vector<std::string_view> words = Words(text);
+  std::optional<Alternative> Parse(const std::vector<std::string_view>& words) && {
     if (words.size() == 3 && words[1] == "-" && AddHyphenRange(words[0], words[2])) {
       return std::move(comparisons_);
     }
@@ -169,7 +171,9 @@ std::optional<Range> Range::Parse(std::string_view text, RangeOptions options) {
   range.include_prerelease_ = options.include_prerelease;
   bool understood = false;
   for (const std::string_view part : Split(text, "||")) {
-    auto alternative = AlternativeParser(options).Parse(part);
+    const std::vector<std::string_view> words = Words(part);
+    if (words.size() > kMostWordsInAlternative) return std::nullopt;
+    auto alternative = AlternativeParser(options).Parse(words);
     if (!alternative && options.syntax == Syntax::kStrict) return std::nullopt;
     if (!alternative) continue;
     if (std::ranges::any_of(*alternative, IsOutOfBounds)) return std::nullopt;

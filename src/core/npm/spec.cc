@@ -109,6 +109,10 @@ Result<Spec> Spec::Parse(std::string_view text) {
   return Error(Code::kBadInput, "'{:.200}' is not a version, a range or a tag", text);
 }
 
+bool Spec::Admits(std::string_view version) const {
+  return TakesAnyVersion() || Satisfies(version, selector);
+}
+
 std::string_view OriginOf(const Spec& spec) {
   if (spec.kind == Spec::Kind::kGit) return "a git dependency";
   if (spec.kind == Spec::Kind::kUrl) return "a URL dependency";

@@ -15,6 +15,10 @@ struct Spec {
   static Result<Spec> Parse(std::string_view text);
 
   bool IsFromRegistry() const { return kind <= Kind::kTag; }
+  /// Whether any locked release will do, even a prerelease. A tag names whatever it named then.
+  bool TakesAnyVersion() const { return kind == Kind::kTag || selector.empty() || selector == "*"; }
+  /// For a spec that is from a registry.
+  bool Admits(std::string_view version) const;
 
   Kind kind = Kind::kRange;
   /// The package behind an alias ("npm:other@1"); otherwise empty.

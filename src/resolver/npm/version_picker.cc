@@ -88,8 +88,7 @@ Result<bool> OfferVersions(const Packument& packument, const Spec& spec, const T
   const std::string selector = is_tag ? "<=" + tagged_version->ToString() : spec.selector;
   const std::optional<Range> range = Range::Parse(selector);
   // "*" takes the latest tag even if that is a prerelease.
-  if (tagged_version &&
-      (range->Includes(*tagged_version) || spec.selector.empty() || spec.selector == "*")) {
+  if (tagged_version && (spec.TakesAnyVersion() || range->Includes(*tagged_version))) {
     ReleaseFacts facts = TRY(FactsOf(*tagged));
     if ((is_tag || RankOf(facts, target) == 0) && TRY(offer.Make(std::move(facts)))) return true;
   }

@@ -1,5 +1,6 @@
 #include "core/npm/range.h"
 
+#include "core/text.h"
 #include "support/catch.h"
 #include "support/outside_data.h"
 
@@ -75,6 +76,12 @@ TEST_CASE("PrereleasesMatchOnlyRangesThatNameTheirNumbers") {
   CHECK(npm::Satisfies("1.2.3-beta.10", "^1.2.3-beta.9"));
   CHECK_FALSE(npm::Satisfies("1.2.4-beta.1", "^1.2.3-beta.9"));
   CHECK(npm::Satisfies("1.2.4-beta.1", "^1.2.3", {.include_prerelease = true}));
+}
+
+TEST_CASE("RangeMayHaveManyAlternativesButNotManyComparisonsInOne") {
+  const std::vector<std::string> terms(101, ">=1.0.0");
+  CHECK(npm::Range::Parse(Join(terms, " || ")));
+  CHECK_FALSE(npm::Range::Parse(Join(terms, " ")));
 }
 
 }  // namespace
