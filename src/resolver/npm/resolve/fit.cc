@@ -57,7 +57,7 @@ class FitCheck {
     // It must not hide a package further up from those below who need that one.
     const Node* hidden = &home == arrival.Entry().from ? nullptr : home.Find(arrival.need->name);
     if (hidden != nullptr) {
-      for (const Need* need : home.graph->NeedsOn(*hidden)) {
+      for (const Need* need : NeedsOn(*hidden)) {
         if (need->from->IsWithin(home) && need->IsMet() && !need->Accepts(*arrival.node)) {
           return Blocked(arrival, hidden);
         }

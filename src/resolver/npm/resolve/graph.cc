@@ -6,6 +6,24 @@
 #include "core/tree_path.h"
 
 namespace tidegate::npm {
+namespace {
+
+void Point(Need& need) {
+  need.to = need.from->Find(need.name);
+  if (need.to != nullptr) need.to->needed_by.push_back(&need);
+}
+
+bool IsObsolete(const Need* need) {
+  return !need->from->is_placed;
+}
+
+}  // namespace
+
+std::vector<Need*> NeedsOn(const Node& node) {
+  std::vector<Need*> needs = node.needed_by;
+  std::erase_if(needs, IsObsolete);
+  return needs;
+}
 
 const Demand* GraphRules::DemandFor(const std::string& text) {
   const auto [found, is_new] = demands.try_emplace(text);
@@ -13,8 +31,9 @@ const Demand* GraphRules::DemandFor(const std::string& text) {
   if (!is_new) return &demand;
   demand.text = text;
   if (Result<Spec> spec = Spec::Parse(text)) {
-    const bool takes_any = spec->selector.empty() || spec->selector == "*";
-    if (spec->kind <= Spec::Kind::kRange && !takes_any) demand.range = Range::Parse(spec->selector);
+    if (spec->IsFromRegistry() && !spec->TakesAnyVersion()) {
+      demand.range = Range::Parse(spec->selector);
+    }
     demand.spec = *std::move(spec);
   }
   return &demand;
@@ -34,7 +53,6 @@ Graph::Graph(GraphRules& rules, Node root) : rules_(rules) {
 
 Node& Graph::Adopt(Node node) {
   Node& added = nodes_.emplace_back(std::move(node));
-  added.graph = this;
   added.is_placed = true;
   if (added.link != nullptr) return added;
   added.needs.reserve(added.package->manifest.dependencies.size());
@@ -43,7 +61,7 @@ Node& Graph::Adopt(Node node) {
     Need& need =
         added.needs.emplace_back(Need{.from = &added, .name = name, .declared = &declared});
     ApplyOverrides(need);
-    need.to = added.Find(name);
+    Point(need);
     names_[name].needs.push_back(&need);
   }
   return added;
@@ -59,8 +77,11 @@ void Graph::ApplyOverrides(Need& need) {
 
 void Graph::Repoint(std::string_view name) {
   std::vector<Need*>& needs = names_[name].needs;
-  std::erase_if(needs, [](const Need* need) { return !need->from->is_placed; });
-  for (Need* need : needs) need->to = need->from->Find(name);
+  for (const Need* need : needs) {
+    if (need->to != nullptr) need->to->needed_by.clear();
+  }
+  std::erase_if(needs, IsObsolete);
+  for (Need* need : needs) Point(*need);
 }
 
 Node& Graph::AddFolder(Node folder) {
@@ -144,13 +165,7 @@ std::vector<Need*> Graph::NeedsNamed(std::string_view name) const {
   const auto found = names_.find(name);
   if (found == names_.end()) return {};
   std::vector<Need*> needs = found->second.needs;
-  std::erase_if(needs, [](const Need* need) { return !need->from->is_placed; });
-  return needs;
-}
-
-std::vector<Need*> Graph::NeedsOn(const Node& node) const {
-  std::vector<Need*> needs = NeedsNamed(node.name);
-  std::erase_if(needs, [&](const Need* need) { return need->to != &node; });
+  std::erase_if(needs, IsObsolete);
   return needs;
 }
 
@@ -165,29 +180,6 @@ NodeSet Graph::Reach(const NeedFilter& follows) {
     }
   }
   return reached;
-}
-
-std::vector<Node*> Graph::ExclusiveTo(const std::vector<Node*>& seeds,
-                                      const NeedFilter& counts) const {
-  const auto grow = [&](NodeSet& set) {
-    for (std::size_t i = 0; i < set.list().size(); ++i) {
-      for (const Need& need : set.list()[i]->needs) {
-        if (need.to != nullptr && counts(need)) set.Add(need.to);
-      }
-    }
-  };
-  NodeSet below;
-  for (Node* seed : seeds) below.Add(seed);
-  grow(below);
-  NodeSet shared;
-  const auto is_from_outside = [&](Need* need) { return !below.Has(need->from) && counts(*need); };
-  for (Node* node : below.list()) {
-    if (std::ranges::any_of(NeedsOn(*node), is_from_outside)) shared.Add(node);
-  }
-  grow(shared);
-  std::vector<Node*> exclusive = below.list();
-  std::erase_if(exclusive, [&](const Node* node) { return shared.Has(node); });
-  return exclusive;
 }
 
 }  // namespace tidegate::npm

@@ -32,6 +32,9 @@ class NodeSet {
 
 using NeedFilter = std::function<bool(const Need&)>;
 
+/// The needs for which Node finds `node`.
+std::vector<Need*> NeedsOn(const Node& node);
+
 /// A node_modules tree in which each need points to what Node would find. A node that is taken out
 /// stays readable for as long as the graph lives.
 class Graph {
@@ -60,12 +63,8 @@ class Graph {
 
   std::vector<Node*> NodesNamed(std::string_view name) const;
   std::vector<Need*> NeedsNamed(std::string_view name) const;
-  std::vector<Need*> NeedsOn(const Node& node) const;
   /// All that the root leads to along links and the needs that `follows`, nearest first.
   NodeSet Reach(const NeedFilter& follows);
-  /// `seeds` and what they lead to, less all that is needed from outside that set. Only the needs
-  /// that `counts` are looked at.
-  std::vector<Node*> ExclusiveTo(const std::vector<Node*>& seeds, const NeedFilter& counts) const;
 
  private:
   struct Name {

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
-#include "core/tree_path.h"
+#include "resolver/npm/lockfiles/locations.h"
 
 namespace tidegate::npm {
 namespace {
@@ -41,7 +40,6 @@ bool Need::Accepts(const Node& node) const {
   if (!demand->spec) return false;
   if (!demand->spec->IsFromRegistry()) return node.link != nullptr && Folder() == node.link->path;
   if (!AcceptsName(*this, node) || !AcceptsScope(*this, node)) return false;
-  // A tag names whatever it named when it was locked.
   if (!demand->range) return true;
   const std::optional<Version>& version = node.package->version;
   return (version && demand->range->Includes(*version)) || EscapesRule(*this, node);
@@ -58,9 +56,7 @@ std::optional<std::string> Need::Folder() const {
   const bool is_override = rule != nullptr && !rule->replacement.empty();
   const std::string& relative = demand->spec->selector;
   if ((!from->is_project && !is_override) || relative.starts_with('~')) return std::nullopt;
-  std::optional<std::string> folder = ResolvePath(is_override ? "" : from->path, relative);
-  if (folder && Contains("/" + *folder + "/", "/node_modules/")) return std::nullopt;
-  return folder;
+  return OwnFolder(is_override ? "" : from->path, relative);
 }
 
 Request Need::ToRequest() const {

@@ -11,7 +11,6 @@
 
 namespace tidegate::npm {
 
-class Graph;
 struct Node;
 
 /// A spec, parsed once for all who write it.
@@ -19,6 +18,7 @@ struct Demand {
   std::string text;
   /// Nothing if it is nonsense.
   std::optional<Spec> spec;
+  /// Nothing if any version will do.
   std::optional<Range> range;
 };
 
@@ -81,7 +81,6 @@ struct Node {
   bool IsCarried() const { return is_bundled || is_shrinkwrapped; }
 
   // The graph sets the rest.
-  Graph* graph = nullptr;
   bool is_placed = false;
   std::string path;
   /// Where Node looks next.
@@ -89,6 +88,8 @@ struct Node {
   std::map<std::string_view, Node*> children;
   /// Sorted by name.
   std::vector<Need> needs;
+  /// Oldest first. Some may be from nodes that have been taken out.
+  std::vector<Need*> needed_by;
 };
 
 }  // namespace tidegate::npm

@@ -45,7 +45,7 @@ struct Lockfile {
 /// Places entries by path, parents first.
 class Planter {
  public:
-  explicit Planter(Node& top) : graph_(*top.graph), scope_(top.scope), placed_{{"", &top}} {}
+  Planter(Graph& graph, Node& top) : graph_(graph), scope_(top.scope), placed_{{"", &top}} {}
 
   void Know(const std::string& path, Node& node) { placed_[path] = &node; }
   Node* At(std::string_view path) const {
@@ -85,15 +85,14 @@ Result<Package> Complete(Package pinned, PackageSource& source, bool is_transiti
   return package;
 }
 
-bool DescribesFolder(const Package& locked, const Node& folder, const Graph& tree) {
+bool DescribesFolder(const Package& locked, const Node& folder) {
   auto dependencies = folder.package->manifest.dependencies;
   // The root's needs for its workspace members are in no lockfile entry.
   if (folder.parent == nullptr) {
     dependencies = Manifest::FromJson(folder.package->record, ManifestOwner::kProject).dependencies;
   }
   const JsonView name = folder.package->record["name"];
-  return locked.record_is_lock_entry && tree.FolderAt(folder.path) == &folder &&
-         locked.manifest.dependencies == dependencies &&
+  return locked.record_is_lock_entry && locked.manifest.dependencies == dependencies &&
          locked.manifest.version == folder.package->manifest.version &&
          (!name || !locked.record["name"] || name.Text() == locked.manifest.name) &&
          locked.manifest.bins == folder.package->manifest.bins;
@@ -118,9 +117,12 @@ void WaiveOldConflicts(Node& node) {
   }
 }
 
+/// Each cause comes from a node that was reached earlier, so that a chain of them always ends.
 void TraceCauses(Graph& tree) {
   tree.Reach([&](const Need& need) {
-    if (need.to->cause == nullptr) need.to->cause = &need;
+    for (Node* node : {need.to, need.to->link}) {
+      if (node != nullptr && !node->is_project && node->cause == nullptr) node->cause = &need;
+    }
     tree.SpreadScope(need);
     return true;
   });
@@ -138,8 +140,7 @@ Result<bool> PlaceFolders(Graph& tree, const Lockfile& lock, const ProjectFiles&
       if (found) folder = &tree.AddFolder(NodeOf(*found, tree.root().scope));
     }
     if (folder != nullptr) planter.Know(path, *folder);
-    can_stand =
-        can_stand && folder != nullptr && DescribesFolder(lock.PackageAt(path), *folder, tree);
+    can_stand = can_stand && folder != nullptr && DescribesFolder(lock.PackageAt(path), *folder);
   }
   return can_stand;
 }
@@ -184,7 +185,7 @@ Result<bool> PlacePackages(Graph& tree, const Lockfile& lock, PackageSource& sou
 Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFiles& files,
                        PackageSource& source, const PinOptions& options) {
   const Lockfile lock = TRY(Lockfile::Parse(lockfile).While("the lockfile"));
-  Planter planter(tree.root());
+  Planter planter(tree, tree.root());
   const bool is_current = TRY(PlaceFolders(tree, lock, files, planter));
   const bool is_complete = TRY(PlacePackages(tree, lock, source, options, planter));
   for (const auto& [path, entry] : lock.tree.entries) {
@@ -200,8 +201,8 @@ Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFile
   return is_current && is_complete;
 }
 
-Status PlaceContents(Node& owner, const ArchiveContents& contents) {
-  Planter planter(owner);
+Status PlaceContents(Graph& tree, Node& owner, const ArchiveContents& contents) {
+  Planter planter(tree, owner);
   std::map<std::string, Node> nodes;
   if (contents.shrinkwrap) {
     const Lockfile lock = TRY(Lockfile::Parse(*contents.shrinkwrap).While("npm-shrinkwrap.json"));

@@ -21,6 +21,6 @@ Result<bool> PlacePins(Graph& tree, std::string_view lockfile, const ProjectFile
                        PackageSource& source, const PinOptions& options);
 
 /// Places what the archive of `owner` bundles, and what its shrinkwrap pins.
-Status PlaceContents(Node& owner, const ArchiveContents& contents);
+Status PlaceContents(Graph& tree, Node& owner, const ArchiveContents& contents);
 
 }  // namespace tidegate::npm

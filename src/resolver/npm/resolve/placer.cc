@@ -67,7 +67,7 @@ Status Placer::PlaceWithPeers(Need& need, const Arrival& arrival) {
   if (need.IsPeer() && !need.Accepts(placed)) need.is_waived = true;
   RemoveCopiesBelow(placed);
   touched_.push_back(&placed);
-  for (const Need* other : tree_.NeedsOn(placed)) {
+  for (const Need* other : NeedsOn(placed)) {
     if (!other->is_waived && !other->IsMet()) touched_.push_back(other->from);
   }
   return PlacePeers(placed, arrival);
@@ -104,7 +104,7 @@ Node& Placer::Replace(Node& old, Node node) {
   Node& home = *old.parent;
   // Groups of peers that cannot live with the newcomer are taken out, to come back further down.
   std::vector<Node*> evicted;
-  for (const Need* need : tree_.NeedsOn(old)) {
+  for (const Need* need : NeedsOn(old)) {
     if (!need->IsPeer() || need->is_waived || need->from->parent != &home || need->Accepts(node)) {
       continue;
     }
@@ -127,10 +127,10 @@ Node& Placer::Replace(Node& old, Node node) {
     if (need.to != nullptr && !need.IsMet()) unwanted.push_back(need.to);
   }
   std::erase_if(unwanted, [&](const Node* each) { return !each->is_placed || each == &placed; });
-  RemoveAll(tree_.ExclusiveTo(
-      unwanted, [&](const Need& need) { return need.to != &placed && need.IsMet(); }));
+  RemoveAll(
+      ExclusiveTo(unwanted, [&](const Need& need) { return need.to != &placed && need.IsMet(); }));
   for (const Node* each : evicted) {
-    for (const Need* need : tree_.NeedsOn(*each)) touched_.push_back(need->from);
+    for (const Need* need : NeedsOn(*each)) touched_.push_back(need->from);
   }
   RemoveAll(evicted);
   return placed;

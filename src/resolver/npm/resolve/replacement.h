@@ -15,6 +15,10 @@ bool CanReplace(const Node& current, const Node& newcomer, const Node* arriving 
 /// Whether a nested package can go because one further up would do as well.
 bool IsRedundant(const Node& node);
 
+/// `seeds` and what they lead to, less all that is needed from outside that set. Only the needs
+/// that `counts` are looked at.
+std::vector<Node*> ExclusiveTo(const std::vector<Node*>& seeds, const NeedFilter& counts);
+
 /// `node` and all that only it needs.
 std::vector<Node*> WithOwnDependencies(Node& node);
 

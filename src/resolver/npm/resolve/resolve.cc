@@ -44,7 +44,7 @@ void RemoveBrokenOptionals(Graph& tree) {
     }
   }
   for (std::size_t i = 0; i < broken.list().size(); ++i) {
-    for (const Need* need : tree.NeedsOn(*broken.list()[i])) {
+    for (const Need* need : NeedsOn(*broken.list()[i])) {
       if (is_required(*need) && !need->from->is_project) broken.Add(need->from);
     }
   }

@@ -15,6 +15,8 @@ struct Package {
   static Package FromManifest(Manifest manifest, JsonDocument document, JsonView record);
   /// "express@4.21.2".
   std::string ToString() const { return manifest.name + "@" + manifest.version; }
+  /// Whether its archive decides some of what lies below it.
+  bool CarriesOthers() const { return has_shrinkwrap || !manifest.bundled.empty(); }
 
   Manifest manifest;
   std::optional<Version> version;
@@ -58,7 +60,7 @@ class PackageSource {
   virtual PackagePtr Choose(const Request& request) = 0;
   /// Says that Choose() will probably be asked this.
   virtual void Expect(const Request& /*request*/) {}
-  /// For a chosen package that bundles others or has a shrinkwrap.
+  /// For a chosen package that carries others.
   virtual Result<ArchiveContents> Open(const Package& package) = 0;
 };
 

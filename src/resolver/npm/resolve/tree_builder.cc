@@ -12,10 +12,12 @@ namespace {
 
 /// Each round but the first mends what the one before it displaced, or enters linked folders.
 constexpr int kMostRounds = 100;
+/// Each level takes two names of a path.
+constexpr std::size_t kDeepestNesting = limits::kPathDepth / 2;
 
 bool HasContents(const Node& node) {
   return !node.is_project && node.link == nullptr && !node.is_pinned &&
-         (node.package->has_shrinkwrap || !node.package->manifest.bundled.empty());
+         node.package->CarriesOthers();
 }
 
 /// The order in which npm reads the sections of a manifest.
@@ -41,19 +43,29 @@ Status TreeBuilder::Run() {
       if (round > 0 || !node->is_project || node == &tree_.root()) Enqueue(*node);
     }
     if (queue_.empty() && round > 0) return Ok{};
-    if (round == kMostRounds) {
+    if (round >= kMostRounds) {
       const std::vector<Need*> open = OpenNeeds(*queue_.begin()->node);
       if (!open.empty()) return ConflictError(*open.front(), open.front()->to);
     }
     while (!queue_.empty()) {
-      TRY(Visit(*queue_.extract(queue_.begin()).value().node));
-      if (tree_.nodes().size() > limits::kPackagesInTree) {
-        return Error(Code::kUnavailable, "the dependencies come to more than {} packages",
-                     limits::kPackagesInTree)
-            .Hint("look for packages that need ever more copies of each other");
-      }
+      const Turn turn = queue_.extract(queue_.begin()).value();
+      TRY(CheckLimits(turn));
+      TRY(Visit(*turn.node));
     }
   }
+}
+
+Status TreeBuilder::CheckLimits(const Turn& turn) {
+  constexpr const char* kHint = "look for packages that need ever more copies of each other";
+  if (tree_.nodes().size() > limits::kPackagesInTree) {
+    return Error(Code::kUnavailable, "the dependencies come to more than {} packages",
+                 limits::kPackagesInTree)
+        .Hint(kHint);
+  }
+  if (turn.depth <= kDeepestNesting) return Ok{};
+  return Error(Code::kUnavailable, "{} would be nested in more than {} node_modules folders",
+               turn.node->package->ToString(), kDeepestNesting)
+      .Hint(kHint);
 }
 
 void TreeBuilder::Enqueue(Node& node) {
@@ -90,7 +102,7 @@ std::vector<Need*> TreeBuilder::OpenNeeds(Node& node) const {
 Status TreeBuilder::OpenArchive(Node& node) {
   if (!HasContents(node) || !opened_.insert(&node).second) return Ok{};
   const std::string context = fmt::format("reading the archive of {}", node.package->ToString());
-  return PlaceContents(node, TRY(source_.Open(*node.package).While(context))).While(context);
+  return PlaceContents(tree_, node, TRY(source_.Open(*node.package).While(context))).While(context);
 }
 
 Status TreeBuilder::Visit(Node& node) {

@@ -24,6 +24,7 @@ class TreeBuilder {
     Node* node;
   };
 
+  Status CheckLimits(const Turn& turn);
   void Enqueue(Node& node);
   Status Visit(Node& node);
   Status OpenArchive(Node& node);

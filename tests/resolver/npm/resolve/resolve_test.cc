@@ -189,5 +189,23 @@ TEST_CASE_METHOD(RegistryWithX, "WritesEntriesAsNpmDoes") {
   CHECK_CONTAINS(Entry("node_modules/x"), "'devOptional':true");
 }
 
+TEST_CASE_METHOD(RegistryWithX, "TracesACycleThatTheLockfileEntersByALink") {
+  input.lockfile = Quoted(
+      "{'lockfileVersion':3,'packages':{'node_modules/a':{'link':true,'resolved':"
+      "'node_modules/b/node_modules/a'},'node_modules/b':{'version':'1.0.0'},"
+      "'node_modules/b/node_modules/a':{'version':'1.0.0','dependencies':{'a':'1','x':'1'}}}}");
+  const npm::Resolution resolution = Must(TryLock("'dependencies':{'a':'1','b':'1'}"));
+  REQUIRE(resolution.choices.size() == 1);
+  CHECK(resolution.choices[0].via == std::vector<std::string>{"a@1.0.0"});
+}
+
+TEST_CASE_METHOD(RegistryWithX, "StopsAtPackagesThatNestTooDeeply") {
+  for (int major = 1; major < 100; ++major) {
+    Publish(fmt::format("a@{}.0.0", major), fmt::format("'dependencies':{{'a':'{}'}}", major + 1));
+  }
+  CHECK(MustFail(TryLock("'dependencies':{'a':'1'}")).message() ==
+        "a@65.0.0 would be nested in more than 64 node_modules folders");
+}
+
 }  // namespace
 }  // namespace tidegate::test
