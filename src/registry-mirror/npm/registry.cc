@@ -68,7 +68,6 @@ Result<JsonDocument> RegistryClient::GetKeys(const Upstream& registry,
   // Keys that were once listed are not forgotten, or hiding them would turn the check off.
   if (stale && (*stale)["keys"]) return stale;
   if (!response) return response.error();
-  if (response->status >= 500) return Error(Code::kUnavailable, "HTTP {}", response->status);
   // Mirrors that do not know the path refuse it, or answer with a page.
   TRY(document.Store("{}"));
   return JsonDocument::Parse("{}");

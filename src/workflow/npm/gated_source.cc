@@ -18,10 +18,6 @@ Error Refused(const Request& request) {
   return {Code::kUnavailable, "the gate refuses {}", request.name};
 }
 
-bool NeedsArchive(const Package& package) {
-  return package.has_shrinkwrap || !package.manifest.bundled.empty();
-}
-
 Result<ArchiveContents> ReadContents(Context& context, const KnownRelease& known,
                                      const Package& package) {
   if (!known.facts.integrity) {
@@ -60,15 +56,6 @@ void Merge(const Report& from, const std::vector<std::string>& via, Report& into
 
 }  // namespace
 
-GatedSource::~GatedSource() {
-  {
-    const std::scoped_lock lock(mutex_);
-    is_closing_ = true;
-  }
-  wake_.notify_all();
-  for (std::thread& worker : workers_) worker.join();
-}
-
 PackagePtr GatedSource::Choose(const Request& request) {
   std::unique_lock lock(mutex_);
   Answers::value_type& slot = *answers_.try_emplace(request).first;
@@ -81,32 +68,17 @@ PackagePtr GatedSource::Choose(const Request& request) {
 
 void GatedSource::Expect(const Request& request) {
   const std::scoped_lock lock(mutex_);
-  if (is_closing_ || answers_.size() > limits::kPackagesInTree) return;
+  if (answers_.size() > limits::kPackagesInTree) return;
   const auto [slot, is_new] = answers_.try_emplace(request);
-  if (!is_new) return;
-  pending_.push_back(&*slot);
-  HireWorkers();
-  wake_.notify_one();
+  if (is_new) SettleSoon(*slot);
 }
 
-void GatedSource::HireWorkers() {
-  while (!is_closing_ &&
-         workers_.size() < std::min({pending_.size(), most_workers_, kFetchThreads})) {
-    workers_.emplace_back([this] { Work(); });
-  }
-}
-
-void GatedSource::Work() {
-  std::unique_lock lock(mutex_);
-  while (true) {
-    wake_.wait(lock, [&] { return is_closing_ || !pending_.empty(); });
-    if (is_closing_) return;
-    Answers::value_type& slot = *pending_.front();
-    pending_.pop_front();
-    lock.unlock();
+void GatedSource::SettleSoon(Answers::value_type& slot) {
+  if (has_waited_) return fetchers_.Add([this, &slot] { Settle(slot); });
+  readers_.Add([this, &slot] {
+    if (has_waited_) return SettleSoon(slot);
     Settle(slot);
-    lock.lock();
-  }
+  });
 }
 
 const GatedSource::Answer& GatedSource::Settle(Answers::value_type& slot) {
@@ -137,12 +109,6 @@ Result<Package> GatedSource::Consult(const Request& request, Answer& answer) {
   const std::optional<PackageSpec> spec =
       PackageSpec::FromNpm({request.name, request.spec}, gate, answer.findings);
   if (!spec) return Refused(request);
-  // The name of an alias becomes a folder.
-  if (!PackageId::Parse(Ecosystem::kNpm, request.name)) {
-    answer.findings.Add({Ecosystem::kNpm, request.name},
-                        gate.JudgeInvalidName(Ecosystem::kNpm, request.name));
-    return Refused(request);
-  }
   const std::vector<Finding> local =
       gate.Judge({.release = spec->Pinned(), .is_vouched_for = request.is_transitive});
   if (WorstOf(local) >= Verdict::kError) {
@@ -162,7 +128,7 @@ Result<Package> GatedSource::Consult(const Request& request, Answer& answer) {
   package.integrity = known->candidate.integrity;
   known->candidate.is_vouched_for = request.is_transitive;
   // A release that only awaits review is resolved, so that one report shows all that it brings.
-  const bool needs_archive = NeedsArchive(package);
+  const bool needs_archive = package.CarriesOthers();
   const std::vector<Finding> findings =
       needs_archive ? gate.Judge(known->candidate) : gate.JudgeVersion(known->candidate);
   if (needs_archive ? Blocks(WorstOf(findings)) : WorstOf(findings) >= Verdict::kError) {
@@ -187,11 +153,7 @@ Result<KnownRelease> GatedSource::Ask(const PackageId& package, const Spec& spec
   Result<KnownRelease> known = ChooseRelease(context_, package, spec, options_.target,
                                              refreshes ? Freshness::kCurrent : Freshness::kRecent);
   listing.is_fetched = true;
-  if (std::chrono::steady_clock::now() - start > kLongWait) {
-    lock.lock();
-    most_workers_ = kFetchThreads;
-    HireWorkers();
-  }
+  if (std::chrono::steady_clock::now() - start > kLongWait) has_waited_ = true;
   if (!known && !known.FailedWith(Code::kNotFound)) listing.trouble = known.error();
   return known;
 }

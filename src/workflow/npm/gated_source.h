@@ -1,14 +1,13 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <set>
-#include <thread>
 #include <unordered_map>
 
 #include "core/parallel.h"
+#include "core/work_queue.h"
 #include "resolver/npm/resolve/source.h"
 #include "workflow/npm/registry_access.h"
 
@@ -31,9 +30,6 @@ class GatedSource : public PackageSource {
 
   GatedSource(Context& context, Options options)
       : context_(context), options_(std::move(options)) {}
-  GatedSource(const GatedSource&) = delete;
-  GatedSource& operator=(const GatedSource&) = delete;
-  ~GatedSource() override;
 
   PackagePtr Choose(const Request& request) override;
   void Expect(const Request& request) override;
@@ -59,13 +55,11 @@ class GatedSource : public PackageSource {
   };
   using Answers = std::map<Request, Answer>;
 
+  void SettleSoon(Answers::value_type& slot);
   const Answer& Settle(Answers::value_type& slot);
   Result<Package> Consult(const Request& request, Answer& answer);
   Result<KnownRelease> Ask(const PackageId& package, const Spec& spec);
   void LookAhead(const Package& package);
-  void Work();
-  /// With `mutex_` held.
-  void HireWorkers();
 
   Context& context_;
   const Options options_;
@@ -75,14 +69,14 @@ class GatedSource : public PackageSource {
   Report archive_findings_;
 
   std::mutex mutex_;
-  std::condition_variable wake_;
   Answers answers_;
   std::map<PackageId, Listing> listings_;
-  std::deque<Answers::value_type*> pending_;
-  /// Cached metadata is read fastest by few threads. More are started once one has had to wait.
-  std::size_t most_workers_ = CoreCount();
-  bool is_closing_ = false;
-  std::vector<std::thread> workers_;
+
+  /// Cached metadata is read fastest by few threads. Once one has had to wait, many take over.
+  std::atomic<bool> has_waited_ = false;
+  /// Last, so that their threads end first, and in this order: readers hand work to fetchers.
+  WorkQueue fetchers_{kFetchThreads};
+  WorkQueue readers_{CoreCount()};
 };
 
 }  // namespace tidegate::npm
