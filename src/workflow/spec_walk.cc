@@ -1,7 +1,9 @@
 #include "workflow/spec_walk.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "core/limits.h"
 #include "core/parallel.h"
@@ -21,8 +23,8 @@ struct Wanted {
 struct Found {
   Candidate candidate;
   std::vector<Finding> explanation;
-
   npm::Manifest manifest;
+  bool has_shrinkwrap = false;
 };
 
 Result<Found> Choose(Context& context, const Wanted& wanted) {
@@ -31,7 +33,7 @@ Result<Found> Choose(Context& context, const Wanted& wanted) {
       npm::ChooseRelease(context, spec.package, std::get<npm::Spec>(spec.versions), Target(),
                          wanted.via.empty() ? npm::Freshness::kCurrent : npm::Freshness::kRecent));
   return Found{std::move(chosen.candidate), std::move(chosen.explanation),
-               std::move(chosen.facts.manifest)};
+               std::move(chosen.facts.manifest), chosen.facts.record["_hasShrinkwrap"].IsTrue()};
 }
 
 /// Goes level by level, so that each row's path is a shortest one.
@@ -86,11 +88,23 @@ class SpecWalk {
     if (wanted.is_optional && !found->manifest.FitsPlatform(Target())) return;
     const Release& release = found->candidate.release;
     AddRow(release, wanted, found->explanation);
-    if (!seen_.insert(release).second) return;
-    packages_.push_back({found->candidate, npm::PackagesNamedBy(found->manifest)});
+    const auto [was_optional, is_new] = seen_.try_emplace(release, wanted.is_optional);
+    if (is_new) {
+      packages_.push_back({found->candidate, npm::PackagesNamedBy(found->manifest)});
+      if (found->has_shrinkwrap) NoteShrinkwrap(release);
+    } else if (wanted.is_optional || !std::exchange(was_optional->second, false)) {
+      return;
+    }
     if (WorstOf(context_.gate.JudgeVersion(found->candidate)) != Verdict::kDeny) {
       WantDependencies(wanted, release, found->manifest);
     }
+  }
+
+  void NoteShrinkwrap(const Release& release) {
+    report_.Note(fmt::format(
+        "{} pins its dependencies inside its archive, which only `lock` and `build` open. The "
+        "versions judged here may not be the ones that it installs.",
+        release.ToString()));
   }
 
   void WantDependencies(const Wanted& parent, const Release& release,
@@ -116,7 +130,8 @@ class SpecWalk {
   Report& report_;
   std::vector<Wanted> next_;
   std::set<std::tuple<std::string, std::string, bool>> asked_;
-  std::set<Release> seen_;
+  /// Whether it has only been optional so far. Once it is required, so are its dependencies.
+  std::map<Release, bool> seen_;
   std::vector<Dependant> packages_;
 };
 
