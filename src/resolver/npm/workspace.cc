@@ -12,25 +12,32 @@
 namespace tidegate::npm {
 namespace {
 
-/// Adds the folders below `folder` that `pattern` matches.
-void Expand(const ProjectFiles& files, const std::string& folder, std::string_view pattern,
-            std::set<std::string>& found) {
-  if (pattern.empty()) {
-    found.insert(folder);
-    return;
-  }
-  const auto [step, rest] = Cut(pattern, "/");
-  if (step.find_first_of("*?[") == std::string_view::npos) {
-    return Expand(files, JoinPath(folder, step), rest, found);
-  }
-  if (step == "**") Expand(files, folder, rest, found);
-  for (const std::string& name : files.list_folders(folder)) {
-    if (name == "node_modules" ||
-        fnmatch(std::string(step).c_str(), name.c_str(), FNM_PERIOD) != 0) {
+/// The folders that one step of a pattern leads to from `folders`.
+std::set<std::string> AfterStep(const ProjectFiles& files, const std::set<std::string>& folders,
+                                const std::string& step) {
+  std::set<std::string> found = step == "**" ? folders : std::set<std::string>();
+  for (std::vector<std::string> pending(folders.begin(), folders.end()); !pending.empty();) {
+    const std::string folder = std::move(pending.back());
+    pending.pop_back();
+    if (step.find_first_of("*?[") == std::string::npos) {
+      found.insert(JoinPath(folder, step));
       continue;
     }
-    Expand(files, JoinPath(folder, name), step == "**" ? pattern : rest, found);
+    for (const std::string& name : files.list_folders(folder)) {
+      if (name == "node_modules" || fnmatch(step.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
+      const auto [path, is_new] = found.insert(JoinPath(folder, name));
+      if (is_new && step == "**") pending.push_back(*path);
+    }
   }
+  return found;
+}
+
+std::set<std::string> Expand(const ProjectFiles& files, std::string_view pattern) {
+  std::set<std::string> folders = {""};
+  for (const std::string_view step : Words(pattern, "/")) {
+    folders = AfterStep(files, folders, std::string(step));
+  }
+  return folders;
 }
 
 /// "packages/{a,b}" stands for two patterns.
@@ -89,7 +96,7 @@ Result<std::vector<ProjectFolder>> LoadMembers(const ProjectFiles& files,
     std::set<std::string> matched;
     constexpr std::string_view kField = R"("workspaces" in package.json)";
     for (const std::string& plain : TRY(WithoutBraces(pattern).While(kField))) {
-      Expand(files, "", TRY(CleanPath(plain).While(kField)), matched);
+      matched.merge(Expand(files, TRY(CleanPath(plain).While(kField))));
     }
     if (excludes) {
       std::erase_if(paths, [&](const std::string& path) { return matched.contains(path); });
