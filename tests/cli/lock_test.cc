@@ -142,5 +142,14 @@ TEST_CASE("WhyShowsEachDependantOfEachCopy") {
   CHECK(world.Run({"why", "absent"}).status == 2);
 }
 
+TEST_CASE("LocksThoughTheRegistryLacksOneVersionOfAnotherPlatformsPackage") {
+  World world;
+  world.registry().Publish({"mac", "1.0.0", R"("os": ["darwin"])"});
+  world.registry().Publish({"a", "1.0.0", R"("optionalDependencies": {"mac": "1"})"});
+  world.registry().Publish({"b", "1.0.0", R"("optionalDependencies": {"mac": "2"})"});
+  WriteFile(world.project() / "package.json", R"({"dependencies": {"a": "1", "b": "1"}})");
+  CHECK(world.Run({"lock"}).out == "Wrote package-lock.json\n");
+}
+
 }  // namespace
 }  // namespace tidegate::test

@@ -122,5 +122,14 @@ TEST_CASE("UpdatingANameThatTheProjectLacksSaysSo") {
   CHECK_FALSE(Contains(world.Ask({"lock", "--update", "a"}).text, "does not hold"));
 }
 
+TEST_CASE("NameThatOnlyScopesAnOverrideIsStillHeldToTheManifest") {
+  World world;
+  for (const char* version : {"1.0.0", "2.0.0"}) world.registry().Publish({"a", version});
+  WriteFile(world.project() / "package.json", R"({"dependencies": {"a": "1"}})");
+  CheckNeedsLocking(
+      world, R"({"dependencies": {"a": "2"}, "overrides": {"a": {"b": "1"}, "c": {"a": "1"}}})",
+      "package.json needs a@2, but the lockfile has 1.0.0");
+}
+
 }  // namespace
 }  // namespace tidegate::test

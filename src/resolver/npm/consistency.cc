@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/npm/range.h"
 #include "core/npm/spec.h"
 #include "core/tree_path.h"
 #include "registry-mirror/url.h"
@@ -26,18 +25,26 @@ bool FindsNothing(const LockTree& tree, const Edge& edge) {
   return target == nullptr || target->kind == Kind::kBundled;
 }
 
-/// Other kinds of entry are refused, or judged by what arrives.
-bool HasUnwantedVersion(const LockTree& tree, const LockEntry& dependant, const Edge& edge) {
-  const LockEntry* entry = tree.Follow(edge.to);
-  if (entry->kind != Kind::kRegistry || dependant.kind == Kind::kBundled ||
-      tree.overridden_names.contains(std::string(edge.name))) {
-    return false;
-  }
+/// An override that names no versions, such as a patch, may have brought in any.
+bool OverrideAdmits(const LockTree& tree, std::string_view name, std::string_view version) {
+  const auto [first, last] = tree.overrides.equal_range(name);
+  return std::any_of(first, last, [&](const auto& each) {
+    const Result<Spec> spec = Spec::Parse(each.second);
+    return !spec || !spec->IsFromRegistry() || spec->Admits(version);
+  });
+}
+
+bool IsMet(const LockTree& tree, const std::string& path, const Edge& edge) {
+  const LockEntry& dependant = tree.entries.at(path);
+  if (FindsNothing(tree, edge)) return edge.to.empty() && MayBeAbsent(dependant, edge);
+  const LockEntry& held = *tree.Follow(edge.to);
+  // Other kinds of entry are refused, or judged by what arrives.
+  if (held.kind != Kind::kRegistry || dependant.kind == Kind::kBundled) return true;
   const Result<Spec> spec = Spec::Parse(edge.dependency->spec);
-  if (!spec || spec->kind == Spec::Kind::kTag || spec->selector.empty() || spec->selector == "*") {
-    return false;
-  }
-  return !spec->IsFromRegistry() || !Satisfies(entry->manifest.version, spec->selector);
+  if (!spec || (spec->IsFromRegistry() && spec->Admits(held.manifest.version))) return true;
+  // npm lets no override contradict the root's own dependencies.
+  return !(path.empty() && IsNpmFormat(tree.format)) &&
+         OverrideAdmits(tree, edge.name, held.manifest.version);
 }
 
 std::string DescribeUnmet(const LockTree& tree, const std::string& path, const Edge& edge) {
@@ -60,9 +67,9 @@ std::vector<std::string> FindUnmetDependencies(const LockTree& tree, const PathS
     if (tree.has_rewritten_manifests && dependant.kind != Kind::kProject) continue;
     for (const Edge& edge : tree.EdgesFrom(path)) {
       if (edge.dependency->IsPeer()) continue;
-      const bool is_met = FindsNothing(tree, edge) ? edge.to.empty() && MayBeAbsent(dependant, edge)
-                                                   : !HasUnwantedVersion(tree, dependant, edge);
-      if (!is_met) unmet.push_back(DescribeUnmet(tree, path, edge));
+      // The wrong version of an optional package does no harm if it is not installed.
+      if (edge.dependency->IsOptional() && !paths.contains(edge.to)) continue;
+      if (!IsMet(tree, path, edge)) unmet.push_back(DescribeUnmet(tree, path, edge));
     }
   }
   return unmet;

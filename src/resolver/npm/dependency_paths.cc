@@ -40,7 +40,7 @@ std::vector<Explanation> ExplainPresence(const LockTree& tree, std::string_view 
   for (const auto& [path, from] : predecessors) {
     for (const Edge& edge : tree.EdgesFrom(path)) {
       const auto match = by_entry.find(tree.Follow(edge.to));
-      if (match == by_entry.end()) continue;
+      if (edge.to.empty() || match == by_entry.end()) continue;
       match->second.reasons.push_back({ChainTo(tree, predecessors, path), *edge.dependency});
     }
   }

@@ -1,8 +1,10 @@
 #include "resolver/npm/lock_tree.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "core/npm/install_path.h"
+#include "core/npm/spec.h"
 #include "core/tree_path.h"
 
 namespace tidegate::npm {
@@ -93,6 +95,13 @@ std::map<std::string_view, std::string_view> LockTree::Predecessors(
     }
   }
   return predecessors;
+}
+
+bool LockTree::OverridesWithAlias(std::string_view name, std::string_view package) const {
+  const auto [first, last] = overrides.equal_range(name);
+  return name != package && std::any_of(first, last, [&](const auto& each) {
+           return PackageBehind(name, each.second) == package;
+         });
 }
 
 Digest LockTree::Fingerprint() const {

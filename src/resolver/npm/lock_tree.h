@@ -71,15 +71,15 @@ struct LockTree {
   /// themselves.
   std::map<std::string_view, std::string_view> Predecessors(
       const PathSet& avoided = {}, const std::function<bool(const Dependency&)>& skips = {}) const;
+  /// Whether an override installs `package` under another `name`.
+  bool OverridesWithAlias(std::string_view name, std::string_view package) const;
   /// Names what would be installed where, whatever the lockfile's spacing or mirror.
   Digest Fingerprint() const;
 
   /// By clean path from the project's folder; the root's is empty.
   std::map<std::string, LockEntry, std::less<>> entries;
-  /// The names that the project's "overrides" mention, and the packages that they may bring in
-  /// under another name.
-  std::set<std::string> overridden_names;
-  std::set<std::string> override_aliases;
+  /// By name, each spec that the project's overrides may put in place of what a dependant asks for.
+  std::multimap<std::string, std::string, std::less<>> overrides;
 
   LockFormat format = LockFormat::kPackageLock;
   /// Where the lockfile does not match the project's own files. Such a tree is not built.

@@ -8,6 +8,7 @@
 #include "core/npm/spec.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "resolver/npm/lockfiles/locations.h"
 #include "resolver/npm/lockfiles/readers.h"
 
 namespace tidegate::npm {
@@ -15,16 +16,9 @@ namespace {
 
 using Kind = LockEntry::Kind;
 
-constexpr std::string_view kOutside = "a folder outside the project";
-
-void MarkForeign(LockEntry& entry, std::string_view origin) {
-  entry.kind = Kind::kForeign;
-  entry.origin = origin;
-}
-
 void ClassifyLink(LockEntry& entry) {
   const auto target = ResolvePath("", entry.resolved);
-  if (!target || !CleanPath(*target)) return MarkForeign(entry, kOutside);
+  if (!target || !CleanPath(*target)) return Refuse(entry, entry.resolved, kOutsideOrigin);
   entry.kind = Kind::kLink;
   entry.resolved = *target;
 }
@@ -33,8 +27,7 @@ void ClassifyLink(LockEntry& entry) {
 void ClassifyByResolved(LockEntry& entry) {
   if (entry.resolved.empty()) return;
   const Result<Spec> spec = Spec::Parse(entry.resolved);
-  if (spec && spec->kind == Spec::Kind::kUrl) return;
-  MarkForeign(entry, spec && !spec->IsFromRegistry() ? OriginOf(*spec) : "not from a registry");
+  if (!spec || spec->kind != Spec::Kind::kUrl) Refuse(entry, entry.resolved);
 }
 
 /// The project's own "bundleDependencies" are marked as bundled too, but come from the registry.
@@ -84,6 +77,12 @@ void UnbundleUnderProject(LockTree& tree) {
   }
 }
 
+bool LiesInAny(std::string_view path, const PathSet& folders) {
+  return !folders.empty() && std::ranges::any_of(LookupFolders(path), [&](std::string_view above) {
+    return folders.contains(above);
+  });
+}
+
 /// Every package must lie in the project or in another package. Anywhere else it could overwrite
 /// part of a package's own folder.
 Status CheckPlace(const LockTree& tree, const std::string& path) {
@@ -112,27 +111,25 @@ Result<LockTree> ParsePackageLock(std::string_view text) {
     return Error(Code::kBadInput, "it is not a package-lock of version 1, 2 or 3");
   }
   const auto members = lock["packages"].Members();
-  if (members.size() > limits::kPackagesInTree) {
-    return Error(Code::kBadInput, "it has more than {} packages", limits::kPackagesInTree);
-  }
+  TRY(CheckPackageCount(members.size()));
 
   LockTree tree;
   tree.entries[""].kind = Kind::kProject;
-  std::vector<std::string_view> shrinkwrapped;
+  PathSet shrinkwrapped;
   for (const auto& [key, json] : members) {
-    const bool from_shrinkwrap = std::ranges::any_of(
-        shrinkwrapped, [&path = key](auto owner) { return IsWithin(path, owner); });
-    if (json["hasShrinkwrap"].IsTrue() && InstallPath::Parse(key)) shrinkwrapped.push_back(key);
+    if (key.size() > limits::kPathBytes) return Malformed(key);
+    const bool from_shrinkwrap = LiesInAny(key, shrinkwrapped);
+    if (json["hasShrinkwrap"].IsTrue() && InstallPath::Parse(key)) shrinkwrapped.emplace(key);
     // npm installs even the development dependencies of a package's own shrinkwrap.
     if (json["extraneous"].IsTrue() && !from_shrinkwrap) continue;
     // A folder outside the project is refused at the link that leads to it.
     if (key.starts_with("../") && !Contains(key, "node_modules")) continue;
     if (key.starts_with("../")) {
       LockEntry outside = ReadEntry(key, json);
-      MarkForeign(outside, kOutside);
+      Refuse(outside, outside.resolved, kOutsideOrigin);
       tree.entries[std::string(key)] = std::move(outside);
     } else if (TRY(CleanPath(key)) != key || !json.IsObject()) {
-      return Error(Code::kBadInput, "the entry '{:.300}' is malformed", key);
+      return Malformed(key);
     } else {
       LockEntry& entry = tree.entries[std::string(key)] = ReadEntry(key, json);
       entry.from_shrinkwrap = from_shrinkwrap;

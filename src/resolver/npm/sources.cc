@@ -56,7 +56,7 @@ PathSet FindSwappedPackages(const LockTree& tree, const PathSet& paths) {
       const std::string& held = entry->manifest.name;
       if (held == PackageBehind(edge.name, edge.dependency->spec)) {
         if (is_project) chosen_by_project.emplace(edge.to);
-      } else if (!tree.override_aliases.contains(held)) {
+      } else if (!tree.OverridesWithAlias(edge.name, held)) {
         (path.empty() && !edge.dependency->IsPeer() ? imposed_on_root : swapped).emplace(edge.to);
       }
     }

@@ -66,9 +66,7 @@ class BunReader {
 
   Status AddPackage(std::string_view key, const std::vector<JsonView>& fields) {
     const auto [owner_key, name] = CutKey(key);
-    if (fields.empty() || !fields[0].String() || !IsFolderName(name)) {
-      return Error(Code::kBadInput, "the entry '{:.300}' is malformed", key);
-    }
+    if (fields.empty() || !fields[0].String() || !IsFolderName(name)) return Malformed(key);
     LockEntry entry = ReadEntry(fields);
     const auto owner = folders_.find(owner_key);
     if (owner == folders_.end()) {

@@ -5,7 +5,6 @@
 
 #include "core/conflict_markers.h"
 #include "core/limits.h"
-#include "core/npm/spec.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "core/yaml.h"
@@ -110,13 +109,18 @@ std::string Declarations::Effective(const std::string& name, std::string_view sp
 }
 
 Manifest Declarations::ManifestOf(const ProjectFolder& member) const {
+  const auto for_production = Manifest::FromJson(member.json.root()).dependencies;
   Manifest manifest = member.manifest;
   for (auto& [name, dependency] : manifest.dependencies) {
-    // Unlike npm, they install for production what is in both sections.
-    const JsonView regular = member.json["dependencies"][name];
-    if (dependency.kind == Dependency::Kind::kDev && regular) {
-      dependency.kind = Dependency::Kind::kRegular;
-      if (format_ == LockFormat::kPnpm) dependency.spec = regular.Text();
+    // Unlike npm, they install for production what is in devDependencies and another section too.
+    if (const auto other = for_production.find(name);
+        other != for_production.end() && !other->second.IsPeer()) {
+      const auto& [spec, kind] = other->second;
+      dependency.kind = kind;
+      const bool is_trivial = spec.empty() || spec == "*";
+      if (format_ == LockFormat::kPnpm || (format_ == LockFormat::kYarnClassic && !is_trivial)) {
+        dependency.spec = spec;
+      }
     }
     dependency.spec = Effective(name, dependency.spec);
   }
@@ -127,10 +131,11 @@ LockTree Declarations::StartTree() const {
   LockTree tree{.format = format_};
   for (const auto& [selector, value] : overrides_) {
     const std::string name(CutName(SelectorSteps(selector).back()).first);
-    tree.overridden_names.insert(name);
-    tree.overridden_names.emplace(CutName(selector).first);
-    const Result<Spec> spec = Spec::Parse(Effective(name, value));
-    if (spec && !spec->alias_of.empty()) tree.override_aliases.insert(spec->alias_of);
+    const std::string spec = Effective(name, value);
+    tree.overrides.emplace(name, spec);
+    // What looks like a step may be part of a range or a URL.
+    const std::string_view first = CutName(selector).first;
+    if (first != name) tree.overrides.emplace(first, spec);
   }
   return tree;
 }
@@ -149,7 +154,7 @@ void Declarations::Reconcile(const std::string& path, Manifest& recorded, LockTr
   for (const auto& [name, dependency] : manifest.dependencies) {
     const auto found = recorded.dependencies.find(name);
     const bool is_recorded = found != recorded.dependencies.end();
-    if (dependency.IsPeer() || tree.overridden_names.contains(name)) continue;
+    if (dependency.IsPeer() || tree.overrides.contains(name)) continue;
     if (is_recorded ? PlainSpec(found->second.spec) == dependency.spec ||
                           AnySectionHas(member->second.json.root(), name, found->second.spec)
                     : dependency.IsOptional()) {

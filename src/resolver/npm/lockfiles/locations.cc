@@ -66,4 +66,8 @@ Status CheckPackageCount(std::size_t count) {
   return Error(Code::kBadInput, "it has more than {} packages", limits::kPackagesInTree);
 }
 
+Error Malformed(std::string_view entry) {
+  return {Code::kBadInput, "the entry '{:.300}' is malformed", entry};
+}
+
 }  // namespace tidegate::npm

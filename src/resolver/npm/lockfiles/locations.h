@@ -38,5 +38,6 @@ void Refuse(LockEntry& entry, std::string_view source, std::string_view origin =
 void SetAside(LockTree& tree, LockEntry entry);
 
 Status CheckPackageCount(std::size_t count);
+Error Malformed(std::string_view entry);
 
 }  // namespace tidegate::npm

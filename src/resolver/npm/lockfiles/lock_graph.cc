@@ -58,12 +58,13 @@ class Hoister {
 
  private:
   void AddFolder(const std::string& path, const Node& node) {
-    // They come sorted, so the last one that holds it is the nearest.
+    // They come sorted, so those that hold it are already there.
     Place* parent = nullptr;
-    for (Place& above : places_) {
-      if (above.path.empty() || IsWithin(path, above.path)) parent = &above;
+    for (std::string_view above = path; parent == nullptr && !above.empty();) {
+      above = ParentOf(above);
+      if (const auto found = folders_.find(above); found != folders_.end()) parent = found->second;
     }
-    places_.push_back({path, &node, parent});
+    folders_[path] = &places_.emplace_back(Place{path, &node, parent});
     tree_.entries.try_emplace(path, node.entry);
   }
 
@@ -157,6 +158,7 @@ class Hoister {
   LockTree& tree_;
   const PeerNames& unrecorded_peers_;
   std::deque<Place> places_;
+  std::map<std::string_view, Place*> folders_;
   std::set<const Node*> placed_;
   /// The edges of the place whose turn it is.
   std::set<std::string_view> begun_;

@@ -9,18 +9,11 @@
 namespace tidegate::npm {
 namespace {
 
-void NoteOverrides(JsonView overrides, LockTree& tree) {
-  for (const auto& [key, value] : overrides.Members()) {
-    tree.overridden_names.insert(NamedSpec::Split(key).name);
-    const Result<Spec> spec = Spec::Parse(value.Text());
-    if (spec && !spec->alias_of.empty()) tree.override_aliases.insert(spec->alias_of);
-    NoteOverrides(value, tree);
+void NoteOverrides(const OverrideRule& scope, LockTree& tree) {
+  for (const OverrideRule& rule : scope.inner) {
+    if (!rule.replacement.empty()) tree.overrides.emplace(rule.name, rule.replacement);
+    NoteOverrides(rule, tree);
   }
-}
-
-bool AllowsVersion(const Spec& spec, std::string_view version) {
-  return spec.kind == Spec::Kind::kTag || spec.selector.empty() || spec.selector == "*" ||
-         Satisfies(version, spec.selector);
 }
 
 /// A link to a folder must be what its dependant names, or have a version that it accepts.
@@ -28,14 +21,14 @@ void CompareLinks(const std::string& path, const PathSet& members, LockTree& tre
   for (const Edge& edge : tree.EdgesFrom(path)) {
     const LockEntry* folder = edge.to.empty() ? nullptr : tree.Follow(edge.to);
     if (folder == nullptr || folder->kind != LockEntry::Kind::kProject ||
-        edge.dependency->IsPeer() || tree.overridden_names.contains(std::string(edge.name))) {
+        edge.dependency->IsPeer() || tree.overrides.contains(edge.name)) {
       continue;
     }
     const std::string& target = tree.entries.find(edge.to)->second.resolved;
     // The root gets its members, whatever it asks for under their names.
     if (path.empty() && members.contains(target) && folder->manifest.name == edge.name) continue;
     const Result<Spec> spec = Spec::Parse(edge.dependency->spec);
-    if (!spec || (spec->IsFromRegistry() ? AllowsVersion(*spec, folder->manifest.version)
+    if (!spec || (spec->IsFromRegistry() ? spec->Admits(folder->manifest.version)
                                          : ResolvePath(path, spec->selector) == target)) {
       continue;
     }
@@ -67,21 +60,20 @@ bool Obeys(const OverrideRule& rule, const Manifest& held) {
   const std::optional<Version> version = Version::Parse(held.version);
   if (!spec || !version || (rule.versions && !rule.versions->Includes(*version))) return true;
   return spec->IsFromRegistry() && (spec->alias_of.empty() || spec->alias_of == held.name) &&
-         AllowsVersion(*spec, held.version);
+         spec->Admits(held.version);
 }
 
 /// package-lock.json does not record overrides, so it is their effect that is looked for. A name
 /// that a nested rule mentions may rightly have several versions, and is left alone.
-Status CompareWithOverrides(const ProjectFolder& root, LockTree& tree) {
-  const std::unique_ptr<OverrideRule> rules = TRY(OverrideRule::Read(root));
-  if (rules->inner.empty()) return Ok{};
+void CompareWithOverrides(const OverrideRule& rules, LockTree& tree) {
+  if (rules.inner.empty()) return;
   std::set<std::string> passed_over;
-  for (const OverrideRule& rule : rules->inner) rule.CollectNames(passed_over);
+  for (const OverrideRule& rule : rules.inner) rule.CollectNames(passed_over);
   for (const auto& [path, from] : tree.Predecessors()) {
     const LockEntry& dependant = tree.entries.find(path)->second;
     if (dependant.kind == LockEntry::Kind::kBundled || dependant.from_shrinkwrap) continue;
     for (const Edge& edge : tree.EdgesFrom(path)) {
-      const OverrideRule* rule = rules->Match(edge.name, edge.dependency->spec);
+      const OverrideRule* rule = rules.Match(edge.name, edge.dependency->spec);
       if (rule == nullptr || rule->replacement.empty() || edge.dependency->IsPeer()) continue;
       const LockEntry* held = tree.Follow(edge.to);
       if (held == nullptr || held->kind != LockEntry::Kind::kRegistry || held->from_shrinkwrap ||
@@ -93,7 +85,6 @@ Status CompareWithOverrides(const ProjectFolder& root, LockTree& tree) {
                       WithoutSecrets(rule->replacement), held->manifest.version));
     }
   }
-  return Ok{};
 }
 
 bool AsksFor(const ProjectFolder& folder, const std::string& name, const std::string& package) {
@@ -127,11 +118,13 @@ Status ReadOwnManifests(const ProjectFiles& files, LockTree& tree) {
   // A dependency may have moved to another section since the lockfile was written.
   if (lockfile_is_stale) ComputeGroups(tree);
   if (!root) return Ok{};
-  NoteOverrides(root->json["overrides"], tree);
+  const std::unique_ptr<OverrideRule> rules = TRY(OverrideRule::Read(*root));
+  NoteOverrides(*rules, tree);
   // npm 6 had neither workspaces nor overrides.
   if (tree.format == LockFormat::kPackageLock1) return Ok{};
   TRY(CompareFolders(files, *root, tree));
-  return CompareWithOverrides(*root, tree);
+  CompareWithOverrides(*rules, tree);
+  return Ok{};
 }
 
 Status ConfirmAliases(const ProjectFiles& files, LockTree& tree) {
@@ -139,7 +132,7 @@ Status ConfirmAliases(const ProjectFiles& files, LockTree& tree) {
     if (entry.kind != LockEntry::Kind::kProject || path.empty()) continue;
     for (const auto& [name, dependency] : entry.manifest.dependencies) {
       const std::string package = PackageBehind(name, dependency.spec);
-      if (package == name || tree.override_aliases.contains(package)) continue;
+      if (package == name || tree.OverridesWithAlias(name, package)) continue;
       const std::optional<ProjectFolder> folder = TRY(ProjectFolder::Load(files, path));
       if (folder && AsksFor(*folder, name, package)) continue;
       // A lockfile that comes alone is all there is to go by.

@@ -44,9 +44,7 @@ LockEntry ReadEntry(std::string_view name, JsonView json, bool is_in_package) {
 
 Status ReadFolder(const std::string& owner, JsonView dependencies, LockTree& tree) {
   for (const auto& [name, json] : dependencies.Members()) {
-    if (!IsFolderName(name) || !json.IsObject()) {
-      return Error(Code::kBadInput, "the entry '{:.300}' is malformed", name);
-    }
+    if (!IsFolderName(name) || !json.IsObject()) return Malformed(name);
     std::string path = TRY(CleanPath(PathInNodeModules(owner, name)));
     LockEntry& entry = tree.entries[path] =
         ReadEntry(name, json, InstallPath::Parse(owner).has_value());

@@ -14,8 +14,7 @@ void MergeDependencies(const LockTree& tree, const Manifest& published, Manifest
     const auto edge = locked.dependencies.find(name);
     if (edge != locked.dependencies.end()) {
       edge->second.spec = dependency.spec;
-    } else if (dependency.kind == Dependency::Kind::kRegular &&
-               !tree.overridden_names.contains(name) &&
+    } else if (dependency.kind == Dependency::Kind::kRegular && !tree.overrides.contains(name) &&
                std::ranges::count(published.bundled, name) == 0) {
       locked.dependencies[name] = dependency;
     }

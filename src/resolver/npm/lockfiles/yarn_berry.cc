@@ -141,7 +141,7 @@ class BerryReader {
   std::vector<std::string> Replacements(const Manifest& dependant, const std::string& name,
                                         std::string_view spec) const {
     std::vector<std::string> specs;
-    if (!tree_.overridden_names.contains(name)) return specs;
+    if (!tree_.overrides.contains(name)) return specs;
     const auto matches = [](std::string_view step, std::string_view its_name,
                             std::string_view exactly) {
       const auto [step_name, range] = CutName(step);

@@ -1,6 +1,8 @@
 #include "resolver/npm/lockfiles/lockfile.h"
 
 #include "core/text.h"
+#include "resolver/npm/consistency.h"
+#include "resolver/npm/sources.h"
 #include "resolver/project.h"
 #include "support/catch.h"
 
@@ -107,6 +109,36 @@ TEST_CASE("PatchesAreRefusedByName") {
     const npm::LockEntry entry = Must(Load({{name, text}})).tree.entries.rbegin()->second;
     CHECK(entry.manifest.name + " is " + entry.origin == "a is a patched package");
   }
+}
+
+TEST_CASE("YarnClassicLocksTheProductionRangeOfANameInTwoSections") {
+  const npm::LockTree tree =
+      Must(Load({{"package.json", R"({"dependencies": {"a": "1", "b": "*"},
+                                      "devDependencies": {"a": "2", "b": "2"}})"},
+                 {"yarn.lock", "a@1:\n  version 1.0.0\nb@2:\n  version 2.0.0\n"}}))
+          .tree;
+  REQUIRE(tree.disagreements.empty());
+  CHECK_FALSE(tree.entries.at("node_modules/a").dev);
+}
+
+TEST_CASE("OverrideAllowsOnlyItsOwnVersionsUnderItsOwnName") {
+  const auto complaints = [](const std::string& overrides, const std::string& locked) {
+    const npm::LockTree tree =
+        Must(Load({{"package.json", R"({"dependencies": {"a": "1"}})"},
+                   {"pnpm-workspace.yaml", "overrides: " + overrides},
+                   {"pnpm-lock.yaml",
+                    fmt::format("lockfileVersion: '9.0'\nsnapshots: {{{0}: {{}}}}\nimporters: "
+                                "{{.: {{dependencies: {{a: {{specifier: '1', version: {0}}}}}}}}}",
+                                locked)}}))
+            .tree;
+    const npm::PathSet paths = {"", "node_modules/a"};
+    return Join(npm::FindUnmetDependencies(tree, paths), "") +
+           Join(npm::FindSwappedPackages(tree, paths), "");
+  };
+  CHECK(complaints("{a: '2'}", "a@2.0.0").empty());
+  CHECK(complaints("{a: '2'}", "a@3.0.0") == "package.json needs a@1, but the lockfile has 3.0.0");
+  CHECK(complaints("{a: 'npm:other@1'}", "other@1.0.0").empty());
+  CHECK(complaints("{b: 'npm:other@1'}", "other@1.0.0") == "node_modules/a");
 }
 
 }  // namespace
