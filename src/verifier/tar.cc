@@ -7,6 +7,7 @@
 
 #include "core/limits.h"
 #include "core/text.h"
+#include "core/unicode.h"
 
 namespace tidegate {
 namespace {
@@ -35,8 +36,8 @@ class Header {
   }
   bool HasValidChecksum() const {
     const auto sum = [](std::string_view bytes) {
-      return std::accumulate(bytes.begin(), bytes.end(), std::uint64_t{0},
-                             [](std::uint64_t total, unsigned char c) { return total + c; });
+      return std::accumulate(bytes.begin(), bytes.end(), 0U,
+                             [](unsigned total, unsigned char c) { return total + c; });
     };
     return Number(148, 8) == sum(Field(0, kBlockBytes)) - sum(Field(148, 8)) + (8 * ' ');
   }
@@ -80,6 +81,15 @@ struct Overrides {
   std::optional<std::uint64_t> size;
 };
 
+/// npm splits a header into lines rather than by its lengths, drops a record that is not UTF-8, and
+/// reads numbers as JavaScript does. It must not see other files than the gate judged.
+bool IsReadOtherwiseByNpm(std::string_view record) {
+  if (Contains(record, "\n")) return Contains(record, "path=") || Contains(record, "size=");
+  const auto [key, value] = Cut(record, "=");
+  if (key == "size") return !ParseUnsigned(value);
+  return key == "path" && (value.empty() || WithValidUtf8(std::string(value)) != value);
+}
+
 Status ReadPaxRecords(std::string_view text, Overrides& overrides) {
   while (!UpToNul(text.substr(0, 1)).empty()) {
     const std::string_view digits = Cut(text, " ").first;
@@ -87,7 +97,11 @@ Status ReadPaxRecords(std::string_view text, Overrides& overrides) {
     if (length < digits.size() + 2 || length > text.size()) {
       return Error(Code::kUnsafeArchive, "a pax header is malformed");
     }
-    const auto [key, value] = Cut(text.substr(digits.size() + 1, length - digits.size() - 2), "=");
+    const std::string_view record = text.substr(digits.size() + 1, length - digits.size() - 2);
+    if (digits.starts_with('0') || text[length - 1] != '\n' || IsReadOtherwiseByNpm(record)) {
+      return Error(Code::kUnsafeArchive, "it has a pax header that readers take differently");
+    }
+    const auto [key, value] = Cut(record, "=");
     if (key == "path") overrides.path = value;
     if (key == "linkpath") overrides.link_target = value;
     if (key == "size") overrides.size = ParseUnsigned(value);
@@ -157,7 +171,8 @@ class TarReader {
 
  private:
   Status ReadEntry(const Header& header) {
-    if (header.HasValidChecksum() && Contains("xXgLNK", std::string(1, header.Type()))) {
+    const bool is_sound = header.HasValidChecksum();
+    if (is_sound && Contains("xXgLNK", std::string(1, header.Type()))) {
       return ReadExtension(header.Type(), TRY(TakeBody(header.Size())), overrides_);
     }
     TarEntry entry{.path = overrides_.path ? *overrides_.path : header.Path(),
@@ -165,8 +180,7 @@ class TarReader {
                    .mode = header.Mode()};
     entry.kind = KindOf(header.Type(), entry.path);
     const bool is_link = entry.kind == Kind::kSymlink || entry.kind == Kind::kHardLink;
-    if (!header.HasValidChecksum() || entry.path.empty() ||
-        is_link == header.LinkTarget().empty()) {
+    if (!is_sound || entry.path.empty() || is_link == header.LinkTarget().empty()) {
       ++listing_.bad_headers;
       return Ok{};
     }

@@ -33,6 +33,28 @@ std::string Unterminated(const std::vector<Member>& members) {
   return tar.substr(0, tar.size() - 1024);
 }
 
+/// A manifest, then "package/notes.txt" behind a pax header that holds `records`.
+std::string WithPaxHeader(const std::string& records) {
+  constexpr std::size_t kTypeOffset = 156;
+  constexpr std::size_t kChecksumOffset = 148;
+  std::string header = Unterminated({{"pax", records}});
+  header[kTypeOffset] = 'x';
+  const std::uint64_t checksum = *ParseUnsigned(header.substr(kChecksumOffset, 6), 8);
+  header.replace(kChecksumOffset, 6, fmt::format("{:06o}", checksum + 'x' - '0'));
+  return Unterminated({kManifest}) + header + MakeArchive({{"package/notes.txt", "x"}});
+}
+
+TEST_CASE("RefusesAPaxHeaderThatNpmWouldReadAsAnotherFile") {
+  CHECK(PathsIn(WithPaxHeader("18 path=package/b\n")) == "b package.json");
+  CHECK(PathsIn(WithPaxHeader("15 comment=x\ny\n")) == "notes.txt package.json");
+  for (const char* records :
+       {"44 comment=x\n29 path=package/package.json\nx\n", "019 path=package/b\n",
+        "18 path=package/\xFF\n", "18 path=package/bx", "12 size=0x1\n", "8 path=\n"}) {
+    INFO(records);
+    CHECK_CONTAINS(MustFail(Inspect(WithPaxHeader(records))).message(), "take differently");
+  }
+}
+
 TEST_CASE("RejectsArchiveWithOneFlippedBit") {
   const std::string good = TarballOf({"a"});
   const std::vector<Pin> pins = {{"the lockfile", *Integrity::Parse(IntegrityOf(good))}};
