@@ -59,6 +59,7 @@ TEST_CASE("DocumentPastALimitIsRefusedUnderAMemoryCap") {
   CHECK_CONTAINS(refusal("package-lock.json", brackets), "deep");
   CHECK_CONTAINS(refusal("pnpm-lock.yaml", "a: " + brackets), "deep");
   CHECK_CONTAINS(refusal("tidegate.toml", "a = " + brackets), "depth");
+  CHECK_CONTAINS(refusal("tidegate.toml", Repeated("a.", 100'000) + "a = 1"), "dotted parts");
 
   std::string aliases = "lockfileVersion: '9.0'\nx0: &x0 [a, a]\n";
   for (int i = 1; i < 40; ++i) aliases += fmt::format("x{0}: &x{0} [*x{1}, *x{1}]\n", i, i - 1);
