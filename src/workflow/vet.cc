@@ -56,15 +56,30 @@ Status VetDirectDependencies(Context& context, const ProjectFiles& files, Report
   return Ok{};
 }
 
-/// A name that was added to package.json by hand is not in the lockfile yet.
+/// Whether an install would fetch something for this edge that the lockfile does not list.
+bool IsUnpinned(const npm::LockTree& tree, const npm::Edge& edge, const npm::Spec& asked) {
+  if (edge.dependency->kind == npm::Dependency::Kind::kOptionalPeer) return false;
+  if (edge.to.empty()) return asked.kind != npm::Spec::Kind::kFolder;
+  const npm::LockEntry& locked = tree.entries.find(edge.to)->second;
+  return asked.kind == npm::Spec::Kind::kVersion &&
+         locked.kind == npm::LockEntry::Kind::kRegistry &&
+         locked.manifest.version != asked.selector;
+}
+
+/// What was written into a package.json by hand is not in the lockfile yet.
 void VetUnpinned(Context& context, const npm::LockTree& tree, Report& report) {
-  for (const npm::Edge& edge : tree.EdgesFrom("")) {
-    if (!edge.to.empty() || edge.dependency->IsOptional() || edge.dependency->IsPeer()) continue;
-    const auto package =
-        PackageId::Parse(Ecosystem::kNpm, npm::PackageBehind(edge.name, edge.dependency->spec));
-    const std::vector<Finding> findings =
-        package ? context.gate.Judge({{*package}}) : std::vector<Finding>();
-    if (!findings.empty()) report.Add(*package, findings);
+  for (const auto& [path, entry] : tree.entries) {
+    if (entry.kind != npm::LockEntry::Kind::kProject) continue;
+    for (const npm::Edge& edge : tree.EdgesFrom(path)) {
+      // Such as "catalog:", which leaves only the name to judge.
+      const std::string text =
+          npm::Spec::Parse(edge.dependency->spec) ? edge.dependency->spec : "*";
+      if (!IsUnpinned(tree, edge, *npm::Spec::Parse(text))) continue;
+      const auto spec = PackageSpec::FromNpm({std::string(edge.name), text}, context.gate, report);
+      if (!spec) continue;
+      const std::vector<Finding> findings = context.gate.Judge({.release = spec->Pinned()});
+      if (!findings.empty()) report.Add(spec->Pinned(), findings);
+    }
   }
 }
 

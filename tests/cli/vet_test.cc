@@ -84,6 +84,21 @@ TEST_CASE("RealApplicationGetsNoNameFinding") {
   CHECK_FALSE(Contains(reply.text, "\"rule\""));
 }
 
+TEST_CASE("NamesOnlyJudgesWhatTheLockfileDoesNotListYet") {
+  const World world;
+  WriteFile(world.project() / "package-lock.json", R"({"lockfileVersion": 3, "packages": {"": {},
+      "node_modules/coa": {"version": "2.0.2"}}})");
+  WriteFile(world.project() / "package.json", R"({
+      "dependencies": {"rc": "1.2.9", "coa": "2.0.3", "ms": "github:a/b"},
+      "optionalDependencies": {"crossenv": "*"}})");
+  const Reply reply = world.Ask({"vet", "--names-only", world.project()});
+  CHECK(reply.status == 1);
+  CHECK(reply.RulesOf("rc") == "malware:deny");
+  CHECK(reply.RulesOf("ms") == "source:deny");
+  CHECK_CONTAINS(reply.RulesOf("crossenv"), ":deny");
+  CHECK_CONTAINS(reply.RulesOf("coa"), "malware:deny");
+}
+
 TEST_CASE("SpecListsAndOperatorsListsReadAsPeopleSaveThem") {
   World world;
   WriteFile(world.home() / "deny.txt", "\xEF\xBB\xBF# ours\r\n\r\nNPM:Left-Pad\ttoo small\r\n");
