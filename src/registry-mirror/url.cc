@@ -59,12 +59,16 @@ Url Url::Below(std::string_view path) const {
 }
 
 std::string WithoutSecrets(std::string_view text) {
-  text = Cut(text, "?").first;
-  const std::size_t scheme_end = text.find("//");
-  if (scheme_end == std::string_view::npos) return std::string(text);
-  const std::string_view rest = text.substr(scheme_end + 2);
-  const std::size_t at = Cut(rest, "/").first.rfind('@');
-  return fmt::format("{}{}", text.substr(0, scheme_end + 2), rest.substr(at + 1));
+  const std::size_t scheme_end = Cut(text, "?").first.find("//");
+  if (scheme_end == std::string_view::npos) return std::string(Cut(text, "?").first);
+  std::string_view rest = text.substr(scheme_end + 2);
+  const std::string_view authority = rest.substr(0, rest.find_first_of("/?"));
+  const std::string_view host = authority.substr(authority.rfind('@') + 1);
+  // What follows a colon and is no port is the start of a password that holds a "/" or a "?".
+  const bool is_cut_short = host == authority && !host.starts_with('[') && Contains(host, ":") &&
+                            !ParseUnsigned(Cut(host, ":").second);
+  rest.remove_prefix((is_cut_short ? rest.find('@') : authority.rfind('@')) + 1);
+  return fmt::format("{}{}", text.substr(0, scheme_end + 2), Cut(rest, "?").first);
 }
 
 }  // namespace tidegate

@@ -24,6 +24,13 @@ TEST_CASE("PrivateAddressesAreKnownInEverySpelling") {
   }
 }
 
+TEST_CASE("NoPartOfAPasswordOrQueryIsShown") {
+  for (const char* login : {"", "me@", "me:p@ss@", "me:hun/ter2@", "me:hun?ter2@"}) {
+    CHECK(WithoutSecrets(fmt::format("https://{}npm.example:8443/@a/b?token=t", login)) ==
+          "https://npm.example:8443/@a/b");
+  }
+}
+
 TEST_CASE("OnlyTheUpstreamsOwnOriginGetsItsToken") {
   const Upstream upstream{UrlOf("https://npm.example/repo/")};
   const auto gets_token = [&](std::string_view url) {
