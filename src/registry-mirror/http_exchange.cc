@@ -116,9 +116,9 @@ std::optional<std::uint64_t> HttpsProxyPort(const NetworkSettings& network) {
     if (proxy.empty()) proxy = GetEnv(name).value_or("");
   }
   if (proxy.empty()) return std::nullopt;
-  constexpr std::uint64_t kLibcurlDefault = 1080;
+  const std::uint64_t libcurl_default = proxy.starts_with("https://") ? 443 : 1080;
   return ParseUnsigned(Cut(proxy.substr(proxy.rfind(':') + 1), "/").first)
-      .value_or(kLibcurlDefault);
+      .value_or(libcurl_default);
 }
 
 void Configure(CURL* handle, const NetworkSettings& network, const HttpRequest& request) {
