@@ -26,6 +26,12 @@ Status AtomicFile::Write(std::string_view bytes) {
   return std::move(written).While(path_.parent_path().string());
 }
 
+void AtomicFile::CopyModeOf(const Path& original) {
+  struct stat status{};
+  if (lstat(original.c_str(), &status) == 0 && S_ISREG(status.st_mode))
+    fchmod(file_.get(), status.st_mode & 0777);
+}
+
 Status AtomicFile::Commit(const Path& destination, Durability durability) {
   const bool durable = durability == Durability::kDurable;
   // The content must reach the disk before the name does, and the name before anything cites it.
@@ -42,15 +48,21 @@ Status AtomicFile::Commit(const Path& destination, Durability durability) {
 
 Status ReplaceFile(const Path& path, std::string_view content) {
   AtomicFile file = TRY(AtomicFile::Create(path.parent_path() / "."));
+  file.CopyModeOf(path);
   TRY(file.Write(content));
   return file.Commit(path, Durability::kDurable);
 }
 
 Status WriteCacheFile(const Path& path, std::string_view content, const Path& staging) {
-  TRY(MakeDirectories(path.parent_path()));
-  AtomicFile file = TRY(AtomicFile::Create(staging));
-  TRY(file.Write(content));
-  return file.Commit(path, Durability::kCache);
+  const auto write = [&]() -> Status {
+    TRY(MakeDirectories(path.parent_path()));
+    AtomicFile file = TRY(AtomicFile::Create(staging));
+    TRY(file.Write(content));
+    return file.Commit(path, Durability::kCache);
+  };
+  // The collector may take the staged file, or its folder.
+  Status written = write();
+  return written.FailedWith(Code::kNotFound) ? write().As(Code::kSystem) : std::move(written);
 }
 
 }  // namespace tidegate

@@ -25,6 +25,8 @@ class AtomicFile {
 
   int fd() const { return file_.get(); }
   Status Write(std::string_view bytes);
+  /// Takes the permissions of `original`, if that is a file.
+  void CopyModeOf(const Path& original);
   /// Replaces `destination` itself, never the target of a link there.
   Status Commit(const Path& destination, Durability durability);
 
@@ -35,9 +37,10 @@ class AtomicFile {
   Path path_;
 };
 
-/// Writes a durable file, staged beside its destination.
+/// Writes a durable file, staged beside its destination, whose permissions it keeps.
 Status ReplaceFile(const Path& path, std::string_view content);
-/// Writes a cache file, creating its folder if need be.
+/// Writes a cache file, creating its folder if need be. Never fails with Code::kNotFound, which
+/// callers would take for the registry's answer.
 Status WriteCacheFile(const Path& path, std::string_view content, const Path& staging);
 
 }  // namespace tidegate
