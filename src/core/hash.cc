@@ -5,6 +5,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "core/encoding/base64.h"
 #include "core/text.h"
 
 namespace tidegate {
@@ -35,14 +36,6 @@ const EVP_MD* ImplementationOf(HashAlgorithm algorithm) {
     return fetched;
   }();
   return implementations[static_cast<std::size_t>(algorithm)];
-}
-
-unsigned char* Bytes(std::string& text) {
-  return reinterpret_cast<unsigned char*>(text.data());
-}
-
-const unsigned char* Bytes(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
 }
 
 /// A hash that silently came out as zeros would be worse than a crash.
@@ -81,15 +74,11 @@ std::optional<Hash> Hash::FromHex(HashAlgorithm algorithm, std::string_view hex)
 }
 
 std::optional<Hash> Hash::FromBase64(HashAlgorithm algorithm, std::string_view base64) {
-  const std::size_t size_bytes = TraitsOf(algorithm).size_bytes;
-  if (base64.size() != (size_bytes + 2) / 3 * 4) return std::nullopt;
-  std::string bytes(base64.size(), '\0');
-  EVP_DecodeBlock(Bytes(bytes), Bytes(base64), static_cast<int>(base64.size()));
-  bytes.resize(size_bytes);
-  Hash hash(algorithm, std::move(bytes));
-  // OpenSSL ignores padding and spare bits; the round trip leaves each hash one spelling.
-  if (hash.Base64() != base64) return std::nullopt;
-  return hash;
+  std::optional<std::string> bytes = tidegate::FromBase64(base64);
+  // The round trip leaves each hash one spelling.
+  if (!bytes || bytes->size() != TraitsOf(algorithm).size_bytes || ToBase64(*bytes) != base64)
+    return std::nullopt;
+  return Hash(algorithm, *std::move(bytes));
 }
 
 std::string Hash::Hex() const {
@@ -103,9 +92,7 @@ std::string Hash::Hex() const {
 }
 
 std::string Hash::Base64() const {
-  std::string text(2 * bytes_.size(), '\0');
-  text.resize(EVP_EncodeBlock(Bytes(text), Bytes(bytes_), static_cast<int>(bytes_.size())));
-  return text;
+  return ToBase64(bytes_);
 }
 
 Hasher::Hasher(HashAlgorithm algorithm)
@@ -119,7 +106,8 @@ void Hasher::Update(std::string_view content) {
 
 Hash Hasher::Finish() {
   std::string bytes(TraitsOf(algorithm_).size_bytes, '\0');
-  Require(EVP_DigestFinal_ex(context_.get(), Bytes(bytes), nullptr));
+  Require(
+      EVP_DigestFinal_ex(context_.get(), reinterpret_cast<unsigned char*>(bytes.data()), nullptr));
   return {algorithm_, std::move(bytes)};
 }
 

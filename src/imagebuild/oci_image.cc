@@ -2,6 +2,7 @@
 
 #include "core/json_reader.h"
 #include "core/target.h"
+#include "registry-mirror/oci/media_types.h"
 
 namespace tidegate {
 namespace {
@@ -40,11 +41,11 @@ Json ConfigOf(const ImageContents& contents) {
 Json ManifestOf(const Blob& config, const std::vector<Blob>& layers) {
   Json descriptors = Json::Array();
   for (const Blob& layer : layers) {
-    descriptors.Push(Descriptor("application/vnd.erofs.layer.v1", layer));
+    descriptors.Push(Descriptor(oci::kErofsLayerType, layer));
   }
   return Json::Object({{"schemaVersion", 2},
-                       {"mediaType", "application/vnd.oci.image.manifest.v1+json"},
-                       {"config", Descriptor("application/vnd.oci.image.config.v1+json", config)},
+                       {"mediaType", oci::kManifestType},
+                       {"config", Descriptor(oci::kConfigType, config)},
                        {"layers", descriptors}});
 }
 

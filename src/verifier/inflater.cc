@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "core/limits.h"
+#include "core/random.h"
 #include "verifier/gunzip.h"
 
 namespace tidegate {
@@ -53,17 +54,11 @@ class Gmac {
                                                                       EVP_CIPHER_CTX_free};
 };
 
-Result<std::string> FreshBytes(std::size_t count) {
-  std::string bytes(count, '\0');
-  if (getentropy(bytes.data(), count) != 0) return Error::FromErrno("get random bytes");
-  return bytes;
-}
-
 /// If two builds make one at once, the loser's files are only inflated again.
 Result<std::string> CacheKeyOf(const Store& store) {
   const Path path = store.home() / "cache.key";
   if (auto key = ReadFile(path, kGmacKeyBytes); key && key->size() == kGmacKeyBytes) return key;
-  std::string key = TRY(FreshBytes(kGmacKeyBytes));
+  std::string key = RandomBytes(kGmacKeyBytes);
   AtomicFile file = TRY(AtomicFile::Create(store.staging()));
   fchmod(file.fd(), 0600);
   TRY(file.Write(key));
@@ -119,7 +114,7 @@ std::optional<Content> Inflater::Recall(const Hash& archive) const {
 Result<Content> Inflater::InflateIntoCache(const VerifiedArchive& archive) const {
   TRY(MakeDirectories(directory_));
   AtomicFile file = TRY(AtomicFile::Create(staging_));
-  const std::string nonce = TRY(FreshBytes(kGmacNonceBytes));
+  const std::string nonce = RandomBytes(kGmacNonceBytes);
   Gmac mac(*key_, nonce, archive.hash());
   TRY(Gunzip(archive.bytes(), [&](std::string_view piece) {
     mac.Update(piece);

@@ -79,10 +79,7 @@ void ReadCoreMetadata(std::string_view text, Survey& survey) {
 
 Survey SurveyOf(const npm::PackageArchive& archive) {
   const npm::PackageDescription& package = archive.packages().at("");
-  Survey survey{.executables = archive.executables()};
-  for (const npm::InstallScript& script : package.scripts) {
-    survey.scripts.push_back({script.event, script.command});
-  }
+  Survey survey{.scripts = package.scripts, .executables = archive.executables()};
   for (const auto& [command, path] : package.manifest.bins) survey.commands.push_back(command);
   for (const auto& [name, dependency] : package.manifest.dependencies) {
     survey.dependencies.emplace(name, dependency.spec);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "verifier/pin_check.h"
+
 namespace tidegate {
 
 const Pin& StrongestOf(const std::vector<Pin>& pins) {
@@ -12,17 +14,10 @@ const Pin& StrongestOf(const std::vector<Pin>& pins) {
 }
 
 Result<VerifiedArchive> VerifiedArchive::Verify(const std::vector<Pin>& pins, std::string bytes) {
-  const Hash strongest = Hash::Of(StrongestOf(pins).integrity.algorithm(), bytes);
-  for (const Pin& pin : pins) {
-    const HashAlgorithm algorithm = pin.integrity.algorithm();
-    const Hash hash = algorithm == strongest.algorithm() ? strongest : Hash::Of(algorithm, bytes);
-    if (!pin.integrity.Accepts(hash)) {
-      return Error(Code::kIntegrity, "{} pins {}, but the archive hashes to {}", pin.source,
-                   pin.integrity.ToString(), Integrity(hash).ToString())
-          .Hint("compare the mirror's copy with the publisher's release");
-    }
-  }
-  return VerifiedArchive(std::move(bytes), strongest);
+  PinCheck check(pins);
+  check.Update(bytes);
+  Hash strongest = TRY(check.Finish());
+  return VerifiedArchive(std::move(bytes), std::move(strongest));
 }
 
 }  // namespace tidegate

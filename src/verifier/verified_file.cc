@@ -3,48 +3,15 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <set>
 
 #include "core/atomic_file.h"
 #include "core/parallel.h"
+#include "verifier/pin_check.h"
 
 namespace tidegate {
 namespace {
-
-/// Hashes a stream once for each algorithm among the pins.
-class PinCheck {
- public:
-  explicit PinCheck(const std::vector<Pin>& pins) : pins_(pins) {
-    for (const Pin& pin : pins) {
-      hashers_.try_emplace(pin.integrity.algorithm(), pin.integrity.algorithm());
-    }
-  }
-
-  void Update(std::string_view piece) {
-    for (auto& [algorithm, hasher] : hashers_) hasher.Update(piece);
-  }
-
-  /// The strongest hash, if every pin is met.
-  Result<Hash> Finish() {
-    std::map<HashAlgorithm, Hash> hashes;
-    for (auto& [algorithm, hasher] : hashers_) hashes.emplace(algorithm, hasher.Finish());
-    for (const Pin& pin : pins_) {
-      const Hash& hash = hashes.at(pin.integrity.algorithm());
-      if (!pin.integrity.Accepts(hash)) {
-        return Error(Code::kIntegrity, "{} pins {}, but the archive hashes to {}", pin.source,
-                     pin.integrity.ToString(), Integrity(hash).ToString())
-            .Hint("compare the mirror's copy with the publisher's release");
-      }
-    }
-    return hashes.at(StrongestOf(pins_).integrity.algorithm());
-  }
-
- private:
-  const std::vector<Pin>& pins_;
-  std::map<HashAlgorithm, Hasher> hashers_;
-};
 
 /// A requirements file pins all the files of a release at once. Unless another pin narrows them to
 /// one, a cached file with one of those hashes may not be the file that is wanted.
@@ -73,7 +40,7 @@ Result<VerifiedFile> VerifiedFile::Verify(const std::vector<Pin>& pins, Content 
 
 Result<VerifiedFile> VerifiedFile::Fetch(const ArchiveCache& cache, const Path& staging,
                                          const std::vector<Pin>& pins, const Download& download) {
-  AtomicFile file = TRY(AtomicFile::Create(staging));
+  AtomicFile file = TRY(AtomicFile::Create(staging).As(Code::kSystem));
   std::optional<PinCheck> check(pins);
   TRY(download([&]() -> Result<Sink> {
     if (ftruncate(file.fd(), 0) != 0 || lseek(file.fd(), 0, SEEK_SET) != 0) {
@@ -91,7 +58,7 @@ Result<VerifiedFile> VerifiedFile::Fetch(const ArchiveCache& cache, const Path& 
   if (!reader) return Error::FromErrno("keep a download open");
   Content content = TRY(Content::OfWholeFile(std::move(reader)));
   TRY(MakeDirectories(cache.PathOf(hash).parent_path()));
-  TRY(file.Commit(cache.PathOf(hash), Durability::kCache));
+  TRY(file.Commit(cache.PathOf(hash), Durability::kCache).As(Code::kSystem));
   return VerifiedFile(std::move(content), std::move(hash));
 }
 

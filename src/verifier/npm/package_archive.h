@@ -28,11 +28,7 @@ struct PackageFile {
 /// By clean path. No path is both a file and a folder.
 using PackageFiles = std::map<std::string, PackageFile>;
 
-struct InstallScript {
-  /// "preinstall", "install" or "postinstall".
-  std::string event;
-  std::string command;
-};
+using InstallScript = Survey::Script;
 
 /// A package as its own package.json and files describe it, whatever a registry or lockfile says.
 struct PackageDescription {

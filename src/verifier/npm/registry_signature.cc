@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/encoding/base64.h"
 #include "core/text.h"
 
 namespace tidegate::npm {
@@ -21,14 +22,9 @@ constexpr std::size_t kMostSignatures = 16;
 
 /// Empty if it is malformed.
 std::vector<unsigned char> DecodeDer(std::string_view base64) {
-  if (base64.empty() || base64.size() > kMostBase64Bytes) return {};
-  std::vector<unsigned char> bytes(base64.size());
-  const int size =
-      EVP_DecodeBlock(bytes.data(), reinterpret_cast<const unsigned char*>(base64.data()),
-                      static_cast<int>(base64.size()));
-  const int padding = (base64.ends_with("=") ? 1 : 0) + (base64.ends_with("==") ? 1 : 0);
-  bytes.resize(std::max(size - padding, 0));
-  return bytes;
+  if (base64.size() > kMostBase64Bytes) return {};
+  const std::string bytes = FromBase64(base64).value_or("");
+  return {bytes.begin(), bytes.end()};
 }
 
 /// Null unless it is a P-256 key.
