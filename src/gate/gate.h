@@ -30,6 +30,9 @@ class Gate {
   /// `policy` must outlive the gate.
   Gate(const Policy& policy, GateKnowledge knowledge);
 
+  /// Makes the tables of names now, rather than for the first name that needs them.
+  void PrepareNames() const { Names().Prepare(); }
+
   /// Every rule that the candidate has the facts for.
   std::vector<Finding> Judge(const Candidate& candidate) const;
   /// Only the rules on which one version can differ from another.

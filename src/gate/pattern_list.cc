@@ -31,6 +31,7 @@ void PatternList::Add(Entry entry) {
 
 std::vector<const PatternList::Entry*> PatternList::Find(const Release& release) const {
   std::vector<const Entry*> found;
+  if (entries_.empty()) return found;
   for (const std::string& key : {KeyOf(release.package), std::string()}) {
     const auto bucket = entries_.find(key);
     if (bucket == entries_.end()) continue;

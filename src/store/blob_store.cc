@@ -1,7 +1,9 @@
 #include "store/blob_store.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <future>
 
 #include "core/atomic_file.h"
 #include "core/background_hasher.h"
@@ -10,18 +12,47 @@
 
 namespace tidegate {
 
+namespace {
+
+/// Has the disk take a file while more of it is written, which leaves little for the last sync.
+class BackgroundSync {
+ public:
+  explicit BackgroundSync(int fd) : fd_(fd) {}
+
+  /// Starts another sync, unless one is still under way.
+  Status Nudge() {
+    if (running_.valid() && running_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+      return Ok{};
+    TRY(Wait());
+    running_ = std::async(std::launch::async, [fd = fd_]() -> Status {
+      if (fdatasync(fd) != 0) return Error::FromErrno("write to the disk");
+      return Ok{};
+    });
+    return Ok{};
+  }
+
+  /// The kernel reports a failed write only once, so the last sync would not show it.
+  Status Wait() { return running_.valid() ? running_.get() : Ok{}; }
+
+ private:
+  int fd_;
+  std::future<Status> running_;
+};
+
+}  // namespace
+
 Result<Blob> BlobStore::Write(const std::function<Status(const Sink&)>& produce) const {
   AtomicFile file = TRY(AtomicFile::Create(staging_));
   BackgroundHasher hasher;
+  BackgroundSync sync(file.fd());
   std::uint64_t size_bytes = 0;
   TRY(produce([&](std::string_view piece) -> Status {
     size_bytes += piece.size();
     hasher.Update(piece);
     TRY(file.Write(piece));
-    // Lets the disk work while we produce more, which leaves little for the final fsync.
-    if (piece.size() >= limits::kMiB) sync_file_range(file.fd(), 0, 0, SYNC_FILE_RANGE_WRITE);
-    return Ok{};
+    return piece.size() >= limits::kMiB ? sync.Nudge() : Ok{};
   }));
+  TRY(sync.Wait());
   Blob blob{Digest(hasher.Finish()), size_bytes};
   TRY(file.Commit(PathOf(blob.digest), Durability::kDurable));
   if (shared_) TRY(shared_->Share(blob.digest));

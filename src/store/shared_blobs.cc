@@ -72,8 +72,7 @@ Status SharedBlobs::ReleaseAllBut(const std::set<std::string>& kept) const {
        TRY(ledger_.Query("SELECT digest, size_bytes FROM shared_blobs WHERE " + is_unused))) {
     const Blob blob{TRY(Digest::Parse(row.Text(0))), static_cast<std::uint64_t>(row.Integer(1))};
     if (kept.contains(blob.digest.Hex())) continue;
-    // The row goes even if the remote fails: one that outlived its blob's keeping would be
-    // believed.
+    // The row goes even if the remote fails: otherwise it could list a blob that is gone.
     Status released = Ok{};
     TRY(ledger_.Transaction(Durability::kDurable, [&]() -> Status {
       const std::vector<Row> deleted = TRY(ledger_.Query(

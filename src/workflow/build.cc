@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 #include <set>
+#include <utility>
 
 #include "core/text.h"
 #include "core/version.h"
@@ -20,6 +21,7 @@
 #include "workflow/record.h"
 #include "workflow/reuse/build_memo.h"
 #include "workflow/signing/build_signer.h"
+#include "workflow/stored_image.h"
 #include "workflow/trust/annotations.h"
 #include "workflow/trust/structure.h"
 
@@ -58,16 +60,18 @@ Toolchain::Request ToolchainFor(const OpenedProject& project, const BuildRequest
 
 class Builder {
  public:
-  Builder(Context& context, const BuildRequest& request, OpenedProject& project, Report& report)
+  Builder(Context& context, const BuildRequest& request, OpenedProject& project, BuildMemo& memo,
+          Report& report)
       : context_(context),
         request_(request),
         project_(project),
+        memo_(memo),
         report_(report),
         toolchain_(context, ToolchainFor(project, request), report),
         spool_(context.store.staging()) {}
 
   /// Gives nothing if the report blocks.
-  Result<std::optional<Digest>> Run() && {
+  Result<std::optional<Image>> Run() && {
     const UniqueFd hold = TRY(context_.store.HoldOffCollector());
     // Packages are checked even if the runtime fails, so that one run reports all that is wrong.
     const Result<PinnedRuntime>& runtime = toolchain_.Runtime();
@@ -99,19 +103,20 @@ class Builder {
     const bool borrows_hashes = project_.npm && npm::BorrowsHashes(project_.npm->tree);
     TRY(toolchain_.SavePins(borrows_hashes ? std::optional(npm::HashesToPin(project_.npm->tree))
                                            : std::nullopt));
+    memo_.NoteSavedPins(project_.folder);
     contents_.packages = {packages_.begin(), packages_.end()};
     contents_.environment = ImageEnvironment(toolchain_.layout(), project_.python.has_value());
     std::string evidence = TRY(Evidence());
     if (npm_layer.valid()) contents_.layers.push_back(TRY(npm_layer.get()));
     contents_.layers.insert(contents_.layers.end(), python_layers.begin(), python_layers.end());
-    const Image image = TRY(WriteImage(context_.store.blobs(), std::move(contents_)));
-    if (MustSpareRecordOf(image.digest)) return image.digest;
+    Image image = TRY(WriteImage(context_.store.blobs(), std::move(contents_)));
+    if (MustSpareRecordOf(image.digest)) return image;
     std::string sealed =
         TRY(signer_.Seal(image, project_, request_, std::move(evidence), Lockfile()));
     TRY(context_.store.images().Add({image.digest, Now(), std::move(sealed), request_.tags},
                                     image.Blobs()));
     TRY(Recipe::Of(project_, request_, python_set_, *runtime).Save(context_.store, image.digest));
-    return image.digest;
+    return image;
   }
 
  private:
@@ -129,20 +134,20 @@ class Builder {
     for (const auto& [path, package] : installation.packages) packages_.insert(package);
     trust::AddNpmTree(project_.npm->tree, installation, {}, graph_);
     FileTree tree = TRY(std::move(installation.modules).TakeLayer());
-    return std::async(
-        std::launch::async, [blobs = context_.store.blobs(), layer = std::move(tree)] {
-          return blobs.Write([&](const Sink& sink) { return WriteErofs(layer, kSandboxUid, sink); })
-              .While("writing the image");
-        });
+    return std::async(std::launch::async,
+                      [blobs = context_.store.blobs(), layer = std::move(tree)]() mutable {
+                        // Freed here, the tree goes while the hash and the disk catch up.
+                        const auto produce = [&](const Sink& sink) {
+                          return WriteErofs(std::exchange(layer, {}), kSandboxUid, sink);
+                        };
+                        return blobs.Write(produce).While("writing the image");
+                      });
   }
 
   void HandleScripts(npm::Installation& installation) {
     contents_.skipped_scripts = SkippedScripts(
         installation, request_.run_scripts ? &context_.policy.scripts.skip : nullptr);
-    if (!contents_.skipped_scripts.empty()) {
-      context_.progress.Note("Skipped the install scripts of " +
-                             Join(contents_.skipped_scripts, ", "));
-    }
+    NoteSkippedScripts(contents_, context_.progress);
     if (!request_.run_scripts) return;
     const npm::LockTree& tree = project_.npm->tree;
     const auto reselect = [&](const npm::PathSet& failed) {
@@ -212,6 +217,7 @@ class Builder {
   Context& context_;
   const BuildRequest& request_;
   OpenedProject& project_;
+  BuildMemo& memo_;
   Report& report_;
   Toolchain toolchain_;
   Spool spool_;
@@ -229,6 +235,8 @@ class Builder {
 Result<std::optional<Digest>> TryBuild(Context& context, const BuildRequest& request,
                                        Report& report) {
   for (const std::string& tag : request.tags) TRY(CheckTagName(tag));
+  // On a spare core, while the project is read.
+  const auto names_ready = std::async(std::launch::async, [&] { context.gate.PrepareNames(); });
   BuildMemo memo(context, request);
   if (std::optional<BuildOutcome> same = memo.Recall()) {
     report = std::move(same->report);
@@ -238,11 +246,13 @@ Result<std::optional<Digest>> TryBuild(Context& context, const BuildRequest& req
   if (request.update_runtime) source.pin_use = PinUse::kRenew;
   OpenedProject project = TRY(OpenProject(context, source, report));
   if (!project.npm && !project.python) return std::nullopt;
-  auto image = Builder(context, request, project, report).Run();
+  Result<std::optional<Image>> built = Builder(context, request, project, memo, report).Run();
   if (project.npm) npm::AddDependencyPaths(project.npm->tree, report);
+  const std::optional<Image> image = TRY(std::move(built));
+  if (!image) return std::nullopt;
   // Without it the next build is only slower.
-  if (image && *image) std::ignore = memo.Save(project, **image, report);
-  return image;
+  std::ignore = memo.Save(project, *image, report);
+  return image->digest;
 }
 
 }  // namespace

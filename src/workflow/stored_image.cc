@@ -1,6 +1,7 @@
 #include "workflow/stored_image.h"
 
 #include "core/parallel.h"
+#include "core/text.h"
 #include "workflow/observations.h"
 #include "workflow/record.h"
 #include "workflow/signing/signed_evidence.h"
@@ -53,6 +54,11 @@ void JudgeImage(const Gate& gate, const ImageRecord& record, const Image& image,
     if (!report.rows().contains(release)) report.Add(release, gate.JudgeListed(release));
   }
   JudgeObservations(gate, (*evidence)["observations"], report);
+}
+
+void NoteSkippedScripts(const ImageContents& contents, Progress& progress) {
+  if (contents.skipped_scripts.empty()) return;
+  progress.Note("Skipped the install scripts of " + Join(contents.skipped_scripts, ", "));
 }
 
 bool WasOnlyObserved(const ImageRecord& record) {

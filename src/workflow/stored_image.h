@@ -18,6 +18,8 @@ Result<Image> LoadImage(const Store& store, const Digest& digest);
 /// Judges an image's packages by today's policy, from the facts that its build kept beside it.
 void JudgeImage(const Gate& gate, const ImageRecord& record, const Image& image, Report& report);
 
+void NoteSkippedScripts(const ImageContents& contents, Progress& progress);
+
 /// Whether its latest build let something through only because the policy was set to observe.
 bool WasOnlyObserved(const ImageRecord& record);
 

@@ -97,6 +97,11 @@ const KnownNames::Catalogue& KnownNames::CatalogueOf(Ecosystem ecosystem) const 
   return ecosystem == Ecosystem::kNpm ? *npm_ : *pypi_;
 }
 
+void KnownNames::Prepare() const {
+  npm_->index().vocabulary();
+  pypi_->names();
+}
+
 bool KnownNames::IsFamiliar(const PackageId& package) const {
   return package.ecosystem() != Ecosystem::kDebian &&
          CatalogueOf(package.ecosystem()).names().Find(package.name()) != nullptr;

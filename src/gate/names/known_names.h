@@ -31,6 +31,9 @@ class KnownNames {
 
   explicit KnownNames(Extra extra = {});
 
+  /// Makes the tables that a large npm project is sure to need.
+  void Prepare() const;
+
   /// False for every Debian package.
   bool IsFamiliar(const PackageId& package) const;
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/limits.h"
-#include "core/text.h"
 #include "gate/report_json.h"
 #include "gate/report_reader.h"
 #include "registry-mirror/metadata_cache.h"
@@ -101,18 +100,20 @@ Result<std::string> BuildMemo::StateAround(const ImageRecord& record, const Imag
   return Digest::Of(state + record.evidence).Hex();
 }
 
-Status BuildMemo::Save(const OpenedProject& project, const Digest& image, const Report& report) {
+void BuildMemo::NoteSavedPins(const Path& folder) {
+  if (key_.empty()) return;
+  std::ignore =
+      reads_.Watch(ProjectFiles::OnHost(folder)).read("tidegate.lock", limits::kProjectFileBytes);
+}
+
+Status BuildMemo::Save(const OpenedProject& project, const Image& image, const Report& report) {
   if (key_.empty() || report.HasObserved() || !IsWhollyPinned(project, report)) return Ok{};
-  // The build may just have written this one.
-  TRY(reads_.Watch(ProjectFiles::OnHost(project.folder))
-          .read("tidegate.lock", limits::kProjectFileBytes));
-  const ImageRecord record = TRY(context_.store.images().Find(image.ToString()));
-  const Json memo =
-      Json::Object({{"image", image.ToString()},
-                    {"expires_at", ExpiryOf(context_, report)},
-                    {"state", TRY(StateAround(record, TRY(LoadImage(context_.store, image))))},
-                    {"project", reads_.ToJson()},
-                    {"report", ToJson(report.OnlyFindings())}});
+  const ImageRecord record = TRY(context_.store.images().Find(image.digest.ToString()));
+  const Json memo = Json::Object({{"image", image.digest.ToString()},
+                                  {"expires_at", ExpiryOf(context_, report)},
+                                  {"state", TRY(StateAround(record, image))},
+                                  {"project", reads_.ToJson()},
+                                  {"report", ToJson(report.OnlyFindings())}});
   return context_.store.memos().Save(MemoKind::kWholeBuild, key_, {memo.Compact(), {}, Now()});
 }
 
@@ -149,8 +150,7 @@ Result<std::optional<BuildOutcome>> BuildMemo::TryRecall() const {
     TRY(context_.store.images().Add(record, {}));
   }
   context_.progress.Note("Nothing has changed since this image was built");
-  if (const auto& skipped = image.contents.skipped_scripts; !skipped.empty())
-    context_.progress.Note("Skipped the install scripts of " + Join(skipped, ", "));
+  NoteSkippedScripts(image.contents, context_.progress);
   return BuildOutcome{*std::move(report), record.digest};
 }
 

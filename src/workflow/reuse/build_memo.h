@@ -24,8 +24,10 @@ class BuildMemo {
 
   /// The request's source, with its folder watched.
   PackageSource WatchedSource();
+  /// Call as soon as the build has written tidegate.lock, so that a later edit is a change.
+  void NoteSavedPins(const Path& folder);
   /// Does nothing for a project that is not wholly pinned, whose answer may change at any time.
-  Status Save(const OpenedProject& project, const Digest& image, const Report& report);
+  Status Save(const OpenedProject& project, const Image& image, const Report& report);
 
  private:
   Result<std::optional<BuildOutcome>> TryRecall() const;
