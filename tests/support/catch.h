@@ -3,6 +3,7 @@
 // Debian 12 has Catch2 v2; Debian 13 and Ubuntu 24.04 have v3.
 #if __has_include(<catch2/catch_test_macros.hpp>)
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #else
 #include <catch2/catch.hpp>
 #endif
