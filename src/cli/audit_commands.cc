@@ -23,7 +23,8 @@ Result<int> AuditAll(Invocation& invocation) {
     images.Push(ToJson(report).Add("image", record.digest.ToString()).Add("tags", record.tags));
     const bool is_refused = Blocks(report.verdict());
     refused += is_refused ? 1 : 0;
-    text += fmt::format("{} {}{}\n{}\n", record.digest.ToString(), Join(record.tags, ","),
+    text += fmt::format("{}{}{}\n{}\n", record.digest.ToString(),
+                        record.tags.empty() ? "" : " " + Join(record.tags, ","),
                         is_refused ? " (run and mount refuse it)" : "", Describe(report));
   }
   text += fmt::format("Checked {}: {} with findings, {} refused\n",
@@ -38,8 +39,13 @@ std::string Outline(JsonView event) {
                        event["name"].Text(), event["role"].Text());
   }
   if (event["event"].Text() != "verdict") {
-    return fmt::format("{} {}:{} {} {}", event["outcome"].Text(), event["ecosystem"].Text(),
-                       event["name"].Text(), event["rule"].Text(), event["reason"].Text());
+    const std::string version = event["version"].Text();
+    const bool is_revoked = event["event"].Text() == "revocation";
+    return fmt::format(
+        "{}:{}{} {}: {}", event["ecosystem"].Text(), event["name"].Text(),
+        version.empty() ? "" : "@" + version, event["rule"].Text(),
+        is_revoked ? "no longer " + event["outcome"].Text()
+                   : fmt::format("{} ({})", event["outcome"].Text(), event["reason"].Text()));
   }
   const std::vector<std::string> packages = event["packages"].Strings();
   std::string about = event["image"].Text();

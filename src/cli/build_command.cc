@@ -13,7 +13,6 @@ namespace {
 struct BuildOptions {
   PackageArguments packages;
   std::string scripts = "run";
-
   std::vector<std::string> tags;
   bool update_runtime = false;
   bool frozen = false;

@@ -2,8 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "cli/manual/command_help.h"
+#include "cli/manual/usage_errors.h"
+#include "cli/output.h"
 #include "core/text.h"
 #include "core/version.h"
 
@@ -15,16 +19,20 @@ OptionHelp HelpOfOption(const CLI::Option& option) {
   if (option.get_positional()) return {.names = {option.get_name()}, .text = help.text};
   for (const std::string& name : option.get_snames()) help.names.push_back("-" + name);
   for (const std::string& name : option.get_lnames()) help.names.push_back("--" + name);
-  // CLI11 tells an option's choices only as ":{run,skip}".
-  const std::string type = option.get_type_name();
-  for (const std::string_view choice : Words(Cut(type, "{").second, ",}"))
-    help.choices.emplace_back(choice);
-  if (!help.choices.empty()) help.placeholder = "CHOICE";
+  if (Contains(help.placeholder, "|")) {
+    for (const std::string_view choice : Split(help.placeholder, "|"))
+      help.choices.emplace_back(choice);
+  }
   return help;
 }
 
-CommandHelp HelpOfCommand(const CLI::App& app, const std::string& path) {
-  CommandHelp help{.path = path, .text = app.get_description()};
+std::string PathOf(const CLI::App& app) {
+  return app.get_parent() == nullptr ? app.get_name()
+                                     : PathOf(*app.get_parent()) + " " + app.get_name();
+}
+
+CommandHelp HelpOfCommand(const CLI::App& app) {
+  CommandHelp help{.name = app.get_name(), .path = PathOf(app), .text = app.get_description()};
   for (const CLI::Option* option : app.get_options()) {
     if (option->get_positional()) {
       const std::string name = option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
@@ -34,15 +42,29 @@ CommandHelp HelpOfCommand(const CLI::App& app, const std::string& path) {
       help.options.push_back(HelpOfOption(*option));
     }
   }
+  help.usage += app.get_footer();
   for (const CLI::App* command : app.get_subcommands({}))
-    help.commands.push_back(HelpOfCommand(*command, path + " " + command->get_name()));
+    help.commands.push_back(HelpOfCommand(*command));
   return help;
+}
+
+/// Of the innermost command that the arguments have named.
+CommandHelp HelpOfNamedCommand(const CLI::App& app) {
+  const std::vector<CLI::App*> named = app.get_subcommands();
+  return named.empty() ? HelpOfCommand(app) : HelpOfNamedCommand(*named.front());
+}
+
+Action Printing(std::string text) {
+  return [text = std::move(text)](Invocation&) -> Result<int> {
+    TRY(PrintToStdout(text));
+    return 0;
+  };
 }
 
 }  // namespace
 
 CommandHelp CommandSpec::Help() const {
-  return HelpOfCommand(*app_, app_->get_name());
+  return HelpOfCommand(*app_);
 }
 
 CommandSpec CommandSpec::Subcommand(const std::string& name, const std::string& help) {
@@ -56,20 +78,36 @@ CommandSpec& CommandSpec::Flag(const std::string& name, bool& value, const std::
 
 CommandSpec& CommandSpec::Option(const std::string& name, const std::string& placeholder,
                                  std::string& value, const std::string& help) {
-  app_->add_option(name, value, help)->option_text(placeholder);
+  // A script's unset variable must not pass for an option left out: `--policy "$POLICY"` would
+  // quietly judge by another policy.
+  const auto check = [](const std::string& given) -> std::string {
+    return given.empty() ? "its value is empty" : "";
+  };
+  app_->add_option(name, value, help)->option_text(placeholder)->check(check);
   return *this;
 }
 
 CommandSpec& CommandSpec::Number(const std::string& name, const std::string& placeholder,
                                  std::int64_t& value, std::int64_t min, const std::string& help) {
-  constexpr std::int64_t kMax = 1'000'000;
-  app_->add_option(name, value, help)->option_text(placeholder)->check(CLI::Range(min, kMax));
+  const auto check = [min](const std::string& given) -> std::string {
+    constexpr std::uint64_t kMax = 1'000'000;
+    const std::optional<std::uint64_t> number = ParseUnsigned(given);
+    if (number && std::cmp_greater_equal(*number, min) && *number <= kMax) return "";
+    return fmt::format("'{}' is not a whole number from {} to {}", given, min, kMax);
+  };
+  // CLI11 would read 010 as octal.
+  const auto store = [&value](const std::string& given) { value = std::stoll(given); };
+  app_->add_option_function<std::string>(name, store, help)->option_text(placeholder)->check(check);
   return *this;
 }
 
 CommandSpec& CommandSpec::Choice(const std::string& name, std::string& value,
                                  const std::vector<std::string>& choices, const std::string& help) {
-  app_->add_option(name, value, help)->type_name("")->check(CLI::IsMember(choices));
+  const auto check = [choices](const std::string& given) -> std::string {
+    if (std::ranges::count(choices, given) > 0) return "";
+    return fmt::format("'{}' is not one of {}", given, Join(choices, ", "));
+  };
+  app_->add_option(name, value, help)->option_text(Join(choices, "|"))->check(check);
   return *this;
 }
 
@@ -93,20 +131,26 @@ CommandSpec& CommandSpec::RepeatedOrBare(const std::string& name, const std::str
 
 CommandSpec& CommandSpec::Argument(const std::string& name, std::string& value,
                                    const std::string& help) {
-  app_->add_option(name, value, help)->type_name("")->required(value.empty());
+  app_->add_option(name, value, help)->required(value.empty());
   return *this;
 }
 
 CommandSpec& CommandSpec::Arguments(const std::string& name, std::vector<std::string>& values,
                                     const std::string& help) {
-  app_->add_option(name, values, help)->type_name("");
+  app_->add_option(name, values, help);
   return *this;
 }
 
 CommandSpec& CommandSpec::RequiredArguments(const std::string& name,
                                             std::vector<std::string>& values,
                                             const std::string& help) {
-  app_->add_option(name, values, help)->type_name("")->required();
+  app_->add_option(name, values, help)->required();
+  return *this;
+}
+
+CommandSpec& CommandSpec::Trailing(const std::string& name) {
+  // CLI11 prints no help here, so its footer is free to keep this for the usage line.
+  app_->footer(" -- " + name + "...");
   return *this;
 }
 
@@ -121,7 +165,9 @@ CommandSpec& CommandSpec::Does(Action action) {
 CommandLine::CommandLine(const std::string& description)
     : app_(std::make_unique<CLI::App>(description, "tidegate")) {
   app_->fallthrough()->require_subcommand(0, 1);
-  app_->set_version_flag("--version", fmt::format("tidegate {}", ProductVersion()));
+  app_->set_help_flag("-h,--help", "Print a command's help");
+  app_->set_version_flag("--version", fmt::format("tidegate {}", ProductVersion()),
+                         "Print the version");
 }
 
 CommandLine::~CommandLine() = default;
@@ -132,19 +178,25 @@ std::string CommandLine::CommandName() const {
 }
 
 Result<Action> CommandLine::Parse(std::vector<std::string> arguments) {
-  std::string problem = "no command was given";
+  const auto named = [this] { return HelpOfNamedCommand(*app_); };
   try {
     std::ranges::reverse(arguments);
     app_->parse(arguments);
     if (chosen_) return chosen_;
-  } catch (const CLI::Success& request) {
-    return Action([status = app_->exit(request)](Invocation&) { return status; });
+    return UsageError(named(), "no command was given");
+  } catch (const CLI::CallForHelp&) {
+    return Printing(HelpText(named(), root().Help()));
+  } catch (const CLI::CallForVersion& version) {
+    return Printing(fmt::format("{}\n", version.what()));
+  } catch (const CLI::ExtrasError&) {
+    return UnexpectedWord(named(), root().Help(), app_->remaining(true).at(0));
+  } catch (const CLI::RequiredError& error) {
+    return MisplacedArgument(named(), error.what());
+  } catch (const CLI::ArgumentMismatch& error) {
+    return UsageError(named(), fmt::format("{} takes one value", Cut(error.what(), ":").first));
   } catch (const CLI::ParseError& error) {
-    problem = error.what();
+    return UsageError(named(), error.what());
   }
-  const std::string command = CommandName();
-  return Error(Code::kBadInput, "{}", problem)
-      .Hint(fmt::format("see `tidegate {}{}--help`", command, command.empty() ? "" : " "));
 }
 
 }  // namespace tidegate::cli

@@ -47,6 +47,8 @@ class CommandSpec {
                          const std::string& help);
   CommandSpec& RequiredArguments(const std::string& name, std::vector<std::string>& values,
                                  const std::string& help);
+  /// Says in the help that words follow "--". They are never parsed.
+  CommandSpec& Trailing(const std::string& name);
   CommandSpec& Does(Action action);
 
   /// Of this command and all below it.

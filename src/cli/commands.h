@@ -10,6 +10,9 @@ inline constexpr int kRunFailed = 125;
 void AddVetCommand(CommandSpec root);
 void AddLockCommands(CommandSpec root);
 void AddWhyCommand(CommandSpec root);
+void AddInspectCommand(CommandSpec root);
+/// `graph`, `diff` and `sbom`.
+void AddTrustCommands(CommandSpec root);
 void AddBuildCommand(CommandSpec root);
 void AddRunCommand(CommandSpec root);
 void AddWorkspaceCommands(CommandSpec root);
@@ -23,5 +26,7 @@ void AddTokenCommands(CommandSpec root);
 void AddDoctorCommand(CommandSpec root);
 void AddHookCommand(CommandSpec root);
 void AddMcpCommand(CommandSpec root);
+/// `manual` and `completions`, which describe whatever `root` holds by the time that they run.
+void AddManualCommands(CommandSpec root);
 
 }  // namespace tidegate::cli

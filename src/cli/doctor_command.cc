@@ -13,7 +13,9 @@ Result<int> RunDoctor(Invocation& invocation) {
   Json checks = Json::Array();
   std::vector<std::vector<std::string>> rows;
   bool lacks_something = false;
-  for (const HostCheck& check : Diagnose(*TRY(invocation.OpenContext()))) {
+  Context& context = *TRY(invocation.OpenContext());
+  const Path policy_file = TRY(invocation.PolicyFile());
+  for (const HostCheck& check : Diagnose(context, policy_file)) {
     const char* state = kStateNames[static_cast<std::size_t>(check.state)];
     lacks_something = lacks_something || check.state == HostCheck::State::kMissing;
     checks.Push(Json::Object(

@@ -11,6 +11,7 @@
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "core/limits.h"
+#include "core/process.h"
 #include "core/text.h"
 
 namespace tidegate::cli {
@@ -35,7 +36,11 @@ Result<int> PrintHookConfig(Invocation& invocation, const HookOptions& options, 
   const GlobalOptions& global = invocation.options();
   if (const api::ServerClient* server = invocation.server())
     add("--server", server->url().Redacted());
-  if (!global.home.empty()) add("--home", std::filesystem::absolute(global.home));
+  // An agent need not inherit this shell's variables, and would then judge by another home's
+  // policy.
+  const std::string home = global.home.empty() ? GetEnv("TIDEGATE_HOME").value_or("") : global.home;
+  if (!home.empty() && invocation.server() == nullptr)
+    add("--home", std::filesystem::absolute(home));
   if (!global.policy.empty()) add("--policy", std::filesystem::absolute(global.policy));
   if (global.offline) command += " --offline";
   if (options.names_only) command += " --names-only";

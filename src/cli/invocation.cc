@@ -35,6 +35,19 @@ Result<Context*> Invocation::OpenContext() {
   return context_.get();
 }
 
+Result<Path> Invocation::PolicyFile() {
+  if (!options_.policy.empty()) return Path(options_.policy);
+  return TRY(OpenContext())->store.home() / "policy.toml";
+}
+
+Result<std::string> Invocation::ChooseFormat(const std::string& given,
+                                             std::string_view usual) const {
+  if (!options_.json) return given.empty() ? std::string(usual) : given;
+  if (given.empty() || given == "json") return std::string("json");
+  return Error(Code::kBadInput, "--json and --format {} ask for different things", given)
+      .Hint("leave out one of them");
+}
+
 Result<int> Invocation::Answer(const Json& json, std::string_view text) const {
   TRY(PrintToStdout(options_.json ? json.Pretty() : text));
   return 0;

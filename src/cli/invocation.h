@@ -37,6 +37,10 @@ class Invocation {
   const api::ServerClient* server() const { return server_ ? &*server_ : nullptr; }
   /// Opens the home and the policy, on first use. Fails if there is a server.
   Result<Context*> OpenContext();
+  /// Where the policy is read from. The home's need not exist.
+  Result<Path> PolicyFile();
+  /// What --format or --json asks for, or else `usual`. `given` is empty without --format.
+  Result<std::string> ChooseFormat(const std::string& given, std::string_view usual) const;
 
   /// Prints a command's result in the form that was asked for, and returns exit status 0.
   Result<int> Answer(const Json& json, std::string_view text) const;

@@ -91,7 +91,7 @@ void AddLockCommands(CommandSpec root) {
   const auto lock = std::make_shared<LockOptions>();
   root.Subcommand("lock",
                   "Resolve a project under policy, and write package-lock.json and pylock.toml")
-      .Argument("PROJECT", lock->project, "A folder or its manifest")
+      .Argument("PROJECT", lock->project, "A folder or its manifest; by default this folder")
       .RepeatedOrBare("--update", "[NAME]", lock->update, std::string(kEverything),
                       "Drop the pins of this package, or of all")
       .Repeated("--group", "NAME", lock->selection.groups,

@@ -5,10 +5,7 @@
 #include <exception>
 
 #include "cli/commands.h"
-#include "cli/inspect/inspect_command.h"
 #include "cli/invocation.h"
-#include "cli/manual/manual_commands.h"
-#include "cli/trust/trust_commands.h"
 
 namespace tidegate::cli {
 namespace {
@@ -64,7 +61,8 @@ Result<int> Dispatch(CommandLine& command_line, std::vector<std::string> argumen
   DescribeCommands(command_line.root(), options);
   const Action action = TRY(command_line.Parse(std::move(arguments)));
   if (!options.trailing.empty() && command_line.CommandName() != "run") {
-    return Error(Code::kBadInput, "only `tidegate run` takes words after --");
+    return Error(Code::kBadInput, "only `tidegate run` takes words after --")
+        .Hint("leave out the --");
   }
   TRY(invocation.ChooseServer(command_line.CommandName()));
   return action(invocation);
@@ -76,7 +74,8 @@ int Main(std::vector<std::string> arguments) {
   PrepareProcess();
   GlobalOptions options;
   Invocation invocation(options);
-  CommandLine command_line("Checks packages, and builds them into images that sandboxes mount.");
+  CommandLine command_line(
+      "Check npm and PyPI packages, and build them into images that sandboxes mount");
   Result<int> status = Dispatch(command_line, std::move(arguments), options, invocation);
   if (status) return *status;
   Report report;

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <map>
 #include <span>
 
 #include "core/file.h"
@@ -12,8 +14,9 @@
 namespace tidegate::cli {
 namespace {
 
-/// A registry that is down fails every package in the same way.
 constexpr std::size_t kMostErrorRows = 10;
+/// A registry that is down fails every package in the same way.
+constexpr std::size_t kMostRowsOfOneCause = 3;
 constexpr std::size_t kMostOutputLines = 15;
 
 std::string DescribeFinding(const Finding& finding, const std::string& next_step) {
@@ -37,13 +40,56 @@ std::string DescribeRow(const Subject& subject, const ReportRow& row) {
   return text;
 }
 
+std::string DescribeRows(const Report& report, Verdict verdict) {
+  std::string text;
+  for (const auto& [subject, row] : report.rows()) {
+    if (row.verdict() == verdict) text += DescribeRow(subject, row);
+  }
+  return text;
+}
+
+std::string DescribeErrorRows(const Report& report) {
+  std::string text;
+  std::size_t shown = 0;
+  std::map<std::string, std::size_t> count_by_next_step;
+  for (const auto& [subject, row] : report.rows()) {
+    if (row.verdict() != Verdict::kError || shown == kMostErrorRows) continue;
+    const Finding& first = row.findings.front();
+    if (row.findings.size() == 1 && first.rule == Rule::kCouldNotCheck &&
+        ++count_by_next_step[first.next_step] > kMostRowsOfOneCause) {
+      continue;
+    }
+    text += DescribeRow(subject, row);
+    ++shown;
+  }
+  const std::size_t left_out = report.Count(Verdict::kError) - shown;
+  if (left_out == 0) return text;
+  return text + fmt::format("error in {} more; --json lists them all\n", left_out);
+}
+
+std::atomic<bool>& PassingLineIsShown() {
+  static std::atomic<bool> is_shown = false;
+  return is_shown;
+}
+
 }  // namespace
 
+void ShowPassingLine(std::string_view text) {
+  PrintToStderr(text);
+  PassingLineIsShown() = true;
+}
+
+void ClearPassingLine() {
+  if (PassingLineIsShown().exchange(false)) std::ignore = WriteAll(STDERR_FILENO, "\r\x1b[K");
+}
+
 Status PrintToStdout(std::string_view text) {
+  ClearPassingLine();
   return WriteAll(STDOUT_FILENO, text).While("standard output");
 }
 
 void PrintToStderr(std::string_view text) {
+  ClearPassingLine();
   std::ignore = WriteAll(STDERR_FILENO, text);
 }
 
@@ -67,19 +113,8 @@ std::string Table(const std::vector<std::vector<std::string>>& rows) {
 }
 
 std::string Describe(const Report& report) {
-  std::string text;
-  for (const Verdict verdict :
-       {Verdict::kDeny, Verdict::kError, Verdict::kReview, Verdict::kWarn}) {
-    std::size_t count = 0;
-    for (const auto& [subject, row] : report.rows()) {
-      if (row.verdict() != verdict) continue;
-      if (verdict != Verdict::kError || ++count <= kMostErrorRows)
-        text += DescribeRow(subject, row);
-    }
-    if (count > kMostErrorRows) {
-      text += fmt::format("error in {} more; --json lists them all\n", count - kMostErrorRows);
-    }
-  }
+  std::string text = DescribeRows(report, Verdict::kDeny) + DescribeErrorRows(report) +
+                     DescribeRows(report, Verdict::kReview) + DescribeRows(report, Verdict::kWarn);
   for (const std::string& note : report.notes()) text += Printable(note) + "\n";
   if (const std::optional<Error>& error = report.error()) {
     text += fmt::format("error: {}\n", Printable(error->message()));

@@ -13,6 +13,10 @@ namespace tidegate::cli {
 Status PrintToStdout(std::string_view text);
 void PrintToStderr(std::string_view text);
 
+/// Text with no line break on a terminal's standard error, which whatever is printed next replaces.
+void ShowPassingLine(std::string_view text);
+void ClearPassingLine();
+
 /// Lines with aligned columns. Cells are made printable.
 std::string Table(const std::vector<std::vector<std::string>>& rows);
 

@@ -3,19 +3,49 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "registry-mirror/url.h"
 #include "workflow/package_spec.h"
 
 namespace tidegate::cli {
 
+namespace {
+
+/// For an argument that is neither a spec nor on the disk, with a guess at which it was meant to
+/// be.
+Error NeitherSpecNorProject(const std::string& argument) {
+  if (Contains(argument, ":")) {
+    return Error(Code::kBadInput, "'{}' names no ecosystem", WithoutSecrets(argument))
+        .Hint("write it like npm:express@^4 or pypi:pandas>=2");
+  }
+  if (argument.empty() || (Contains(argument, "/") && !argument.starts_with('@'))) {
+    return Error(Code::kBadInput, "'{}' does not exist", argument)
+        .Hint("name a project's folder, its manifest or its lockfile");
+  }
+  return Error(Code::kBadInput, "{} does not exist, and names no ecosystem", argument)
+      .Hint(fmt::format("name a project's folder or lockfile, or write npm:{0} or pypi:{0}",
+                        argument));
+}
+
+}  // namespace
+
 void PackageArguments::AddTo(CommandSpec& command) {
+  command.Arguments(
+      "SPEC", arguments,
+      "Such as npm:express@^4 or pypi:pandas>=2, or one PROJECT; by default this folder");
+  AddSelectionTo(command);
+}
+
+void PackageArguments::AddSelectionTo(CommandSpec& command) {
   command
-      .Arguments("SPEC", arguments,
-                 "Such as npm:express@^4 or pypi:pandas>=2, or one PROJECT; by default this folder")
-      .Repeated("--omit", "GROUP", omit, "Leave out dev, optional or peer dependencies")
+      .Repeated("--omit", "GROUP", omit, "Leave out a project's dev, optional or peer dependencies")
       .Repeated("--group", "NAME", selection.groups, "Include this Python dependency group")
       .Repeated("--extra", "NAME", selection.extras, "Include this extra of a Python project")
       .Repeated("--package", "NAME", selection.packages,
                 "Take this member of a Python workspace instead of its root");
+}
+
+bool PackageArguments::SelectsPythonParts() const {
+  return !selection.groups.empty() || !selection.extras.empty() || !selection.packages.empty();
 }
 
 Result<PackageSource> PackageArguments::Source() const {
@@ -25,16 +55,11 @@ Result<PackageSource> PackageArguments::Source() const {
   if (arguments.empty()) return source;
   const auto other = std::ranges::find_if_not(arguments, PackageSpec::LooksLikeOne);
   if (other == arguments.end()) {
-    if (selection.groups.empty() && selection.extras.empty() && selection.packages.empty())
-      return PackageSource{.specs = arguments};
+    if (!SelectsPythonParts()) return PackageSource{.specs = arguments};
     return Error(Code::kBadInput, "--group, --extra and --package are for projects")
         .Hint("write a package's extras like pypi:pandas[excel]");
   }
-  if (!Exists(*other)) {
-    return Error(Code::kBadInput, "{} does not exist, and names no ecosystem", *other)
-        .Hint(fmt::format("name a project's folder or lockfile, or write npm:{0} or pypi:{0}",
-                          *other));
-  }
+  if (!Exists(*other)) return NeitherSpecNorProject(*other);
   if (arguments.size() == 1) return source;
   return Error(Code::kBadInput, "a project cannot be given with other arguments")
       .Hint("give either specs or one project");

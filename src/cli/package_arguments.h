@@ -9,12 +9,15 @@
 
 namespace tidegate::cli {
 
-/// What `vet` and `build` are to work on.
+/// The packages that a command is to work on.
 struct PackageArguments {
   void AddTo(CommandSpec& command);
+  /// The options alone, for a command that words its own arguments.
+  void AddSelectionTo(CommandSpec& command);
   /// The arguments are either specs or one project. With none, it is the current folder.
   Result<PackageSource> Source() const;
   Result<npm::Omit> Omit() const;
+  bool SelectsPythonParts() const;
 
   std::vector<std::string> arguments;
   std::vector<std::string> omit;

@@ -1,6 +1,7 @@
 #include "api/settings.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
+#include "core/unicode.h"
 #include "gate/policy_text.h"
 
 namespace tidegate::cli {
@@ -12,12 +13,22 @@ Result<int> Show(Invocation& invocation) {
                            ToToml(policy));
 }
 
+std::string DescribeSound(const Path& file) {
+  return Printable(file.string()) + (Exists(file) ? ", and the files that it names, are valid\n"
+                                                  : " does not exist, so the defaults apply\n");
+}
+
 Result<int> Check(Invocation& invocation, const std::vector<std::string>& files) {
-  for (const std::string& file : files)
+  std::string text;
+  for (const std::string& file : files) {
     TRY(api::ServerSettings::Parse(TRY(Policy::Load(file)).text).While(file));
-  if (files.empty()) TRY(api::ServerSettings::Parse(TRY(invocation.OpenContext())->policy.text));
-  return invocation.Answer(Json::Object({{"verdict", "allow"}}),
-                           "The policy, and the files that it names, are valid\n");
+    text += DescribeSound(file);
+  }
+  if (files.empty()) {
+    TRY(api::ServerSettings::Parse(TRY(invocation.OpenContext())->policy.text));
+    text = DescribeSound(TRY(invocation.PolicyFile()));
+  }
+  return invocation.Answer(Json::Object({{"verdict", "allow"}}), text);
 }
 
 }  // namespace

@@ -33,16 +33,20 @@ auto HereOrOnServer(Invocation& invocation, Work work) -> decltype(work(*invocat
   return work(*TRY(invocation.OpenContext()));
 }
 
+std::string TermOf(const Decision& decision) {
+  if (decision.expires_at == 0) return "";
+  const std::string end = FormatTimestamp(decision.expires_at);
+  return decision.IsInForce(Now()) ? " until " + end : ", no longer in force since " + end;
+}
+
 Result<int> ShowDecisions(Invocation& invocation, const std::vector<Decision>& decisions,
                           std::string_view heading) {
   std::vector<std::vector<std::string>> rows;
   rows.reserve(decisions.size());
   for (const Decision& each : decisions) {
-    rows.push_back(
-        {each.key.Id(), each.key.Spec(), each.key.rule,
-         fmt::format("{} by {}{}: {}", each.approved ? "approved" : "rejected", each.by,
-                     each.expires_at == 0 ? "" : " until " + FormatTimestamp(each.expires_at),
-                     each.reason)});
+    rows.push_back({each.key.Id(), each.key.Spec(), each.key.rule,
+                    fmt::format("{} by {}{}: {}", each.approved ? "approved" : "rejected", each.by,
+                                TermOf(each), each.reason)});
   }
   return invocation.Answer(
       Json::Object({{"verdict", "allow"}, {"decisions", ToJson(decisions)}}),
@@ -65,8 +69,14 @@ Result<int> ListWaiting(Invocation& invocation, const ReviewOptions& /*options*/
     for (const std::string_view line : Words(review.evidence, "\n"))
       text += fmt::format("    | {}\n", Printable(line));
   }
-  return invocation.Answer(Json::Object({{"verdict", "allow"}, {"waiting", list}}),
-                           text.empty() ? "Nothing waits for review\n" : text);
+  TRY(invocation.Answer(Json::Object({{"verdict", "allow"}, {"waiting", list}}),
+                        text.empty() ? "Nothing waits for review\n" : text));
+  if (!text.empty() && !invocation.options().json) {
+    invocation.progress().Note(
+        "Look with `tidegate inspect SPEC`, and decide with `tidegate review approve|reject ID "
+        "--reason TEXT`");
+  }
+  return 0;
 }
 
 Result<int> Decide(Invocation& invocation, const ReviewOptions& options, bool approved) {
@@ -118,7 +128,8 @@ Result<int> Baseline(Invocation& invocation, const ReviewOptions& options) {
         "already in use by " + std::filesystem::canonical(options.project).filename().string();
   }
   const std::vector<Decision> accepted = TRY(AcceptUnfamiliar(context, vetted, ruling));
-  invocation.progress().Note("Other findings still wait: `tidegate review` lists them");
+  invocation.progress().Note(
+      "A baseline accepts only unfamiliar names; `tidegate review` lists whatever else waits");
   return ShowDecisions(invocation, accepted, "Recorded");
 }
 
@@ -143,13 +154,16 @@ void AddReviewCommands(CommandSpec root) {
   const auto with_selection = [&](CommandSpec command) {
     return command
         .RequiredArguments("WHAT", options->selection.references,
-                           "An id, npm:NAME or npm:NAME@VERSION")
+                           "An id from `tidegate review`, or like npm:NAME or pypi:NAME@VERSION")
         .Option("--rule", "RULE", options->selection.rule, "Only the findings of this rule");
   };
   const auto with_ruling = [&](CommandSpec command) {
-    return command.Option("--reason", "TEXT", options->ruling.reason, "Why")
+    return command
+        .Option("--reason", "TEXT", options->ruling.reason,
+                "Why, for the record; only baseline can do without")
         .Option("--by", "NAME", options->ruling.by, "Who decides, if not this account")
-        .Option("--expires", "WHEN", options->ruling.expires, "A date, or days such as 30d");
+        .Option("--expires", "WHEN", options->ruling.expires,
+                "A date, or days such as 30d; by default never");
   };
 
   CommandSpec review = root.Subcommand("review", "List what waits for review, and decide it");
@@ -161,11 +175,12 @@ void AddReviewCommands(CommandSpec root) {
   with_ruling(review.Subcommand("pin", "Let a package's script have one download"))
       .Argument("WHAT", options->pinned_for, "An id or npm:NAME@VERSION")
       .Argument("URL", options->url, "As the evidence shows it")
-      .Option("--sha256", "HEX", options->sha256, "The file's hash")
+      .Option("--sha256", "HEX", options->sha256, "The file's hash; required")
       .Does(bind(PinUrl));
   with_selection(review.Subcommand("revoke", "Take decisions back")).Does(bind(TakeBack));
   with_ruling(review.Subcommand("baseline", "Accept the unfamiliar names of an existing project"))
-      .Argument("PROJECT", options->project, "A folder, its package.json or its lockfile")
+      .Argument("PROJECT", options->project,
+                "A folder, its manifest or its lockfile; by default this folder")
       .Does(bind(Baseline));
   review.Subcommand("decisions", "List the decisions on record").Does(bind(ListDecisions));
   review.Subcommand("export", "Add this home's decisions to a file")

@@ -79,11 +79,11 @@ void AddLimitOptions(CommandSpec& run, RunLimits& limits) {
 void AddRunCommand(CommandSpec root) {
   const auto options = std::make_shared<RunOptions>();
   RunRequest& request = options->request;
-  CommandSpec run =
-      root.Subcommand("run", "Run the command after -- over an image, in a fresh sandbox");
+  CommandSpec run = root.Subcommand("run", "Run a command over an image, in a fresh sandbox");
   run.Argument(
          "IMAGE", request.target,
          "A digest, a unique prefix of one or a tag; or a PROJECT, to build and take as input")
+      .Trailing("COMMAND")
       .Option("--input", "DIR", request.input, "Show a copy of this folder at /app")
       .Option("--workdir", "DIR", request.workdir, "Start here: absolute, or relative to /app")
       .Repeated("--env", "NAME=VALUE", request.environment, "Set a variable")

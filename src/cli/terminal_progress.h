@@ -2,7 +2,7 @@
 
 #include <chrono>
 #include <mutex>
-#include <string>
+#include <string_view>
 
 #include "core/progress.h"
 
@@ -16,11 +16,8 @@ class TerminalProgress : public Progress {
   void Advance(std::string_view step, std::size_t done, std::size_t total) override;
 
  private:
-  void ClearLine();
-
   std::mutex mutex_;
   std::chrono::steady_clock::time_point last_shown_ = std::chrono::steady_clock::now();
-  bool line_is_open_ = false;
 };
 
 }  // namespace tidegate::cli

@@ -60,7 +60,8 @@ void AddTokenCommands(CommandSpec root) {
   token.Subcommand("create", "Create a token, and print it once")
       .Argument("NAME", options->name, "Who it is for, as the log will show it")
       .Choice("--role", options->role, {"agent", "ci", "reviewer", "admin"}, "By default agent")
-      .Option("--expires", "WHEN", options->expires, "A date, or days such as 30d")
+      .Option("--expires", "WHEN", options->expires,
+              "A date, or days such as 30d; by default never")
       .Does([options](Invocation& invocation) { return MakeToken(invocation, *options); });
   token.Subcommand("ls", "List tokens").Does(ListTokens);
   token.Subcommand("revoke", "End a token at once")

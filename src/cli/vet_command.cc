@@ -3,7 +3,6 @@
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "cli/package_arguments.h"
-#include "cli/trust/format.h"
 #include "gate/report_json.h"
 #include "trustgraph/sarif/sarif.h"
 #include "workflow/trust/naming_files.h"
@@ -52,7 +51,7 @@ std::vector<trust::NamingFile> FilesThatWereVetted(const VetOptions& options) {
 }
 
 Result<int> RunVet(Invocation& invocation, const VetOptions& options) {
-  const std::string format = TRY(ChooseFormat(invocation, options.format, "text"));
+  const std::string format = TRY(invocation.ChooseFormat(options.format, "text"));
   Vetted vetted;
   if (Result<Vetted> answer = AskGate(invocation, options)) {
     vetted = *std::move(answer);
@@ -68,6 +67,9 @@ Result<int> RunVet(Invocation& invocation, const VetOptions& options) {
     if (Blocks(report.verdict())) PrintToStderr(Describe(report));
   } else if (report.rows().empty()) {
     PrintToStderr(Describe(report));
+  } else if (report.error()) {
+    // The check stopped short, so it must not end on a count of what was allowed.
+    TRY(PrintToStdout(Describe(report)));
   } else {
     TRY(PrintToStdout(DescribeAllowed(report) + Describe(report) + Summarize(report)));
   }
@@ -79,7 +81,7 @@ Result<int> RunVet(Invocation& invocation, const VetOptions& options) {
 void AddVetCommand(CommandSpec root) {
   const auto options = std::make_shared<VetOptions>();
   CommandSpec vet =
-      root.Subcommand("vet", "Judge packages, or a project's, without building an image");
+      root.Subcommand("vet", "Judge packages or a project, without building an image");
   options->packages.AddTo(vet);
   vet.Option("--from", "FILE", options->list_file, "Read one SPEC a line; - is standard input")
       .Flag("--names-only", options->names_only, "Use local lists alone, and no network")

@@ -116,7 +116,8 @@ void AddWhyCommand(CommandSpec root) {
   const auto options = std::make_shared<WhyOptions>();
   root.Subcommand("why", "Show the paths that bring a package into a project")
       .Argument("PACKAGE", options->package, "A name, with or without @RANGE")
-      .Argument("PROJECT", options->project, "A folder, its manifest or its lockfile")
+      .Argument("PROJECT", options->project,
+                "A folder, its manifest or its lockfile; by default this folder")
       .Does([options](Invocation& invocation) { return RunWhy(invocation, *options); });
 }
 

@@ -9,10 +9,10 @@ namespace {
 using State = HostCheck::State;
 
 HostCheck CheckUpstream(Context& context, std::string name, const std::optional<Url>& configured,
-                        UpstreamKind kind) {
+                        UpstreamKind kind, State without = State::kMissing) {
   const Result<Url> url = configured ? *configured : context.discovery.Find(kind);
   if (url) return {std::move(name), State::kOk, url->Redacted()};
-  return {std::move(name), State::kMissing, url.error().message(), url.error().hint()};
+  return {std::move(name), without, url.error().message(), url.error().hint()};
 }
 
 HostCheck CheckGpgv() {
@@ -29,11 +29,17 @@ HostCheck CheckKeyring(const std::string& keyring) {
 
 }  // namespace
 
-std::vector<HostCheck> Diagnose(Context& context) {
+std::vector<HostCheck> Diagnose(Context& context, const Path& policy_file) {
   const Policy& policy = context.policy;
   std::vector<HostCheck> checks = {
       {"home", State::kOk, context.store.home()},
+      {"policy", State::kOk,
+       policy_file.string() +
+           (Exists(policy_file) ? "" : " does not exist, so the defaults apply")},
       CheckUpstream(context, "npm registry", policy.npm.main.url, UpstreamKind::kNpm),
+      // A machine that builds no Python does without.
+      CheckUpstream(context, "PyPI index", policy.pypi.main.url, UpstreamKind::kPypi,
+                    State::kDegraded),
       CheckUpstream(context, "Debian mirror", policy.debian.mirror, UpstreamKind::kDebian),
       CheckGpgv(),
       CheckKeyring(policy.debian.keyring),

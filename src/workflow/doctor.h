@@ -8,6 +8,6 @@
 namespace tidegate {
 
 /// What this machine has and lacks for building and running images. Contacts no upstream.
-std::vector<HostCheck> Diagnose(Context& context);
+std::vector<HostCheck> Diagnose(Context& context, const Path& policy_file);
 
 }  // namespace tidegate

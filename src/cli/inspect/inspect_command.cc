@@ -1,7 +1,6 @@
-#include "cli/inspect/inspect_command.h"
-
 #include <memory>
 
+#include "cli/commands.h"
 #include "cli/inspect/inspection_output.h"
 #include "cli/invocation.h"
 #include "cli/output.h"

@@ -8,7 +8,7 @@ namespace tidegate::cli {
 struct OptionHelp {
   /// With their dashes, the long one last. For an argument, its one name.
   std::vector<std::string> names;
-  /// What stands for its value, such as "FILE"; empty for a flag.
+  /// What stands for its value, such as "FILE" or "run|skip"; empty for a flag.
   std::string placeholder;
   /// Its only values, if they are known.
   std::vector<std::string> choices;
@@ -17,6 +17,8 @@ struct OptionHelp {
 
 /// What `--help` knows of one command.
 struct CommandHelp {
+  /// "ls".
+  std::string name;
   /// "tidegate image ls".
   std::string path;
   std::string text;
@@ -29,6 +31,9 @@ struct CommandHelp {
 
 /// Every command from `root` down, each before its own.
 std::vector<const CommandHelp*> AllCommands(const CommandHelp& root);
+
+/// What `--help` prints for `command`, which is `root` or one below it.
+std::string HelpText(const CommandHelp& command, const CommandHelp& root);
 
 /// The manual page, in roff.
 std::string ManPage(const CommandHelp& root);

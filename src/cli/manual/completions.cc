@@ -18,10 +18,6 @@ std::string ShellQuoted(std::string_view text) {
   return quoted + "'";
 }
 
-std::string_view LastWordOf(const CommandHelp& command) {
-  return std::string_view(command.path).substr(command.path.rfind(' ') + 1);
-}
-
 std::string QuotedPaths(const CommandHelp& root, std::string_view separator) {
   std::vector<std::string> paths;
   for (const CommandHelp* command : AllCommands(root)) paths.push_back(ShellQuoted(command->path));
@@ -53,8 +49,7 @@ std::string CommandCases(const CommandHelp& root, bool is_described) {
   for (const CommandHelp* command : AllCommands(root)) {
     std::vector<std::string> commands;
     commands.reserve(command->commands.size());
-    for (const CommandHelp& own : command->commands)
-      commands.push_back(item(LastWordOf(own), own.text));
+    for (const CommandHelp& own : command->commands) commands.push_back(item(own.name, own.text));
     std::vector<std::string> options;
     for (const CommandHelp* owner : {command, &root}) {
       for (const OptionHelp& option : owner->options)
@@ -164,7 +159,7 @@ end
     const std::string here =
         fmt::format("complete -c tidegate -n '__tidegate_is_at {}'", command->path);
     for (const CommandHelp& own : command->commands)
-      text += fmt::format("{} -f -a {} -d {}\n", here, LastWordOf(own), ShellQuoted(own.text));
+      text += fmt::format("{} -f -a {} -d {}\n", here, own.name, ShellQuoted(own.text));
     for (const OptionHelp& option : command->options)
       text += (command == &root ? "complete -c tidegate" : here) + FishOption(option) + "\n";
   }

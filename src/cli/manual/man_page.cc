@@ -85,7 +85,7 @@ std::string Roff(std::string_view text) {
 std::string RoffItems(const std::vector<OptionHelp>& items) {
   std::string text;
   for (const OptionHelp& item : items) {
-    const std::string value = item.choices.empty() ? item.placeholder : Join(item.choices, "|");
+    const std::string& value = item.placeholder;
     text += fmt::format(".TP\n\\fB{}\\fR{}\n{}.\n", Roff(Join(item.names, ", ")),
                         value.empty() ? "" : " \\fI" + Roff(value) + "\\fR", Roff(item.text));
   }

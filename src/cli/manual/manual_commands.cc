@@ -1,5 +1,4 @@
-#include "cli/manual/manual_commands.h"
-
+#include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/manual/command_help.h"
 

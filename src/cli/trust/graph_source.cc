@@ -21,9 +21,7 @@ Result<trust::Graph> LoadGraph(Invocation& invocation, const PackageArguments& a
                  graph.error().message())
         .Hint(graph.error().hint());
   }
-  const pypi::Selection& selection = arguments.selection;
-  if (graph && !(arguments.omit.empty() && selection.groups.empty() && selection.extras.empty() &&
-                 selection.packages.empty())) {
+  if (graph && (!arguments.omit.empty() || arguments.SelectsPythonParts())) {
     return Error(Code::kBadInput, "--omit, --group, --extra and --package are for projects")
         .Hint("an image holds what its build selected");
   }

@@ -1,11 +1,9 @@
-#include "cli/trust/trust_commands.h"
-
 #include <algorithm>
 #include <memory>
 
 #include "api/web/graph_page.h"
+#include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/trust/format.h"
 #include "cli/trust/graph_source.h"
 #include "cli/trust/overview.h"
 #include "trustgraph/graph_json.h"
@@ -48,7 +46,7 @@ std::string Render(const trust::Graph& graph, std::string_view format,
 }
 
 Result<int> RunGraph(Invocation& invocation, const GraphOptions& options) {
-  const std::string format = TRY(ChooseFormat(invocation, options.format, "tree"));
+  const std::string format = TRY(invocation.ChooseFormat(options.format, "tree"));
   const trust::Graph graph = TRY(LoadGraph(invocation, options.packages, options.with_runtime));
   TRY(PrintToStdout(Render(graph, format, options)));
   return ExitStatusOf(graph);
@@ -64,7 +62,7 @@ Result<trust::Graph> LoadSide(Invocation& invocation, PackageArguments arguments
 }
 
 Result<int> RunDiff(Invocation& invocation, const DiffOptions& options) {
-  const std::string format = TRY(ChooseFormat(invocation, options.format, "text"));
+  const std::string format = TRY(invocation.ChooseFormat(options.format, "text"));
   const trust::Graph from = TRY(LoadSide(invocation, options.selection, options.from));
   const trust::Graph to = TRY(LoadSide(invocation, options.selection, options.to));
   const trust::Diff diff = Compare(from, to);
@@ -107,14 +105,6 @@ Result<int> RunSbom(Invocation& invocation, const SbomOptions& options) {
 constexpr const char* kTargetHelp =
     "An image, a project or its lockfile, or specs; by default this folder";
 
-void AddSelectionOptions(CommandSpec& command, PackageArguments& arguments) {
-  pypi::Selection& selection = arguments.selection;
-  command.Repeated("--omit", "GROUP", arguments.omit, "For a project, as in `build`")
-      .Repeated("--group", "NAME", selection.groups, "For a Python project, as in `build`")
-      .Repeated("--extra", "NAME", selection.extras, "For a Python project, as in `build`")
-      .Repeated("--package", "NAME", selection.packages, "For a Python workspace, as in `build`");
-}
-
 void AddGraphCommand(CommandSpec root) {
   const auto options = std::make_shared<GraphOptions>();
   CommandSpec graph = root.Subcommand("graph", "Show the packages and people that are trusted");
@@ -123,7 +113,7 @@ void AddGraphCommand(CommandSpec root) {
       .Number("--depth", "N", options->depth, 1, "Show only this many levels of the tree")
       .Flag("--runtime", options->with_runtime, "Draw the runtime's Debian packages too")
       .Does([options](Invocation& invocation) { return RunGraph(invocation, *options); });
-  AddSelectionOptions(graph, options->packages);
+  options->packages.AddSelectionTo(graph);
 }
 
 void AddDiffCommand(CommandSpec root) {
@@ -133,7 +123,7 @@ void AddDiffCommand(CommandSpec root) {
       .Argument("B", options->to, "The same, after the change")
       .Choice("--format", options->format, {"text", "json", "markdown"}, "By default text")
       .Does([options](Invocation& invocation) { return RunDiff(invocation, *options); });
-  AddSelectionOptions(diff, options->selection);
+  options->selection.AddSelectionTo(diff);
 }
 
 void AddSbomCommand(CommandSpec root) {
@@ -142,7 +132,7 @@ void AddSbomCommand(CommandSpec root) {
   sbom.Arguments("IMAGE|PROJECT", options->packages.arguments, kTargetHelp)
       .Choice("--format", options->format, {"cyclonedx", "spdx"}, "By default cyclonedx")
       .Does([options](Invocation& invocation) { return RunSbom(invocation, *options); });
-  AddSelectionOptions(sbom, options->packages);
+  options->packages.AddSelectionTo(sbom);
 }
 
 }  // namespace
