@@ -54,6 +54,13 @@ CommandHelp HelpOfNamedCommand(const CLI::App& app) {
   return named.empty() ? HelpOfCommand(app) : HelpOfNamedCommand(*named.front());
 }
 
+/// CLI11 would read 010 as octal.
+std::optional<std::uint64_t> ParseNumber(std::string_view text) {
+  Consume(text, "+");
+  const int base = Consume(text, "0x") ? 16 : 10;
+  return ParseUnsigned(text, base);
+}
+
 Action Printing(std::string text) {
   return [text = std::move(text)](Invocation&) -> Result<int> {
     TRY(PrintToStdout(text));
@@ -78,12 +85,11 @@ CommandSpec& CommandSpec::Flag(const std::string& name, bool& value, const std::
 
 CommandSpec& CommandSpec::Option(const std::string& name, const std::string& placeholder,
                                  std::string& value, const std::string& help) {
-  // A script's unset variable must not pass for an option left out: `--policy "$POLICY"` would
-  // quietly judge by another policy.
-  const auto check = [](const std::string& given) -> std::string {
-    return given.empty() ? "its value is empty" : "";
+  // An empty value is valid, but more often a script's unset variable than meant.
+  const auto warn = [name](const std::string& given) {
+    if (given.empty()) PrintToStderr(fmt::format("warning: the value of {} is empty\n", name));
   };
-  app_->add_option(name, value, help)->option_text(placeholder)->check(check);
+  app_->add_option(name, value, help)->option_text(placeholder)->each(warn);
   return *this;
 }
 
@@ -91,12 +97,13 @@ CommandSpec& CommandSpec::Number(const std::string& name, const std::string& pla
                                  std::int64_t& value, std::int64_t min, const std::string& help) {
   const auto check = [min](const std::string& given) -> std::string {
     constexpr std::uint64_t kMax = 1'000'000;
-    const std::optional<std::uint64_t> number = ParseUnsigned(given);
+    const std::optional<std::uint64_t> number = ParseNumber(given);
     if (number && std::cmp_greater_equal(*number, min) && *number <= kMax) return "";
     return fmt::format("'{}' is not a whole number from {} to {}", given, min, kMax);
   };
-  // CLI11 would read 010 as octal.
-  const auto store = [&value](const std::string& given) { value = std::stoll(given); };
+  const auto store = [&value](const std::string& given) {
+    value = static_cast<std::int64_t>(ParseNumber(given).value_or(0));
+  };
   app_->add_option_function<std::string>(name, store, help)->option_text(placeholder)->check(check);
   return *this;
 }

@@ -31,7 +31,7 @@ TEST_CASE("AMistakeOnTheCommandLineIsNamedWithWhatWasMeant") {
   }
 }
 
-TEST_CASE("AnUnsetVariableDoesNotTurnAnOptionOff") {
+TEST_CASE("AnOptionWithAnEmptyValueDrawsAWarning") {
   const World world;
   const std::vector<std::vector<std::string>> commands = {
       {"vet", "--names-only", "npm:express", "--policy", ""},
@@ -40,13 +40,14 @@ TEST_CASE("AnUnsetVariableDoesNotTurnAnOptionOff") {
       {"token", "create", "agent", "--expires", ""}};
   for (const std::vector<std::string>& arguments : commands) {
     const ProcessOutput output = world.Run(arguments);
-    CHECK(output.status == 2);
-    CHECK_CONTAINS(output.err, arguments[arguments.size() - 2] + ": its value is empty");
+    CHECK(output.status == 0);
+    CHECK_CONTAINS(output.err, arguments[arguments.size() - 2] + " is empty");
   }
 }
 
-TEST_CASE("ANumberWithALeadingZeroIsDecimal") {
-  const Reply config = World().Ask({"hook", "claude", "--print-config", "--deadline", "010"});
+TEST_CASE("ANumberIsNeverOctal") {
+  const char* ten = GENERATE("010", "+10", "0xa");
+  const Reply config = World().Ask({"hook", "claude", "--print-config", "--deadline", ten});
   CHECK_CONTAINS(config.text, "--deadline 10 ");
 }
 
