@@ -79,6 +79,7 @@ struct Overrides {
   std::optional<std::string> path;
   std::optional<std::string> link_target;
   std::optional<std::uint64_t> size;
+  bool is_ambiguous = false;
 };
 
 /// npm splits a header into lines rather than by its lengths, drops a record that is not UTF-8, and
@@ -98,9 +99,8 @@ Status ReadPaxRecords(std::string_view text, Overrides& overrides) {
       return Error(Code::kUnsafeArchive, "a pax header is malformed");
     }
     const std::string_view record = text.substr(digits.size() + 1, length - digits.size() - 2);
-    if (digits.starts_with('0') || text[length - 1] != '\n' || IsReadOtherwiseByNpm(record)) {
-      return Error(Code::kUnsafeArchive, "it has a pax header that readers take differently");
-    }
+    if (digits.starts_with('0') || text[length - 1] != '\n' || IsReadOtherwiseByNpm(record))
+      overrides.is_ambiguous = true;
     const auto [key, value] = Cut(record, "=");
     if (key == "path") overrides.path = value;
     if (key == "linkpath") overrides.link_target = value;
@@ -123,6 +123,7 @@ Status ReadExtension(char type, const Content& body, Overrides& overrides) {
   }
   Overrides global;
   TRY(ReadPaxRecords(text, global));
+  overrides.is_ambiguous |= global.is_ambiguous;
   if (global.size) {
     return Error(Code::kUnsafeArchive,
                  "a global header sets sizes, which readers take differently");
@@ -173,7 +174,9 @@ class TarReader {
   Status ReadEntry(const Header& header) {
     const bool is_sound = header.HasValidChecksum();
     if (is_sound && Contains("xXgLNK", std::string(1, header.Type()))) {
-      return ReadExtension(header.Type(), TRY(TakeBody(header.Size())), overrides_);
+      TRY(ReadExtension(header.Type(), TRY(TakeBody(header.Size())), overrides_));
+      listing_.is_read_otherwise_by_npm |= overrides_.is_ambiguous;
+      return Ok{};
     }
     TarEntry entry{.path = overrides_.path ? *overrides_.path : header.Path(),
                    .link_target = overrides_.link_target.value_or(std::string(header.LinkTarget())),

@@ -31,6 +31,8 @@ struct TarListing {
   std::vector<TarEntry> entries;
   /// Blocks that should have been headers and were skipped.
   std::size_t bad_headers = 0;
+  /// Whether a pax header would give npm other entries than these.
+  bool is_read_otherwise_by_npm = false;
 };
 
 /// Reads ustar, GNU long names and pax. Fails with Code::kUnsafeArchive.

@@ -95,6 +95,10 @@ Result<PackageArchive> PackageArchive::Read(const Hash& hash, Result<Content> in
                                             const Release& expected) {
   const Content tar = TRY(std::move(inflated).Hint(kUnsafeHint));
   const TarListing listing = TRY(ListTar(tar).Hint(kUnsafeHint));
+  if (listing.is_read_otherwise_by_npm) {
+    return Error(Code::kUnsafeArchive, "it has a pax header that readers take differently")
+        .Hint(std::string(kUnsafeHint));
+  }
 
   PackageArchive package(hash);
   package.files_ = TRY(FilesOf(listing).Hint(kUnsafeHint));

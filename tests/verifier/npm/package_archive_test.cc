@@ -4,6 +4,7 @@
 #include "support/catch.h"
 #include "support/npm_registry.h"
 #include "support/temp_dir.h"
+#include "verifier/tar.h"
 
 namespace tidegate::test {
 namespace {
@@ -53,6 +54,8 @@ TEST_CASE("RefusesAPaxHeaderThatNpmWouldReadAsAnotherFile") {
     INFO(records);
     CHECK_CONTAINS(MustFail(Inspect(WithPaxHeader(records))).message(), "take differently");
   }
+  // As Python's tarfile writes a name in Latin-1.
+  CHECK(ListTar(Content(WithPaxHeader("18 path=package/\xFF\n"))));
 }
 
 TEST_CASE("RejectsArchiveWithOneFlippedBit") {
