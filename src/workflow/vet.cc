@@ -6,6 +6,7 @@
 #include "core/list_file.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "resolver/npm/consistency.h"
 #include "resolver/npm/workspace.h"
 #include "workflow/npm/tree_check.h"
 #include "workflow/pypi/admission.h"
@@ -57,24 +58,33 @@ Status VetDirectDependencies(Context& context, const ProjectFiles& files, Report
 }
 
 /// Whether an install would fetch something for this edge that the lockfile does not list.
-bool IsUnpinned(const npm::LockTree& tree, const npm::Edge& edge, const npm::Spec& asked) {
-  if (edge.dependency->kind == npm::Dependency::Kind::kOptionalPeer) return false;
+bool IsUnpinned(const Project& project, const npm::Edge& edge, const npm::Spec& asked) {
+  const npm::LockTree& tree = project.tree;
+  const bool installs_peers = !project.settings.legacy_peer_deps &&
+                              tree.format != npm::LockFormat::kYarnClassic &&
+                              tree.format != npm::LockFormat::kYarnBerry;
+  if (edge.dependency->kind == npm::Dependency::Kind::kOptionalPeer ||
+      (edge.dependency->IsPeer() && !installs_peers)) {
+    return false;
+  }
   if (edge.to.empty()) return asked.kind != npm::Spec::Kind::kFolder;
   const npm::LockEntry& locked = tree.entries.find(edge.to)->second;
   return asked.kind == npm::Spec::Kind::kVersion &&
          locked.kind == npm::LockEntry::Kind::kRegistry &&
-         locked.manifest.version != asked.selector;
+         locked.manifest.version != asked.selector &&
+         !npm::OverrideAdmits(tree, edge.name, locked.manifest.version);
 }
 
 /// What was written into a package.json by hand is not in the lockfile yet.
-void VetUnpinned(Context& context, const npm::LockTree& tree, Report& report) {
+void VetUnpinned(Context& context, const Project& project, Report& report) {
+  const npm::LockTree& tree = project.tree;
   for (const auto& [path, entry] : tree.entries) {
     if (entry.kind != npm::LockEntry::Kind::kProject) continue;
     for (const npm::Edge& edge : tree.EdgesFrom(path)) {
       // Such as "catalog:", which leaves only the name to judge.
       const std::string text =
           npm::Spec::Parse(edge.dependency->spec) ? edge.dependency->spec : "*";
-      if (!IsUnpinned(tree, edge, *npm::Spec::Parse(text))) continue;
+      if (!IsUnpinned(project, edge, *npm::Spec::Parse(text))) continue;
       const auto spec = PackageSpec::FromNpm({std::string(edge.name), text}, context.gate, report);
       if (!spec) continue;
       const std::vector<Finding> findings = context.gate.Judge({.release = spec->Pinned()});
@@ -88,10 +98,10 @@ Status VetNpmNames(Context& context, const ProjectLocation& location, Report& re
   Result<Project> project =
       Project::Load(files, location.file == "package.json" ? "" : location.file);
   if (project.FailedWith(Code::kNotFound)) return VetDirectDependencies(context, files, report);
-  const npm::LockTree tree = TRY(std::move(project).As(Code::kBadInput)).tree;
-  npm::CheckNamesInTree(context, tree, report);
-  VetUnpinned(context, tree, report);
-  npm::AddDependencyPaths(tree, report);
+  const Project locked = TRY(std::move(project).As(Code::kBadInput));
+  npm::CheckNamesInTree(context, locked.tree, report);
+  VetUnpinned(context, locked, report);
+  npm::AddDependencyPaths(locked.tree, report);
   return Ok{};
 }
 

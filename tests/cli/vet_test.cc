@@ -99,6 +99,14 @@ TEST_CASE("NamesOnlyJudgesWhatTheLockfileDoesNotListYet") {
   CHECK_CONTAINS(reply.RulesOf("coa"), "malware:deny");
 }
 
+TEST_CASE("NamesOnlyPassesOverWhatNoInstallWouldFetch") {
+  const World world;
+  WriteFile(world.project() / "yarn.lock", "coa@2.0.2, coa@2.0.3:\n  version 2.0.2\n");
+  WriteFile(world.project() / "package.json", R"({"dependencies": {"coa": "2.0.3"},
+      "resolutions": {"coa": "2.0.2"}, "peerDependencies": {"crossenv": "*"}})");
+  CHECK(world.Ask({"vet", "--names-only", world.project()}).status == 0);
+}
+
 TEST_CASE("SpecListsAndOperatorsListsReadAsPeopleSaveThem") {
   World world;
   WriteFile(world.home() / "deny.txt", "\xEF\xBB\xBF# ours\r\n\r\nNPM:Left-Pad\ttoo small\r\n");

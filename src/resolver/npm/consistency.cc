@@ -25,15 +25,6 @@ bool FindsNothing(const LockTree& tree, const Edge& edge) {
   return target == nullptr || target->kind == Kind::kBundled;
 }
 
-/// An override that names no versions, such as a patch, may have brought in any.
-bool OverrideAdmits(const LockTree& tree, std::string_view name, std::string_view version) {
-  const auto [first, last] = tree.overrides.equal_range(name);
-  return std::any_of(first, last, [&](const auto& each) {
-    const Result<Spec> spec = Spec::Parse(each.second);
-    return !spec || !spec->IsFromRegistry() || spec->Admits(version);
-  });
-}
-
 bool IsMet(const LockTree& tree, const std::string& path, const Edge& edge) {
   const LockEntry& dependant = tree.entries.at(path);
   if (FindsNothing(tree, edge)) return edge.to.empty() && MayBeAbsent(dependant, edge);
@@ -58,6 +49,14 @@ std::string DescribeUnmet(const LockTree& tree, const std::string& path, const E
 }
 
 }  // namespace
+
+bool OverrideAdmits(const LockTree& tree, std::string_view name, std::string_view version) {
+  const auto [first, last] = tree.overrides.equal_range(name);
+  return std::any_of(first, last, [&](const auto& each) {
+    const Result<Spec> spec = Spec::Parse(each.second);
+    return !spec || !spec->IsFromRegistry() || spec->Admits(version);
+  });
+}
 
 std::vector<std::string> FindUnmetDependencies(const LockTree& tree, const PathSet& paths) {
   std::vector<std::string> unmet;

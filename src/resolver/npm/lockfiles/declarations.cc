@@ -133,9 +133,8 @@ LockTree Declarations::StartTree() const {
     const std::string name(CutName(SelectorSteps(selector).back()).first);
     const std::string spec = Effective(name, value);
     tree.overrides.emplace(name, spec);
-    // What looks like a step may be part of a range or a URL.
-    const std::string_view first = CutName(selector).first;
-    if (first != name) tree.overrides.emplace(first, spec);
+    // What looks like a step may be part of a URL.
+    if (Contains(selector, "://")) tree.overrides.emplace(CutName(selector).first, spec);
   }
   return tree;
 }

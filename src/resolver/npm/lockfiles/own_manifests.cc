@@ -118,10 +118,11 @@ Status ReadOwnManifests(const ProjectFiles& files, LockTree& tree) {
   // A dependency may have moved to another section since the lockfile was written.
   if (lockfile_is_stale) ComputeGroups(tree);
   if (!root) return Ok{};
-  const std::unique_ptr<OverrideRule> rules = TRY(OverrideRule::Read(*root));
-  NoteOverrides(*rules, tree);
+  Result<std::unique_ptr<OverrideRule>> read = OverrideRule::Read(*root);
+  if (read) NoteOverrides(**read, tree);
   // npm 6 had neither workspaces nor overrides.
   if (tree.format == LockFormat::kPackageLock1) return Ok{};
+  const std::unique_ptr<OverrideRule> rules = TRY(std::move(read));
   TRY(CompareFolders(files, *root, tree));
   CompareWithOverrides(*rules, tree);
   return Ok{};

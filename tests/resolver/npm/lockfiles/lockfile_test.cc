@@ -121,6 +121,12 @@ TEST_CASE("YarnClassicLocksTheProductionRangeOfANameInTwoSections") {
   CHECK_FALSE(tree.entries.at("node_modules/a").dev);
 }
 
+TEST_CASE("OverridesThatNpm6IgnoredDoNotSpoilItsLockfile") {
+  CHECK(Load({{"package.json", R"({"dependencies": {"a": "^1"}, "overrides": {"a": "1.0.0"}})"},
+              {"package-lock.json",
+               R"({"lockfileVersion": 1, "dependencies": {"a": {"version": "1.0.0"}}})"}}));
+}
+
 TEST_CASE("OverrideAllowsOnlyItsOwnVersionsUnderItsOwnName") {
   const auto complaints = [](const std::string& overrides, const std::string& locked) {
     const npm::LockTree tree =
@@ -137,6 +143,7 @@ TEST_CASE("OverrideAllowsOnlyItsOwnVersionsUnderItsOwnName") {
   };
   CHECK(complaints("{a: '2'}", "a@2.0.0").empty());
   CHECK(complaints("{a: '2'}", "a@3.0.0") == "package.json needs a@1, but the lockfile has 3.0.0");
+  CHECK_FALSE(complaints("{'a@1>b': '-'}", "a@3.0.0").empty());
   CHECK(complaints("{a: 'npm:other@1'}", "other@1.0.0").empty());
   CHECK(complaints("{b: 'npm:other@1'}", "other@1.0.0") == "node_modules/a");
 }
