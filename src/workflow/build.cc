@@ -115,7 +115,8 @@ class Builder {
         TRY(signer_.Seal(image, project_, request_, std::move(evidence), Lockfile()));
     TRY(context_.store.images().Add({image.digest, Now(), std::move(sealed), request_.tags},
                                     image.Blobs()));
-    TRY(Recipe::Of(project_, request_, python_set_, *runtime).Save(context_.store, image.digest));
+    const Recipe recipe = TRY(Recipe::Of(context_, project_, request_, python_set_, *runtime));
+    TRY(recipe.Save(context_.store, image.digest));
     return image;
   }
 

@@ -6,6 +6,7 @@
 #include "resolver/pypi/pylock_writer.h"
 #include "store/database.h"
 #include "workflow/lock.h"
+#include "workflow/pypi/file_access.h"
 #include "workflow/pypi/project_check.h"
 
 namespace tidegate {
@@ -18,17 +19,15 @@ std::string RequirementLines(const std::vector<pypi::Requirement>& requirements)
   return lines;
 }
 
-void AddPythonSide(const pypi::PythonProject& project, const pypi::PackageSet& set,
-                   const Target& target, FileTexts& files) {
+Status AddPythonSide(Context& context, const pypi::PythonProject& project,
+                     const pypi::PackageSet& set, const Target& target, FileTexts& files) {
   std::string roots = RequirementLines(pypi::RootsOf(project).requirements);
   pypi::Pylock lock{.target = target};
   for (const auto& [id, package] : set) {
     const pypi::IndexedRelease& indexed = package.indexed;
-    const Integrity& hash =
-        indexed.file->sha256 ? *indexed.file->sha256 : indexed.pins.front().integrity;
+    const Hash hash = TRY(pypi::Sha256Of(context, indexed));
     lock.packages.push_back(
-        {indexed.release(),
-         {{indexed.file->filename, indexed.file->url.Redacted(), hash.hashes().front()}}});
+        {indexed.release(), {{indexed.file->filename, indexed.file->url.Redacted(), hash}}});
     // A lockfile with no manifest does not say which of its packages were asked for.
     if (project.needs.empty()) roots += fmt::format("  {},\n", TomlString(id.name()));
   }
@@ -38,12 +37,14 @@ void AddPythonSide(const pypi::PythonProject& project, const pypi::PackageSet& s
       "[\n{}]\n",
       roots, RequirementLines(project.constraints), RequirementLines(project.overrides));
   files["pylock.toml"] = pypi::WritePylock(lock);
+  return Ok{};
 }
 
 }  // namespace
 
-Recipe Recipe::Of(const OpenedProject& project, const BuildRequest& request,
-                  const pypi::PackageSet& python, const PinnedRuntime& runtime) {
+Result<Recipe> Recipe::Of(Context& context, const OpenedProject& project,
+                          const BuildRequest& request, const pypi::PackageSet& python,
+                          const PinnedRuntime& runtime) {
   Recipe recipe{project.npm_files, request.omit, request.run_scripts};
   for (const char* name : {"tidegate.toml", "tidegate.lock"}) {
     if (project.folder.empty()) break;
@@ -54,7 +55,7 @@ Recipe Recipe::Of(const OpenedProject& project, const BuildRequest& request,
     recipe.files["tidegate.lock"] = RuntimeLock{.runtime = runtime.lock}.ToString();
   if (project.settings.legacy_peer_deps) recipe.files[".npmrc"] = "legacy-peer-deps=true\n";
   if (project.python) {
-    AddPythonSide(*project.python, python, runtime.target, recipe.files);
+    TRY(AddPythonSide(context, *project.python, python, runtime.target, recipe.files));
     recipe.members = project.python->members;
   }
   return recipe;

@@ -14,8 +14,9 @@ namespace tidegate {
 /// The npm side is the project's own files. The Python side is written anew as pyproject.toml and
 /// pylock.toml, with only what was selected, whichever tool had pinned it.
 struct Recipe {
-  static Recipe Of(const OpenedProject& project, const BuildRequest& request,
-                   const pypi::PackageSet& python, const PinnedRuntime& runtime);
+  static Result<Recipe> Of(Context& context, const OpenedProject& project,
+                           const BuildRequest& request, const pypi::PackageSet& python,
+                           const PinnedRuntime& runtime);
   /// Code::kBadInput if none was kept.
   static Result<Recipe> Load(const Store& store, const Digest& image);
   Status Save(const Store& store, const Digest& image) const;

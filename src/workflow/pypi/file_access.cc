@@ -23,4 +23,20 @@ Result<VerifiedFile> FetchFile(Context& context, const PackageId& package, const
       .While(file.filename);
 }
 
+Result<Hash> Sha256Of(Context& context, const IndexedRelease& indexed) {
+  if (indexed.file->sha256) return indexed.file->sha256->hashes().front();
+  // A lockfile's hashes may be of any of the release's files.
+  const std::vector<Hash>& pinned = indexed.pins.back().integrity.hashes();
+  if (pinned.size() == 1 && pinned.front().algorithm() == HashAlgorithm::kSha256)
+    return pinned.front();
+  const VerifiedFile file =
+      TRY(FetchFile(context, indexed.release().package, *indexed.file, indexed.pins));
+  Hasher hasher;
+  TRY(file.content().CopyTo([&](std::string_view piece) {
+    hasher.Update(piece);
+    return Ok{};
+  }));
+  return hasher.Finish();
+}
+
 }  // namespace tidegate::pypi

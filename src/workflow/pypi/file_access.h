@@ -5,6 +5,7 @@
 #include "registry-mirror/pypi/release.h"
 #include "verifier/verified_file.h"
 #include "workflow/context.h"
+#include "workflow/pypi/catalog.h"
 
 namespace tidegate::pypi {
 
@@ -13,5 +14,8 @@ namespace tidegate::pypi {
 /// Thread-safe; takes its own CoreSlot. Callers ask the gate about the release first.
 Result<VerifiedFile> FetchFile(Context& context, const PackageId& package, const IndexFile& file,
                                const std::vector<Pin>& pins);
+
+/// The SHA-256 of the chosen file itself. Fetches the file if neither the index nor a pin says.
+Result<Hash> Sha256Of(Context& context, const IndexedRelease& indexed);
 
 }  // namespace tidegate::pypi

@@ -8,25 +8,11 @@
 namespace tidegate::pypi {
 namespace {
 
-/// If the index gives none, an earlier lockfile's hashes may be of any of the release's files.
-Result<Hash> Sha256Of(const Work& work, const IndexedRelease& indexed) {
-  const std::vector<Hash>& pinned = indexed.pins.back().integrity.hashes();
-  const bool is_known = pinned.size() == 1 && pinned.front().algorithm() == HashAlgorithm::kSha256;
-  // Nothing is written while the report blocks, and then nothing may be fetched.
-  if (is_known || Blocks(work.report.verdict())) return pinned.front();
-  const VerifiedFile file =
-      TRY(FetchFile(work.context, indexed.release().package, *indexed.file, indexed.pins));
-  Hasher hasher;
-  TRY(file.content().CopyTo([&](std::string_view piece) {
-    hasher.Update(piece);
-    return Ok{};
-  }));
-  return hasher.Finish();
-}
-
 /// Every wheel that the target could take, so that the file also serves a host with an older glibc.
 Result<std::vector<PylockFile>> FilesToPin(const Work& work, const IndexedRelease& indexed) {
-  Hash sha256 = TRY(Sha256Of(work, indexed));
+  // Nothing is written while the report blocks, and then nothing may be fetched.
+  Hash sha256 = indexed.pins.back().integrity.hashes().front();
+  if (!Blocks(work.report.verdict())) sha256 = TRY(Sha256Of(work.context, indexed));
   std::vector<PylockFile> files = {
       {indexed.file->filename, indexed.file->url.Redacted(), std::move(sha256)}};
   for (const IndexFile* file : work.catalog.files().Installable(*indexed.listed)) {

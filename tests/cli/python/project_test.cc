@@ -1,4 +1,5 @@
 #include "cli/python/python_world.h"
+#include "workflow/recipe.h"
 
 namespace tidegate::test {
 namespace {
@@ -111,7 +112,7 @@ TEST_CASE("LockDoesNotAdoptAReplacedFile") {
   CHECK(world.Ask({"build"}).RulesOf("base") == "integrity:deny");
 }
 
-TEST_CASE("LockKeepsTheRightHashOnAnIndexThatListsNone") {
+TEST_CASE("LockAndRecipeKeepTheRightHashOnAnIndexThatListsNone") {
   PythonWorld world;
   const std::string hash = world.Publish({"base"});
   world.registry().server().Handle("/simple/base/", [](const Request&) {
@@ -129,6 +130,9 @@ wheels = [
 ]
 )",
                                          std::string(64, '0'), hash));
+  const Digest image = Must(Digest::Parse(world.Build()));
+  const Recipe recipe = Must(Recipe::Load(Must(Store::Open(world.home())), image));
+  CHECK_CONTAINS(recipe.files.at("pylock.toml"), hash);
   REQUIRE(world.Run({"lock"}).status == 0);
   CHECK_CONTAINS(Slurp(world.project() / "pylock.toml"), hash);
 }
