@@ -59,4 +59,9 @@ class Json {
   std::unique_ptr<Value> value_;
 };
 
+template <typename Value>
+Json NullIfEmpty(const Value& value) {
+  return value.empty() ? Json() : Json(value);
+}
+
 }  // namespace tidegate

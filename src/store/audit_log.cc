@@ -70,6 +70,9 @@ Result<std::vector<LogEntry>> AuditLog::Tail(std::int64_t count) const {
 }
 
 Result<LogEntry> AuditLog::Verify(std::string_view known_hash) const {
+  // Listings would show these, though the chain starts after them.
+  if (!TRY(Select("SELECT number, at, event, hash FROM log WHERE number < ? LIMIT 1", 1)).empty())
+    return Broken("an entry stands before the first");
   LogEntry previous = Origin();
   bool met_known_hash = known_hash.empty();
   while (true) {

@@ -39,16 +39,22 @@ Result<std::vector<Item>> Pick(const std::vector<Item>& items, const ReviewSelec
                                std::string_view noun, std::string_view hint) {
   std::map<ReviewKey, Item> picked;
   for (const std::string& reference : selection.references) {
-    bool is_found = false;
+    std::set<ReviewKey> matches;
     for (const Item& item : items) {
       if (!Refers(reference, item.key) ||
           (!selection.rule.empty() && selection.rule != item.key.rule)) {
         continue;
       }
       picked.emplace(item.key, item);
-      is_found = true;
+      matches.insert(item.key);
     }
-    if (!is_found) {
+    // An id is short enough for an author to make two findings that share one.
+    if (matches.size() > 1 && !Contains(reference, ":")) {
+      return Error(Code::kBadInput, "the id {} stands for several findings, which is no accident",
+                   reference)
+          .Hint("inspect each, and name it as ECOSYSTEM:NAME@VERSION with --rule");
+    }
+    if (matches.empty()) {
       return Error(Code::kBadInput, "no {} matches '{:.250}'", noun, reference)
           .Hint(std::string(hint));
     }
@@ -229,14 +235,13 @@ Result<std::vector<Decision>> ExportDecisions(Context& context, const Path& file
 }
 
 Json ToJson(const ReviewKey& key) {
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   return Json::Object({{"id", key.Id()},
                        {"ecosystem", key.ecosystem},
                        {"name", key.name},
-                       {"version", or_null(key.version)},
-                       {"integrity", or_null(key.integrity)},
+                       {"version", NullIfEmpty(key.version)},
+                       {"integrity", NullIfEmpty(key.integrity)},
                        {"rule", key.rule},
-                       {"detail", or_null(key.detail)}});
+                       {"detail", NullIfEmpty(key.detail)}});
 }
 
 Json ToJson(const Decision& decision) {

@@ -51,6 +51,18 @@ TEST_CASE("ApprovedNameBuildsAndRejectedOneIsDeniedEvenInItsImage") {
   CHECK(world.Run({"image", "verify", image}).status == 3);
 }
 
+TEST_CASE("AnIdThatTwoFindingsShareApprovesNeither") {
+  World world;
+  world.EnforceNameRules();
+  // Found by a birthday search.
+  world.Run({"vet", "--names-only", "npm:qzx-27941881", "npm:qzx-35068924"});
+  const ProcessOutput refusal = world.Run({"review", "approve", "cb900ad92cef", "--reason", "x"});
+  CHECK(refusal.status == 2);
+  CHECK_CONTAINS(refusal.err, "stands for several findings");
+  CHECK(world.Run({"review", "approve", "npm:qzx-27941881", "--reason", "read it"}).status == 0);
+  CHECK(Waiting(world) == "qzx-35068924:unfamiliar");
+}
+
 TEST_CASE("ApprovalIsBoundToItsRuleVersionAndArchive") {
   World world;
   world.EnforceNameRules();
@@ -237,6 +249,7 @@ TEST_CASE("LogHoldsEveryVerdictAndDecisionAndShowsTampering") {
       GENERATE(std::pair("UPDATE log SET event = replace(event, 'read', 'skimmed')",
                          "entry 2 is missing or changed"),
                std::pair("DELETE FROM log WHERE number = 1", "entry 1 is missing or changed"),
+               std::pair("INSERT INTO log VALUES (0, 0, '{}', '')", "before the first"),
                std::pair("DELETE FROM log WHERE number = 3", "no entry has the hash"));
   Must(Must(Database::Open(world.home() / "ledger.sqlite"))->Execute(tampering));
   const Reply verify = world.Ask({"audit", "verify", "--includes", head});
@@ -269,10 +282,11 @@ TEST_CASE("ShownPolicyIsItselfAValidPolicyAndHoldsNoPassword") {
 TEST_CASE("ShownPolicyHasTheDefaultsThatTheServerUses") {
   const std::string shown = World().Run({"policy", "show"}).out;
   const auto numbers = [](const api::ServerSettings& settings) {
-    return std::vector{settings.max_connections,   settings.client_timeout_seconds,
-                       settings.max_body_mib,      settings.requests_per_second,
-                       settings.max_queued_builds, settings.build_workers,
-                       settings.lease_seconds,     settings.feed_refresh_seconds};
+    return std::vector{settings.max_connections,    settings.client_timeout_seconds,
+                       settings.max_body_mib,       settings.requests_per_second,
+                       settings.max_queued_builds,  settings.build_workers,
+                       settings.lease_seconds,      settings.feed_refresh_seconds,
+                       settings.max_waiting_reviews};
   };
   CHECK_CONTAINS(shown, "\n[server]\n");
   CHECK(numbers(Must(api::ServerSettings::Parse(shown))) == numbers({}));
