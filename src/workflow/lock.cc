@@ -176,6 +176,7 @@ Status Write(const Edits& edits, std::vector<Path>& written) {
   std::list<AtomicFile> staged;
   for (const auto& [path, content] : edits) {
     staged.push_back(TRY(AtomicFile::Create(path.parent_path() / ".")));
+    staged.back().CopyModeOf(path);
     TRY(staged.back().Write(content));
   }
   for (const auto& [path, content] : edits) {
