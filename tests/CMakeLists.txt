@@ -36,9 +36,9 @@ target_compile_options(tidegate_tests PRIVATE -O0 -U_FORTIFY_SOURCE)
 target_link_libraries(tidegate_tests PRIVATE
   ${product} Catch2::Catch2 LibArchive::LibArchive PkgConfig::libmicrohttpd ZLIB::ZLIB)
 
-# Catch2 v2 cannot skip, so a test that must prints this and returns.
+# Catch2 v2 cannot skip, so a test that must prints this and returns. A failure stays one.
 catch_discover_tests(tidegate_tests PROPERTIES
-  SKIP_REGULAR_EXPRESSION "SKIPPED: "
+  SKIP_REGULAR_EXPRESSION "SKIPPED: .*(All tests passed|assertions: - none -)"
   TIMEOUT 600)
 
 configure_file(api/mcp/sdk_story.py sdk_story.py COPYONLY)
