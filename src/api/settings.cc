@@ -3,20 +3,10 @@
 #include "core/settings_reader.h"
 #include "core/text.h"
 #include "core/toml.h"
+#include "gate/url_settings.h"
 
 namespace tidegate::api {
 namespace {
-
-void ReadUrl(SettingsReader& table, std::string_view key, std::optional<Url>& url) {
-  std::string text;
-  table.Read(key, text);
-  if (text.empty()) return;
-  if (Result<Url> parsed = Url::Parse(text)) {
-    url = *std::move(parsed);
-  } else {
-    table.Reject(key, parsed.error().message());
-  }
-}
 
 void ReadNames(SettingsReader& table, ServerSettings& settings) {
   table.Read("hosts", settings.hosts);

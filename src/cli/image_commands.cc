@@ -34,7 +34,7 @@ Json Summary(const ImageRecord& record) {
                        {"tags", record.tags},
                        {"built_at", FormatTimestamp(record.built_at)},
                        {"observed", WasOnlyObserved(record)},
-                       {"pulled_from", source.empty() ? Json() : Json(source)}});
+                       {"pulled_from", NullIfEmpty(source)}});
 }
 
 std::string RemarksOn(const ImageRecord& record) {

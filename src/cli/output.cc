@@ -144,8 +144,8 @@ std::string Summarize(const Report& report) {
   }
   const std::vector<std::string> feeds = report.feeds_used.value_or(std::vector<std::string>());
   return fmt::format(
-      "{}: {}. Used the built-in lists {}.\n", Count(report.rows().size(), "package"),
-      Join(counts, ", "),
+      "{}{}{}. Used the built-in lists {}.\n", Count(report.rows().size(), "package"),
+      counts.empty() ? "" : ": ", Join(counts, ", "),
       feeds.empty() ? "alone; `tidegate feeds` adds advisories" : "and " + Join(feeds, ", "));
 }
 

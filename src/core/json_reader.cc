@@ -103,7 +103,8 @@ std::string JsonView::Dump() const {
 }
 
 Result<JsonDocument> JsonDocument::Parse(std::string_view text) {
-  text = WithoutBom(text);
+  // simdjson copies from the pointer even if there is nothing to copy.
+  text = text.empty() ? "" : WithoutBom(text);
   JsonDocument parsed;
   parsed.document_ = std::make_shared<simdjson::dom::document>();
   // Setting a parser up costs more than parsing a short text. A long one's buffers are not kept.

@@ -9,14 +9,7 @@ namespace {
 
 /// Unlike in other URLs, a colon stays as it is.
 std::string Encode(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    const std::string_view one(&c, 1);
-    encoded += IsAlphanumericOr(one, ".-_~:")
-                   ? std::string(one)
-                   : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return encoded;
+  return PercentEncoded(text, ".-_~:");
 }
 
 std::string MapSegments(std::string_view path, std::string (*map)(std::string_view)) {

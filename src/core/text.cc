@@ -72,6 +72,16 @@ std::string ReplaceAll(std::string_view text, std::string_view from, std::string
   return Join(Split(text, from), to);
 }
 
+std::string PercentEncoded(std::string_view text, std::string_view kept) {
+  std::string encoded;
+  for (const char c : text) {
+    encoded += IsAlphanumericOr({&c, 1}, kept)
+                   ? std::string(1, c)
+                   : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return encoded;
+}
+
 std::string PercentDecoded(std::string_view text) {
   std::string decoded;
   while (!text.empty()) {

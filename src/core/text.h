@@ -38,6 +38,8 @@ std::string_view Trim(std::string_view text);
 std::string_view WithoutBom(std::string_view text);
 std::string ToLower(std::string_view text);
 std::string ReplaceAll(std::string_view text, std::string_view from, std::string_view to);
+/// Escapes all but letters, digits and `kept`.
+std::string PercentEncoded(std::string_view text, std::string_view kept = "-._~");
 /// Turns each "%2F" into its byte. A "%" with no two hex digits after it stays.
 std::string PercentDecoded(std::string_view text);
 

@@ -8,16 +8,12 @@ std::string_view OutcomeOf(Verdict verdict) {
   return NameOf(Blocks(verdict) ? verdict : Verdict::kAllow);
 }
 
-Json OrNull(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 Json ToJson(const Finding& finding, const ReportRow& row) {
   Json json = Json::Object({{"rule", NameOf(finding.rule)},
                             {"verdict", NameOf(finding.verdict)},
                             {"message", finding.message},
-                            {"suggestion", OrNull(finding.suggestion)},
-                            {"next_step", OrNull(row.NextStepFor(finding))}});
+                            {"suggestion", NullIfEmpty(finding.suggestion)},
+                            {"next_step", NullIfEmpty(row.NextStepFor(finding))}});
   const auto add = [&](std::string_view key, const std::string& text) {
     if (!text.empty()) json.Add(key, text);
   };
@@ -36,7 +32,7 @@ Json ToJson(const Subject& subject, const ReportRow& row) {
   for (const Finding& finding : row.findings) findings.Push(ToJson(finding, row));
   Json json = Json::Object({{"ecosystem", NameOf(subject.ecosystem)},
                             {"name", subject.name},
-                            {"version", OrNull(subject.version)},
+                            {"version", NullIfEmpty(subject.version)},
                             {"verdict", OutcomeOf(row.verdict())}});
   json.Add("findings", std::move(findings));
   if (!row.via.empty()) json.Add("via", row.via);
@@ -60,8 +56,8 @@ Json ToJson(const Report& report) {
   }
   if (!report.notes().empty()) json.Add("notes", report.notes());
   if (const std::optional<Error>& error = report.error()) {
-    json.Add("error",
-             Json::Object({{"message", error->message()}, {"next_step", OrNull(error->hint())}}));
+    json.Add("error", Json::Object({{"message", error->message()},
+                                    {"next_step", NullIfEmpty(error->hint())}}));
   }
   return json;
 }

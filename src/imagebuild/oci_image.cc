@@ -68,7 +68,7 @@ Json ToJson(const ImagePackage& package) {
   return Json::Object({{"ecosystem", NameOf(package.release.package.ecosystem())},
                        {"name", package.release.package.name()},
                        {"version", package.release.version},
-                       {"integrity", package.integrity.empty() ? Json() : package.integrity}});
+                       {"integrity", NullIfEmpty(package.integrity)}});
 }
 
 Result<Image> WriteImage(const BlobStore& blobs, ImageContents contents) {

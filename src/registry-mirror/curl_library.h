@@ -2,10 +2,9 @@
 
 #include <curl/curl.h>
 
-namespace tidegate {
+#include "core/shared_library.h"
 
-/// Finds a function of libcurl, loading the library first if need be. Throws if it cannot.
-void* FindInCurl(const char* name);
+namespace tidegate {
 
 /// libcurl, loaded on first use. It brings some thirty other libraries, and loading them would be a
 /// quarter of the time of a command that needs no network.
@@ -14,7 +13,8 @@ struct CurlLibrary {
 #define CURL_FUNCTION(f) decltype(&curl_##f) f = Load(decltype (&curl_##f)(), "curl_" #f)
   template <typename Function>
   static Function Load(Function /*type*/, const char* name) {
-    return reinterpret_cast<Function>(FindInCurl(name));
+    return reinterpret_cast<Function>(
+        RequireFunction("libcurl.so.4", name, "libcurl4, version 7.85 or later"));
   }
 
   CURL_FUNCTION(easy_cleanup);

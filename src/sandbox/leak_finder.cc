@@ -1,8 +1,8 @@
 #include "sandbox/leak_finder.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
+#include "core/encoding/base64.h"
 #include "core/text.h"
 
 namespace tidegate {
@@ -28,10 +28,7 @@ std::vector<std::string> SpellingsOf(std::string_view secret) {
   // What comes before a secret decides where base64's groups of three bytes start.
   for (std::size_t skipped = 0; skipped < 3; ++skipped) {
     const std::size_t groups = (secret.size() - skipped) / 3;
-    std::string& text = spellings.emplace_back(4 * groups + 1, '\0');
-    EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                    reinterpret_cast<const unsigned char*>(&secret[skipped]),
-                    static_cast<int>(3 * groups));
+    spellings.push_back(ToBase64(secret.substr(skipped, 3 * groups)));
   }
   return spellings;
 }

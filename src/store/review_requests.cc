@@ -60,6 +60,8 @@ Result<std::int64_t> ReviewRequests::DropOldest(const std::string& requester, st
       TRY(ledger_.Query("SELECT count(*) FROM review_requests WHERE requester = ?", {requester}));
   std::int64_t dropped = 0;
   if (asked.front().Integer(0) <= most) return dropped;
+  // That count holds decided findings too.
+  if (std::ssize(TRY(UndecidedAskedOnlyBy(requester))) <= most) return dropped;
   TRY(ledger_.Transaction(Durability::kCache, [&]() -> Status {
     const std::vector<ReviewKey> keys = TRY(UndecidedAskedOnlyBy(requester));
     for (const ReviewKey& key : keys) {

@@ -5,10 +5,6 @@
 namespace tidegate::trust {
 namespace {
 
-Json TextOrNull(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 template <typename Item, typename Convert>
 Json ArrayOf(const std::vector<Item>& items, Convert convert) {
   Json array = Json::Array();
@@ -53,15 +49,15 @@ Json PackageJson(const Graph& graph, const Package& package) {
        {"runtime", package.is_runtime},
        {"bundled", package.is_bundled},
        {"examined", package.is_examined},
-       {"integrity", TextOrNull(package.integrity)},
-       {"license", TextOrNull(package.license)},
-       {"description", TextOrNull(package.description)},
+       {"integrity", NullIfEmpty(package.integrity)},
+       {"license", NullIfEmpty(package.license)},
+       {"description", NullIfEmpty(package.description)},
        {"published", package.published == 0 ? Json() : Json(FormatTimestamp(package.published))},
        {"verdict", OutcomeName(package.verdict())}});
   json.Add("dependencies", IdsOf(graph, package.dependencies));
   json.Add("people", Json::Object({{"source", SourceName(package.people.source)},
                                    {"maintainers", package.people.maintainers},
-                                   {"publisher", TextOrNull(package.people.publisher)}}));
+                                   {"publisher", NullIfEmpty(package.people.publisher)}}));
   json.Add("scripts", ArrayOf(package.scripts, [](const Script& script) {
              return Json::Object({{"event", script.event}, {"command", script.command}});
            }));
@@ -84,7 +80,7 @@ std::string_view OutcomeName(Verdict verdict) {
 Json ToJson(const Origin& origin) {
   return Json::Object({{"kind", origin.is_image() ? "image" : "project"},
                        {"name", origin.name},
-                       {"digest", TextOrNull(origin.digest)}});
+                       {"digest", NullIfEmpty(origin.digest)}});
 }
 
 Json ToJson(const Graph& graph) {

@@ -2,10 +2,14 @@
 
 #include <microhttpd.h>
 
+#include "core/shared_library.h"
+
 namespace tidegate::api {
 
-/// Finds a function of libmicrohttpd, loading the library first if need be. Throws if it cannot.
-void* FindInMhd(const char* name);
+/// Throws if it cannot.
+inline void* FindInMhd(const char* name) {
+  return RequireFunction("libmicrohttpd.so.12", name, "libmicrohttpd12");
+}
 
 /// libmicrohttpd, loaded on first use, so that no other command pays for it and for GnuTLS.
 struct MhdLibrary {

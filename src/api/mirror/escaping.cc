@@ -1,7 +1,5 @@
 #include "api/mirror/escaping.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/text.h"
@@ -14,16 +12,6 @@ std::string SafeLine(std::string_view text) {
   std::string line(text.substr(0, kMostBytes));
   std::ranges::replace_if(line, [](char c) { return c < ' ' || c > '~'; }, '?');
   return line;
-}
-
-std::string PercentEncoded(std::string_view text, std::string_view kept) {
-  std::string encoded;
-  for (const char c : text) {
-    encoded += IsAlphanumericOr({&c, 1}, kept)
-                   ? std::string(1, c)
-                   : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return encoded;
 }
 
 std::string HtmlEscaped(std::string_view text) {

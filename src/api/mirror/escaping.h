@@ -9,8 +9,6 @@ namespace tidegate::api {
 
 /// One bounded line of printable ASCII, fit for a header or a terminal.
 std::string SafeLine(std::string_view text);
-/// Escapes all but letters, digits and `kept`.
-std::string PercentEncoded(std::string_view text, std::string_view kept);
 /// For an element's text, or an attribute in double quotes.
 std::string HtmlEscaped(std::string_view text);
 

@@ -4,6 +4,7 @@
 
 #include "api/mirror/escaping.h"
 #include "api/mirror/refusal.h"
+#include "core/text.h"
 
 namespace tidegate::api {
 namespace {

@@ -10,10 +10,6 @@
 namespace tidegate::api {
 namespace {
 
-Json NullIfEmpty(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 Json ReleaseJson(const trust::Package& release) {
   Json scripts = Json::Array();
   for (const auto& [event, command] : release.scripts)

@@ -13,11 +13,6 @@ using Rows = std::vector<std::vector<std::string>>;
 
 constexpr std::size_t kMostLinesOfAKind = 40;
 
-template <typename Value>
-Json NullIfEmpty(const Value& value) {
-  return value.empty() ? Json() : Json(value);
-}
-
 std::string RepositoryOf(const Inspection& inspection) {
   const bool is_declared = inspection.survey && !inspection.survey->repository.empty();
   return WithoutSecrets(is_declared ? inspection.survey->repository

@@ -41,7 +41,7 @@ std::optional<Lookalike> ToLookalike(Ecosystem ecosystem, std::string_view inten
 
 }  // namespace
 
-/// One ecosystem's names. A run that meets only familiar names never pays for the index.
+/// One ecosystem's names. Its tables are made on first use, which for most commands is never.
 class KnownNames::Catalogue {
  public:
   Catalogue(Ecosystem ecosystem, std::string_view built_in, std::vector<std::string> feed,

@@ -13,16 +13,6 @@ constexpr const char* kChallengeHeader = "WWW-Authenticate";
 /// Another thread's token may be too narrow for this request, so one sign-in is not always enough.
 constexpr int kSignInsForARequest = 2;
 
-std::string FormEncoded(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    encoded += IsAlphanumeric(c) || Contains("-._~", {&c, 1})
-                   ? std::string(1, c)
-                   : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return encoded;
-}
-
 /// Such as " (MANIFEST_UNKNOWN)". The registry's prose is left out: it may echo what it was sent.
 std::string ErrorCodeIn(const std::string& body) {
   const Result<JsonDocument> json = JsonDocument::Parse(body);
@@ -68,9 +58,10 @@ Error Session::Explain(const HttpResponse& refusal) const {
 }
 
 Result<std::string> Session::FetchToken(const std::string& realm, const std::string& service) {
-  std::string form = "scope=" + FormEncoded(fmt::format("repository:{}:{}", reference_.repository,
-                                                        has_written_ ? "pull,push" : "pull"));
-  if (!service.empty()) form += "&service=" + FormEncoded(service);
+  std::string form =
+      "scope=" + PercentEncoded(fmt::format("repository:{}:{}", reference_.repository,
+                                            has_written_ ? "pull,push" : "pull"));
+  if (!service.empty()) form += "&service=" + PercentEncoded(service);
   const bool trades = !credentials_->refresh_token.empty();
   const std::string address = trades ? realm : realm + (Contains(realm, "?") ? "&" : "?") + form;
   HttpRequest request{.url = TRY(upstream_.url.Resolve(address).As(Code::kUnavailable)),
@@ -79,7 +70,7 @@ Result<std::string> Session::FetchToken(const std::string& realm, const std::str
     request.method = "POST";
     request.content_type = "application/x-www-form-urlencoded";
     request.body = Content(form + "&client_id=tidegate&grant_type=refresh_token&refresh_token=" +
-                           FormEncoded(credentials_->refresh_token));
+                           PercentEncoded(credentials_->refresh_token));
   } else if (!credentials_->login.empty()) {
     request.authorization = "Basic " + ToBase64(credentials_->login);
   }

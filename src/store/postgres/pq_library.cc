@@ -1,13 +1,6 @@
 #include "store/postgres/pq_library.h"
 
-#include <dlfcn.h>
-
 namespace tidegate::postgres {
-
-void* FindInPq(const char* name) {
-  static void* const library = dlopen("libpq.so.5", RTLD_NOW);
-  return library != nullptr ? dlsym(library, name) : nullptr;
-}
 
 const PqLibrary& Pq() {
   static const PqLibrary library;

@@ -3,11 +3,9 @@
 #include <libpq-fe.h>
 
 #include "core/result.h"
+#include "core/shared_library.h"
 
 namespace tidegate::postgres {
-
-/// Null if libpq, or that function of it, is missing.
-void* FindInPq(const char* name);
 
 /// libpq, loaded on first use, so that a home with SQLite neither needs it nor waits for it.
 struct PqLibrary {
@@ -17,7 +15,7 @@ struct PqLibrary {
 #define PQ_FUNCTION(f) decltype(&PQ##f) f = Load(decltype (&PQ##f)(), "PQ" #f)
   template <typename Function>
   Function Load(Function /*type*/, const char* name) {
-    void* function = FindInPq(name);
+    void* function = FindFunction("libpq.so.5", name);
     is_whole = is_whole && function != nullptr;
     return reinterpret_cast<Function>(function);
   }

@@ -22,13 +22,7 @@ Json SarifMessage(std::string_view untrusted) {
 }
 
 std::string UriOfPath(std::string_view path) {
-  std::string uri = path.starts_with('/') ? "file://" : "";
-  for (const char c : path) {
-    const std::string_view one(&c, 1);
-    uri += IsAlphanumericOr(one, "/.-_~") ? std::string(one)
-                                          : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return uri;
+  return (path.starts_with('/') ? "file://" : "") + PercentEncoded(path, "/.-_~");
 }
 
 Json SarifLocation(const Subject& subject, const std::map<Subject, NamingLine>& places) {

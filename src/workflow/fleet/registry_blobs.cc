@@ -5,6 +5,7 @@
 
 #include "core/json_writer.h"
 #include "core/text.h"
+#include "registry-mirror/oci/media_types.h"
 #include "workflow/distribution/registries.h"
 
 namespace tidegate::fleet {
@@ -18,8 +19,7 @@ Json DescriptorOf(std::string_view media_type, const Blob& blob) {
 }
 
 Json EmptyDescriptor() {
-  return DescriptorOf("application/vnd.oci.empty.v1+json",
-                      {Digest::Of(kEmptyJson), kEmptyJson.size()});
+  return DescriptorOf(oci::kEmptyType, {Digest::Of(kEmptyJson), kEmptyJson.size()});
 }
 
 /// Workers often put the same blob at once, and a registry may then fail one of them.
@@ -63,15 +63,14 @@ class RegistryBlobs final : public BlobRemote {
   static std::string TagOf(const Blob& blob) { return "blob-" + blob.digest.Hex(); }
 
   Status PointTagAt(const Blob& blob, const Json& layer) const {
-    constexpr std::string_view kManifestType = "application/vnd.oci.image.manifest.v1+json";
     const oci::Client client = TRY(client_);
     TRY(client.PutBlob(Digest::Of(kEmptyJson), Content(std::string(kEmptyJson))));
     const Json manifest = Json::Object({{"schemaVersion", 2},
-                                        {"mediaType", kManifestType},
+                                        {"mediaType", oci::kManifestType},
                                         {"artifactType", "application/vnd.tidegate.blob.v1"},
                                         {"config", EmptyDescriptor()},
                                         {"layers", Json::Array().Push(layer)}});
-    return client.PutManifest({std::string(kManifestType), manifest.Compact()}, TagOf(blob));
+    return client.PutManifest({std::string(oci::kManifestType), manifest.Compact()}, TagOf(blob));
   }
 
   const std::string name_;

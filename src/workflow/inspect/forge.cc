@@ -12,20 +12,10 @@
 namespace tidegate {
 namespace {
 
-std::string EscapedRef(std::string_view ref) {
-  std::string escaped;
-  for (const char c : ref) {
-    escaped += IsAlphanumeric(c) || Contains("-._/@", {&c, 1})
-                   ? std::string(1, c)
-                   : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return escaped;
-}
-
 Url ArchiveUrl(const ForgePolicy& forge, const Repository& repository, std::string_view ref) {
   std::string path = ReplaceAll(forge.archive_path, "{repository}", repository.path);
   path = ReplaceAll(path, "{name}", BaseName(repository.path));
-  path = ReplaceAll(path, "{ref}", EscapedRef(ref));
+  path = ReplaceAll(path, "{ref}", PercentEncoded(ref, "-._/@"));
   return forge.access.url->Below(path.starts_with('/') ? path.substr(1) : path);
 }
 

@@ -26,10 +26,6 @@ Error AlteredEvidence(const Digest& image) {
       .Hint("do not use the image; find out who changed it");
 }
 
-Json TextOrNull(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 }  // namespace
 
 Result<SignedEvidence> SignedEvidence::Of(const ImageRecord& record) {
@@ -48,8 +44,8 @@ Result<SignedEvidence> SignedEvidence::Of(const ImageRecord& record) {
 }
 
 std::string SignedEvidence::ToLedgerText() const {
-  const std::string local = Json::Object({{"lockfile", TextOrNull(lockfile)},
-                                          {"pulled_from", TextOrNull(pulled_from)},
+  const std::string local = Json::Object({{"lockfile", NullIfEmpty(lockfile)},
+                                          {"pulled_from", NullIfEmpty(pulled_from)},
                                           {"attestation", envelope.ToJson()}})
                                 .Compact();
   return evidence.substr(0, evidence.size() - 1) + "," + local.substr(1);
