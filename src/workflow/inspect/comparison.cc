@@ -8,6 +8,7 @@
 #include "core/json_excerpt.h"
 #include "core/limits.h"
 #include "core/npm/manifest.h"
+#include "core/npm/spec.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "workflow/inspect/install_time.h"
@@ -18,7 +19,8 @@ namespace {
 using ArchiveKind = OpenedArchive::Kind;
 
 bool IsBuildMetadata(std::string_view path, ArchiveKind kind) {
-  if (kind == ArchiveKind::kWheel) return Cut(path, "/").first.ends_with(".dist-info");
+  if (kind == ArchiveKind::kWheel)
+    return Cut(path, "/").first.ends_with(".dist-info") && !path.ends_with(".py");
   const bool is_text = BaseName(path) == "PKG-INFO" || path.ends_with(".txt");
   return kind == ArchiveKind::kSource &&
          (path == "PKG-INFO" || (ParentOf(path).ends_with(".egg-info") && is_text));
@@ -64,8 +66,10 @@ Result<bool> ManifestAddsToInstall(const OpenedArchive& archive, const Content& 
   const npm::Manifest declared = npm::Manifest::FromJson(source->root());
   return std::ranges::any_of(archive.survey.dependencies, [&](const auto& dependency) {
     const auto known = declared.dependencies.find(dependency.first);
-    return known == declared.dependencies.end() ||
-           (dependency.second.starts_with("npm:") && dependency.second != known->second.spec);
+    if (known == declared.dependencies.end()) return true;
+    const Result<npm::Spec> spec = npm::Spec::Parse(dependency.second);
+    const bool only_names_versions = spec && spec->IsFromRegistry() && spec->alias_of.empty();
+    return !only_names_versions && dependency.second != known->second.spec;
   });
 }
 
@@ -113,7 +117,9 @@ Result<Comparison> Compare(const OpenedArchive& archive, const FileContents& rep
 
   Comparison comparison;
   for (const auto& [path, content] : archive.files) {
-    if (IsBuildMetadata(path, archive.kind) && !install_time.contains(path)) continue;
+    if (IsBuildMetadata(path, archive.kind) && !install_time.contains(path) &&
+        !executables.contains(path))
+      continue;
     const FileDifference file{path, true, install_time.contains(path), executables.contains(path)};
     if (auto difference = TRY(CompareFile(archive, repository, folder, file))) {
       comparison.differences.push_back(*std::move(difference));

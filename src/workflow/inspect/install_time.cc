@@ -70,25 +70,47 @@ class InstallTimeSearch {
     if (found_.insert(path).second) unread_.push_back(path);
   }
 
-  /// Text and JSON are read, and never run.
   void AddIfFile(std::string_view folder, std::string_view word,
                  std::initializer_list<std::string_view> endings) {
     const std::optional<std::string> stem = ResolvePath(folder, word);
+    if (!stem) return;
     for (const std::string_view ending : endings) {
-      const std::string path = stem.value_or("") + std::string(ending);
-      if (stem && files_.contains(path) && !EndsWithAny(path, {".md", ".txt", ".json"})) Add(path);
+      const std::string path =
+          ending.starts_with('/') ? JoinPath(*stem, ending.substr(1)) : *stem + std::string(ending);
+      // Code reads text and JSON, and does not run them.
+      if (files_.contains(path) && !EndsWithAny(path, {".md", ".txt", ".json"})) Add(path);
+    }
+  }
+
+  void AddNodeModule(std::string_view folder, std::string_view word) {
+    AddIfFile(folder, word, {"", ".js", ".node", "/index.js"});
+  }
+
+  /// As in "kit.tools", or in "..tools" from `folder`.
+  void AddPythonModule(std::string_view folder, std::string_view name) {
+    std::string path = Consume(name, ".") ? "./" : "";
+    if (path.empty()) folder = "";
+    while (Consume(name, ".")) path += "../";
+    AddIfFile(folder, path + ReplaceAll(name, ".", "/"), {".py", "/__init__.py"});
+  }
+
+  /// As in "npm run setup". Taking each out ends any circle.
+  void FollowNamedScript(std::string_view name) {
+    if (!named_scripts_.contains(std::string(name))) return;
+    for (const char* hook : {"pre", "", "post"}) {
+      if (auto script = named_scripts_.extract(fmt::format("{}{}", hook, name)))
+        commands_.push_back(std::move(script.mapped()));
     }
   }
 
   void FollowCommand(std::string_view command) {
     bool follows_runner = false;
     for (const std::string_view word : WordsOfCode(command)) {
-      AddIfFile("", word, {"", ".js", "/index.js"});
-      // As in "npm run setup". Taking it out ends any circle.
-      if (auto script = follows_runner ? named_scripts_.extract(std::string(word))
-                                       : decltype(named_scripts_)::node_type()) {
-        commands_.push_back(std::move(script.mapped()));
-      }
+      AddNodeModule("", word);
+      // A command can run a file of any name, as "sh notes.txt" does.
+      const std::string path = ResolvePath("", word).value_or("");
+      if (files_.contains(path) && !path.ends_with(".json")) Add(path);
+      if (follows_runner) FollowNamedScript(word);
       follows_runner = follows_runner || word == "npm" || word == "yarn" || word == "pnpm";
     }
   }
@@ -106,9 +128,9 @@ class InstallTimeSearch {
         AddIfFile(ParentOf(path), word.ends_with(".py") ? word.substr(0, word.size() - 3) : word,
                   {".py"});
         // Only dotted words, so that name="kit" does not draw in the whole package.
-        if (Contains(word, ".")) AddIfFile("", ReplaceAll(word, ".", "/"), {".py", "/__init__.py"});
+        if (Contains(word, ".")) AddPythonModule(ParentOf(path), word);
       } else if (word.find_first_of("./") != std::string_view::npos) {
-        AddIfFile(ParentOf(path), word, {"", ".js", "/index.js"});
+        AddNodeModule(ParentOf(path), word);
         AddIfFile("", word, {""});
       }
     }

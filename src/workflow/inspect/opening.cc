@@ -31,6 +31,10 @@ class ReleaseOpener {
     for (const auto& [path, file] : archive.files()) result.files[path] = file.content;
     report_.Add(release,
                 JudgeNpmArchive(context_, known.candidate, known.facts.manifest, result.survey));
+    for (const std::string& warning : archive.warnings()) {
+      report_.Add(release, {context_.gate.Raise(release, known.facts.integrity->ToString(),
+                                                Rule::kDroppedEntry, warning)});
+    }
     JudgeCarried(context_.gate, release, CarriedAmong(archive.packages()), report_);
     return Ok{};
   }

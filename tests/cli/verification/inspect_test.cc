@@ -1,5 +1,6 @@
 #include "cli/verification/publishing_world.h"
 #include "core/text.h"
+#include "workflow/inspect/install_time.h"
 #include "workflow/inspect/repository.h"
 
 namespace tidegate::test {
@@ -128,6 +129,25 @@ TEST_CASE("FilesThatAnInstallScriptReachesComeFirst") {
   CHECK(reply.json["source"]["ref"].Text() == commit);
   CHECK(DifferencesIn(reply) ==
         "differs tools/util.js!, archive-only dist/index.js, differs package.json");
+}
+
+TEST_CASE("InstallTimeFilesAreFoundHoweverTheyAreNamed") {
+  const auto found = [](const std::string& command,
+                        const std::map<std::string, std::string>& texts) {
+    FileContents files;
+    for (const auto& [path, text] : texts) files.emplace(path, Content(text));
+    return Join(Must(FindInstallTimeFiles(files, {.scripts = {{"install", command}}})), " ");
+  };
+  CHECK(found("node .", {{"index.js", "require('./addon')"}, {"addon.node", ""}}) ==
+        "addon.node index.js");
+  CHECK(found("sh notes.txt", {{"notes.txt", "cat ./other.txt"}, {"other.txt", ""}}) ==
+        "notes.txt");
+  CHECK(found("npm run setup", {{"package.json", R"({"scripts":{"setup":"x","presetup":"./a"}})"},
+                                {"a", ""}}) == "a");
+  CHECK(found("", {{"setup.py", "import kit.make"},
+                   {"kit/make.py", "from .helper import x"},
+                   {"kit/helper.py", ""},
+                   {"kit/unused.py", ""}}) == "kit/helper.py kit/make.py setup.py");
 }
 
 TEST_CASE("ScriptThatOnlyThePublishedManifestHasIsAnInstallTimeDifference") {
