@@ -1,4 +1,5 @@
 #include "trustgraph/sarif/sarif.h"
+#include "trustgraph/sbom.h"
 #include "trustgraph/sbom/license_expression.h"
 #include "trustgraph/sketch.h"
 
@@ -68,6 +69,13 @@ TEST_CASE("SarifMessagesHoldNoLinkOrPlaceholder") {
   const JsonDocument log = Reread(trust::SarifOf(report, {}));
   CHECK(log["runs"].Items().at(0)["results"].Items().at(0)["message"]["text"].Text() ==
         R"(npm:a@1: \\\[see\](https://x.example) {{0}}.)");
+}
+
+TEST_CASE("PackagesOfAnUbuntuBaseAreNotCalledDebians") {
+  Sketch sketch;
+  sketch.draft().Add({Ecosystem::kDebian, "base-files", "13ubuntu10"}).is_runtime = true;
+  CHECK_CONTAINS(trust::CycloneDxOf(sketch.Finish()).Compact(),
+                 "pkg:deb/ubuntu/base-files@13ubuntu10");
 }
 
 }  // namespace

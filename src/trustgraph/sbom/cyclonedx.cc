@@ -40,15 +40,14 @@ Json PropertiesOf(const Package& package) {
   return properties;
 }
 
-Json ComponentOf(const Package& package, const std::string& debian_release) {
+Json ComponentOf(const Package& package, const Distro& distro) {
   Json component = Json::Object(
       {{"type", "library"}, {"bom-ref", package.Id()}, {"name", package.subject.name}});
   // The schema bounds a version's length, and a bundled package may claim any.
   if (!package.subject.version.empty())
     component.Add("version", fmt::format("{:.256}", package.subject.version));
   if (!package.description.empty()) component.Add("description", package.description);
-  if (const std::optional<std::string> purl = PurlOf(package, debian_release))
-    component.Add("purl", *purl);
+  if (const std::optional<std::string> purl = PurlOf(package, distro)) component.Add("purl", *purl);
   if (const std::optional<Hash> hash = ArchiveHashOf(package))
     component.Add("hashes", CycloneDxHashes(*hash));
   if (!package.license.empty())
@@ -58,16 +57,15 @@ Json ComponentOf(const Package& package, const std::string& debian_release) {
 }
 
 Json ComponentsOf(const Graph& graph) {
-  const std::string debian_release = DebianReleaseOf(graph);
+  const Distro distro = DistroOf(graph);
   Json components = Json::Array();
-  if (!debian_release.empty()) {
+  if (!distro.release.empty()) {
     components.Push(Json::Object({{"type", "operating-system"},
                                   {"bom-ref", "debian"},
                                   {"name", "debian"},
-                                  {"version", debian_release}}));
+                                  {"version", distro.release}}));
   }
-  for (const Package& package : graph.packages)
-    components.Push(ComponentOf(package, debian_release));
+  for (const Package& package : graph.packages) components.Push(ComponentOf(package, distro));
   return components;
 }
 

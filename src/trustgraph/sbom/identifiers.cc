@@ -7,18 +7,19 @@
 
 namespace tidegate::trust {
 
-std::string DebianReleaseOf(const Graph& graph) {
+Distro DistroOf(const Graph& graph) {
   for (const Package& package : graph.packages) {
     if (package.subject.ecosystem != Ecosystem::kDebian || package.subject.name != "base-files")
       continue;
+    if (Contains(package.subject.version, "ubuntu")) return {.name = "ubuntu"};
     // It writes /etc/os-release, and is numbered after the release.
     const std::string_view major = Cut(package.subject.version, ".").first;
-    if (ParseUnsigned(major)) return std::string(major);
+    if (ParseUnsigned(major)) return {.release = std::string(major)};
   }
-  return "";
+  return {};
 }
 
-std::optional<std::string> PurlOf(const Package& package, const std::string& debian_release) {
+std::optional<std::string> PurlOf(const Package& package, const Distro& distro) {
   const auto& [ecosystem, name, version] = package.subject;
   if (!PackageId::Parse(ecosystem, name)) return std::nullopt;
   Purl purl{.type = std::string(NameOf(ecosystem)), .name = name, .version = version};
@@ -28,9 +29,9 @@ std::optional<std::string> PurlOf(const Package& package, const std::string& deb
     purl.name = rest;
   }
   if (ecosystem == Ecosystem::kDebian) {
-    purl.name_space = "debian";
+    purl.name_space = distro.name;
     // Scanners need it to choose among Debian's advisories.
-    if (!debian_release.empty()) purl.qualifiers["distro"] = "debian-" + debian_release;
+    if (!distro.release.empty()) purl.qualifiers["distro"] = "debian-" + distro.release;
   }
   Result<std::string> text = purl.ToString();
   if (!text) return std::nullopt;

@@ -9,11 +9,17 @@
 
 namespace tidegate::trust {
 
-/// The Debian release, such as "13", that the runtime is from; empty if that is not known.
-std::string DebianReleaseOf(const Graph& graph);
+/// Whose packages the runtime holds.
+struct Distro {
+  std::string name = "debian";
+  /// Such as "13"; empty if that is not known.
+  std::string release;
+};
+
+Distro DistroOf(const Graph& graph);
 
 /// Nothing for a package whose name is not valid.
-std::optional<std::string> PurlOf(const Package& package, const std::string& debian_release);
+std::optional<std::string> PurlOf(const Package& package, const Distro& distro);
 
 /// Nothing if it has none, or if any of several would do.
 std::optional<Hash> ArchiveHashOf(const Package& package);

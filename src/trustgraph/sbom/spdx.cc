@@ -43,7 +43,7 @@ Json BareSpdxPackage(std::string_view id, std::string_view name, std::string_vie
 
 class SpdxWriter {
  public:
-  explicit SpdxWriter(const Graph& graph) : graph_(graph), debian_release_(DebianReleaseOf(graph)) {
+  explicit SpdxWriter(const Graph& graph) : graph_(graph), distro_(DistroOf(graph)) {
     for (const Package& package : graph.packages)
       ids_.push_back(SpdxIdentifier("SPDXRef", package.Id()));
   }
@@ -84,7 +84,7 @@ class SpdxWriter {
     json.Add("licenseConcluded", kNoAssertion).Add("licenseDeclared", Declare(package.license));
     if (const std::optional<Hash> hash = ArchiveHashOf(package))
       json.Add("checksums", SpdxChecksums(*hash));
-    if (const std::optional<std::string> purl = PurlOf(package, debian_release_)) {
+    if (const std::optional<std::string> purl = PurlOf(package, distro_)) {
       json.Add("externalRefs", Json::Array({Json::Object({{"referenceCategory", "PACKAGE-MANAGER"},
                                                           {"referenceType", "purl"},
                                                           {"referenceLocator", *purl}})}));
@@ -123,7 +123,7 @@ class SpdxWriter {
   }
 
   const Graph& graph_;
-  const std::string debian_release_;
+  const Distro distro_;
   std::vector<std::string> ids_;
   /// What packages declare that is no known expression, by the identifier that stands for it.
   std::map<std::string, std::string> other_licenses_;
