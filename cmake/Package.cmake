@@ -71,7 +71,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps cannot see what is loaded on first use. Debian 13 and Ubuntu 24.04 say "t64".
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
   "libcurl4t64 (>= 7.85) | libcurl4 (>= 7.85)" "libmicrohttpd12t64 | libmicrohttpd12" libpq5
-  bubblewrap ca-certificates debian-archive-keyring gpgv qemu-system-x86
+  bubblewrap ca-certificates debian-archive-keyring gpgv procps qemu-system-x86
   "systemd-standalone-sysusers | systemd | systemd-sysusers")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "apparmor, postgresql, runsc")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

@@ -18,6 +18,8 @@ env:
 jobs:
   image:
     runs-on: ubuntu-24.04
+    # One at a time, so that an older build cannot move the tag back.
+    concurrency: tidegate-${{ github.ref }}
     # Only this environment holds the secrets. Limit it to the default branch.
     environment: ${{ github.event_name == 'push' && 'release' || '' }}
     permissions:
