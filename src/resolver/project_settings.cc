@@ -85,7 +85,8 @@ void ReadNpmrc(std::string_view text, ProjectSettings& settings) {
 
 Result<ProjectSettings> ProjectSettings::Load(const ProjectFiles& files) {
   ProjectSettings settings;
-  TRY(ReadTidegateToml(TRY(files.read("tidegate.toml", limits::kMiB)).value_or(""), settings)
+  settings.text = TRY(files.read("tidegate.toml", limits::kMiB));
+  TRY(ReadTidegateToml(settings.text.value_or(""), settings)
           .While(files.NameOf("tidegate.toml"))
           .Hint("mend that line; docs/images.md describes the file"));
   ReadNpmrc(TRY(files.read(".npmrc", limits::kMiB)).value_or(""), settings);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ namespace tidegate {
 struct ProjectSettings {
   static Result<ProjectSettings> Load(const ProjectFiles& files);
 
+  /// tidegate.toml as it was read, if there is one.
+  std::optional<std::string> text;
   /// The container image that is the runtime; empty for the Debian one.
   std::string base;
   /// The one in which native code is compiled for `base`; empty if that is `base` itself.

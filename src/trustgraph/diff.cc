@@ -40,11 +40,13 @@ std::vector<std::string> VersionsOf(const Releases& releases) {
   return versions;
 }
 
-/// A lockfile that moves from SHA-1 to SHA-512 pins the same bytes.
+/// Whether `after` admits an archive that `before` did not. A move from SHA-1 to SHA-512 does not.
 bool HasOtherBytes(const Package& before, const Package& after) {
   const std::optional<Integrity> old_hash = Integrity::Parse(before.integrity);
   const std::optional<Integrity> new_hash = Integrity::Parse(after.integrity);
-  return old_hash && new_hash && old_hash->Contradicts(*new_hash);
+  if (!old_hash || !new_hash || new_hash->algorithm() > old_hash->algorithm()) return false;
+  return !std::ranges::all_of(new_hash->hashes(),
+                              [&](const Hash& hash) { return old_hash->Accepts(hash); });
 }
 
 void ComparePackages(const Side& from, const Side& to, Diff& diff) {
@@ -126,16 +128,17 @@ std::vector<Trait> TraitsOnlyIn(const Side& side, const Side& other, TraitReader
   return only;
 }
 
-bool HasOtherBytesThanAll(const Package& package, const Releases& others) {
+bool MayHoldOtherThings(const Package& package, const Releases& others) {
   const Package* same = SameVersionIn(others, package);
-  // A bundled package has no hash, so its version says nothing of its bytes.
-  return same == nullptr || package.is_bundled || HasOtherBytes(*same, package);
+  // A bundled copy has no hash, so its version says nothing of its bytes. Nor need it be the only
+  // one.
+  return same == nullptr || package.is_bundled || same->is_bundled ||
+         (package.is_examined && same->is_examined) || HasOtherBytes(*same, package);
 }
 
 /// What was not seen in an archive that was not read is not thereby lost.
 bool MayHaveLost(const Package& package, const Releases& others) {
-  return HasOtherBytesThanAll(package, others) &&
-         std::ranges::all_of(others, &Package::is_examined);
+  return MayHoldOtherThings(package, others) && std::ranges::all_of(others, &Package::is_examined);
 }
 
 /// `is_comparable` sees to it that people are not gained or lost only by becoming known or unknown.
@@ -217,14 +220,19 @@ Diff Compare(const Graph& from, const Graph& to) {
   ComparePackages(before, after, diff);
   ComparePeople(before, after, diff);
   const auto contents = [&](TraitReader read) {
-    return TraitChanges{TraitsOnlyIn(after, before, read, HasOtherBytesThanAll),
+    return TraitChanges{TraitsOnlyIn(after, before, read, MayHoldOtherThings),
                         TraitsOnlyIn(before, after, read, MayHaveLost)};
   };
   diff.scripts = contents(ScriptTraits);
   diff.binaries = contents(BinaryTraits);
   const auto always = [](const Package&, const Releases&) { return true; };
+  const auto were_all_judged = [](const Package&, const Releases& others) {
+    return std::ranges::all_of(others, [](const Package* each) {
+      return each->is_examined || each->is_runtime || each->is_bundled;
+    });
+  };
   diff.findings = {TraitsOnlyIn(after, before, FindingTraits, always),
-                   TraitsOnlyIn(before, after, FindingTraits, always)};
+                   TraitsOnlyIn(before, after, FindingTraits, were_all_judged)};
   std::ranges::stable_sort(diff.findings.gained, std::greater(), &Trait::verdict);
   if (!to.is_whole) {
     // What resolution never reached is not thereby gone.

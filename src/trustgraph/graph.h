@@ -40,6 +40,8 @@ struct People {
 };
 
 struct Script {
+  bool operator==(const Script&) const = default;
+
   std::string event;
   std::string command;
 };

@@ -46,10 +46,10 @@ Result<Recipe> Recipe::Of(Context& context, const OpenedProject& project,
                           const BuildRequest& request, const pypi::PackageSet& python,
                           const PinnedRuntime& runtime) {
   Recipe recipe{project.npm_files, request.omit, request.run_scripts};
-  for (const char* name : {"tidegate.toml", "tidegate.lock"}) {
-    if (project.folder.empty()) break;
-    if (auto text = ReadFile(project.folder / name, limits::kManifestBytes))
-      recipe.files[name] = *std::move(text);
+  if (!project.folder.empty()) {
+    if (project.settings.text) recipe.files["tidegate.toml"] = *project.settings.text;
+    if (auto pins = ReadFile(project.folder / "tidegate.lock", limits::kManifestBytes))
+      recipe.files["tidegate.lock"] = *std::move(pins);
   }
   if (!recipe.files.contains("tidegate.lock"))
     recipe.files["tidegate.lock"] = RuntimeLock{.runtime = runtime.lock}.ToString();

@@ -79,14 +79,25 @@ TEST_CASE("TrustDiffIsLoudAboutOneVersionWithTwoHashes") {
   CHECK_CONTAINS(TextOf(diff), "New: 1 altered archive.\n\nSAME VERSION, DIFFERENT HASH (1)\n");
 }
 
+TEST_CASE("TrustDiffIsLoudAboutAPinThatAdmitsMore") {
+  Sketch from(">added >weaker");
+  Sketch to(">added >weaker");
+  from["added"].integrity = from["weaker"].integrity = IntegrityOf("honest");
+  to["added"].integrity = IntegrityOf("honest") + " " + IntegrityOf("swapped");
+  to["weaker"].integrity = "sha1-" + Hash::Of(HashAlgorithm::kSha1, "swapped").Base64();
+  CHECK(DiffOf(from, to).rehashed.size() == 2);
+}
+
 TEST_CASE("TrustDiffDoesNotTakeWhatItCouldNotSeeForALoss") {
   Sketch from(">a@1");
   Sketch to(">a@2");
   from.Maintain("a@1", {"ana"})["a@1"].scripts = {{"install", "make"}};
+  from["a@1"].findings = {{"dropped-entry", Verdict::kWarn, "a link"}};
   to["a@2"].is_examined = false;
 
   const trust::Diff diff = DiffOf(from, to);
   CHECK(diff.scripts.lost.empty());
+  CHECK(diff.findings.lost.empty());
   CHECK(diff.people_lost.empty());
   CHECK_CONTAINS(TextOf(diff), "native files are unknown (1)\n  npm:a@2\n");
   CHECK_CONTAINS(TextOf(diff), "The people behind 1 new release are unknown.");

@@ -144,7 +144,12 @@ Installation Install(Context& context, const LockTree& tree, const CheckedTree& 
   for (std::size_t i = 0; i < results.size(); ++i) {
     installer.Accept(checked.admitted[i], *std::move(results[i]));
   }
-  return std::move(installer).LayOut(checked.selected);
+  Installation installation = std::move(installer).LayOut(checked.selected);
+  for (const AdmittedRelease& admitted : checked.admitted) {
+    if (const auto survey = surveys.find(SurveyKeyInTree(admitted)); survey != surveys.end())
+      installation.surveys.emplace(admitted.release, std::move(survey->second));
+  }
+  return installation;
 }
 
 }  // namespace tidegate::npm

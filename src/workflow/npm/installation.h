@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "core/survey.h"
 #include "imagebuild/npm/node_modules.h"
 #include "imagebuild/oci_image.h"
 #include "workflow/npm/tree_check.h"
@@ -14,6 +15,8 @@ struct Installation {
   NodeModules modules;
   /// By path, every package whose files are there, bundled or smuggled ones too.
   std::map<std::string, ImagePackage> packages;
+  /// Of the archives that were opened.
+  std::map<Release, Survey> surveys;
 };
 
 /// Fetches, verifies and lays out the admitted releases. Whatever an archive carries inside it

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/limits.h"
+#include "gate/approvals.h"
 #include "workflow/signing/keyring.h"
 #include "workflow/signing/signed_evidence.h"
 
@@ -29,10 +30,10 @@ std::map<std::string, Digest> FilesOf(const OpenedProject& project) {
     for (const auto& [path, text] : *texts) files.emplace(path, Digest::Of(text));
   }
   if (project.folder.empty()) return files;
-  for (const char* name : {"tidegate.toml", "tidegate.lock"}) {
-    const Result<std::string> text = ReadFile(project.folder / name, limits::kProjectFileBytes);
-    if (text) files.emplace(name, Digest::Of(*text));
-  }
+  if (project.settings.text) files.emplace("tidegate.toml", Digest::Of(*project.settings.text));
+  // The build may have written this one.
+  if (const auto pins = ReadFile(project.folder / "tidegate.lock", limits::kProjectFileBytes))
+    files.emplace("tidegate.lock", Digest::Of(*pins));
   return files;
 }
 
@@ -40,13 +41,8 @@ std::vector<Decision> ApprovalsOf(const Gate& gate, const Image& image) {
   std::set<const Decision*> seen;
   std::vector<Decision> approvals;
   for (const auto& [release, integrity] : image.contents.packages) {
-    const PackageId& package = release.package;
-    for (const Decision* decision :
-         gate.DecisionsAbout(NameOf(package.ecosystem()), package.name())) {
-      const bool applies =
-          decision->key.version.empty() || decision->key.version == release.version;
-      if (applies && decision->approved && seen.insert(decision).second)
-        approvals.push_back(*decision);
+    for (const Decision* approval : ApprovalsFor(gate, release, integrity)) {
+      if (seen.insert(approval).second) approvals.push_back(*approval);
     }
   }
   return approvals;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/integrity.h"
+#include "gate/approvals.h"
 #include "gate/publication.h"
 #include "gate/report_json.h"
 #include "trustgraph/outline.h"
@@ -19,14 +19,6 @@ StatedFinding ReadStatedFinding(JsonView json) {
           .json = Json(json)};
 }
 
-std::vector<Script> ScriptsOf(const std::vector<Survey::Script>& listed) {
-  std::vector<Script> scripts;
-  scripts.reserve(listed.size());
-  for (const auto& [event, command] : listed)
-    scripts.push_back({event, command.empty() ? "(the registry does not say what)" : command});
-  return scripts;
-}
-
 /// A mirror that makes up its records from package.json serves the declared names as maintainers.
 bool OnlyRepeatsArchive(const Publication& publication, const People& declared) {
   return publication.publisher.empty() &&
@@ -40,24 +32,20 @@ Package* PackageOfRow(JsonView row, Draft& draft) {
   return ecosystem ? draft.Find({*ecosystem, row["name"].Text(), row["version"].Text()}) : nullptr;
 }
 
-bool IsApprovalOf(const Decision& decision, const Package& package) {
-  if (!decision.approved) return false;
-  if (decision.key.version.empty()) return true;
-  if (decision.key.version != package.subject.version) return false;
-  // A decision on a Python release is bound to all of its files together.
-  if (package.subject.ecosystem != Ecosystem::kNpm) return true;
-  const std::optional<Integrity> approved = Integrity::Parse(decision.key.integrity);
-  const std::optional<Integrity> pinned = Integrity::Parse(package.integrity);
-  return !approved || !pinned || !approved->Contradicts(*pinned);
-}
-
 }  // namespace
+
+void AddScripts(const std::vector<Survey::Script>& listed, Package& package) {
+  for (const auto& [event, command] : listed) {
+    const Script script{event, command.empty() ? "(the registry does not say what)" : command};
+    if (std::ranges::count(package.scripts, script) == 0) package.scripts.push_back(script);
+  }
+}
 
 void AddSurvey(const Survey& survey, Package& package) {
   package.is_examined = true;
   package.description = survey.description;
   package.license = survey.license;
-  package.scripts = ScriptsOf(survey.scripts);
+  AddScripts(survey.scripts, package);
   package.binaries.clear();
   for (const Survey::Executable& each : survey.executables) {
     package.binaries.push_back({each.path, each.kind});
@@ -77,7 +65,8 @@ void AddSurveys(const Surveys& surveys, Draft& draft) {
 Status AddRememberedSurveys(const Store& store, Draft& draft) {
   std::vector<std::string> integrities;
   for (const auto& [subject, package] : draft.packages()) {
-    if (!package.is_runtime && !package.integrity.empty()) integrities.push_back(package.integrity);
+    if (!package.is_runtime && !package.is_examined && !package.integrity.empty())
+      integrities.push_back(package.integrity);
   }
   AddSurveys(TRY(FindSurveys(store, integrities)), draft);
   return Ok{};
@@ -97,7 +86,7 @@ void AddRegistryFacts(const Candidate& candidate, Draft& draft) {
   if (!facts.date_is_first_seen) package->published = facts.published;
   if (!facts.publication) return;
   const Publication& publication = *facts.publication;
-  if (!package->is_examined) package->scripts = ScriptsOf(publication.scripts);
+  if (!package->is_examined) AddScripts(publication.scripts, *package);
   People people{People::Source::kRegistry, publication.maintainers,
                 publication.is_trusted_publishing ? "" : publication.publisher};
   if (!OnlyRepeatsArchive(publication, package->people) && !people.Names().empty())
@@ -113,9 +102,8 @@ Status AddJudgement(const Gate& gate, const Report& report, Draft& draft) {
       package->findings.push_back(ReadStatedFinding(finding));
   }
   for (auto& [subject, package] : draft.packages()) {
-    for (const Decision* decision : gate.DecisionsAbout(NameOf(subject.ecosystem), subject.name)) {
-      if (IsApprovalOf(*decision, package)) package.approvals.push_back(*decision);
-    }
+    for (const Decision* approval : ApprovalsFor(gate, subject, package.integrity))
+      package.approvals.push_back(*approval);
   }
   return Ok{};
 }

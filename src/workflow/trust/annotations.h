@@ -9,6 +9,8 @@
 
 namespace tidegate::trust {
 
+/// Keeps those that it has, since a bundled copy of a release may have other scripts.
+void AddScripts(const std::vector<Survey::Script>& listed, Package& package);
 void AddSurvey(const Survey& survey, Package& package);
 /// Fills in the packages whose hashes are among `surveys`. Call before AddRegistryFacts().
 void AddSurveys(const Surveys& surveys, Draft& draft);

@@ -49,7 +49,10 @@ bool WasResolutionRefused(const OpenedProject& project, const Report& report) {
   return std::ranges::any_of(report.rows(), [&](const auto& entry) {
     if (!Blocks(entry.second.verdict())) return false;
     if (entry.first.ecosystem == Ecosystem::kNpm) return !project.npm;
-    return entry.first.ecosystem == Ecosystem::kPypi && !(project.python && project.python->locked);
+    if (entry.first.ecosystem != Ecosystem::kPypi) return false;
+    // What has no name, such as another index, could bring in anything.
+    return !project.python || !project.python->locked ||
+           !PackageId::Parse(Ecosystem::kPypi, entry.first.name);
   });
 }
 
@@ -73,7 +76,6 @@ class ProjectGrapher {
     if (project_.npm) AddNpmSide(project_.npm->tree, options.omit);
     if (project_.python) AddPythonSide(*project_.python, source.selection);
     AddRefused();
-    TRY(trust::AddRememberedSurveys(context_.store, draft_));
     for (const Candidate& candidate : candidates_) trust::AddRegistryFacts(candidate, draft_);
     return std::move(draft_);
   }
@@ -139,10 +141,8 @@ class ProjectGrapher {
   std::vector<Candidate> candidates_;
 };
 
-}  // namespace
-
-Result<trust::Graph> GraphOfProject(Context& context, const PackageSource& source,
-                                    const ProjectGraphOptions& options) {
+Result<trust::Graph> DrawProject(Context& context, const PackageSource& source,
+                                 const ProjectGraphOptions& options) {
   Report report;
   OpenedProject project{.npm = TRY(LoadLockfileCopy(source))};
   if (!project.npm) project = TRY(OpenProject(context, source, report));
@@ -158,6 +158,17 @@ Result<trust::Graph> GraphOfProject(Context& context, const PackageSource& sourc
     graph.notes.emplace_back(
         "The gate stopped versions from being chosen, so packages may be missing.");
   }
+  return graph;
+}
+
+}  // namespace
+
+Result<trust::Graph> GraphOfProject(Context& context, const PackageSource& source,
+                                    const ProjectGraphOptions& options) {
+  // What this project tightens must not hold for the other side of a diff.
+  auto rules = context.policy.rules;
+  Result<trust::Graph> graph = DrawProject(context, source, options);
+  context.policy.rules = std::move(rules);
   return graph;
 }
 

@@ -6,6 +6,7 @@
 #include "core/npm/install_path.h"
 #include "resolver/debian/package_index.h"
 #include "workflow/npm/entry_check.h"
+#include "workflow/trust/annotations.h"
 
 namespace tidegate::trust {
 namespace {
@@ -41,12 +42,13 @@ void LinkEntry(const npm::LockTree& tree, const std::string& path, const Package
 }
 
 /// An archive may carry packages that its manifest does not name.
-void LinkCarriers(const PackagesByPath& placed, Draft& draft) {
-  for (const auto& [path, package] : placed) {
+void LinkCarriers(const std::vector<std::string_view>& carried, const PackagesByPath& placed,
+                  Draft& draft) {
+  for (const std::string_view path : carried) {
     const std::optional<npm::InstallPath> place = npm::InstallPath::Parse(path);
-    if (!package->is_bundled || !place) continue;
+    if (!place) continue;
     if (const auto owner = placed.find(place->owner); owner != placed.end())
-      draft.Link(*owner->second, *package);
+      draft.Link(*owner->second, *placed.at(path));
   }
 }
 
@@ -55,15 +57,19 @@ void LinkCarriers(const PackagesByPath& placed, Draft& draft) {
 void AddNpmTree(const npm::LockTree& tree, const npm::Installation& installed,
                 const npm::PathSet& also, Draft& draft) {
   PackagesByPath placed(installed.packages.size());
+  std::vector<std::string_view> carried;
   for (const auto& [path, listed] : installed.packages) {
     Package& package = AddPlaced(listed.release, listed.integrity, listed.integrity.empty(), draft);
     placed[path] = &package;
-    if (!package.is_bundled) continue;
+    if (!listed.integrity.empty()) continue;
+    carried.push_back(path);
     // It has no archive of its own, and so no survey.
     const auto folder = installed.modules.packages().find(path);
-    if (folder == installed.modules.packages().end() || !package.scripts.empty()) continue;
-    for (const npm::InstallScript& script : folder->second.description.scripts)
-      package.scripts.push_back({script.event, script.command});
+    if (folder == installed.modules.packages().end()) continue;
+    AddScripts(folder->second.description.scripts, package);
+  }
+  for (const auto& [release, survey] : installed.surveys) {
+    if (Package* package = draft.Find(release)) AddSurvey(survey, *package);
   }
   for (const std::string& path : also) {
     const npm::LockEntry& entry = tree.entries.at(path);
@@ -72,6 +78,7 @@ void AddNpmTree(const npm::LockTree& tree, const npm::Installation& installed,
       continue;
     placed[path] = &AddPlaced(npm::SubjectOf(entry), entry.integrity,
                               entry.kind == EntryKind::kBundled, draft);
+    if (entry.kind == EntryKind::kBundled) carried.push_back(path);
   }
   for (const auto& [path, entry] : tree.entries) {
     if (entry.kind == EntryKind::kProject) {
@@ -80,7 +87,7 @@ void AddNpmTree(const npm::LockTree& tree, const npm::Installation& installed,
       LinkEntry(tree, path, placed, from->second, draft);
     }
   }
-  LinkCarriers(placed, draft);
+  LinkCarriers(carried, placed, draft);
 }
 
 void AddPythonSet(const pypi::PackageSet& set, pypi::Roots roots, const Target& target,

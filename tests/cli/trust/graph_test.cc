@@ -1,4 +1,5 @@
 #include "cli/trust/trust_world.h"
+#include "core/text.h"
 #include "core/timestamp.h"
 #include "store/database.h"
 
@@ -106,6 +107,44 @@ TEST_CASE("GraphListsWhatAnArchiveCarriesUnderItsCarrier") {
     CHECK_CONTAINS(world.Print({"graph", target}),
                    "└─ carrier@1.0.0\n   └─ inner@3.0.0 [bundled]\n");
   }
+}
+
+TEST_CASE("ABundledCopyCannotHideItsScriptBehindTheRealRelease") {
+  TrustWorld world;
+  world.Lock({{"kit", "1.0.0", R"("dependencies":{"tiny":"*"})"}, {"tiny"}});
+  world.Write("before.json", Slurp(world.project() / "package-lock.json"));
+  world.registry().Publish(
+      {"kit",
+       "1.0.1",
+       R"("dependencies":{"tiny":"*"},"bundleDependencies":["tiny"])",
+       {{"node_modules/tiny/package.json",
+         R"({"name":"tiny","version":"1.0.0","scripts":{"install":"make"}})"}}});
+  world.WriteLock({{"", R"("dependencies":{"kit":"*","tiny":"*"})"},
+                   {"node_modules/kit", world.registry().EntryFor("kit", "1.0.1")},
+                   {"node_modules/kit/node_modules/tiny", R"("version":"1.0.0","inBundle":true)"},
+                   {"node_modules/tiny", world.registry().EntryFor("tiny")}});
+  CHECK(world.Ask({"diff", "before.json", "."}).json["scripts"]["gained"].Dump() ==
+        R"([{"package":"npm:tiny@1.0.0","text":"install: make"}])");
+}
+
+TEST_CASE("GraphExaminesAnArchiveThatIsPinnedBySeveralHashes") {
+  TrustWorld world;
+  world.Lock(ShopPackages());
+  world.Write("package-lock.json", ReplaceAll(Slurp(world.project() / "package-lock.json"),
+                                              "sha512-", IntegrityOf("other") + " sha512-"));
+  for (const std::string& target : {std::string("."), world.Build({"--scripts=skip"})})
+    CHECK(PackageIn(world.Ask({"graph", target}), "npm:native@1.0.0")["binaries"].Items().size() ==
+          1);
+}
+
+TEST_CASE("DiffJudgesEachSideByItsOwnSettings") {
+  TrustWorld world;
+  world.Lock({{"old", "1.0.0", R"("deprecated":"use another")"}});
+  const Path strict = world.scratch("strict");
+  WriteFile(strict / "package-lock.json", Slurp(world.project() / "package-lock.json"));
+  WriteFile(strict / "tidegate.toml", "rules.deprecated = 'deny'");
+  CHECK(world.Ask({"diff", ".", strict}).json["verdict"].Text() == "deny");
+  CHECK(world.Ask({"diff", strict, "."}).json["verdict"].Text() == "allow");
 }
 
 TEST_CASE("DiffOfTwoLockfilesShowsThePatchReleaseThatGainedAScript") {
