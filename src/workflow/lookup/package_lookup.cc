@@ -78,7 +78,12 @@ Result<std::vector<trust::Package>> DescribeReleases(Context& context, const Pac
   std::vector<trust::Package> releases = TRY(DescribeHeld(context, query, described));
   for (const WaitingReview& review : waiting) {
     const ReviewKey& key = review.key;
-    if (key.version.empty() || !described.emplace(key.version, key.integrity).second) continue;
+    // A review has a hash of all of a Python release's files, and an image that of one.
+    const bool is_held =
+        query.package.ecosystem() == Ecosystem::kPypi &&
+        std::ranges::count(described, key.version, &Archives::value_type::first) > 0;
+    if (key.version.empty() || is_held || !described.emplace(key.version, key.integrity).second)
+      continue;
     trust::Package package(Release{query.package, key.version});
     package.integrity = key.integrity;
     for (const auto& [integrity, survey] : TRY(FindSurveys(context.store, {key.integrity})))

@@ -23,18 +23,28 @@ Result<std::optional<Survey>> SurveyEarlierTarball(Context& context, const Relea
       npm::AdmittedRelease{release, known.facts, {{"the registry", *known.facts.integrity}}}));
 }
 
-/// Of its pure wheel for a wheel, and of its source for a source archive.
+/// A source archive never holds what a wheel for a platform is compiled to, so those two are not
+/// compared. Otherwise a file of the same kind is best, and one of the other will do.
+const pypi::IndexFile* FileToCompare(const pypi::IndexRelease& earlier, std::string_view filename) {
+  const bool is_wheel = filename.ends_with(".whl");
+  const pypi::IndexFile* other = nullptr;
+  for (const pypi::IndexFile& file : earlier.files()) {
+    if (!file.sha256 || (pypi::IsWheel(file) && !file.filename.ends_with("-any.whl"))) continue;
+    if (pypi::IsWheel(file) == is_wheel) return &file;
+    if (!is_wheel || filename.ends_with("-any.whl")) other = &file;
+  }
+  return other;
+}
+
 Result<std::optional<Survey>> SurveyEarlierPythonFile(Context& context, const Release& release,
-                                                      bool is_wheel) {
+                                                      std::string_view filename) {
   const std::optional<pypi::Version> version = pypi::Version::Parse(release.version);
   for (const pypi::IndexRelease& listed :
        TRY(mirror::ReadProject(context, release.package, kAnyAge))) {
     if (listed.version() != version) continue;
-    for (const pypi::IndexFile& file : listed.files()) {
-      const bool is_alike = is_wheel ? file.filename.ends_with("-any.whl") : !pypi::IsWheel(file);
-      if (!is_alike || !file.sha256) continue;
+    if (const pypi::IndexFile* file = FileToCompare(listed, filename)) {
       return TRY(ObtainSurvey(
-          context, pypi::IndexedRelease{{release}, &listed, &file, {{"the index", *file.sha256}}}));
+          context, pypi::IndexedRelease{{release}, &listed, file, {{"the index", *file->sha256}}}));
     }
   }
   return std::nullopt;
@@ -59,11 +69,15 @@ std::vector<Finding> JudgePythonArchive(Context& context, const Candidate& candi
                                         std::string_view filename, const Survey& survey) {
   std::vector<Finding> findings = JudgeSurvey(context.gate, candidate, survey);
   const auto survey_earlier = [&](const Release& earlier) {
-    return SurveyEarlierPythonFile(context, earlier, filename.ends_with(".whl"));
+    return SurveyEarlierPythonFile(context, earlier, filename);
   };
   AppendFindings(
       JudgeAgainstEarlier(context.gate, context.policy, candidate, survey, survey_earlier),
       findings);
+  // A review knows a Python release by all of its files, and the reviewer will want to see this
+  // one.
+  if (Blocks(WorstOf(findings)) && !candidate.integrity.empty())
+    std::ignore = SaveSurveys(context.store, {{candidate.integrity, survey}});
   return findings;
 }
 

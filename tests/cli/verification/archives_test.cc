@@ -121,6 +121,17 @@ TEST_CASE("WheelsMeetTheSameRulesEvenFromACachedLayer") {
   CHECK_CONTAINS(refused.body, "shadowed-command");
 }
 
+TEST_CASE("NativeCodeIsNewThoughTheReleaseBeforeWasOnlySource") {
+  PublishingWorld world;
+  world.index.Upload({.name = "kit", .files = {{"setup.py", ""}}}, {.is_source = true});
+  world.index.Upload({.name = "kit", .version = "1.1", .files = {{"kit/fast.so", StandInElf()}}});
+  WriteFile(world.project() / "requirements.txt", "kit==1.1\n");
+  CHECK(world.Ask({"build", "--scripts=skip"}).RulesOf("kit") == "new-executable:review");
+  const std::string token = world.Token("agent");
+  world.Start();
+  CHECK_CONTAINS(world.Get("/v1/packages/pypi:kit", token).body, "kit/fast.so");
+}
+
 TEST_CASE("HonestNamesForNativeCodeAreNoDisguise") {
   for (const char* path : {"bin/tool", "lib/libz.so.1.3", "tests/_speedups.cpython-313.so",
                            "prebuilds/a.node", "t64.exe", "vendor/tool.bin", "latest/tool"}) {
