@@ -26,12 +26,23 @@ bool IsReadByBuildTools(std::string_view path) {
                     "/hatch_build.py", "/pdm_build.py", "/sitecustomize.py", "/usercustomize.py"});
 }
 
+bool IsRoot(std::string_view folder, std::string_view word) {
+  const std::optional<std::string> path = ResolvePath(folder, word);
+  return path && path->empty();
+}
+
+/// Code has many uses for "." and "..", and few of them load the package.
+bool Requires(std::string_view code, std::string_view word) {
+  return Contains(code, fmt::format("require('{}')", word)) ||
+         Contains(code, fmt::format("require(\"{}\")", word));
+}
+
 class InstallTimeSearch {
  public:
   explicit InstallTimeSearch(const FileContents& files) : files_(files) {}
 
   Result<std::set<std::string>> Run(const Survey& survey) && {
-    TRY(ReadNamedScripts());
+    TRY(ReadManifest());
     for (const auto& [path, content] : files_) {
       if (IsReadByBuildTools(path)) Add(path);
     }
@@ -54,11 +65,12 @@ class InstallTimeSearch {
     return Words(code, " \t\r\n\"'`()[]{}<>,;&|=$!\\");
   }
 
-  Status ReadNamedScripts() {
+  Status ReadManifest() {
     const auto manifest = files_.find("package.json");
     if (manifest == files_.end() || manifest->second.size() > limits::kManifestBytes) return Ok{};
-    constexpr std::array<std::string_view, 1> kFields = {"scripts"};
+    constexpr std::array<std::string_view, 2> kFields = {"scripts", "main"};
     if (const auto json = ParseJsonExcerpt(TRY(manifest->second.ReadAll()), kFields)) {
+      main_ = (*json)["main"].Text();
       for (const auto& [name, command] : (*json)["scripts"].Members()) {
         named_scripts_.insert_or_assign(std::string(name), command.Text());
       }
@@ -83,7 +95,9 @@ class InstallTimeSearch {
   }
 
   void AddNodeModule(std::string_view folder, std::string_view word) {
-    AddIfFile(folder, word, {"", ".js", ".node", "/index.js"});
+    const std::initializer_list<std::string_view> endings = {"", ".js", ".node", "/index.js"};
+    AddIfFile(folder, word, endings);
+    if (IsRoot(folder, word)) AddIfFile("", main_, endings);
   }
 
   /// As in "kit.tools", or in "..tools" from `folder`.
@@ -130,7 +144,8 @@ class InstallTimeSearch {
         // Only dotted words, so that name="kit" does not draw in the whole package.
         if (Contains(word, ".")) AddPythonModule(ParentOf(path), word);
       } else if (word.find_first_of("./") != std::string_view::npos) {
-        AddNodeModule(ParentOf(path), word);
+        if (!IsRoot(ParentOf(path), word) || Requires(code, word))
+          AddNodeModule(ParentOf(path), word);
         AddIfFile("", word, {""});
       }
     }
@@ -138,6 +153,7 @@ class InstallTimeSearch {
   }
 
   const FileContents& files_;
+  std::string main_;
   std::map<std::string, std::string> named_scripts_;
   std::vector<std::string> commands_;
   std::vector<std::string> unread_;

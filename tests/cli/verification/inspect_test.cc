@@ -140,6 +140,10 @@ TEST_CASE("InstallTimeFilesAreFoundHoweverTheyAreNamed") {
   };
   CHECK(found("node .", {{"index.js", "require('./addon')"}, {"addon.node", ""}}) ==
         "addon.node index.js");
+  CHECK(found("node tools/a.js", {{"package.json", R"({"main":"lib/b"})"},
+                                  {"tools/a.js", "require('..')"},
+                                  {"lib/b.js", ""}}) == "lib/b.js tools/a.js");
+  CHECK(found("node a.js", {{"a.js", "version.split('.')"}, {"index.js", ""}}) == "a.js");
   CHECK(found("sh notes.txt", {{"notes.txt", "cat ./other.txt"}, {"other.txt", ""}}) ==
         "notes.txt");
   CHECK(found("npm run setup", {{"package.json", R"({"scripts":{"setup":"x","presetup":"./a"}})"},
