@@ -11,14 +11,20 @@
 namespace tidegate {
 namespace {
 
+Result<bool> Hides(const Change& change, const FileTree& input) {
+  if (change.kind == Change::Kind::kRemoved) return true;
+  if (change.kind == Change::Kind::kDirectory) return !input.is_directory();
+  return !TRY(AreSame(input, NodeOf(change)));
+}
+
 /// Someone who edits such a file on the host would otherwise wonder why nothing changes.
 Status NoteHiddenInput(Progress& progress, const std::vector<Change>& kept, const FileTree& input) {
   constexpr std::size_t kNamed = 5;
   std::vector<std::string> hidden;
   for (const Change& change : kept) {
     const FileTree* file = input.Find(change.path);
-    if (!file || change.kind != Change::Kind::kFile) continue;
-    if (!TRY(AreSame(*file, NodeOf(change)))) hidden.push_back(change.path);
+    if (!file || (!hidden.empty() && hidden.back() == change.path)) continue;
+    if (TRY(Hides(change, *file))) hidden.push_back(change.path);
   }
   if (hidden.empty()) return Ok{};
   const std::string count = Count(hidden.size(), "input file");

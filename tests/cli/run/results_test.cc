@@ -75,6 +75,7 @@ TEST_EACH_ISOLATION(AWorkspaceCarriesOnAfterAPackageIsAdded) {
   CHECK(second.out == "work new two node_modules/b\n");
   CHECK(second.status == 125);
   CHECK_CONTAINS(second.err, "its quota of 1 MiB");
+  CHECK_CONTAINS(second.err, "the workspace's version of 1 input file: doomed\n");
   CHECK(Exists(world.project() / "doomed"));
 
   const Reply listed = world.Ask({"workspace", "ls"});
