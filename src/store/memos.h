@@ -29,6 +29,12 @@ enum class MemoKind : std::uint8_t {
 };
 
 struct Memo {
+  /// Not if it is from the future, since a clock may have been wrong.
+  bool IsYoungerThan(std::int64_t hours) const {
+    const std::int64_t age_seconds = Now() - saved_at;
+    return age_seconds >= 0 && age_seconds < hours * kSecondsPerHour;
+  }
+
   std::string value;
   std::optional<Digest> blob;
   Timestamp saved_at = 0;

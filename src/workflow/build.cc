@@ -237,7 +237,8 @@ Result<std::optional<Digest>> TryBuild(Context& context, const BuildRequest& req
                                        Report& report) {
   for (const std::string& tag : request.tags) TRY(CheckTagName(tag));
   // On a spare core, while the project is read.
-  const auto names_ready = std::async(std::launch::async, [&] { context.gate.PrepareNames(); });
+  [[maybe_unused]] const auto names_ready =
+      std::async(std::launch::async, [&] { context.gate.PrepareNames(); });
   BuildMemo memo(context, request);
   if (std::optional<BuildOutcome> same = memo.Recall()) {
     report = std::move(same->report);

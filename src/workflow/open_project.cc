@@ -188,6 +188,10 @@ Result<OpenedProject> OpenProject(Context& context, const PackageSource& source,
   }
   ProjectLocation location = TRY(ProjectLocation::Of(source.project, source.is_confined));
   if (source.watch) location.files = source.watch(std::move(location.files));
+  // It is read before and after a base is fetched, which is time enough for it to change.
+  if (const auto settings = location.files.read("tidegate.toml", limits::kMiB);
+      settings && *settings)
+    location.files = location.files.With("tidegate.toml", **settings);
   OpenedProject project{.folder = location.files.folder};
   project.runtime = TRY(ProjectRuntime::Open(context, location.files, source.pin_use));
   const ProjectLocation kept{Keeping(location.files, project.python_files), location.file};

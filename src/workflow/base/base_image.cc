@@ -47,7 +47,8 @@ class BaseSource {
     const Memos& memos = context_.store.memos();
     const std::string key = "tag " + reference_.ToString();
     const std::optional<Memo> memo = TRY(memos.Find(MemoKind::kBaseRuntime, key));
-    if (memo && !renews && (context_.http.offline() || IsRecent(*memo)))
+    if (memo && !renews &&
+        (context_.http.offline() || memo->IsYoungerThan(context_.policy.metadata_max_age_hours)))
       return Digest::Parse(memo->value);
     Digest digest = TRY(client_.GetManifest(reference_.tag)).digest();
     TRY(memos.Save(MemoKind::kBaseRuntime, key, {.value = digest.ToString(), .saved_at = Now()}));
@@ -83,12 +84,6 @@ class BaseSource {
   /// With the repository, or a lock file could name any image that this home has ever fetched.
   std::string KeyOf(const Digest& digest) const {
     return fmt::format("{} {}@{}", kBaseRevision, reference_.Name(), digest.ToString());
-  }
-
-  bool IsRecent(const Memo& memo) const {
-    const std::int64_t age_seconds = Now() - memo.saved_at;
-    return age_seconds >= 0 &&
-           age_seconds < context_.policy.metadata_max_age_hours * kSecondsPerHour;
   }
 
   /// Each document is checked against the digest that led to it.

@@ -54,11 +54,6 @@ std::vector<PackageRecord> ListIn(const std::optional<Memo>& memo) {
   return packages;
 }
 
-bool IsRecent(const Context& context, const Memo& memo) {
-  const std::int64_t age_seconds = Now() - memo.saved_at;
-  return age_seconds >= 0 && age_seconds < context.policy.metadata_max_age_hours * kSecondsPerHour;
-}
-
 }  // namespace
 
 Result<Catalog> Catalog::Open(Context& context) {
@@ -79,7 +74,11 @@ Result<std::vector<PackageRecord>> Catalog::ReadIndex(const Repository& reposito
   const SignedIndex index =
       TRY(SignedIndex::Verify(in_release, context_.policy.debian.keyring, repository.suite())
               .While(name));
-  if (!repository.is_snapshot()) TRY(CheckAndRecordDate(context_, KeyOf(name), index).While(name));
+  if (!repository.is_snapshot()) {
+    // The mark must outlast a new keyring, but homes may have it only under the keyring's key.
+    for (const std::string& key : {KeyOf(name), name})
+      TRY(CheckAndRecordDate(context_, key, index).While(name));
+  }
 
   const std::string path = fmt::format("main/binary-{}/Packages.xz", Target().debian_architecture);
   const Hash hash = TRY(index.HashOf(path).While(name));
@@ -153,7 +152,8 @@ Result<std::vector<PackageRecord>> Catalog::Choose(std::string_view request, Age
   const std::string choice = fmt::format("security={} {}", seeks_security, request);
   const std::optional<Memo> memo =
       TRY(context_.store.memos().Find(MemoKind::kDebianChoice, KeyOf(choice)));
-  if (memo && age == Age::kRecent && (context_.http.offline() || IsRecent(context_, *memo))) {
+  if (memo && age == Age::kRecent &&
+      (context_.http.offline() || memo->IsYoungerThan(context_.policy.metadata_max_age_hours))) {
     std::vector<PackageRecord> recalled = ListIn(memo);
     if (!recalled.empty()) return recalled;
   }
