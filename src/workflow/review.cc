@@ -86,14 +86,24 @@ bool KeepsRejection(Context& context, const Decision& standing, const Decision& 
   return true;
 }
 
-/// Whether writing `ours` over `filed` would undo what someone decided or revoked since. What has
-/// ended here may have been revoked, so it still replaces an approval.
-bool IsOutOfDate(const Decision& ours, const Decision& filed, Timestamp now) {
-  const bool is_older = ours.decided_at < filed.decided_at;
-  if (!ours.approved) return is_older && !filed.approved && filed.IsInForce(now);
+/// Whether writing `incoming` over `kept` would undo what someone decided or revoked since. What
+/// has ended may have been revoked, so it still replaces an approval.
+bool IsOutOfDate(const Decision& incoming, const Decision& kept, Timestamp now) {
+  const bool is_older = incoming.decided_at < kept.decided_at;
+  if (!incoming.approved) return is_older && !kept.approved && kept.IsInForce(now);
   const bool was_revoked =
-      ours.decided_at == filed.decided_at && filed.approved && !filed.IsInForce(now);
-  return ours.IsInForce(now) && (is_older || was_revoked);
+      incoming.decided_at == kept.decided_at && kept.approved && !kept.IsInForce(now);
+  return incoming.IsInForce(now) && (is_older || was_revoked);
+}
+
+/// A file that was exported before a revocation still holds the approval.
+bool KeepsRevocation(Context& context, const Decision& kept, const Decision& incoming) {
+  const Timestamp now = context.gate.now();
+  if (!kept.approved || kept.IsInForce(now) || !IsOutOfDate(incoming, kept, now)) return false;
+  context.progress.Note(fmt::format(
+      "The approval of {} has ended here since; `tidegate review approve` gives a new one",
+      kept.key.Spec()));
+  return true;
 }
 
 Result<std::vector<Decision>> Apply(Context& context, const std::set<ReviewKey>& keys,
@@ -188,7 +198,13 @@ Result<std::vector<Decision>> Revoke(Context& context, const ReviewSelection& se
 
 Result<std::vector<Decision>> ImportDecisions(Context& context, const Path& file) {
   std::vector<Decision> decisions = TRY(LoadDecisions(file));
+  std::map<ReviewKey, Decision> kept;
+  for (const Decision& decision : TRY(context.store.reviews().Decisions())) {
+    kept.emplace(decision.key, decision);
+  }
   std::erase_if(decisions, [&](const Decision& decision) {
+    const auto ours = kept.find(decision.key);
+    if (ours != kept.end() && KeepsRevocation(context, ours->second, decision)) return true;
     const Decision* standing = context.gate.DecisionOn(decision.key);
     // A rejection that stands here is lifted by revoking it here, and in no other way.
     return standing != nullptr &&

@@ -114,24 +114,42 @@ TEST_CASE("ExportCarriesARevocationButNeverOverturnsARejection") {
   CHECK(world.Run(vet).status == 3);
 }
 
+std::string ApprovalWith(std::string_view dates) {
+  return fmt::format(
+      "[[decision]]\npackage = 'npm:qzx-tool'\nrule = 'unfamiliar'\noutcome = 'approved'\n"
+      "by = 'ana'\nreason = 'fine'\n{}\n",
+      dates);
+}
+
 TEST_CASE("ExportKeepsWhatAColleagueHasRevokedOrRenewedSince") {
   World world;
   const Path file = world.scratch("team.toml");
-  const auto approval = [](std::string_view dates) {
-    return fmt::format(
-        "[[decision]]\npackage = 'npm:qzx-tool'\nrule = 'unfamiliar'\noutcome = 'approved'\n"
-        "by = 'ana'\nreason = 'fine'\n{}\n",
-        dates);
-  };
-  WriteFile(file, approval("decided_at = '2020-01-01'"));
+  WriteFile(file, ApprovalWith("decided_at = '2020-01-01'"));
   REQUIRE(world.Run({"review", "import", file}).status == 0);
 
   for (const char* dates :
        {"decided_at = '2020-01-01'\nexpires_at = '2021-01-01'", "decided_at = '2021-01-01'"}) {
-    WriteFile(file, approval(dates));
+    WriteFile(file, ApprovalWith(dates));
     REQUIRE(world.Run({"review", "export", file}).status == 0);
     CHECK_CONTAINS(Slurp(file), "2021-01-01");
   }
+}
+
+TEST_CASE("ImportDoesNotRestoreARevokedApproval") {
+  World world;
+  world.EnforceNameRules();
+  const Path file = world.scratch("team.toml");
+  const std::vector<std::string> vet = {"vet", "--names-only", "npm:qzx-tool"};
+  WriteFile(file, ApprovalWith("decided_at = '2020-01-01'"));
+  REQUIRE(world.Run({"review", "import", file}).status == 0);
+  REQUIRE(world.Run({"review", "revoke", "npm:qzx-tool"}).status == 0);
+
+  CHECK_CONTAINS(world.Run({"review", "import", file}).err, "has ended here since");
+  CHECK(world.Run(vet).status == 3);
+
+  WriteFile(file, ApprovalWith("decided_at = '2021-01-01'"));
+  REQUIRE(world.Run({"review", "import", file}).status == 0);
+  CHECK(world.Run(vet).status == 0);
 }
 
 TEST_CASE("BaselineAcceptsUnfamiliarNamesAndNothingElse") {
