@@ -65,6 +65,7 @@ Result<JsonDocument> RegistryClient::GetKeys(const Upstream& registry,
     TRY(document.Store(response->body));
     return fresh;
   }
+  if (!response && max_age_seconds == 0) return response.error();
   // Keys that were once listed are not forgotten, or hiding them would turn the check off.
   if (stale && (*stale)["keys"]) return stale;
   if (!response) return response.error();

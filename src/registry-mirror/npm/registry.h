@@ -22,7 +22,8 @@ class RegistryClient {
   Result<Packument> Refresh(const Upstream& registry, const PackageId& package) const;
 
   /// The document that lists the keys with which it signs; an empty object if it has none. From
-  /// the cache if that was confirmed within `max_age_seconds`, or if the registry does not answer.
+  /// the cache if that was confirmed within `max_age_seconds`, or if the registry does not answer
+  /// and that age is not 0.
   Result<JsonDocument> GetKeys(const Upstream& registry, std::int64_t max_age_seconds) const;
 
   /// The bytes are not verified.

@@ -15,7 +15,7 @@ using Signature = Publication::Signature;
 using SharedKeys = std::shared_ptr<const Result<npm::RegistryKeys>>;
 
 /// Reading a key costs as much as ten signatures do, so the keys, or the failure to get them, are
-/// held for a minute.
+/// held for a minute. Only offline is that failure handed on, for the caller to pass over.
 Result<SharedKeys> KeysFor(Context& context, const PackageId& package,
                            std::int64_t max_age_seconds) {
   constexpr std::int64_t kHeldSeconds = 60;
@@ -28,10 +28,14 @@ Result<SharedKeys> KeysFor(Context& context, const PackageId& package,
                                      {context.store.metadata_cache(), context.store.staging()});
     return npm::RegistryKeys::Published(TRY(client.GetKeys(registry, max_age_seconds)).root());
   };
-  return held.Get(
+  SharedKeys keys = held.Get(
       fmt::format("{} {} {} {}", context.store.home().string(), registry.url.ToString(),
                   max_age_seconds, Join(pinned, " ")),
       [&] { return mirror::Keepable<Result<npm::RegistryKeys>>{read(), 0, kHeldSeconds}; });
+  if (*keys || context.http.offline()) return keys;
+  return Error(Code::kUnavailable, "the registry's signing keys could not be fetched: {}",
+               keys->error().message())
+      .Hint("try again, or pin the registry's keys under [npm] signing_keys");
 }
 
 Status CheckRegistrySignature(Context& context, const PackageId& package,
@@ -44,11 +48,6 @@ Status CheckRegistrySignature(Context& context, const PackageId& package,
 
   const SharedKeys keys =
       TRY(KeysFor(context, package, context.policy.metadata_max_age_hours * kSecondsPerHour));
-  if (!*keys && !context.http.offline()) {
-    return Error(Code::kUnavailable, "the registry's signing keys could not be fetched: {}",
-                 keys->error().message())
-        .Hint("try again, or pin the registry's keys under [npm] signing_keys");
-  }
   if (!*keys || (*keys)->empty()) {
     publication.signature = Signature::kUnchecked;
     publication.signature_trouble = *keys ? "the registry lists no keys" : keys->error().message();

@@ -82,6 +82,10 @@ TEST_CASE("KeysAreCachedAndAskedForAgainOnlyForAnUnknownOne") {
   CHECK(world.Rules("vet", "a@1.0.0").empty());
   CHECK(world.Requests("/keys") == 1);
   CHECK(world.Rules("vet", "b@1.0.0") == "bad-signature:deny");
+  // A key may be new, so an outage proves nothing about a signature by an unknown one.
+  world.registry().server().Handle(
+      "/-/npm/v1/keys", [](const Request& /*request*/) { return Response{.status = 503}; });
+  CHECK(world.Ask({"vet", "npm:b@1.0.0"}).status == 4);
   world.ListKeys(first.Listing() + "," + second.Listing());
   CHECK(world.Rules("vet", "b@1.0.0").empty());
 }
