@@ -132,9 +132,10 @@ TEST_CASE("GraphExaminesAnArchiveThatIsPinnedBySeveralHashes") {
   world.Lock(ShopPackages());
   world.Write("package-lock.json", ReplaceAll(Slurp(world.project() / "package-lock.json"),
                                               "sha512-", IntegrityOf("other") + " sha512-"));
-  for (const std::string& target : {std::string("."), world.Build({"--scripts=skip"})})
+  for (const std::string& target : {std::string("."), world.Build({"--scripts=skip"})}) {
     CHECK(PackageIn(world.Ask({"graph", target}), "npm:native@1.0.0")["binaries"].Items().size() ==
           1);
+  }
 }
 
 TEST_CASE("DiffJudgesEachSideByItsOwnSettings") {
