@@ -116,6 +116,15 @@ TEST_CASE("OneBuildReportsEveryKindOfBadEntry") {
   CHECK_FALSE(Contains(reply.text, "hunter2"));
 }
 
+TEST_CASE("EntryPlacedOutsideTheProjectIsRefusedEvenIfPolicyAllowsItsRule") {
+  World world;
+  world.registry().Publish({"a"});
+  world.WriteLock({{"../node_modules/a", world.registry().EntryFor("a")}});
+  CHECK_CONTAINS(Refused(world, 1).text, "a folder outside the project");
+  world.SetPolicy("rules.source", R"("allow")");
+  CHECK_CONTAINS(Refused(world, 4).text, "from approved registries alone");
+}
+
 TEST_CASE("UrlDependencyIsNeverFetchedEvenIfPolicyAllowsItsRule") {
   World world;
   HttpServer elsewhere;

@@ -75,6 +75,8 @@ bool FuzzNpmLockfiles(std::string_view input) {
   if (!project) return false;
   const npm::PathSet selected = npm::SelectEntries(project->tree, Target(), {});
   for (const std::string& path : selected) {
+    // Such an entry is kept only for the gate to name it, and no policy lets it be installed.
+    if (project->tree.entries.at(path).kind == npm::LockEntry::Kind::kForeign) continue;
     Expect(!path.starts_with('/') && !Contains("/" + path + "/", "/../"),
            "nothing is installed outside the project");
   }
