@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "api/settings.h"
 #include "core/text.h"
 #include "core/timestamp.h"

@@ -1,5 +1,6 @@
 #include "resolver/npm/lockfiles/lock_graph.h"
 
+#include <algorithm>
 #include <random>
 
 #include "support/catch.h"
