@@ -156,11 +156,15 @@ std::string World::Build(std::vector<std::string> options) const {
   return std::string(Trim(Succeeded(Run(std::move(options))).out));
 }
 
+std::string World::Npm() {
+  return BuildFolder() / "test-clients/bin/npm";
+}
+
 ProcessOutput World::RunNpm(const Path& folder, std::vector<std::string> arguments) const {
   arguments.insert(arguments.end(), {"--registry=" + registry_.url(), "--no-audit", "--no-fund",
                                      "--no-update-notifier", "--ignore-scripts", "--umask=022"});
   return Succeeded(
-      RunTool("npm", std::move(arguments), folder, {"HOME=" + scratch("npm").string()}));
+      RunTool(Npm(), std::move(arguments), folder, {"HOME=" + scratch("npm").string()}));
 }
 
 Path World::LayerOf(const std::string& image, std::size_t layer) const {

@@ -38,6 +38,8 @@ class World {
   /// Reports a skip if it is false.
   static bool CanBootVms();
   static Path Program();
+  /// The pinned npm that scripts/test installs, since the machine's may be years older.
+  static std::string Npm();
 
   explicit World(Runtime runtime = Runtime::kStandIn);
   World(const World&) = delete;

@@ -23,7 +23,8 @@ JsonDocument AuditWithNpm(PublishingWorld& world) {
   WriteFile(preload, kWithoutSigstore);
   // Should the stand-in ever miss, the proxy keeps the request on loopback.
   const ProcessOutput output = RunTool(
-      "npm", {"audit", "signatures", "--json", "--no-update-notifier", "--registry=" + registry},
+      World::Npm(),
+      {"audit", "signatures", "--json", "--no-update-notifier", "--registry=" + registry},
       world.project(),
       {"HOME=" + world.scratch("npm").string(), "NODE_OPTIONS=--require=" + preload.string(),
        "HTTPS_PROXY=" + registry, "NO_PROXY=127.0.0.1"});
