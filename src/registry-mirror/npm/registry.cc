@@ -46,14 +46,14 @@ Result<Packument> RegistryClient::Refresh(const Upstream& registry,
 }
 
 Result<JsonDocument> RegistryClient::GetKeys(const Upstream& registry,
-                                             std::int64_t max_age_seconds) const {
+                                             std::optional<std::int64_t> max_age_seconds) const {
   // No package's name starts with a dot.
   const CachedDocument document(http_, cache_, registry, Ecosystem::kNpm, ".keys");
   const auto recall = [&](std::int64_t age_seconds) -> Result<JsonDocument> {
     const std::optional<SharedBytes> bytes = document.Load(age_seconds);
     return JsonDocument::Parse(bytes ? bytes->view() : " ");
   };
-  if (Result<JsonDocument> cached = recall(max_age_seconds)) return cached;
+  if (Result<JsonDocument> cached = recall(max_age_seconds.value_or(0))) return cached;
   const Result<HttpResponse> response =
       http_.Call(registry, {.url = registry.url.Below("-/npm/v1/keys"),
                             .max_bytes = limits::kMiB,
@@ -65,7 +65,7 @@ Result<JsonDocument> RegistryClient::GetKeys(const Upstream& registry,
     TRY(document.Store(response->body));
     return fresh;
   }
-  if (!response && max_age_seconds == 0) return response.error();
+  if (!response && !max_age_seconds) return response.error();
   // Keys that were once listed are not forgotten, or hiding them would turn the check off.
   if (stale && (*stale)["keys"]) return stale;
   if (!response) return response.error();

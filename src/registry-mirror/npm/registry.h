@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "core/package_id.h"
@@ -22,9 +23,10 @@ class RegistryClient {
   Result<Packument> Refresh(const Upstream& registry, const PackageId& package) const;
 
   /// The document that lists the keys with which it signs; an empty object if it has none. From
-  /// the cache if that was confirmed within `max_age_seconds`, or if the registry does not answer
-  /// and that age is not 0.
-  Result<JsonDocument> GetKeys(const Upstream& registry, std::int64_t max_age_seconds) const;
+  /// the cache if that was confirmed within `max_age_seconds`, or if the registry does not answer.
+  /// With no age, the registry must answer.
+  Result<JsonDocument> GetKeys(const Upstream& registry,
+                               std::optional<std::int64_t> max_age_seconds) const;
 
   /// The bytes are not verified.
   Result<std::string> DownloadArchive(const Upstream& registry, const Release& release,

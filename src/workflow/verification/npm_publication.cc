@@ -17,7 +17,7 @@ using SharedKeys = std::shared_ptr<const Result<npm::RegistryKeys>>;
 /// Reading a key costs as much as ten signatures do, so the keys, or the failure to get them, are
 /// held for a minute. Only offline is that failure handed on, for the caller to pass over.
 Result<SharedKeys> KeysFor(Context& context, const PackageId& package,
-                           std::int64_t max_age_seconds) {
+                           std::optional<std::int64_t> max_age_seconds) {
   constexpr std::int64_t kHeldSeconds = 60;
   static mirror::MemoryCache<Result<npm::RegistryKeys>> held(1 << 20);
   const Upstream registry = TRY(context.UpstreamFor(package));
@@ -30,7 +30,7 @@ Result<SharedKeys> KeysFor(Context& context, const PackageId& package,
   };
   SharedKeys keys = held.Get(
       fmt::format("{} {} {} {}", context.store.home().string(), registry.url.ToString(),
-                  max_age_seconds, Join(pinned, " ")),
+                  max_age_seconds.value_or(-1), Join(pinned, " ")),
       [&] { return mirror::Keepable<Result<npm::RegistryKeys>>{read(), 0, kHeldSeconds}; });
   if (*keys || context.http.offline()) return keys;
   return Error(Code::kUnavailable, "the registry's signing keys could not be fetched: {}",
@@ -61,7 +61,7 @@ Status CheckRegistrySignature(Context& context, const PackageId& package,
   Status verified = (*keys)->Verify(message, signatures, facts.published);
   if (verified.FailedWith(Code::kNotFound)) {
     // The key may be newer than the cached list.
-    const SharedKeys current = TRY(KeysFor(context, package, 0));
+    const SharedKeys current = TRY(KeysFor(context, package, std::nullopt));
     if (*current) verified = (*current)->Verify(message, signatures, facts.published);
   }
   publication.signature = verified ? Signature::kValid : Signature::kInvalid;

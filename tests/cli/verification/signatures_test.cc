@@ -91,6 +91,20 @@ TEST_CASE("KeysAreCachedAndAskedForAgainOnlyForAnUnknownOne") {
   CHECK(world.Rules("vet", "b@1.0.0").empty());
 }
 
+TEST_CASE("AKnownKeyServesThroughAnOutageThoughThePolicyCachesNothing") {
+  PublishingWorld world;
+  const RegistrySigner signer;
+  world.SetPolicy("rules.unsigned", R"("deny")");
+  world.SetPolicy("network.metadata_max_age_hours", "0");
+  world.ListKeys(signer.Listing());
+  world.Publish({"a"}, {.dist = signer.Signatures({"a"})});
+  REQUIRE(world.Ask({"vet", "npm:a@1.0.0"}).status == 0);
+
+  world.registry().server().Handle(
+      "/-/npm/v1/keys", [](const Request& /*request*/) { return Response{.status = 503}; });
+  CHECK(world.Ask({"vet", "npm:a@1.0.0"}).status == 0);
+}
+
 TEST_CASE("PinnedKeysOutrankTheRegistrysOwn") {
   PublishingWorld world;
   const RegistrySigner pinned;
