@@ -156,8 +156,12 @@ std::string World::Build(std::vector<std::string> options) const {
   return std::string(Trim(Succeeded(Run(std::move(options))).out));
 }
 
+Path World::Clients() {
+  return BuildFolder() / "test-clients";
+}
+
 std::string World::Npm() {
-  return BuildFolder() / "test-clients/bin/npm";
+  return Clients() / "bin/npm";
 }
 
 ProcessOutput World::RunNpm(const Path& folder, std::vector<std::string> arguments) const {

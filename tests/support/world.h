@@ -38,7 +38,9 @@ class World {
   /// Reports a skip if it is false.
   static bool CanBootVms();
   static Path Program();
-  /// The pinned npm that scripts/test installs, since the machine's may be years older.
+  /// Where scripts/test installs the pinned package managers and the MCP SDK.
+  static Path Clients();
+  /// The pinned one, since the machine's may be years older.
   static std::string Npm();
 
   explicit World(Runtime runtime = Runtime::kStandIn);

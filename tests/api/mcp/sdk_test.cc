@@ -7,7 +7,7 @@ namespace tidegate::test {
 namespace {
 
 Path SdkPython() {
-  return World::Program().parent_path() / "test-clients/venv/bin/python";
+  return World::Clients() / "venv/bin/python";
 }
 
 bool HasSdk() {

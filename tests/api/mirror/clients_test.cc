@@ -8,12 +8,8 @@ namespace {
 
 using Arguments = std::vector<std::string>;
 
-Path ClientsFolder() {
-  return World::Program().parent_path() / "test-clients";
-}
-
 bool HasClients() {
-  return Needs(Exists(ClientsFolder() / "installed"), "the clients that scripts/test installs");
+  return Needs(Exists(World::Clients() / "installed"), "the clients that scripts/test installs");
 }
 
 /// With empty caches, so that it has to ask the mirror. All that it prints is in `out`.
@@ -35,7 +31,7 @@ ProcessOutput RunClient(const MirrorWorld& world, const std::string& client, Arg
                            "UV_DEFAULT_INDEX=" + index,
                            "UV_NO_CONFIG=1",
                            "UV_NO_WRAP=1",
-                           "UV_PYTHON=" + (ClientsFolder() / "venv/bin/python").string(),
+                           "UV_PYTHON=" + (World::Clients() / "venv/bin/python").string(),
                            "npm_config_registry=" + registry};
   if (client == "yarn") {
     environment.insert(environment.end(),
@@ -48,7 +44,7 @@ ProcessOutput RunClient(const MirrorWorld& world, const std::string& client, Arg
          "YARN_ENABLE_TELEMETRY=0", "YARN_NODE_LINKER=node-modules"});
   }
   ProcessOutput output = Must(RunProcess(
-      {ClientsFolder() / "bin" / client, std::move(arguments), environment, world.project()}, "",
+      {World::Clients() / "bin" / client, std::move(arguments), environment, world.project()}, "",
       240));
   // A reason that travels in a URL has no spaces.
   output.out = ReplaceAll(output.out + output.err, "_", " ");
