@@ -2,7 +2,7 @@
 #include "fuzz/targets.h"
 #include "imagebuild/base/base_manifest.h"
 #include "imagebuild/oci/documents.h"
-#include "registry-mirror/oci/challenge.h"
+#include "registry-mirror/oci/headers.h"
 #include "verifier/base/base_limits.h"
 
 namespace tidegate::test {
@@ -53,11 +53,12 @@ bool ReadsAsManifest(std::string_view text, std::string_view config_text) {
 
 }  // namespace
 
-/// A reference or a challenge; or an index or a manifest, with a config on the next line.
+/// A reference or a header; or an index or a manifest, with a config on the next line.
 bool FuzzOci(std::string_view input) {
   const auto [first, second] = Cut(input, "\n");
   if (first.starts_with('{')) return ReadsAsManifest(first, second);
   oci::ParseChallenges(first);
+  oci::NextPageIn(first);
   return ReadsAsReference(first);
 }
 

@@ -3,19 +3,28 @@
 #include <algorithm>
 #include <array>
 
-#include "core/json_reader.h"
 #include "core/json_writer.h"
 #include "core/text.h"
+#include "registry-mirror/oci/headers.h"
 #include "registry-mirror/oci/session.h"
 
 namespace tidegate::oci {
 namespace {
+
+constexpr int kReferrerPages = 100;
 
 Status CheckArrived(const Digest& wanted, const Digest& received) {
   if (wanted == received) return Ok{};
   return Error(Code::kIntegrity, "asked the registry for {}, and received {}", wanted.ToString(),
                received.ToString())
       .Hint("the registry's copy is damaged or altered; find out why, delete it and push again");
+}
+
+Result<JsonDocument> ReadJsonIn(const HttpResponse& response) {
+  return JsonDocument::Parse(response.body)
+      .As(Code::kUnavailable)
+      .While(response.url.Redacted())
+      .Hint("check the registry's url in the policy");
 }
 
 std::string ReferrersTagOf(const Digest& subject) {
@@ -35,17 +44,14 @@ Client::Client(HttpClient& http, Upstream upstream, Reference reference)
 Result<Manifest> Client::GetManifest(std::string_view tag_or_digest) const {
   std::optional<Digest> digest;
   if (!IsTag(tag_or_digest)) digest = TRY(Digest::Parse(tag_or_digest));
-  HttpResponse response = TRY(session_->Send(
+  const HttpResponse response = TRY(session_->Send(
       {.url = session_->UrlOf(fmt::format("manifests/{}", tag_or_digest)),
        .max_bytes = kManifestBytes,
        .accept = Join(std::array{kIndexType, kManifestType, kDockerIndexType, kDockerManifestType},
                       ", ")}));
-  Manifest manifest{std::move(response.media_type), std::move(response.body)};
+  Manifest manifest{response.media_type, response.body};
   if (digest) TRY(CheckArrived(*digest, manifest.digest()));
-  const JsonDocument json = TRY(JsonDocument::Parse(manifest.text)
-                                    .As(Code::kUnavailable)
-                                    .While(response.url.Redacted())
-                                    .Hint("check the registry's url in the policy"));
+  const JsonDocument json = TRY(ReadJsonIn(response));
   // The digest covers this, and not the header.
   if (json["mediaType"].String()) manifest.media_type = json["mediaType"].Text();
   return manifest;
@@ -138,13 +144,31 @@ Result<Manifest> Client::GetReferrersTag(const Digest& subject) const {
       .Hint("delete that tag from the registry");
 }
 
-Result<Manifest> Client::GetReferrers(const Digest& subject) const {
-  Result<HttpResponse> response =
-      session_->Send({.url = session_->UrlOf("referrers/" + subject.ToString()),
-                      .max_bytes = kManifestBytes,
-                      .accept = std::string(kIndexType)});
-  if (response.FailedWith(Code::kNotFound)) return GetReferrersTag(subject);
-  return Manifest{std::string(kIndexType), TRY(std::move(response)).body};
+Result<JsonDocument> Client::GetReferrers(const Digest& subject) const {
+  Json descriptors = Json::Array();
+  Url url = session_->UrlOf("referrers/" + subject.ToString());
+  std::uint64_t read_bytes = 0;
+  for (int page = 0; page < kReferrerPages; ++page) {
+    Result<HttpResponse> answer = session_->Send({.url = url,
+                                                  .max_bytes = kManifestBytes,
+                                                  .accept = std::string(kIndexType),
+                                                  .wanted_headers = {"Link"}});
+    if (page == 0 && answer.FailedWith(Code::kNotFound)) {
+      return JsonDocument::Parse(TRY(GetReferrersTag(subject)).text);
+    }
+    // Part of the list must not pass for all of it: the newest attestation may be in the rest.
+    const HttpResponse response = TRY(std::move(answer).As(Code::kUnavailable));
+    read_bytes += response.body.size();
+    if (read_bytes > kManifestBytes) break;
+    const JsonDocument index = TRY(ReadJsonIn(response));
+    for (const JsonView listed : index["manifests"].Items()) descriptors.Push(Json(listed));
+    const std::optional<std::string> next = NextPageIn(response.headers.at("Link"));
+    if (!next) return JsonDocument::Parse(IndexOver(std::move(descriptors)).text);
+    url = TRY(response.url.Resolve(*next).As(Code::kUnavailable));
+  }
+  return Error(Code::kUnavailable, "the referrers of {} pass the limit of {} pages or {}",
+               subject.ToString(), kReferrerPages, HumanSize(kManifestBytes))
+      .Hint("delete the image's unused attachments from the registry");
 }
 
 Status Client::PutReferrer(const Manifest& manifest) const {

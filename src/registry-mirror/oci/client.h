@@ -8,6 +8,7 @@
 
 #include "core/content.h"
 #include "core/digest.h"
+#include "core/json_reader.h"
 #include "core/limits.h"
 #include "registry-mirror/oci/media_types.h"
 #include "registry-mirror/oci/reference.h"
@@ -58,8 +59,8 @@ class Client {
   Result<bool> PutBlob(const Digest& digest, const Content& content) const;
 
   /// The index of the manifests that name `subject` as theirs, which is the registry's word alone.
-  /// It comes from the referrers API, or else from the tag that stands in for that.
-  Result<Manifest> GetReferrers(const Digest& subject) const;
+  /// It comes from all pages of the referrers API, or else from the tag that stands in for that.
+  Result<JsonDocument> GetReferrers(const Digest& subject) const;
   /// Puts a manifest that has a subject, and lists it under that tag if the registry does not.
   Status PutReferrer(const Manifest& manifest) const;
 

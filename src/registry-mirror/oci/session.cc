@@ -4,7 +4,7 @@
 #include "core/json_reader.h"
 #include "core/limits.h"
 #include "core/text.h"
-#include "registry-mirror/oci/challenge.h"
+#include "registry-mirror/oci/headers.h"
 
 namespace tidegate::oci {
 namespace {

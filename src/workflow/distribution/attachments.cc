@@ -57,8 +57,7 @@ Result<VerifiedEvidence> FetchOne(const oci::Client& client, JsonView descriptor
 
 Result<VerifiedEvidence> FetchEvidence(const oci::Client& client, const Digest& image,
                                        const std::vector<attestation::PublicKey>& keys) {
-  const JsonDocument referrers =
-      TRY(JsonDocument::Parse(TRY(client.GetReferrers(image)).text).As(Code::kUnavailable));
+  const JsonDocument referrers = TRY(client.GetReferrers(image));
   std::optional<Error> first_failure;
   for (const JsonView descriptor : AttestationsAmong(referrers, keys)) {
     Result<VerifiedEvidence> fetched = FetchOne(client, descriptor, image, keys);

@@ -123,9 +123,7 @@ class Uploader {
   Status AttachStatement(const oci::Manifest& subject, const attestation::Envelope& envelope,
                          const Digest& signer, Timestamp created_at) {
     const std::string statement = Digest::Of(envelope.statement).ToString();
-    const JsonDocument referrers =
-        TRY(JsonDocument::Parse(TRY(client_.GetReferrers(subject.digest())).text)
-                .As(Code::kUnavailable));
+    const JsonDocument referrers = TRY(client_.GetReferrers(subject.digest()));
     if (std::ranges::any_of(referrers["manifests"].Items(), [&](JsonView each) {
           return each["annotations"][kStatementAnnotation].String() == statement;
         })) {

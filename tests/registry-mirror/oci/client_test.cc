@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/encoding/base64.h"
+#include "core/json_writer.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "registry-mirror/http_client.h"
@@ -177,8 +178,41 @@ TEST_CASE("OciClientLeavesTheReferrersTagAloneWhereTheRegistryHasTheApi") {
   HttpClient http({.retries = 0});
   const oci::Client client = ClientOf(http, registry.url());
   Must(client.PutReferrer(referrer));
-  CHECK(Must(client.GetReferrers(subject)).text == R"({"manifests": [{}]})");
+  CHECK(Must(client.GetReferrers(subject))["manifests"].Items().size() == 1);
   CHECK(registry.CountRequests("sha256-") == 0);
+}
+
+TEST_CASE("OciClientReadsEveryPageOfReferrersOrNone") {
+  HttpServer registry;
+  const Digest subject = Digest::Of("subject");
+  const auto serve_page = [&](const std::string& path, std::string body, std::string link) {
+    registry.Handle(path, [body = std::move(body), link = std::move(link)](const Request&) {
+      return Response{200, body, {{"Link", link}}};
+    });
+  };
+  serve_page("/v2/app/referrers/" + subject.ToString(), R"({"manifests": [{"size": 1}]})",
+             R"(</more?after=1>; rel="next")");
+  HttpClient http({.retries = 0});
+  const oci::Client client = ClientOf(http, registry.url());
+  CHECK(client.GetReferrers(subject).FailedWith(Code::kUnavailable));
+  CHECK(registry.CountRequests("sha256-") == 0);
+
+  serve_page("/more", R"({"manifests": [{"size": 2}]})", "</>; rel=first");
+  const JsonDocument index = Must(client.GetReferrers(subject));
+  CHECK(Json(index["manifests"]).Compact() == R"([{"size":1},{"size":2}])");
+
+  serve_page("/more", "{}", "</more>; rel=next");
+  CHECK_CONTAINS(MustFail(client.GetReferrers(subject)).message(), "limit of 100 pages");
+
+  serve_page("/more", "{}" + std::string(3 * limits::kMiB, ' '), "</more>; rel=next");
+  const std::size_t asked_before = registry.CountRequests("/more");
+  CHECK(client.GetReferrers(subject).FailedWith(Code::kUnavailable));
+  CHECK(registry.CountRequests("/more") - asked_before == 2);
+
+  const HttpServer elsewhere;
+  serve_page("/more", "{}", "<" + elsewhere.url() + ">; rel=next");
+  CHECK_CONTAINS(MustFail(client.GetReferrers(subject)).hint(), "private_origins");
+  CHECK(elsewhere.connections() == 0);
 }
 
 }  // namespace tidegate::test

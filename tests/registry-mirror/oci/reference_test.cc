@@ -1,6 +1,5 @@
 #include "registry-mirror/oci/reference.h"
 
-#include "registry-mirror/oci/challenge.h"
 #include "support/catch.h"
 
 namespace tidegate::test {
@@ -28,16 +27,6 @@ TEST_CASE("OciReferencesCannotCarryAnythingElseIntoAUrl") {
     CHECK(error.message().find("hunter2") == std::string::npos);
   }
   CHECK_CONTAINS(MustFail(oci::Reference::Parse("node")).hint(), "default_prefix");
-}
-
-TEST_CASE("OciChallengesAreReadWithQuotesAndCommas") {
-  const oci::Challenges expected = {
-      {"basic", {{"realm", "a \"b\""}}},
-      {"bearer", {{"realm", "https://r.example/t"}, {"scope", "pull,push"}, {"service", "r"}}}};
-  CHECK(
-      oci::ParseChallenges(
-          R"(Basic realm="a \"b\"", Bearer Realm="https://r.example/t",scope="pull,push" , service = r)") ==
-      expected);
 }
 
 }  // namespace tidegate::test

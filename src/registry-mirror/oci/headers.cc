@@ -1,4 +1,6 @@
-#include "registry-mirror/oci/challenge.h"
+#include "registry-mirror/oci/headers.h"
+
+#include <algorithm>
 
 #include "core/text.h"
 
@@ -12,7 +14,7 @@ std::string_view TakeUntil(std::string_view& text, std::string_view ends) {
 }
 
 std::string TakeValue(std::string_view& text) {
-  if (!Consume(text, "\"")) return std::string(TakeUntil(text, ", \t"));
+  if (!Consume(text, "\"")) return std::string(TakeUntil(text, ",; \t"));
   std::string value;
   while (!text.empty() && !Consume(text, "\"")) {
     if (text.size() > 1) Consume(text, "\\");
@@ -41,6 +43,26 @@ Challenges ParseChallenges(std::string_view header) {
     }
   }
   return challenges;
+}
+
+std::optional<std::string> NextPageIn(std::string_view header) {
+  std::string_view address;
+  for (header = Trim(header); !header.empty(); header = Trim(header)) {
+    if (Consume(header, ",") || Consume(header, ";")) continue;
+    if (Consume(header, "<")) {
+      address = TakeUntil(header, ">");
+      Consume(header, ">");
+      continue;
+    }
+    const std::string name = ToLower(Trim(TakeUntil(header, "=,;")));
+    if (!Consume(header, "=")) continue;
+    header = Trim(header);
+    const std::string value = ToLower(TakeValue(header));
+    if (name == "rel" && std::ranges::count(Words(value, " "), "next") > 0) {
+      return std::string(address);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace tidegate::oci

@@ -1,6 +1,9 @@
 #pragma once
 
+// The headers of a registry's answers that have a grammar of their own.
+
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,5 +14,8 @@ using Challenges = std::map<std::string, std::map<std::string, std::string>>;
 
 /// Reads a WWW-Authenticate header, as far as it makes sense.
 Challenges ParseChallenges(std::string_view header);
+
+/// The address, perhaps a relative one, that a Link header gives for the next page of a list.
+std::optional<std::string> NextPageIn(std::string_view header);
 
 }  // namespace tidegate::oci
