@@ -242,6 +242,16 @@ TEST_CASE_METHOD(Site, "RefusesRollbackToAnOlderDebianIndex") {
   CHECK_CONTAINS(MustFail(Pin()).message(), "has already served one of 2026-01-01T00:00:00Z");
 }
 
+TEST_CASE_METHOD(Site, "RefusesRollbackAfterDebiansKeyringChanged") {
+  Must(Pin());
+  const SigningKey new_key;
+  policy = ReplaceAll(policy, DebianMirror::Key().keyring().string(), new_key.keyring().string());
+  --mirror.suite().date;
+  mirror.Publish(mirror.suite(), new_key);
+  request.update = true;
+  CHECK_CONTAINS(MustFail(Pin()).message(), "has already served one of 2026-01-01T00:00:00Z");
+}
+
 TEST_CASE_METHOD(Site, "RefusesPackageListThatWasNotSigned") {
   mirror.server().Serve("/debian/dists/trixie/main/binary-amd64/Packages.xz", "Package: bash\n");
   CHECK(Pin().FailedWith(Code::kIntegrity));
