@@ -49,7 +49,7 @@ def run_suites(arguments: argparse.Namespace, work: Path) -> None:
     context = Context(work, workload, server, arguments.tidegate.resolve(), arguments.repeats)
     print(report.machine(work), flush=True)
     for name in arguments.suites:
-        print(f"\n## {name}\n\n{suites.run(name, context)}", flush=True)
+        print(f"\n## {name}\n\n{suites.run_suite(name, context)}", flush=True)
 
 
 def main() -> int:

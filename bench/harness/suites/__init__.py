@@ -20,7 +20,8 @@ def _prepare_npm(context: Context) -> Path:
     return registry.prepare(context.work, context.workload, context.registry.url)
 
 
-def run(name: str, context: Context) -> str:
+# Not `run`: importing the suite of that name would replace it.
+def run_suite(name: str, context: Context) -> str:
     suite = importlib.import_module(f"{__name__}.{name}")
     with context.registry.serving(getattr(suite, "prepare", _prepare_npm)(context)):
         markdown: str = suite.run(context)
