@@ -13,8 +13,8 @@ std::string_view TakeUntil(std::string_view& text, std::string_view ends) {
   return taken;
 }
 
-std::string TakeValue(std::string_view& text) {
-  if (!Consume(text, "\"")) return std::string(TakeUntil(text, ",; \t"));
+std::string TakeValue(std::string_view& text, std::string_view ends_if_unquoted) {
+  if (!Consume(text, "\"")) return std::string(TakeUntil(text, ends_if_unquoted));
   std::string value;
   while (!text.empty() && !Consume(text, "\"")) {
     if (text.size() > 1) Consume(text, "\\");
@@ -36,7 +36,7 @@ Challenges ParseChallenges(std::string_view header) {
     header = Trim(header);
     if (Consume(header, "=")) {
       header = Trim(header);
-      challenges[scheme].emplace(word, TakeValue(header));
+      challenges[scheme].emplace(word, TakeValue(header, ", \t"));
     } else if (!word.empty()) {
       scheme = word;
       challenges.try_emplace(scheme);
@@ -57,7 +57,7 @@ std::optional<std::string> NextPageIn(std::string_view header) {
     const std::string name = ToLower(Trim(TakeUntil(header, "=,;")));
     if (!Consume(header, "=")) continue;
     header = Trim(header);
-    const std::string value = ToLower(TakeValue(header));
+    const std::string value = ToLower(TakeValue(header, ",; \t"));
     if (name == "rel" && std::ranges::count(Words(value, " "), "next") > 0) {
       return std::string(address);
     }

@@ -12,6 +12,7 @@ TEST_CASE("OciChallengesAreReadWithQuotesAndCommas") {
       oci::ParseChallenges(
           R"(Basic realm="a \"b\"", Bearer Realm="https://r.example/t",scope="pull,push" , service = r)") ==
       expected);
+  CHECK(oci::ParseChallenges("Bearer service=a;b")["bearer"]["service"] == "a;b");
 }
 
 TEST_CASE("OciNextPageIsFoundAmongOtherLinks") {
