@@ -178,7 +178,7 @@ TEST_CASE("OciClientLeavesTheReferrersTagAloneWhereTheRegistryHasTheApi") {
   HttpClient http({.retries = 0});
   const oci::Client client = ClientOf(http, registry.url());
   Must(client.PutReferrer(referrer));
-  CHECK(Must(client.GetReferrers(subject))["manifests"].Items().size() == 1);
+  CHECK(Json(Must(client.GetReferrers(subject))["manifests"]).Compact() == "[{}]");
   CHECK(registry.CountRequests("sha256-") == 0);
 }
 
