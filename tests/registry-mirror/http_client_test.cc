@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <future>
 
 #include "core/parallel.h"
 #include "core/timestamp.h"
@@ -79,15 +80,14 @@ TEST_CASE("UpstreamThatKeepsFailingIsLeftAlone") {
 
 TEST_CASE("StalledTransferTimesOut") {
   HttpServer server;
-  std::atomic<bool> released = false;
-  server.Handle("/slow", [&](const Request&) {
-    released.wait(false);
+  // Destroyed before the server, which lets the stalled answer go.
+  std::promise<void> end_of_test;
+  server.Handle("/slow", [ended = end_of_test.get_future().share()](const Request&) {
+    ended.wait();
     return Response{};
   });
   HttpClient client({.timeout_seconds = 1, .retries = 0});
   CHECK(Get(client, server, "slow").FailedWith(Code::kUnavailable));
-  released = true;
-  released.notify_all();
 }
 
 TEST_CASE("TokenDoesNotFollowARedirectToAnotherOrigin") {

@@ -38,6 +38,8 @@ class HttpServer {
 
   /// Ends with a slash.
   const std::string& url() const { return url_; }
+  /// A handler that its client gives up on runs until the server is destroyed, so a slow one must
+  /// own what it uses.
   void Handle(const std::string& path, Handler handler);
   /// Serves fixed bytes, with an ETag.
   void Serve(const std::string& path, std::string body);

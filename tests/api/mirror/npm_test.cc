@@ -148,7 +148,7 @@ TEST_CASE("MirrorFetchesOnceForAHundredSimultaneousRequests") {
   const NpmPackage package{.name = "lodash", .files = {{"data", Noise(100'000)}}};
   const std::string archive = TarballOf(package);
   world.registry().Publish(package, archive);
-  world.registry().server().Handle(NpmRegistry::ArchivePath("lodash"), [&](const Request&) {
+  world.registry().server().Handle(NpmRegistry::ArchivePath("lodash"), [archive](const Request&) {
     std::this_thread::sleep_for(std::chrono::milliseconds(500));
     return Response{.body = archive};
   });

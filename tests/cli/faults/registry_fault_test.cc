@@ -62,12 +62,12 @@ TEST_CASE("NoFaultOfARegistryIsAnAllowOrAHang") {
          ended.wait();
          return Response{};
        }},
-      {"reset", [&](const Request&) { return redirect(resetter.url()); }},
+      {"reset", [redirect, url = resetter.url()](const Request&) { return redirect(url); }},
       {"cut",
        [](const Request&) { return Response{.body = std::string(9000, ' '), .cut_off = true}; }},
       {"busy", [](const Request&) { return Response{.status = 429}; }},
       {"broken", [](const Request&) { return Response{.status = 500}; }},
-      {"loop", [&](const Request& request) { return redirect(request.path); }},
+      {"loop", [redirect](const Request& request) { return redirect(request.path); }},
       {"html",
        [](const Request&) {
          return Response{.body = "<html>Sign in</html>",
