@@ -48,6 +48,12 @@ bool Consume(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+std::string_view TakeUntil(std::string_view& text, std::string_view delimiters) {
+  const std::string_view taken = text.substr(0, text.find_first_of(delimiters));
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
 std::string_view Trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   const std::size_t start = text.find_first_not_of(kSpace);

@@ -34,6 +34,8 @@ std::pair<std::string_view, std::string_view> Cut(std::string_view text,
                                                   std::string_view separator);
 /// Removes `prefix` from `text` if it is there.
 bool Consume(std::string_view& text, std::string_view prefix);
+/// Removes the text before any of `delimiters`, and returns it; all of it if there is none.
+std::string_view TakeUntil(std::string_view& text, std::string_view delimiters);
 std::string_view Trim(std::string_view text);
 std::string_view WithoutBom(std::string_view text);
 std::string ToLower(std::string_view text);

@@ -12,16 +12,15 @@ Error Malformed(std::string_view problem) {
       .Hint("write it as name, name==1.2.3 or name[extra]>=1,<2");
 }
 
-/// Removes the text before any of `delimiters`, and returns it.
-std::string_view TakeUntil(std::string_view& text, std::string_view delimiters) {
-  const std::string_view taken = text.substr(0, text.find_first_of(delimiters));
-  text = Trim(text.substr(taken.size()));
+std::string_view TakeTrimmedUntil(std::string_view& text, std::string_view delimiters) {
+  const std::string_view taken = TakeUntil(text, delimiters);
+  text = Trim(text);
   return Trim(taken);
 }
 
 Result<std::vector<std::string>> TakeExtras(std::string_view& text) {
   if (!Consume(text, "[")) return std::vector<std::string>();
-  const std::string_view list = TakeUntil(text, "]");
+  const std::string_view list = TakeTrimmedUntil(text, "]");
   if (!Consume(text, "]")) return Malformed("the extras have no closing ']'");
   text = Trim(text);
   if (list.empty()) return std::vector<std::string>();
@@ -38,7 +37,7 @@ Result<std::vector<std::string>> TakeExtras(std::string_view& text) {
 using SpecifierParser = std::optional<SpecifierSet> (*)(std::string_view);
 
 Result<SpecifierSet> TakeSpecifier(std::string_view& text, SpecifierParser parse) {
-  std::string_view clauses = TakeUntil(text, ";");
+  std::string_view clauses = TakeTrimmedUntil(text, ";");
   if (clauses.starts_with('(') && clauses.ends_with(')')) {
     clauses = clauses.substr(1, clauses.size() - 2);
   }
@@ -58,7 +57,7 @@ Result<Requirement> ParseWith(std::string_view text, SpecifierParser parse_speci
   if (Consume(rest, "@")) {
     // A URL may hold ";", so only a space ends it.
     rest = Trim(rest);
-    requirement.url = TakeUntil(rest, " \t");
+    requirement.url = TakeTrimmedUntil(rest, " \t");
     if (requirement.url.empty()) return Malformed("no URL follows '@'");
   } else {
     requirement.specifier = TRY(TakeSpecifier(rest, parse_specifier));
@@ -85,7 +84,7 @@ std::string UrlWithoutSecrets(std::string_view url) {
 
 NamedParts Requirement::Split(std::string_view text) {
   text = Trim(text);
-  const std::string_view name = TakeUntil(text, "[(<>=!~@; \t");
+  const std::string_view name = TakeTrimmedUntil(text, "[(<>=!~@; \t");
   return {std::string(name), std::string(text)};
 }
 

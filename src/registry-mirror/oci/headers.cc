@@ -7,12 +7,6 @@
 namespace tidegate::oci {
 namespace {
 
-std::string_view TakeUntil(std::string_view& text, std::string_view ends) {
-  const std::string_view taken = text.substr(0, text.find_first_of(ends));
-  text.remove_prefix(taken.size());
-  return taken;
-}
-
 std::string TakeValue(std::string_view& text, std::string_view ends_if_unquoted) {
   if (!Consume(text, "\"")) return std::string(TakeUntil(text, ends_if_unquoted));
   std::string value;

@@ -25,12 +25,6 @@ std::optional<char32_t> CharacterOf(std::string_view name) {
   return static_cast<char32_t>(code);
 }
 
-std::string_view TakeUntil(std::string_view& text, std::string_view delimiters) {
-  const std::string_view taken = text.substr(0, text.find_first_of(delimiters));
-  text.remove_prefix(taken.size());
-  return taken;
-}
-
 void Skip(std::string_view& text, std::string_view characters) {
   text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
 }
