@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <future>
 
 #include "core/parallel.h"
 #include "core/timestamp.h"
@@ -80,12 +79,7 @@ TEST_CASE("UpstreamThatKeepsFailingIsLeftAlone") {
 
 TEST_CASE("StalledTransferTimesOut") {
   HttpServer server;
-  // Destroyed before the server, which lets the stalled answer go.
-  std::promise<void> end_of_test;
-  server.Handle("/slow", [ended = end_of_test.get_future().share()](const Request&) {
-    ended.wait();
-    return Response{};
-  });
+  server.Handle("/slow", server.Stalling());
   HttpClient client({.timeout_seconds = 1, .retries = 0});
   CHECK(Get(client, server, "slow").FailedWith(Code::kUnavailable));
 }

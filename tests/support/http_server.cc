@@ -90,6 +90,8 @@ HttpServer::HttpServer(std::string tls_key, std::string tls_certificate)
 }
 
 HttpServer::~HttpServer() {
+  is_stopping_ = true;
+  is_stopping_.notify_all();
   MHD_stop_daemon(daemon_);
 }
 
@@ -105,6 +107,13 @@ void HttpServer::Serve(const std::string& path, std::string body) {
     if (held != request.headers.end() && held->second == etag) return Response{.status = 304};
     return Response{.body = body, .headers = {{"ETag", etag}}};
   });
+}
+
+HttpServer::Handler HttpServer::Stalling() {
+  return [this](const Request&) {
+    is_stopping_.wait(false);
+    return Response{};
+  };
 }
 
 std::vector<Request> HttpServer::requests() const {

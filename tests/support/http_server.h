@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -43,6 +44,8 @@ class HttpServer {
   void Handle(const std::string& path, Handler handler);
   /// Serves fixed bytes, with an ETag.
   void Serve(const std::string& path, std::string body);
+  /// A handler that gives no answer for as long as this server lives.
+  Handler Stalling();
 
   std::vector<Request> requests() const;
   /// How many requests had `part` in their path.
@@ -59,6 +62,7 @@ class HttpServer {
   std::map<std::string, Handler> handlers_;
   std::vector<Request> requests_;
   std::size_t connections_ = 0;
+  std::atomic<bool> is_stopping_ = false;
   MHD_Daemon* daemon_ = nullptr;
 };
 

@@ -1,5 +1,3 @@
-#include <future>
-
 #include "core/json_writer.h"
 #include "core/text.h"
 #include "support/catch.h"
@@ -117,15 +115,10 @@ TEST_CASE("HookPassesOtherCommandsWithoutAHomeAndDeniesOnItsOwnErrors") {
 }
 
 TEST_CASE("HookDeniesAtItsDeadline") {
-  std::promise<void> answered;
   World world;
-  world.registry().server().Handle("/express",
-                                   [done = answered.get_future().share()](const Request&) {
-                                     done.wait();
-                                     return Response{404};
-                                   });
+  HttpServer& server = world.registry().server();
+  server.Handle("/express", server.Stalling());
   const std::string answer = HookSays(world, "codex", "npm i express", {"--deadline", "1"});
-  answered.set_value();
   CHECK_CONTAINS(answer, kDenied);
   CHECK_CONTAINS(answer, "no verdict within 1 second");
 }

@@ -47,9 +47,6 @@ TEST_CASE("NoFaultOfARegistryIsAnAllowOrAHang") {
   HttpServer& server = world.registry().server();
   PypiIndex index(server);
   const ResettingServer resetter;
-  // Destroyed before the world, which lets the stalled answers go.
-  std::promise<void> end_of_test;
-  const std::shared_future<void> ended = end_of_test.get_future();
   world.SetPolicy("network.timeout_seconds", "1");
   world.SetPolicy("network.private_origins", fmt::format("[{}]", TomlString(resetter.url())));
 
@@ -57,11 +54,7 @@ TEST_CASE("NoFaultOfARegistryIsAnAllowOrAHang") {
     return Response{.status = 302, .headers = {{"Location", std::move(url)}}};
   };
   const std::map<std::string, HttpServer::Handler> faults = {
-      {"stall",
-       [ended](const Request&) {
-         ended.wait();
-         return Response{};
-       }},
+      {"stall", server.Stalling()},
       {"reset", [redirect, url = resetter.url()](const Request&) { return redirect(url); }},
       {"cut",
        [](const Request&) { return Response{.body = std::string(9000, ' '), .cut_off = true}; }},
