@@ -159,7 +159,7 @@ void DebianMirror::Publish(const DebianSuite& suite, const SigningKey& key) {
 
   std::string list;
   for (const auto& [name, package] : suite.packages) {
-    const std::string deb = MakeDeb(package.files);
+    const std::string deb = package.archive.empty() ? MakeDeb(package.files) : package.archive;
     list += fmt::format("Package: {}\nVersion: {}\n{}Filename: {}\nSize: {}\nSHA256: {}\n\n",
                         package.name, package.version, package.fields, FilenameOf(package),
                         deb.size(), Digest::Of(deb).Hex());

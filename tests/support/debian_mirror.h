@@ -35,6 +35,8 @@ struct DebianPackage {
   /// More lines for its record, such as "Depends: libc6\n".
   std::string fields;
   std::vector<Member> files;
+  /// If it is not empty, it is served in place of a .deb made of `files`.
+  std::string archive;
 };
 
 struct DebianSuite {
