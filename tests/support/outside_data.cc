@@ -8,22 +8,21 @@
 
 namespace tidegate::test {
 
-void ReportSkip(std::string_view reason) {
-  std::cout << "SKIPPED: " << reason << "\n";
-}
-
 bool Needs(bool available, std::string_view what) {
   if (available) return true;
   const std::string reason = fmt::format("this test needs {}", what);
   if (GetEnv("CI")) throw std::runtime_error(reason);
-  ReportSkip(reason);
+  // tests/CMakeLists.txt has ctest look for this.
+  std::cout << "SKIPPED: " << reason << "\n";
   return false;
 }
 
 std::optional<Path> OutsideData(const Path& relative) {
-  if (const auto folder = GetEnv("TIDEGATE_CONFORMANCE_DIR")) return Path(*folder) / relative;
-  ReportSkip("TIDEGATE_CONFORMANCE_DIR is not set");
-  return std::nullopt;
+  const std::optional<std::string> folder = GetEnv("TIDEGATE_CONFORMANCE_DIR");
+  if (!Needs(folder.has_value(), "TIDEGATE_CONFORMANCE_DIR")) return std::nullopt;
+  Path path = Path(*folder) / relative;
+  if (!Exists(path)) throw std::runtime_error(path.string() + " is missing");
+  return path;
 }
 
 std::optional<JsonDocument> Vectors(std::string_view name) {
