@@ -20,6 +20,8 @@ namespace fs = std::filesystem;
 struct Interruptible {
   std::vector<std::string> arguments;
   std::function<void(bool is_finished)> check;
+  /// Whether it fails on a full disk. If not, it must do all its work there.
+  bool needs_room = true;
 };
 
 void RequireSoundHome(const World& world) {
@@ -73,7 +75,6 @@ void FillTheDisk(const World& world, const Interruptible& work) {
       "$@"; status=$?
       rm "$TIDEGATE_HOME/ballast" && rm -r "$0" && cp -a "$TIDEGATE_HOME" "$0" && exit $status)";
   const Path copy = world.scratch("copy");
-  int failures = 0;
   for (std::size_t room_bytes = 0;; room_bytes = room_bytes * 2 + 16'384) {
     INFO("with room for " << room_bytes << " bytes");
     CopyFolder(world.scratch("before"), copy);
@@ -85,14 +86,15 @@ void FillTheDisk(const World& world, const Interruptible& work) {
         RunTool("bwrap", arguments, world.project(),
                 {"TIDEGATE_HOME=" + world.home().string(), fmt::format("ROOM={}", room_bytes)});
     CopyFolder(copy, world.home());
+    INFO(output.err);
+    if (room_bytes == 0) REQUIRE((output.status != 0) == work.needs_room);
+    // Before the command is run again, which would make up for whatever it left undone.
+    if (output.status == 0) work.check(true);
     RequireRecovery(world, work);
     if (output.status == 0) break;
-    ++failures;
-    INFO(output.err);
     REQUIRE(output.status == 4);
     CHECK_CONTAINS(output.err, "free some disk space");
   }
-  CHECK((failures > 0 || work.arguments.front() == "image"));
 }
 
 void Interrupt(const World& world, const Interruptible& work) {
@@ -126,11 +128,13 @@ TEST_CASE("CollectionSurvivesAKillOrAFullDiskAtAnyPoint") {
   world.Depend({{"a"}});
   const std::string kept = world.Build();
   REQUIRE(world.Run({"image", "rm", removed}).status == 0);
-  Interrupt(world, {{"image", "gc", "--all"}, [&](bool is_finished) {
-                      RequireSoundHome(world);
-                      REQUIRE(Must(Store::Open(world.home())).images().Find(kept));
-                      REQUIRE_FALSE((is_finished && Exists(garbage)));
-                    }});
+  const auto check = [&](bool is_finished) {
+    RequireSoundHome(world);
+    REQUIRE(Must(Store::Open(world.home())).images().Find(kept));
+    REQUIRE_FALSE((is_finished && Exists(garbage)));
+  };
+  // It is what the other commands advise when the disk is full.
+  Interrupt(world, {.arguments = {"image", "gc", "--all"}, .check = check, .needs_room = false});
 }
 
 TEST_CASE("FeedUpdateSurvivesAKillOrAFullDiskAtAnyPoint") {
