@@ -13,6 +13,7 @@ if(TIDEGATE_UNIT_TESTS_ONLY)
   tidegate_join_sources(shell_parser ${PROJECT_SOURCE_DIR}/src)
   add_library(tidegate_parsers STATIC ${shell_parser})
   target_link_libraries(tidegate_parsers PUBLIC tidegate_trustgraph)
+  target_compile_definitions(tidegate_parsers INTERFACE TIDEGATE_UNIT_TESTS_ONLY)
   set(product tidegate_parsers)
 endif()
 

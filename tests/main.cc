@@ -11,8 +11,11 @@
 #include <cstdlib>
 #include <tuple>
 
+#include "support/ecosystems.h"
+
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): a crash fails the test
   // As tidegate's own main does.
+  tidegate::RegisterEcosystems();
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   // Trees that npm and fsck.erofs write are compared by mode.
   umask(022);

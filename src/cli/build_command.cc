@@ -35,7 +35,7 @@ Result<int> RunBuild(Invocation& invocation, const BuildOptions& options) {
         .Hint("update the pins in one build, commit them, and freeze the next");
   }
   if (options.frozen) source.pin_use = PinUse::kFrozen;
-  const npm::Omit omit = TRY(options.packages.Omit());
+  const Omit omit = TRY(options.packages.Omit());
   const BuildRequest request{.source = source,
                              .omit = omit,
                              .run_scripts = options.scripts == "run",

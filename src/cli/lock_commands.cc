@@ -16,7 +16,7 @@ constexpr std::string_view kEverything = "*";
 struct LockOptions {
   std::string project = ".";
   std::vector<std::string> update;
-  pypi::Selection selection;
+  Selection selection;
   bool check = false;
   bool fill_hashes = false;
 };
@@ -24,7 +24,7 @@ struct LockOptions {
 struct AddOptions {
   std::string project = ".";
   std::vector<std::string> specs;
-  pypi::Section python_section;
+  Section python_section;
   bool dev = false;
   bool optional = false;
 };
@@ -65,7 +65,7 @@ Result<int> RunLock(Invocation& invocation, const LockOptions& options) {
 }
 
 Result<int> RunAdd(Invocation& invocation, const AddOptions& options) {
-  const pypi::Section& section = options.python_section;
+  const Section& section = options.python_section;
   if (std::ranges::count(
           std::array{options.dev, options.optional, !section.group.empty(), !section.extra.empty()},
           true) > 1) {

@@ -8,6 +8,7 @@
 #include "api/v1/handlers.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
+#include "workflow/ecosystems.h"
 
 namespace tidegate::cli {
 namespace {
@@ -98,5 +99,6 @@ int Main(std::vector<std::string> arguments) {
 }  // namespace tidegate::cli
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only when memory runs out
+  tidegate::RegisterEcosystems();
   return tidegate::cli::Main({argv + 1, argv + argc});
 }

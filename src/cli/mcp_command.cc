@@ -27,9 +27,9 @@ Result<std::vector<std::string>> VariablesToPassOn(Invocation& invocation) {
     if (variable.starts_with("TIDEGATE_")) names.emplace(Cut(variable, "=").first);
   }
   const Policy& policy = TRY(invocation.OpenContext())->policy;
-  for (const EcosystemPolicy* ecosystem : {&policy.npm, &policy.pypi}) {
-    names.insert(ecosystem->main.token_env);
-    for (const auto& binding : ecosystem->bindings) names.insert(binding.registry.token_env);
+  for (const auto& [ecosystem, table] : policy.ecosystems) {
+    names.insert(table.main.token_env);
+    for (const auto& binding : table.bindings) names.insert(binding.registry.token_env);
   }
   for (const char* name : {"", "TIDEGATE_HOME", "TIDEGATE_SERVER"}) names.erase(name);
   return std::vector(names.begin(), names.end());

@@ -67,8 +67,8 @@ Result<PackageSource> PackageArguments::Source() const {
       .Hint("give either specs or one project");
 }
 
-Result<npm::Omit> PackageArguments::Omit() const {
-  npm::Omit groups;
+Result<tidegate::Omit> PackageArguments::Omit() const {
+  tidegate::Omit groups;
   const std::string all = Join(omit, ",");
   for (const std::string_view group : Words(all, ",")) {
     if (group == "dev") {

@@ -16,12 +16,12 @@ struct PackageArguments {
   void AddSelectionTo(CommandSpec& command);
   /// The arguments are either specs or one project. With none, it is the current folder.
   Result<PackageSource> Source() const;
-  Result<npm::Omit> Omit() const;
+  Result<tidegate::Omit> Omit() const;
   bool SelectsPythonParts() const;
 
   std::vector<std::string> arguments;
   std::vector<std::string> omit;
-  pypi::Selection selection;
+  Selection selection;
 };
 
 }  // namespace tidegate::cli

@@ -31,7 +31,7 @@ Result<Vetted> AskGate(Invocation& invocation, const VetOptions& options) {
       packages.arguments.push_back(std::move(spec));
   }
   PackageSource source = TRY(packages.Source());
-  const npm::Omit omit = TRY(packages.Omit());
+  const Omit omit = TRY(packages.Omit());
   const VetRequest request{std::move(source), options.names_only, omit};
   if (const api::ServerClient* server = invocation.server()) {
     auto [report, json, image] = TRY(api::VetOn(*server, request));

@@ -3,6 +3,8 @@
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "core/npm/spec.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/unicode.h"
 #include "resolver/npm/dependency_paths.h"
@@ -44,7 +46,7 @@ Json ToJson(const npm::Explanation& explanation) {
     paths.Push(Json::Object(
         {{"via", via}, {"spec", WithoutSecrets(dependency.spec)}, {"kind", KindOf(dependency)}}));
   }
-  return Json::Object({{"ecosystem", NameOf(Ecosystem::kNpm)},
+  return Json::Object({{"ecosystem", NameOf(npm::kEcosystem)},
                        {"name", explanation.entry->manifest.name},
                        {"version", explanation.entry->manifest.version},
                        {"location", explanation.path},
@@ -68,7 +70,7 @@ Json ToJson(const pypi::Presence& presence) {
     paths.Push(Json::Object(
         {{"via", demand.via}, {"spec", demand.requirement.ToString()}, {"kind", "regular"}}));
   }
-  return Json::Object({{"ecosystem", NameOf(Ecosystem::kPypi)},
+  return Json::Object({{"ecosystem", NameOf(pypi::kEcosystem)},
                        {"name", presence.release.package.name()},
                        {"version", presence.release.version},
                        {"location", "/opt/venv"},

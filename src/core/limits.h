@@ -24,7 +24,7 @@ inline constexpr std::size_t kLoggedPackagesBytes = kMiB;
 
 inline constexpr std::uint64_t kArchiveBytes = 512 * kMiB;
 inline constexpr std::uint64_t kUnpackedBytes = 2 * kGiB;
-/// Wheels are streamed, and those with GPU libraries are larger than any npm package.
+/// Wheels are streamed, and those with GPU libraries are larger than any other archive.
 inline constexpr std::uint64_t kWheelBytes = 8 * kGiB;
 inline constexpr std::uint64_t kUnpackedWheelBytes = 16 * kGiB;
 /// Past kAlwaysUnpackedBytes, an archive may grow to at most this many times its size.

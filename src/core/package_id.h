@@ -1,21 +1,12 @@
 #pragma once
 
 #include <compare>
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "core/result.h"
+#include "core/ecosystem.h"
 
 namespace tidegate {
-
-enum class Ecosystem : std::uint8_t { kNpm, kPypi, kDebian };
-
-/// "npm", "pypi" or "deb".
-std::string_view NameOf(Ecosystem ecosystem);
-/// Ignores letter case.
-std::optional<Ecosystem> EcosystemNamed(std::string_view name);
 
 /// A name that is valid in its ecosystem, in its one normal spelling. It is safe as it stands in a
 /// URL's path and as a folder name.
@@ -25,7 +16,7 @@ class PackageId {
 
   Ecosystem ecosystem() const { return ecosystem_; }
   const std::string& name() const { return name_; }
-  /// "npm:express".
+  /// "ecosystem:name".
   std::string ToString() const;
   auto operator<=>(const PackageId&) const = default;
 
@@ -46,8 +37,5 @@ struct Release {
   std::string ToString() const { return package.name() + "@" + version; }
   auto operator<=>(const Release&) const = default;
 };
-
-/// PEP 503's spelling: lower case, with each run of "-", "_" and "." as one "-".
-std::string NormalizePypiName(std::string_view name);
 
 }  // namespace tidegate

@@ -1,6 +1,7 @@
 #include "gate/approvals.h"
 
 #include "core/integrity.h"
+#include "core/npm/traits.h"
 
 namespace tidegate {
 namespace {
@@ -10,7 +11,7 @@ bool IsApprovalOf(const Decision& decision, const Subject& release, const std::s
   if (decision.key.version.empty()) return true;
   if (decision.key.version != release.version) return false;
   // A decision on a Python release is bound to all of its files together.
-  if (release.ecosystem != Ecosystem::kNpm) return true;
+  if (release.ecosystem != npm::kEcosystem) return true;
   const std::optional<Integrity> approved = Integrity::Parse(decision.key.integrity);
   const std::optional<Integrity> pinned = Integrity::Parse(integrity);
   return !approved || !pinned || !approved->Contradicts(*pinned);

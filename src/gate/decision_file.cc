@@ -4,6 +4,7 @@
 
 #include "core/conflict_markers.h"
 #include "core/limits.h"
+#include "core/npm/traits.h"
 #include "core/package_id.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
@@ -32,7 +33,7 @@ ReviewKey ReadKey(SettingsReader& table) {
 
   const auto [prefix, name] = Cut(package, ":");
   const std::optional<Ecosystem> ecosystem = EcosystemNamed(prefix);
-  const Result<PackageId> id = PackageId::Parse(ecosystem.value_or(Ecosystem::kNpm), name);
+  const Result<PackageId> id = PackageId::Parse(ecosystem.value_or(npm::kEcosystem), name);
   if (ecosystem && id) {
     key.ecosystem = NameOf(*ecosystem);
     key.name = id->name();

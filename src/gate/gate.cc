@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "core/debian/traits.h"
 #include "core/embedded.h"
 #include "core/limits.h"
 #include "core/text.h"
@@ -56,7 +57,7 @@ std::vector<Finding> Gate::JudgeVersion(const Candidate& candidate) const {
 
 std::vector<Finding> Gate::JudgeListed(const Release& release) const {
   Findings findings;
-  if (release.package.ecosystem() != Ecosystem::kDebian)
+  if (release.package.ecosystem() != debian::kEcosystem)
     CheckListedNames(release.package, findings);
   findings = Settled(release, "", std::move(findings));
   for (Finding& finding : JudgeVersion({release})) findings.push_back(std::move(finding));

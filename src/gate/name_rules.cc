@@ -1,5 +1,7 @@
 // The gate's rules about a name, whatever its version.
 
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "gate/gate.h"
 #include "gate/names/bad_names.h"
 
@@ -12,8 +14,8 @@ const KnownNames& Gate::Names() const {
       auto names = feeds_ ? feeds_->PopularNames(ecosystem) : feeds_.error();
       return names ? *std::move(names) : std::vector<std::string>();
     };
-    names_.emplace(KnownNames::Extra{.popular_npm = popular(Ecosystem::kNpm),
-                                     .popular_pypi = popular(Ecosystem::kPypi),
+    names_.emplace(KnownNames::Extra{.popular_npm = popular(npm::kEcosystem),
+                                     .popular_pypi = popular(pypi::kEcosystem),
                                      .allowlisted = policy_.allowlist.Names()});
   });
   return *names_;

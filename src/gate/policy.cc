@@ -95,14 +95,13 @@ void ReadGate(SettingsReader table, Policy& policy) {
   table.Read("min_release_age_days", policy.min_release_age_days, 0, 36'500);
 }
 
-void ReadRegistry(SettingsReader& table, std::string_view url_key, RegistryPolicy& registry) {
-  ReadAccess(table, url_key, registry);
-  if (url_key == "registry") ReadSigningKeys(table, registry);
+void ReadRegistry(SettingsReader& table, Ecosystem kind, RegistryPolicy& registry) {
+  ReadAccess(table, kind.traits().registry_key, registry);
+  if (kind.traits().signs_releases) ReadSigningKeys(table, registry);
 }
 
 void ReadEcosystem(SettingsReader table, Ecosystem kind, EcosystemPolicy& ecosystem) {
-  const std::string_view url_key = kind == Ecosystem::kNpm ? "registry" : "index";
-  ReadRegistry(table, url_key, ecosystem.main);
+  ReadRegistry(table, kind, ecosystem.main);
   for (SettingsReader& entry : table.Tables("bind")) {
     EcosystemPolicy::Binding& binding = ecosystem.bindings.emplace_back();
     ReadEach(entry, "names", [&](const std::string& name) -> Status {
@@ -112,9 +111,9 @@ void ReadEcosystem(SettingsReader table, Ecosystem kind, EcosystemPolicy& ecosys
       return Error(Code::kBadInput, "'{}' matches no name; write it with no ecosystem or version",
                    name);
     });
-    ReadRegistry(entry, url_key, binding.registry);
+    ReadRegistry(entry, kind, binding.registry);
     if (binding.names.empty()) entry.Reject("names", "must list the names to bind");
-    if (!binding.registry.url) entry.Reject(url_key, "must be given");
+    if (!binding.registry.url) entry.Reject(kind.traits().registry_key, "must be given");
   }
 }
 
@@ -193,8 +192,8 @@ Status Override(std::string_view text, const Path& folder, const PolicyFileReade
   SettingsReader root(document.root());
   std::int64_t version = 1;
   root.Read("version", version, 1, 1);
-  ReadEcosystem(root.Table("npm"), Ecosystem::kNpm, policy.npm);
-  ReadEcosystem(root.Table("pypi"), Ecosystem::kPypi, policy.pypi);
+  for (const Ecosystem ecosystem : RegistryEcosystems())
+    ReadEcosystem(root.Table(NameOf(ecosystem)), ecosystem, policy.ecosystems[ecosystem]);
   ReadDebian(root.Table("debian"), policy.debian);
   ReadNetwork(root.Table("network"), policy);
   ReadSandbox(root.Table("sandbox"), policy.sandbox);
@@ -253,6 +252,12 @@ Result<Policy> LoadPolicyWith(const Path& file, const PolicyFileReader& read) {
   return ParsePolicyWith(text, std::filesystem::absolute(file).parent_path(), read)
       .While(file.string())
       .Hint("mend that line; docs/policy.md lists the keys");
+}
+
+const EcosystemPolicy& Policy::For(Ecosystem ecosystem) const {
+  static const EcosystemPolicy none;
+  const auto found = ecosystems.find(ecosystem);
+  return found == ecosystems.end() ? none : found->second;
 }
 
 Verdict Policy::VerdictOf(Rule rule) const {

@@ -103,14 +103,15 @@ struct Policy {
   static Result<Policy> Parse(std::string_view text, const Path& folder = {});
   static Result<Policy> Load(const Path& file);
 
+  /// The table of that name. A system ecosystem has an empty one.
+  const EcosystemPolicy& For(Ecosystem ecosystem) const;
   Verdict VerdictOf(Rule rule) const;
   /// How old a list of versions may be when one is chosen from it.
   std::int64_t ListingMaxAgeSeconds() const;
   /// Raises a rule's verdict, as a project may. Returns false if that would lower it.
   bool Tighten(Rule rule, Verdict verdict);
 
-  EcosystemPolicy npm;
-  EcosystemPolicy pypi;
+  std::map<Ecosystem, EcosystemPolicy> ecosystems;
   DebianPolicy debian;
   NetworkSettings network;
   std::int64_t metadata_max_age_hours = 0;

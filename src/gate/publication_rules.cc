@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "gate/publication.h"
 
@@ -63,7 +64,7 @@ class PublicationJudge {
     const auto& [before, added] = *publication.handover;
     const bool adds_script = before.script_count < publication.scripts.size();
     const bool adds_stranger = std::ranges::any_of(added, [&](const std::string& name) {
-      const Result<PackageId> package = PackageId::Parse(Ecosystem::kNpm, name);
+      const Result<PackageId> package = PackageId::Parse(npm::kEcosystem, name);
       return !package || !names_.IsFamiliar(*package);
     });
     const bool is_old_news = IsSettled() && !adds_stranger && !adds_script;
@@ -131,7 +132,7 @@ std::vector<Finding> JudgePublication(const Gate& gate, const Policy& policy,
                                       const KnownNames& names, const Candidate& candidate) {
   const Publication* publication = candidate.registry->publication.get();
   PublicationJudge judge(gate, names, candidate);
-  if (candidate.release.package.ecosystem() == Ecosystem::kNpm) judge.CheckSignature(publication);
+  if (candidate.release.package.ecosystem() == npm::kEcosystem) judge.CheckSignature(publication);
   if (publication != nullptr && !policy.first_party.Covers(candidate.release)) {
     judge.CheckScripts(*publication);
     judge.CheckPublisher(*publication);

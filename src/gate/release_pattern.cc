@@ -7,14 +7,14 @@
 
 #include "core/debian/version.h"
 #include "core/npm/range.h"
+#include "core/npm/traits.h"
 #include "core/pypi/specifier.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "registry-mirror/debian/package_record.h"
 
 namespace tidegate {
 namespace {
-
-using VersionTest = std::function<bool(const std::string&)>;
 
 constexpr const char* kEntryForms =
     R"(write it like "npm:left-pad", "npm:@scope/*", "npm:rc@<1.3", "pypi:ctx>=0.2" or "deb:xz-utils<5.6.2")";
@@ -37,7 +37,7 @@ Result<VersionTest> ParseNpmVersions(std::string_view text) {
     if (alternative && !alternative->Intersects(*alternative))
       return EmptyRange("join alternatives with ||, as in 1.0.0 || 1.0.1");
   }
-  return [range = *std::move(range)](const std::string& version) {
+  return [range = *std::move(range)](std::string_view version) {
     const auto parsed = npm::Version::Parse(version);
     return parsed && range.Includes(*parsed);
   };
@@ -65,7 +65,7 @@ Result<VersionTest> ParsePypiVersions(std::string_view text) {
   const bool is_bare = text.find_first_of("<>=!~") != 0;
   const auto set = pypi::SpecifierSet::Parse(fmt::format("{}{}", is_bare ? "==" : "", text));
   if (!set) return InvalidRange();
-  VersionTest test = [set = *set](const std::string& version) {
+  VersionTest test = [set = *set](std::string_view version) {
     const auto parsed = pypi::Version::Parse(version);
     return parsed ? set.Includes(*parsed) : set.ExactVersion() == version;
   };
@@ -108,7 +108,7 @@ Result<VersionTest> ParseDebianVersions(std::string_view text) {
     clauses.push_back({std::string(sign), bound});
     around.insert(around.end(), {bound, bound + "a"});
   }
-  VersionTest test = [clauses](const std::string& version) {
+  VersionTest test = [clauses](std::string_view version) {
     return std::ranges::all_of(clauses, [&](auto& clause) { return clause.Includes(version); });
   };
   if (std::ranges::any_of(around, test)) return test;
@@ -119,15 +119,15 @@ Result<VersionTest> ParseDebianVersions(std::string_view text) {
 Result<VersionTest> ParseVersions(Ecosystem ecosystem, std::string_view text) {
   Consume(text, "@");
   text = Trim(text);
-  if (ecosystem == Ecosystem::kNpm) return ParseNpmVersions(text);
-  return ecosystem == Ecosystem::kPypi ? ParsePypiVersions(text) : ParseDebianVersions(text);
+  if (ecosystem == npm::kEcosystem) return ParseNpmVersions(text);
+  return ecosystem == pypi::kEcosystem ? ParsePypiVersions(text) : ParseDebianVersions(text);
 }
 
 }  // namespace
 
 bool NameMatches(std::string_view pattern, const PackageId& package) {
   std::string glob =
-      package.ecosystem() == Ecosystem::kPypi ? NormalizePypiName(pattern) : std::string(pattern);
+      package.ecosystem() == pypi::kEcosystem ? pypi::NormalizeName(pattern) : std::string(pattern);
   if (glob.starts_with('@') && !Contains(glob, "/")) glob += "/*";
   return fnmatch(glob.c_str(), package.name().c_str(), FNM_CASEFOLD) == 0;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/npm/traits.h"
 #include "core/package_id.h"
 
 namespace tidegate {
@@ -37,7 +38,7 @@ class ReleasePattern {
   ReleasePattern() = default;
 
   std::string text_;
-  Ecosystem ecosystem_ = Ecosystem::kNpm;
+  Ecosystem ecosystem_ = npm::kEcosystem;
   std::string name_;
   std::function<bool(const std::string&)> includes_version_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/debian/traits.h"
 #include "core/text.h"
 #include "gate/gate.h"
 #include "gate/set_aside.h"
@@ -49,7 +50,7 @@ void Gate::CheckRejections(const Release& release, Findings& findings) const {
 }
 
 void Gate::CheckAdvisories(const Release& release, Findings& findings) const {
-  if (release.package.ecosystem() == Ecosystem::kDebian) return;
+  if (release.package.ecosystem() == debian::kEcosystem) return;
   const auto could_not_check = [&](const Error& error) {
     findings.push_back(Draft(Rule::kCouldNotCheck, error.message(), error.hint()));
   };

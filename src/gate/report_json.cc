@@ -1,5 +1,7 @@
 #include "gate/report_json.h"
 
+#include "core/debian/traits.h"
+
 namespace tidegate {
 namespace {
 
@@ -45,7 +47,7 @@ Json ToJson(const Report& report) {
   Json packages = Json::Array();
   for (const auto& [subject, row] : report.rows()) {
     // The runtime's packages are the same in every image; they are listed when they matter.
-    if (subject.ecosystem == Ecosystem::kDebian && row.findings.empty()) continue;
+    if (subject.ecosystem == debian::kEcosystem && row.findings.empty()) continue;
     packages.Push(ToJson(subject, row));
   }
   Json json = Json::Object({{"verdict", OutcomeOf(report.verdict())}});

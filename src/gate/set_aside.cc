@@ -1,5 +1,6 @@
 #include "gate/set_aside.h"
 
+#include "core/pypi/traits.h"
 #include "core/pypi/version.h"
 
 namespace tidegate {
@@ -9,7 +10,7 @@ namespace {
 bool AreSameRelease(const ReviewKey& a, const ReviewKey& b) {
   if (a.version == b.version || b.version.empty()) return true;
   const auto version = pypi::Version::Parse(a.version);
-  return a.ecosystem == NameOf(Ecosystem::kPypi) && version &&
+  return a.ecosystem == NameOf(pypi::kEcosystem) && version &&
          version == pypi::Version::Parse(b.version);
 }
 

@@ -1,7 +1,5 @@
 #include "registry-mirror/discovery.h"
 
-#include <array>
-
 #include "core/atomic_file.h"
 #include "core/limits.h"
 #include "core/process.h"
@@ -12,37 +10,23 @@
 namespace tidegate {
 namespace {
 
-/// The output of a program, or nothing if it is missing or fails.
-std::string Ask(std::string_view program, std::vector<std::string> arguments) {
+std::string Ask(std::string_view program, std::vector<std::string> arguments,
+                std::string_view unset_prefix) {
   const std::optional<Path> path = FindProgram(program);
   if (!path) return "";
-  // Under `npm run`, the project's .npmrc has been copied into npm_config_* variables.
-  const bool under_npm = GetEnv("npm_execpath").has_value();
   std::vector<std::string> environment = CurrentEnvironment();
   std::erase_if(environment, [&](const std::string& variable) {
-    return variable.starts_with("PATH=") || (under_npm && ToLower(variable).starts_with("npm_"));
+    return variable.starts_with("PATH=") ||
+           (!unset_prefix.empty() && ToLower(variable).starts_with(unset_prefix));
   });
   environment.push_back("PATH=" + Join(TrustedSearchPath(), ":"));
   const auto output = RunProcess({*path, std::move(arguments), std::move(environment)});
   return output && output->status == 0 ? output->out : "";
 }
 
-std::string AskNpm() {
-  return std::string(Trim(Ask("npm", {"config", "get", "registry"})));
-}
-
-std::string AskPip() {
-  // The help text shows the index in force, whether configured or pip's own default.
-  std::string help = Ask("pip", {"install", "--help"});
-  if (help.empty()) help = Ask("python3", {"-I", "-m", "pip", "install", "--help"});
-  const std::string text = Join(Words(Cut(help, "--index-url").second), "");
-  std::string_view url = Cut(Cut(text, "(default").second, ")").first;
-  Consume(url, ":");
-  return std::string(url);
-}
-
-std::string AskApt(std::string_view label) {
-  const std::string targets = Ask("apt-get", {"indextargets", "--format", "$(LABEL) $(REPO_URI)"});
+std::string AskApt(AskProgram ask, std::string_view label) {
+  const std::string targets =
+      ask("apt-get", {"indextargets", "--format", "$(LABEL) $(REPO_URI)"}, "");
   for (const std::string_view line : Words(targets, "\n")) {
     auto [found_label, url] = Cut(line, " ");
     if (found_label != label) continue;
@@ -55,58 +39,63 @@ std::string AskApt(std::string_view label) {
   return "";
 }
 
-struct Question {
-  std::string_view table;
-  std::string_view key;
-  std::string_view tool;
-  std::string (*ask)();
-};
-
-constexpr std::array<Question, 4> kQuestions = {{
-    {"npm", "registry", "npm", AskNpm},
-    {"pypi", "index", "pip", AskPip},
-    {"debian", "mirror", "apt", [] { return AskApt("Debian"); }},
-    {"debian", "security_mirror", "apt", [] { return AskApt("Debian-Security"); }},
-}};
-
-Status Save(const Path& file, JsonView saved, const Question& answered, const Url& url) {
+Status Save(const Path& file, JsonView saved, std::string_view table, std::string_view key,
+            const Url& url) {
   std::string text =
       "# Upstreams that this machine's package managers named. policy.toml overrides them;\n"
       "# remove a line to have it asked again.\nversion = 1\n";
-  for (const Question& question : kQuestions) {
+  const auto add = [&](std::string_view its_table, std::string_view its_key) {
     const std::string value =
-        &question == &answered ? url.secret_text() : saved[question.table][question.key].Text();
-    if (value.empty()) continue;
-    text += fmt::format("{}.{} = {}\n", question.table, question.key, TomlString(value));
-  }
+        its_table == table && its_key == key ? url.secret_text() : saved[its_table][its_key].Text();
+    if (!value.empty()) text += fmt::format("{}.{} = {}\n", its_table, its_key, TomlString(value));
+  };
+  for (const Ecosystem ecosystem : RegistryEcosystems())
+    add(NameOf(ecosystem), ecosystem.traits().registry_key);
+  add("debian", "mirror");
+  add("debian", "security_mirror");
   return ReplaceFile(file, text);
 }
 
 }  // namespace
 
-Result<Url> UpstreamDiscovery::Find(UpstreamKind kind) {
-  const std::scoped_lock lock(mutex_);
-  if (!answers_.contains(kind)) answers_.emplace(kind, LoadOrAsk(kind));
-  return answers_.at(kind);
+Result<Url> UpstreamDiscovery::Find(Ecosystem ecosystem) {
+  const EcosystemTraits& traits = ecosystem.traits();
+  return Answer(
+      {traits.name, traits.registry_key, Cut(traits.installers, " ").first, traits.find_registry});
 }
 
-Result<Url> UpstreamDiscovery::LoadOrAsk(UpstreamKind kind) {
-  const Question& question = kQuestions[static_cast<std::size_t>(kind)];
+Result<Url> UpstreamDiscovery::FindDebianMirror(bool security) {
+  if (!security)
+    return Answer(
+        {"debian", "mirror", "apt", [](AskProgram ask) { return AskApt(ask, "Debian"); }});
+  return Answer({"debian", "security_mirror", "apt",
+                 [](AskProgram ask) { return AskApt(ask, "Debian-Security"); }});
+}
+
+Result<Url> UpstreamDiscovery::Answer(const Question& question) {
+  const std::scoped_lock lock(mutex_);
+  const std::pair key(question.table, question.key);
+  if (!answers_.contains(key)) answers_.emplace(key, LoadOrAsk(question));
+  return answers_.at(key);
+}
+
+Result<Url> UpstreamDiscovery::LoadOrAsk(const Question& question) {
   const std::string text = Exists(file_) ? TRY(ReadFile(file_, limits::kMiB)) : "";
   const JsonDocument saved = TRY(ParseToml(text).While(file_.string()));
   if (const auto known = saved[question.table][question.key].String()) {
     return Url::Parse(*known).While(file_.string());
   }
 
-  Result<Url> url = Url::Parse(WithoutLoginOrQuery(question.ask()));
+  const bool can_ask = question.ask != nullptr;
+  Result<Url> url = Url::Parse(can_ask ? WithoutLoginOrQuery(question.ask(Ask)) : "");
   if (!url) {
-    return Error(Code::kUnavailable, "the policy names no [{}] {}, and {} here does not either",
-                 question.table, question.key, question.tool)
+    return Error(Code::kUnavailable, "the policy names no [{}] {}{}", question.table, question.key,
+                 can_ask ? fmt::format(", and {} here does not either", question.tool) : "")
         .Hint(fmt::format(R"(under [{}] in {}, add the line: {} = "https://your-{}.example/")",
                           question.table, (file_.parent_path() / "policy.toml").string(),
                           question.key, question.key));
   }
-  TRY(Save(file_, saved.root(), question, *url));
+  TRY(Save(file_, saved.root(), question.table, question.key, *url));
   progress_.Note(fmt::format("Using {} as [{}] {}, as {} does (saved in {})", url->Redacted(),
                              question.table, question.key, question.tool, file_.string()));
   return url;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/ecosystem.h"
 #include "core/timestamp.h"
 
 namespace tidegate {
@@ -10,10 +12,11 @@ namespace tidegate {
 /// The package manager that chooses releases, and what it was told. The default is tidegate itself.
 struct PackageManager {
   bool IsTidegate() const { return name.empty(); }
-  bool IsForPython() const { return name == "pip" || name == "uv" || name == "poetry"; }
 
-  /// npm, pnpm, yarn, berry (Yarn 2 and later), bun, pip, uv or poetry.
+  /// One of its ecosystem's `installers`. Yarn 2 and later are "berry".
   std::string name;
+  /// Nothing for tidegate, which serves them all.
+  std::optional<Ecosystem> ecosystem;
   /// Whether it is offered releases that the gate refuses, as by any registry but the mirror.
   bool sees_refused = false;
   /// Of its Node or Python; empty if unknown.
@@ -31,7 +34,7 @@ struct PackageManager {
   bool updates_all = false;
   std::vector<std::string> update;
   std::vector<std::string> remove;
-  /// For npm "name@spec", and for Python requirements, besides the project's own.
+  /// As "name@spec" or as Python requirements, besides the project's own.
   std::vector<std::string> overrides;
 
   /// The dist-tag that it prefers.
@@ -39,7 +42,7 @@ struct PackageManager {
   /// The folders of a JavaScript workspace that it adds to or removes from; "" is the root.
   std::vector<std::string> members;
   bool ignores_peers = false;
-  /// Whether npm was told to lay out its tree in another way than by hoisting.
+  /// Whether it was told to lay out its tree in another way than by hoisting.
   bool has_other_layout = false;
 
   bool takes_prereleases = false;

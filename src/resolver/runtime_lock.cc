@@ -4,7 +4,9 @@
 #include <set>
 
 #include "core/conflict_markers.h"
+#include "core/debian/traits.h"
 #include "core/integrity.h"
+#include "core/pypi/traits.h"
 #include "core/pypi/version.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
@@ -46,9 +48,9 @@ std::optional<RuntimePin> ReadPin(SettingsReader& table, Ecosystem ecosystem) {
   std::optional<Hash> sha256 = Hash::FromHex(HashAlgorithm::kSha256, hex);
   if (!package) {
     table.Reject("name", package.error().message());
-  } else if (ecosystem == Ecosystem::kDebian && !debian::IsValidVersion(version)) {
+  } else if (ecosystem == debian::kEcosystem && !debian::IsValidVersion(version)) {
     table.Reject("version", name + " needs a Debian version");
-  } else if (ecosystem == Ecosystem::kPypi && !pypi::Version::Parse(version)) {
+  } else if (ecosystem == pypi::kEcosystem && !pypi::Version::Parse(version)) {
     table.Reject("version", name + " needs a version");
   } else if (!sha256) {
     table.Reject("sha256", name + " needs a hash of 64 hex digits");
@@ -95,7 +97,7 @@ SystemPins ReadSystem(SettingsReader table) {
   if (!index_date) table.Reject("index_date", "is missing");
   system.index_date = index_date.value_or(0);
   system.security_index_date = ReadDate(table, "security_index_date");
-  system.packages = ReadPins(table, "packages", Ecosystem::kDebian);
+  system.packages = ReadPins(table, "packages", debian::kEcosystem);
   if (system.packages.empty()) table.Reject("packages", "is missing");
   return system;
 }
@@ -183,10 +185,10 @@ Result<RuntimeLock> RuntimeLock::Parse(std::string_view text) {
   if (document["compiler"]) lock.compiler = ReadSystem(root.Table("compiler"));
   SettingsReader tools = root.Table("python_build_tools");
   for (const std::string& source : tools.Keys()) {
-    lock.python_build_tools[source] = ReadPins(tools, source, Ecosystem::kPypi);
+    lock.python_build_tools[source] = ReadPins(tools, source, pypi::kEcosystem);
   }
   root.Skip("npm_hashes");
-  lock.npm_hashes = TRY(ReadHashes(document, "npm_hashes").Hint(kRewriteHint));
+  lock.borrowed_hashes = TRY(ReadHashes(document, "npm_hashes").Hint(kRewriteHint));
   root.Skip("script_downloads");
   lock.script_downloads = TRY(ReadHashes(document, "script_downloads").Hint(kRewriteHint));
   TRY(root.Finish().Hint(kRewriteHint));
@@ -203,7 +205,7 @@ std::string RuntimeLock::ToString() const {
   for (const auto& [source, pins] : python_build_tools)
     text += TomlString(source) + " = " + PinList(pins);
   return text + HashTable("script_downloads", script_downloads) +
-         HashTable("npm_hashes", npm_hashes);
+         HashTable("npm_hashes", borrowed_hashes);
 }
 
 }  // namespace tidegate

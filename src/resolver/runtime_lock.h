@@ -58,7 +58,7 @@ struct RuntimeLock {
   /// What native code is compiled in. No image holds it.
   std::optional<SystemPins> compiler;
   /// The registry's hashes for npm releases whose own lockfile has none that can be checked.
-  BorrowedHashes npm_hashes;
+  BorrowedHashes borrowed_hashes;
   BuildToolPins python_build_tools;
   /// What scripts were served: Subresource Integrity values by URL. None is fetched on this word.
   std::map<std::string, std::string> script_downloads;

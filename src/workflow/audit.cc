@@ -1,5 +1,6 @@
 #include "workflow/audit.h"
 
+#include "core/debian/traits.h"
 #include "workflow/record.h"
 #include "workflow/signing/signed_evidence.h"
 #include "workflow/stored_image.h"
@@ -17,7 +18,7 @@ std::set<Release> ReleasesToAskAbout(Context& context, const ImageRecord& record
   const bool is_pulled = !PulledFrom(record).empty();
   for (const JsonView json : (*evidence)["facts"].Items()) {
     const Result<Candidate> candidate = CandidateFromJson(json);
-    if (!candidate || candidate->release.package.ecosystem() == Ecosystem::kDebian) continue;
+    if (!candidate || candidate->release.package.ecosystem() == debian::kEcosystem) continue;
     if (!is_pulled || HasCachedListing(context, candidate->release.package))
       releases.insert(candidate->release);
   }

@@ -12,7 +12,7 @@ namespace tidegate {
 
 struct BuildRequest {
   PackageSource source;
-  npm::Omit omit;
+  Omit omit;
   bool run_scripts = true;
   bool update_runtime = false;
   std::vector<std::string> tags;

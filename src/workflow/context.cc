@@ -60,10 +60,8 @@ Context::Context(Store its_store, Policy its_policy, GateKnowledge knowledge,
       refresh_feed([this](const FeedSource& source) { return RefreshIfDue(*this, source); }) {}
 
 Result<Upstream> Context::UpstreamFor(const PackageId& package) {
-  const bool is_npm = package.ecosystem() == Ecosystem::kNpm;
-  const RegistryPolicy& registry = (is_npm ? policy.npm : policy.pypi).RegistryFor(package);
-  Url url = registry.url ? *registry.url
-                         : TRY(discovery.Find(is_npm ? UpstreamKind::kNpm : UpstreamKind::kPypi));
+  const RegistryPolicy& registry = policy.For(package.ecosystem()).RegistryFor(package);
+  Url url = registry.url ? *registry.url : TRY(discovery.Find(package.ecosystem()));
   return Upstream{std::move(url), registry.token_env, registry.allow_http, registry.file_origins};
 }
 

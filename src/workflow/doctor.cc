@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "core/debian/traits.h"
+#include "core/npm/traits.h"
 #include "core/process.h"
+#include "core/pypi/traits.h"
 #include "workflow/machine.h"
 #include "workflow/public_feeds.h"
 
@@ -12,8 +15,10 @@ namespace {
 using State = HostCheck::State;
 
 HostCheck CheckUpstream(Context& context, std::string name, const std::optional<Url>& configured,
-                        UpstreamKind kind, State without = State::kMissing) {
-  const Result<Url> url = configured ? *configured : context.discovery.Find(kind);
+                        Ecosystem ecosystem, State without = State::kMissing) {
+  const Result<Url> url = configured                     ? *configured
+                          : ecosystem.traits().is_system ? context.discovery.FindDebianMirror(false)
+                                                         : context.discovery.Find(ecosystem);
   if (url) return {std::move(name), State::kOk, url->Redacted()};
   return {std::move(name), without, url.error().message(), url.error().hint()};
 }
@@ -53,11 +58,11 @@ std::vector<HostCheck> Diagnose(Context& context, const Path& policy_file) {
       {"policy", State::kOk,
        policy_file.string() +
            (Exists(policy_file) ? "" : " does not exist, so the defaults apply")},
-      CheckUpstream(context, "npm registry", policy.npm.main.url, UpstreamKind::kNpm),
+      CheckUpstream(context, "npm registry", policy.For(npm::kEcosystem).main.url, npm::kEcosystem),
       // A machine that builds no Python does without.
-      CheckUpstream(context, "PyPI index", policy.pypi.main.url, UpstreamKind::kPypi,
+      CheckUpstream(context, "PyPI index", policy.For(pypi::kEcosystem).main.url, pypi::kEcosystem,
                     State::kDegraded),
-      CheckUpstream(context, "Debian mirror", policy.debian.mirror, UpstreamKind::kDebian),
+      CheckUpstream(context, "Debian mirror", policy.debian.mirror, debian::kEcosystem),
       CheckGpgv(),
       CheckKeyring(policy.debian.keyring),
   };

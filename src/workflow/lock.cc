@@ -44,7 +44,7 @@ struct Plan {
   ProjectSettings settings;
   ProjectRuntime runtime;
   ProjectEdits edits;
-  npm::Omit omit;
+  Omit omit;
   /// Has the pins of a base image, and of the tools of any source build that resolving needed.
   std::optional<Toolchain> toolchain;
   Report& report;
@@ -120,7 +120,7 @@ Result<pypi::Pylock> PlanPylock(Plan& plan, const ProjectFiles& files, pypi::Pyt
 Status PlanLock(Plan& plan, const LockRequest& request) {
   ProjectLocation location = TRY(ProjectLocation::Of(request.project));
   location.files = plan.edits.Watch(location.files);
-  pypi::Selection selection = request.selection;
+  Selection selection = request.selection;
   selection.everything = selection.groups.empty() && selection.extras.empty();
   plan.runtime = TRY(ProjectRuntime::Open(plan.context, location.files));
   const Target& target = plan.runtime.target;
@@ -184,8 +184,8 @@ std::set<PackageId> JudgeForOtherPlatforms(Plan& plan,
 
 Status PlanPythonAddition(Plan& plan, const ProjectFiles& files,
                           const std::vector<pypi::Requirement>& requirements,
-                          const pypi::Section& section) {
-  const pypi::Selection all{.everything = true};
+                          const Section& section) {
+  const Selection all{.everything = true};
   const std::optional<pypi::PythonProject> before =
       TRY(ProjectLocation{files}.LoadPython(all, plan.runtime.target));
   if (before && IsPinnedByAnotherTool(*before)) return PinnedElsewhere(before->lockfile);

@@ -14,7 +14,7 @@ struct LockRequest {
   Path project;
   npm::ResolveOptions options;
   /// With no group or extra, all are locked.
-  pypi::Selection selection;
+  Selection selection;
   /// Write nothing, and fail if the lockfile would change.
   bool check = false;
 };
@@ -24,11 +24,11 @@ struct AddRequest {
   std::vector<std::string> specs;
   /// Such as "devDependencies". Empty keeps a name where it is, or adds it to "dependencies".
   std::string section;
-  pypi::Section python_section;
+  Section python_section;
   /// As in PackageSource.
   bool is_confined = false;
   /// The groups that will not be built, and so are not judged.
-  npm::Omit omit;
+  Omit omit;
 };
 
 struct LockOutcome {

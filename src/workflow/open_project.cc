@@ -42,17 +42,17 @@ ProjectFiles Keeping(ProjectFiles files, FileTexts& kept) {
   return files;
 }
 
-Result<std::optional<Project>> ProjectOf(Result<std::optional<ResolvedProject>> resolved,
-                                         FileTexts& kept) {
+Result<std::optional<npm::Project>> ProjectOf(Result<std::optional<ResolvedProject>> resolved,
+                                              FileTexts& kept) {
   std::optional<ResolvedProject> found = TRY(std::move(resolved));
   if (!found) return std::nullopt;
   kept["package-lock.json"] = std::move(found->lockfile);
   return std::move(found->project);
 }
 
-Result<std::optional<Project>> MakeUpNpmSide(Context& context,
-                                             const std::vector<PackageSpec>& specs, FileTexts& kept,
-                                             Report& report) {
+Result<std::optional<npm::Project>> MakeUpNpmSide(Context& context,
+                                                  const std::vector<PackageSpec>& specs,
+                                                  FileTexts& kept, Report& report) {
   TRY(CheckNoneIsRepeated(specs));
   Json dependencies = Json::Object();
   npm::ResolveOptions options;
@@ -84,12 +84,12 @@ Result<OpenedProject> MakeUpProject(Context& context, const std::vector<std::str
   return project;
 }
 
-Result<std::optional<Project>> OpenNpmSide(Context& context, const ProjectLocation& location,
-                                           OpenedProject& opened, Report& report) {
+Result<std::optional<npm::Project>> OpenNpmSide(Context& context, const ProjectLocation& location,
+                                                OpenedProject& opened, Report& report) {
   TRY(CheckNodeFits(location.files, opened.runtime, report));
   const ProjectFiles files = Keeping(location.files, opened.npm_files);
-  Result<Project> project =
-      Project::Load(files, location.file == "package.json" ? "" : location.file);
+  Result<npm::Project> project =
+      npm::Project::Load(files, location.file == "package.json" ? "" : location.file);
   if (!project.FailedWith(Code::kNotFound)) return TRY(std::move(project).As(Code::kBadInput));
   if (opened.runtime.pin_use == PinUse::kFrozen)
     return MissingPin("package.json has no lockfile", "tidegate lock");
@@ -157,8 +157,8 @@ Result<ProjectLocation> ProjectLocation::Of(const Path& location, bool is_confin
       location.filename()};
 }
 
-Result<std::optional<pypi::PythonProject>> ProjectLocation::LoadPython(
-    const pypi::Selection& selection, const Target& target) const {
+Result<std::optional<pypi::PythonProject>> ProjectLocation::LoadPython(const Selection& selection,
+                                                                       const Target& target) const {
   if (file.empty() || pypi::PythonProject::IsOneOfItsFiles(file)) {
     Result<pypi::PythonProject> project = pypi::PythonProject::Load(files, file, selection, target);
     if (!project.FailedWith(Code::kNotFound) || !file.empty())
@@ -207,7 +207,7 @@ Result<std::optional<ResolvedProject>> ResolveProject(Context& context, const Pr
   std::optional<std::string> lockfile = TRY(npm::ResolveLockfile(context, files, options, report));
   if (!lockfile) return std::nullopt;
   const std::string name = "package-lock.json";
-  Project project = TRY(Project::Load(files.With(name, *lockfile), name));
+  npm::Project project = TRY(npm::Project::Load(files.With(name, *lockfile), name));
   return ResolvedProject{std::move(project), *std::move(lockfile)};
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "resolver/project.h"
+#include "resolver/npm/lockfiles/project.h"
 #include "resolver/pypi/python_project.h"
 #include "workflow/context.h"
 #include "workflow/npm/resolution.h"
@@ -17,11 +17,11 @@ namespace tidegate {
 struct PackageSource {
   std::vector<std::string> specs;
   Path project;
-  pypi::Selection selection;
+  Selection selection;
   /// For files from someone else: nothing outside their folder is read. It must hold no link.
   bool is_confined = false;
   /// The own packages of the Python project that a recipe's files stand for.
-  std::vector<pypi::Member> members;
+  std::vector<Member> members;
   PinUse pin_use = PinUse::kComplete;
   /// If set, the project is read through the files that this gives.
   std::function<ProjectFiles(ProjectFiles)> watch;
@@ -35,7 +35,7 @@ struct ProjectLocation {
   static Result<ProjectLocation> Of(const Path& location, bool is_confined = false);
 
   /// Nothing if it does not stand for Python, or the folder has no Python side.
-  Result<std::optional<pypi::PythonProject>> LoadPython(const pypi::Selection& selection,
+  Result<std::optional<pypi::PythonProject>> LoadPython(const Selection& selection,
                                                         const Target& target = {}) const;
   bool HasNpm() const;
   Error NothingThere() const;
@@ -54,7 +54,7 @@ struct OpenedProject {
   Path folder;
   ProjectSettings settings;
   ProjectRuntime runtime;
-  std::optional<Project> npm;
+  std::optional<npm::Project> npm;
   /// The manifests and the lockfile behind `npm`, whether they were read or made up.
   FileTexts npm_files;
   /// Those behind `python`, as they were read.
@@ -71,7 +71,7 @@ Result<ProjectSettings> ApplySettings(Context& context, const ProjectFiles& file
                                       const std::optional<pypi::PythonProject>& python = {});
 
 struct ResolvedProject {
-  Project project;
+  npm::Project project;
   /// The text of its package-lock.json.
   std::string lockfile;
 };

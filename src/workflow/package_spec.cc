@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "core/debian/traits.h"
 #include "core/npm/semver.h"
+#include "core/npm/traits.h"
 #include "core/purl.h"
 #include "core/pypi/requirement.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 
@@ -13,7 +16,7 @@ namespace {
 
 std::optional<Ecosystem> RegistryOf(std::string_view text) {
   const std::optional<Ecosystem> ecosystem = EcosystemNamed(Cut(text, ":").first);
-  return Contains(text, ":") && ecosystem != Ecosystem::kDebian ? ecosystem : std::nullopt;
+  return Contains(text, ":") && ecosystem != debian::kEcosystem ? ecosystem : std::nullopt;
 }
 
 std::optional<PackageId> ValidName(Ecosystem ecosystem, const std::string& name, const Gate& gate,
@@ -42,7 +45,7 @@ Result<std::string> FromPurl(std::string_view text) {
 
 std::optional<PackageSpec> FromPypi(std::string_view text, const Gate& gate, Report& report) {
   const auto package =
-      ValidName(Ecosystem::kPypi, pypi::Requirement::Split(text).name, gate, report);
+      ValidName(pypi::kEcosystem, pypi::Requirement::Split(text).name, gate, report);
   if (!package) return std::nullopt;
   const Result<pypi::Requirement> requirement = pypi::Requirement::Parse(text);
   if (!requirement) {
@@ -65,15 +68,15 @@ std::optional<PackageSpec> PackageSpec::FromNpm(const npm::NamedSpec& named, con
                                                 Report& report) {
   const Result<npm::Spec> spec = npm::Spec::Parse(named.spec);
   if (spec && !spec->IsFromRegistry()) {
-    const Subject subject(Ecosystem::kNpm, named.name.empty() ? named.spec : named.name);
+    const Subject subject(npm::kEcosystem, named.name.empty() ? named.spec : named.name);
     report.Add(subject, gate.JudgeForeign(subject, npm::OriginOf(*spec), named.spec));
     return std::nullopt;
   }
   const std::string name =
       named.name.empty() ? named.spec : npm::PackageBehind(named.name, named.spec);
-  const std::optional<PackageId> package = ValidName(Ecosystem::kNpm, name, gate, report);
+  const std::optional<PackageId> package = ValidName(npm::kEcosystem, name, gate, report);
   if (!package) return std::nullopt;
-  if (named.name != name && !ValidName(Ecosystem::kNpm, named.name, gate, report))
+  if (named.name != name && !ValidName(npm::kEcosystem, named.name, gate, report))
     return std::nullopt;
   if (spec) return PackageSpec{*package, *spec, named.name};
   RefuseVersions(*package, spec.error(), gate, report);
@@ -89,7 +92,7 @@ Result<std::optional<PackageSpec>> PackageSpec::Parse(std::string_view text, con
         .Hint("write it like npm:express@^4 or pypi:pandas>=2");
   }
   const std::string rest = WithoutSecrets(Trim(Cut(text, ":").second));
-  if (*ecosystem == Ecosystem::kPypi) return FromPypi(rest, gate, report);
+  if (*ecosystem == pypi::kEcosystem) return FromPypi(rest, gate, report);
   return FromNpm(npm::NamedSpec::Split(rest), gate, report);
 }
 

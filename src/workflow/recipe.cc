@@ -86,7 +86,7 @@ Status Recipe::Save(const Store& store, const Digest& image, std::string_view bu
   Json texts = Json::Object();
   for (const auto& [path, text] : files) texts.Add(path, text);
   Json own = Json::Array();
-  for (const pypi::Member& member : members) {
+  for (const Member& member : members) {
     own.Push(Json::Object({{"name", member.name},
                            {"version", member.version},
                            {"import_roots", member.import_roots},

@@ -34,9 +34,9 @@ struct Recipe {
               const std::vector<std::string>& tags = {}) const;
 
   FileTexts files;
-  npm::Omit omit;
+  Omit omit;
   bool run_scripts = true;
-  std::vector<pypi::Member> members;
+  std::vector<Member> members;
 };
 
 /// Adds `specs` to a recipe whose files are in `folder`, keeping its pins, and builds the result.

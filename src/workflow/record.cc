@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/debian/traits.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "store/database.h"
@@ -28,7 +29,7 @@ std::string LogLineOf(const Subject& subject, const ReportRow& row) {
 void AddPackageVerdicts(const Report& report, bool with_clean_rows, Json& event) {
   std::vector<Subject> subjects = report.MostUrgentFirst();
   for (const auto& [subject, row] : report.rows()) {
-    if (row.findings.empty() && with_clean_rows && subject.ecosystem != Ecosystem::kDebian)
+    if (row.findings.empty() && with_clean_rows && subject.ecosystem != debian::kEcosystem)
       subjects.push_back(subject);
   }
   std::map<Subject, std::string> kept;

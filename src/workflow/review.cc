@@ -4,6 +4,8 @@
 #include <set>
 
 #include "core/npm/semver.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/pypi/version.h"
 #include "core/text.h"
 #include "gate/behaviour_rules.h"
@@ -21,7 +23,7 @@ bool Refers(const std::string& reference, const ReviewKey& key) {
   const auto [ecosystem, rest] = Cut(reference, ":");
   const std::size_t split = std::min(rest.find_first_of("@=", 1), rest.size());
   std::string name(rest.substr(0, split));
-  if (key.ecosystem == NameOf(Ecosystem::kPypi)) name = NormalizePypiName(name);
+  if (key.ecosystem == NameOf(pypi::kEcosystem)) name = pypi::NormalizeName(name);
   const std::string_view version =
       rest.substr(std::min(rest.find_first_not_of("@=", split), rest.size()));
   return ToLower(ecosystem) == key.ecosystem && name == key.name &&
@@ -157,7 +159,7 @@ Result<Release> ParseExactRelease(std::string_view text) {
       TRY(ReleasePattern::Parse(text.substr(0, split))).OnlyPackage();
   const std::string_view version =
       text.substr(std::min(text.find_first_not_of("@=", split), text.size()));
-  if (package && package->ecosystem() == Ecosystem::kNpm) {
+  if (package && package->ecosystem() == npm::kEcosystem) {
     if (const auto exact = npm::Version::Parse(version))
       return Release{*package, exact->ToString()};
   } else if (package) {

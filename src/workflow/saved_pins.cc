@@ -22,7 +22,7 @@ RuntimeLock Merged(const RuntimeLock& old, const NewPins& pins) {
                     : pins.is_renewal) {
     lock.compiler = pins.compiler;
   }
-  if (pins.npm_hashes) lock.npm_hashes = *pins.npm_hashes;
+  if (pins.borrowed_hashes) lock.borrowed_hashes = *pins.borrowed_hashes;
   for (const auto& [source, tools] : pins.python_build_tools)
     lock.python_build_tools[source] = tools;
   return lock;
@@ -32,7 +32,7 @@ RuntimeLock Merged(const RuntimeLock& old, const NewPins& pins) {
 RuntimeLock Salvage(std::string_view text) {
   if (Result<RuntimeLock> whole = RuntimeLock::Parse(text)) return *std::move(whole);
   const Result<BorrowedHashes> hashes = RuntimeLock::ParseBorrowedHashes(text);
-  return {.npm_hashes = hashes ? *hashes : BorrowedHashes()};
+  return {.borrowed_hashes = hashes ? *hashes : BorrowedHashes()};
 }
 
 /// `label` is what comes before a key in the message.
@@ -58,7 +58,7 @@ Status CheckPinsAreSaved(const Path& lock_file, const NewPins& pins) {
   const RuntimeLock saved =
       TRY(RuntimeLock::Parse(TRY(ReadFile(lock_file, limits::kManifestBytes))));
   const RuntimeLock needed = Merged(saved, pins);
-  TRY(CheckSamePins(saved.npm_hashes, needed.npm_hashes, "the hash of"));
+  TRY(CheckSamePins(saved.borrowed_hashes, needed.borrowed_hashes, "the hash of"));
   TRY(CheckSamePins(saved.python_build_tools, needed.python_build_tools, "the build tools of"));
   TRY(CheckSamePins(saved.script_downloads, needed.script_downloads, "the download"));
   if (saved.ToString() == needed.ToString()) return Ok{};
@@ -90,7 +90,8 @@ Status SavePins(Context& context, const Path& lock_file, const NewPins& pins) {
                                            : Count(lock.runtime.packages.size(), "Debian package");
   if (lock.compiler) pinned += " and a compiler";
   if (!lock.python_build_tools.empty()) pinned += " and Python's build tools";
-  if (!lock.npm_hashes.empty()) pinned += " and " + Count(lock.npm_hashes.size(), "npm package");
+  if (!lock.borrowed_hashes.empty())
+    pinned += " and " + Count(lock.borrowed_hashes.size(), "npm package");
   context.progress.Note(fmt::format("Pinned {} in {}", pinned, lock_file.string()));
   return Ok{};
 }

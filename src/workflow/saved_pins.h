@@ -9,7 +9,7 @@ namespace tidegate {
 struct NewPins {
   SystemPins runtime;
   std::optional<SystemPins> compiler;
-  std::optional<BorrowedHashes> npm_hashes;
+  std::optional<BorrowedHashes> borrowed_hashes;
   BuildToolPins python_build_tools;
   std::map<std::string, std::string> script_downloads;
   /// Drops the old pins of the compiler, the build tools and the downloads.

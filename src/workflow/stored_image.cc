@@ -1,5 +1,6 @@
 #include "workflow/stored_image.h"
 
+#include "core/debian/traits.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "workflow/debian/source_packages.h"
@@ -53,7 +54,7 @@ void JudgeImage(const Context& context, const ImageRecord& record, const Image& 
     report.Add(candidate->release, gate.Judge(*candidate));
   }
   SourcePackages sources;
-  if (context.policy.denylist.Mentions(Ecosystem::kDebian)) {
+  if (context.policy.denylist.Mentions(debian::kEcosystem)) {
     Result<SourcePackages> known = SourcePackages::OfImage(context.store, evidence->root(), image);
     if (known) {
       sources = *std::move(known);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/debian/traits.h"
 #include "core/limits.h"
 #include "resolver/debian/runtime_selection.h"
 #include "workflow/saved_pins.h"
@@ -26,7 +27,7 @@ Result<PinnedRuntime> Toolchain::PinImage(bool is_compiler) {
   const BaseImage& image = is_compiler ? *compiler_image_ : *request_.runtime.base;
   PinnedRuntime runtime{
       .lock = image.Pins(), .target = image.facts.target, .preinstalled = image.facts.packages};
-  if (context_.policy.denylist.Mentions(Ecosystem::kDebian)) {
+  if (context_.policy.denylist.Mentions(debian::kEcosystem)) {
     const UniqueFd hold = TRY(context_.store.HoldOffCollector());
     const Blob layer = TRY(BuildBaseLayer(context_, image));
     runtime.sources = TRY(SourcePackages::InBaseLayer(context_.store, layer.digest));
@@ -127,21 +128,21 @@ Status Toolchain::PinBuildTools(const PackageId& source, std::vector<RuntimePin>
   return Ok{};
 }
 
-Status Toolchain::SavePins(std::optional<BorrowedHashes> npm_hashes) const {
+Status Toolchain::SavePins(std::optional<BorrowedHashes> borrowed_hashes) const {
   const auto is_sound = [](const auto& pinned) { return pinned && *pinned && !(*pinned)->refusal; };
   const std::optional<BaseImage>& base = request_.runtime.base;
   if (LockFile().empty() || (!base && !is_sound(runtime_))) return Ok{};
   NewPins pins{.runtime = base ? base->Pins() : (*runtime_)->lock,
-               .npm_hashes = std::move(npm_hashes),
+               .borrowed_hashes = std::move(borrowed_hashes),
                .python_build_tools = build_tools_,
                .script_downloads = downloads_,
                .is_renewal = Is(PinUse::kRenew)};
   if (is_sound(compiler_)) pins.compiler = (*compiler_)->lock;
   if (Is(PinUse::kFrozen)) return CheckPinsAreSaved(LockFile(), pins);
   if (const Status saved = tidegate::SavePins(context_, LockFile(), pins); !saved) {
-    context_.progress.Note(fmt::format("Warning: the runtime {} not pinned: {}",
-                                       pins.npm_hashes ? "and the registry's hashes are" : "is",
-                                       saved.error().message()));
+    context_.progress.Note(fmt::format(
+        "Warning: the runtime {} not pinned: {}",
+        pins.borrowed_hashes ? "and the registry's hashes are" : "is", saved.error().message()));
   }
   return Ok{};
 }

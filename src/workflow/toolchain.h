@@ -48,7 +48,7 @@ class Toolchain {
 
   /// Writes what was pinned to tidegate.lock. Only warns if that fails: a read-only checkout can
   /// still be built. A frozen build writes nothing, and fails if it would have had to.
-  Status SavePins(std::optional<BorrowedHashes> npm_hashes = {}) const;
+  Status SavePins(std::optional<BorrowedHashes> borrowed_hashes = {}) const;
 
  private:
   Path LockFile() const;

@@ -4,6 +4,8 @@
 
 #include "core/limits.h"
 #include "core/list_file.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "resolver/npm/consistency.h"
@@ -61,7 +63,7 @@ Status VetDirectDependencies(Context& context, const ProjectFiles& files, Report
 }
 
 /// Whether an install would fetch something for this edge that the lockfile does not list.
-bool IsUnpinned(const Project& project, const npm::Edge& edge, const npm::Spec& asked) {
+bool IsUnpinned(const npm::Project& project, const npm::Edge& edge, const npm::Spec& asked) {
   const npm::LockTree& tree = project.tree;
   const bool installs_peers = !project.settings.legacy_peer_deps &&
                               tree.format != npm::LockFormat::kYarnClassic &&
@@ -79,7 +81,7 @@ bool IsUnpinned(const Project& project, const npm::Edge& edge, const npm::Spec& 
 }
 
 /// What was written into a package.json by hand is not in the lockfile yet.
-void VetUnpinned(Context& context, const Project& project, Report& report) {
+void VetUnpinned(Context& context, const npm::Project& project, Report& report) {
   const npm::LockTree& tree = project.tree;
   for (const auto& [path, entry] : tree.entries) {
     if (entry.kind != npm::LockEntry::Kind::kProject) continue;
@@ -98,10 +100,10 @@ void VetUnpinned(Context& context, const Project& project, Report& report) {
 
 Status VetNpmNames(Context& context, const ProjectLocation& location, Report& report) {
   const ProjectFiles& files = location.files;
-  Result<Project> project =
-      Project::Load(files, location.file == "package.json" ? "" : location.file);
+  Result<npm::Project> project =
+      npm::Project::Load(files, location.file == "package.json" ? "" : location.file);
   if (project.FailedWith(Code::kNotFound)) return VetDirectDependencies(context, files, report);
-  const Project locked = TRY(std::move(project).As(Code::kBadInput));
+  const npm::Project locked = TRY(std::move(project).As(Code::kBadInput));
   npm::CheckNamesInTree(context, locked.tree, report);
   VetUnpinned(context, locked, report);
   npm::AddDependencyPaths(locked.tree, report);
@@ -131,12 +133,12 @@ void RenewCachedListings(Context& context, const OpenedProject& project, Report&
   if (project.npm) {
     for (const auto& [path, entry] : project.npm->tree.entries) {
       if (entry.kind == npm::LockEntry::Kind::kRegistry)
-        add(Ecosystem::kNpm, entry.manifest.name, entry.manifest.version);
+        add(npm::kEcosystem, entry.manifest.name, entry.manifest.version);
     }
   }
   if (project.python && project.python->locked) {
     for (const pypi::LockedPackage& locked : *project.python->locked)
-      add(Ecosystem::kPypi, locked.name, locked.version);
+      add(pypi::kEcosystem, locked.name, locked.version);
   }
   FindWithdrawn(context, pinned, report);
 }

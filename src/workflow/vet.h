@@ -12,7 +12,7 @@ struct VetRequest {
   PackageSource source;
   /// Use local lists alone. For a project, cover every platform and group.
   bool names_only = false;
-  npm::Omit omit;
+  Omit omit;
   /// Whether a source archive may be built, in a microVM, to learn what it needs.
   bool may_build = true;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/secrets.h"
 #include "core/text.h"
 #include "workflow/npm/installer_check.h"
@@ -16,7 +18,8 @@ namespace {
 
 Report CheckInstall(Context& context, const VetRequest& request, const PackageManager& installer) {
   Report report;
-  const auto check = installer.IsForPython() ? pypi::CheckInstaller : npm::CheckInstaller;
+  const auto check =
+      installer.ecosystem == pypi::kEcosystem ? pypi::CheckInstaller : npm::CheckInstaller;
   const Status checked = check(context, request.source, installer, report);
   if (!checked) report.Fail(checked.error());
   return report;
@@ -38,7 +41,7 @@ Timestamp PublicationTimeOf(Context& context, const Subject& subject,
                             const PackageManager& installer) {
   const Result<PackageId> package = PackageId::Parse(subject.ecosystem, subject.name);
   if (!package) return 0;
-  if (!installer.IsForPython()) {
+  if (installer.ecosystem != pypi::kEcosystem) {
     const Result<npm::KnownRelease> known =
         npm::LookUpRelease(context, {*package, subject.version});
     return known ? known->facts.published.value_or(0) : 0;
@@ -56,7 +59,7 @@ Timestamp PublicationTimeOf(Context& context, const Subject& subject,
 /// npx runs a package's only command, or else the one that is named after it.
 std::string CommandRunFor(Context& context, const std::string& spec, const Report& report) {
   const std::string name = npm::NamedSpec::Split(Cut(spec, ":").second).name;
-  const Result<PackageId> package = PackageId::Parse(Ecosystem::kNpm, name);
+  const Result<PackageId> package = PackageId::Parse(npm::kEcosystem, name);
   for (const auto& [subject, row] : report.rows()) {
     if (!package || subject.name != name) continue;
     const auto known = context.npm_choices.Find({*package, subject.version});
@@ -105,7 +108,7 @@ InstallAdvice AdviceFor(Context& context, const VetRequest& request, PackageMana
     const Timestamp published = PublicationTimeOf(context, subject, installer);
     advice.before = std::min(advice.before, std::max<Timestamp>(published - 1, 0));
   }
-  if (!installer.IsForPython() && !request.source.specs.empty())
+  if (installer.ecosystem != pypi::kEcosystem && !request.source.specs.empty())
     advice.command = CommandRunFor(context, request.source.specs.front(), allowed);
   return advice;
 }
@@ -135,13 +138,10 @@ std::string RegistryFingerprint(std::string_view url) {
 }
 
 std::vector<std::string> ApprovedRegistries(Context& context, Ecosystem ecosystem) {
-  const bool is_npm = ecosystem == Ecosystem::kNpm;
-  const EcosystemPolicy& policy = is_npm ? context.policy.npm : context.policy.pypi;
+  const EcosystemPolicy& policy = context.policy.For(ecosystem);
   std::vector<std::string> fingerprints;
   const auto add = [&](const RegistryPolicy& registry) {
-    const Result<Url> url =
-        registry.url ? *registry.url
-                     : context.discovery.Find(is_npm ? UpstreamKind::kNpm : UpstreamKind::kPypi);
+    const Result<Url> url = registry.url ? *registry.url : context.discovery.Find(ecosystem);
     if (url) fingerprints.push_back(RegistryFingerprint(url->secret_text()));
   };
   add(policy.main);

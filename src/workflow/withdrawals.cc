@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/npm/traits.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/timestamp.h"
@@ -21,7 +22,7 @@ MetadataCache ListingsOf(const Context& context) {
 Result<std::vector<std::string>> MissingVersions(Context& context, const PackageId& package,
                                                  std::vector<std::string> versions) {
   const Upstream registry = TRY(context.UpstreamFor(package));
-  if (package.ecosystem() == Ecosystem::kNpm) {
+  if (package.ecosystem() == npm::kEcosystem) {
     const npm::Packument packument =
         TRY(npm::RegistryClient(context.http, ListingsOf(context)).Refresh(registry, package));
     std::erase_if(versions,

@@ -1,5 +1,6 @@
 #include "gate/feeds/feeds.h"
 
+#include "core/npm/traits.h"
 #include "support/archives.h"
 #include "support/catch.h"
 #include "support/http_server.h"
@@ -19,7 +20,7 @@ std::string ZipOf(std::string_view name) {
 
 bool IsReported(const World& world, std::string_view name) {
   const Feeds feeds = Must(Feeds::Open(world.home() / "feeds"));
-  return !Must(feeds.AdvisoriesFor(Must(PackageId::Parse(Ecosystem::kNpm, name)))).empty();
+  return !Must(feeds.AdvisoriesFor(Must(PackageId::Parse(npm::kEcosystem, name)))).empty();
 }
 
 /// The states of the feeds in a reply, each followed by a space.

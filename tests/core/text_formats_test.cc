@@ -2,7 +2,9 @@
 #include "core/digest.h"
 #include "core/integrity.h"
 #include "core/json_writer.h"
+#include "core/npm/traits.h"
 #include "core/package_id.h"
+#include "core/pypi/traits.h"
 #include "core/timestamp.h"
 #include "core/toml.h"
 #include "core/tree_path.h"
@@ -70,12 +72,12 @@ TEST_CASE("TreePathsCannotLeaveTheirRoot") {
 
 TEST_CASE("PackageNamesAreSafeInUrlsAndPaths") {
   for (const char* name : {"express", "@types/node", "JSONStream", "lodash.get"}) {
-    CHECK(PackageId::Parse(Ecosystem::kNpm, name));
+    CHECK(PackageId::Parse(npm::kEcosystem, name));
   }
   for (const char* name : {"", "..", "a/b", "@a/..", "@a/b/c", "a?b", "a#b", "a%2fb", "a b", "é"}) {
-    CHECK_FALSE(PackageId::Parse(Ecosystem::kNpm, name));
+    CHECK_FALSE(PackageId::Parse(npm::kEcosystem, name));
   }
-  CHECK(Must(PackageId::Parse(Ecosystem::kPypi, "Foo._-Bar")).name() == "foo-bar");
+  CHECK(Must(PackageId::Parse(pypi::kEcosystem, "Foo._-Bar")).name() == "foo-bar");
 }
 
 TEST_CASE("JsonTakesTheLastOfRepeatedKeysAsJavaScriptDoes") {

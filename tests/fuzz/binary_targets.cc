@@ -1,3 +1,5 @@
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/tree_path.h"
 #include "fuzz/layer_targets.h"
 #include "fuzz/targets.h"
@@ -12,7 +14,7 @@ namespace {
 
 Status InstallTarball(const std::string& bytes, Spool& spool) {
   const Pin pin{"the fuzzer", Integrity(Hash::Of(HashAlgorithm::kSha1, bytes))};
-  const Release release{TRY(PackageId::Parse(Ecosystem::kNpm, "a")), "1.0.0"};
+  const Release release{TRY(PackageId::Parse(npm::kEcosystem, "a")), "1.0.0"};
   const npm::PackageArchive archive =
       TRY(npm::PackageArchive::Inspect(TRY(VerifiedArchive::Verify({pin}, bytes)), release, spool));
   npm::NodeModules modules;
@@ -22,7 +24,7 @@ Status InstallTarball(const std::string& bytes, Spool& spool) {
 }
 
 Status InstallWheel(std::string_view bytes, Spool& spool) {
-  const Release release{TRY(PackageId::Parse(Ecosystem::kPypi, "a")), "1.0"};
+  const Release release{TRY(PackageId::Parse(pypi::kEcosystem, "a")), "1.0"};
   pypi::Venv venv({});
   TRY(venv.Install(TRY(pypi::Wheel::InspectBuilt(Content(std::string(bytes)), release, spool))));
   ExpectReadsBack(TRY(std::move(venv).Finish()).layer);

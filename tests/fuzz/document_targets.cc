@@ -1,3 +1,4 @@
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "fuzz/targets.h"
@@ -6,9 +7,9 @@
 #include "registry-mirror/pypi/project_page.h"
 #include "resolver/debian/package_index.h"
 #include "resolver/npm/consistency.h"
+#include "resolver/npm/lockfiles/project.h"
 #include "resolver/npm/needed.h"
 #include "resolver/npm/selection.h"
-#include "resolver/project.h"
 #include "resolver/pypi/python_project.h"
 
 namespace tidegate::test {
@@ -38,7 +39,7 @@ bool ReadsAsPackument(std::string_view input) {
 bool ReadsAsProjectPage(std::string_view input, std::string_view media_type) {
   static const Url url = *Url::Parse("https://pypi.example/simple/a/");
   const Result<std::string> digest =
-      pypi::DigestProjectPage({url, media_type, input}, *PackageId::Parse(Ecosystem::kPypi, "a"));
+      pypi::DigestProjectPage({url, media_type, input}, *PackageId::Parse(pypi::kEcosystem, "a"));
   if (!digest) return false;
   Expect(pypi::Listing::Read(SharedBytes(*digest)).has_value(),
          "what is cached of a page reads back");
@@ -73,7 +74,7 @@ bool FuzzRegistryPages(std::string_view input) {
 }
 
 bool FuzzNpmLockfiles(std::string_view input) {
-  const Result<Project> project = Project::Load(FilesIn(input), "");
+  const Result<npm::Project> project = npm::Project::Load(FilesIn(input), "");
   if (!project) return false;
   const npm::PathSet selected = npm::SelectEntries(project->tree, Target(), {});
   for (const std::string& path : selected) {

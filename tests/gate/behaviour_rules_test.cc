@@ -1,5 +1,6 @@
 #include "gate/behaviour_rules.h"
 
+#include "core/npm/traits.h"
 #include "gate/written_places.h"
 #include "support/catch.h"
 
@@ -8,7 +9,7 @@ namespace {
 
 std::vector<Finding> Judged(const Behaviour& behaviour) {
   const Policy policy = Must(Policy::Parse(""));
-  const Release release{Must(PackageId::Parse(Ecosystem::kNpm, "p")), "1.0.0"};
+  const Release release{Must(PackageId::Parse(npm::kEcosystem, "p")), "1.0.0"};
   return JudgeBehaviour(Gate(policy, {}), {release, "sha512-x", behaviour, "ran nothing\n"});
 }
 

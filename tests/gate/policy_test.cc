@@ -1,3 +1,4 @@
+#include "core/npm/traits.h"
 #include "gate/gate.h"
 #include "support/catch.h"
 
@@ -5,7 +6,7 @@ namespace tidegate::test {
 namespace {
 
 Release Npm(std::string_view name, std::string version) {
-  return {Must(PackageId::Parse(Ecosystem::kNpm, name)), std::move(version)};
+  return {Must(PackageId::Parse(npm::kEcosystem, name)), std::move(version)};
 }
 
 TEST_CASE("PolicyKeepsDefaultsForKeysLeftOut") {
@@ -13,7 +14,7 @@ TEST_CASE("PolicyKeepsDefaultsForKeysLeftOut") {
   CHECK(policy.VerdictOf(Rule::kSource) == Verdict::kWarn);
   CHECK(policy.VerdictOf(Rule::kMalware) == Verdict::kDeny);
   CHECK(policy.network.retries == 3);
-  CHECK_FALSE(policy.npm.main.url);
+  CHECK_FALSE(policy.For(npm::kEcosystem).main.url);
 }
 
 TEST_CASE("PolicyMistakesAreErrorsThatNameTheKey") {
@@ -39,7 +40,7 @@ TEST_CASE("BoundNamesHaveOnlyTheirOwnRegistry") {
     names = ["@corp", "corp-*"]
     registry = "https://corp.example/")"));
   const auto registry = [&](std::string_view name) {
-    return policy.npm.RegistryFor(Npm(name, "").package);
+    return policy.For(npm::kEcosystem).RegistryFor(Npm(name, "").package);
   };
   CHECK(registry("@corp/a").url->host() == "corp.example");
   CHECK(registry("corp-a").token_env.empty());

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <thread>
 
+#include "core/npm/traits.h"
 #include "store/ledgers.h"
 #include "store/review_requests.h"
 #include "store/vouches.h"
@@ -54,7 +55,7 @@ TEST_CASE("LedgerKeepsReviewsAndSightingsAndCountsDecisions") {
       CHECK(changes() != before);
     }
 
-    const PackageId left = Must(PackageId::Parse(Ecosystem::kNpm, "left"));
+    const PackageId left = Must(PackageId::Parse(npm::kEcosystem, "left"));
     for (const Timestamp now : {7, 8}) {
       Must(store.sightings().NoteAbsent(left, now));
       CHECK(Must(store.sightings().AbsentAt(left)) == 7);

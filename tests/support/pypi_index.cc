@@ -2,6 +2,7 @@
 
 #include "core/digest.h"
 #include "core/package_id.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::test {
@@ -24,7 +25,7 @@ HttpServer::Handler PageHandler(const std::string& body) {
 }  // namespace
 
 void PypiIndex::Publish(const PypiRelease& release) {
-  const std::string name = NormalizePypiName(release.name);
+  const std::string name = pypi::NormalizeName(release.name);
   const std::string filename =
       fmt::format("{}-{}-py3-none-any.whl", ReplaceAll(name, "-", "_"), release.version);
   const std::string metadata = fmt::format("Metadata-Version: 2.4\nName: {}\nVersion: {}\n{}\n",
@@ -54,7 +55,7 @@ std::string PypiIndex::Upload(const PythonPackage& package, const PypiUpload& ho
     server_.Serve("/files/" + filename + ".metadata", metadata);
     file.Add("core-metadata", HashesOf(metadata));
   }
-  List(NormalizePypiName(package.name), filename, file);
+  List(pypi::NormalizeName(package.name), filename, file);
   return Digest::Of(bytes).Hex();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/package_id.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::test {
@@ -24,7 +25,7 @@ std::string PythonPackage::Metadata() const {
 }
 
 std::string PythonPackage::Stem() const {
-  return ReplaceAll(NormalizePypiName(name), "-", "_") + "-" + version;
+  return ReplaceAll(pypi::NormalizeName(name), "-", "_") + "-" + version;
 }
 
 std::string PythonPackage::Wheel() const {

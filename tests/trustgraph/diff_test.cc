@@ -1,5 +1,6 @@
 #include "trustgraph/diff.h"
 
+#include "core/debian/traits.h"
 #include "core/hash.h"
 #include "support/npm_registry.h"
 #include "trustgraph/render/diff_text.h"
@@ -106,7 +107,7 @@ TEST_CASE("TrustDiffDoesNotTakeWhatItCouldNotSeeForALoss") {
 TEST_CASE("TrustDiffLeavesOutARuntimeThatOnlyOneSideHas") {
   Sketch from(">a");
   Sketch to(">a");
-  to.draft().Add({Ecosystem::kDebian, "bash", "5"}).is_runtime = true;
+  to.draft().Add({debian::kEcosystem, "bash", "5"}).is_runtime = true;
   CHECK(TextOf(DiffOf(from, to)) ==
         "old → new\nNothing changed.\n\nOnly one side pins a runtime, so it is left out.\n");
 }

@@ -1,3 +1,6 @@
+#include "core/debian/traits.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "trustgraph/sarif/sarif.h"
 #include "trustgraph/sbom.h"
 #include "trustgraph/sbom/license_expression.h"
@@ -28,7 +31,7 @@ std::string PlacedAt(const Subject& subject, std::string_view text,
 }
 
 TEST_CASE("SarifFindsAPackagesOwnEntryInEachNpmFormat") {
-  const Subject wanted(Ecosystem::kNpm, "@s/b", "2.0.0");
+  const Subject wanted(npm::kEcosystem, "@s/b", "2.0.0");
   CHECK(PlacedAt(wanted, R"({"packages": {
     "node_modules/a": {
       "dependencies": {
@@ -53,7 +56,7 @@ TEST_CASE("SarifFindsAPackagesOwnEntryInEachNpmFormat") {
 }
 
 TEST_CASE("SarifFindsAPythonPackageInAnySpelling") {
-  const Subject wanted(Ecosystem::kPypi, "my-pkg", "2.0");
+  const Subject wanted(pypi::kEcosystem, "my-pkg", "2.0");
   CHECK(PlacedAt(wanted, "a==1\n  # via my-pkg\nMy_Pkg[x]==2.0 \\\n") == "My_Pkg[x]==2.0 \\");
   CHECK(PlacedAt(wanted,
                  "deps = [\n{ name = \"my-pkg\" },\n]\nname = \"my.pkg\"\nversion = \"2.0\"") ==
@@ -64,7 +67,7 @@ TEST_CASE("SarifFindsAPythonPackageInAnySpelling") {
 
 TEST_CASE("SarifMessagesHoldNoLinkOrPlaceholder") {
   Report report;
-  report.Add({Ecosystem::kNpm, "a", "1"},
+  report.Add({npm::kEcosystem, "a", "1"},
              {{Rule::kDeprecated, Verdict::kWarn, R"(\[see](https://x.example) {0})"}});
   const JsonDocument log = Reread(trust::SarifOf(report, {}));
   CHECK(log["runs"].Items().at(0)["results"].Items().at(0)["message"]["text"].Text() ==
@@ -73,7 +76,7 @@ TEST_CASE("SarifMessagesHoldNoLinkOrPlaceholder") {
 
 TEST_CASE("PackagesOfAnUbuntuBaseAreNotCalledDebians") {
   Sketch sketch;
-  sketch.draft().Add({Ecosystem::kDebian, "base-files", "13ubuntu10"}).is_runtime = true;
+  sketch.draft().Add({debian::kEcosystem, "base-files", "13ubuntu10"}).is_runtime = true;
   CHECK_CONTAINS(trust::CycloneDxOf(sketch.Finish()).Compact(),
                  "pkg:deb/ubuntu/base-files@13ubuntu10");
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/json_reader.h"
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "support/catch.h"
 #include "trustgraph/draft.h"
@@ -29,7 +30,7 @@ class Sketch {
 
   trust::Package& operator[](std::string_view release) {
     const auto [name, version] = Cut(release, "@");
-    const Subject subject(Ecosystem::kNpm, std::string(name),
+    const Subject subject(npm::kEcosystem, std::string(name),
                           version.empty() ? "1" : std::string(version));
     const bool is_new = draft_.Find(subject) == nullptr;
     trust::Package& package = draft_.Add(subject);

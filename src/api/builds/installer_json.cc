@@ -47,8 +47,14 @@ PackageManager ReadInstaller(SettingsReader reader) {
   PackageManager installer{.sees_refused = true};
   reader.Read("before", installer.before, 0, std::numeric_limits<std::uint32_t>::max());
   VisitInstallerFields(installer, [&](const char* key, auto& value) { reader.Read(key, value); });
-  if (std::ranges::count(Words("npm pnpm yarn berry bun pip uv poetry"), installer.name) == 0)
-    reader.Reject("name", "must be npm, pnpm, yarn, berry, bun, pip, uv or poetry");
+  installer.ecosystem = EcosystemOfInstaller(installer.name);
+  if (!installer.ecosystem) {
+    std::vector<std::string> names;
+    for (const Ecosystem ecosystem : AllEcosystems()) {
+      for (const auto name : Words(ecosystem.traits().installers)) names.emplace_back(name);
+    }
+    reader.Reject("name", "must be " + JoinWithOr(names));
+  }
   if (std::ranges::count(Words("highest lowest lowest-direct"), installer.resolution) == 0)
     reader.Reject("resolution", "must be highest, lowest or lowest-direct");
   return installer;

@@ -76,7 +76,7 @@ Status CheckOrder(const Order& order) {
           .Hint("start it with npm: or pypi:");
     }
   }
-  const pypi::Selection& chosen = order.selection;
+  const Selection& chosen = order.selection;
   if (order.files.empty() &&
       chosen.groups.size() + chosen.extras.size() + chosen.packages.size() > 0) {
     return Error(Code::kBadInput, "groups, extras and packages are for projects")

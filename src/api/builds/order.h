@@ -32,8 +32,8 @@ struct Order {
   std::vector<std::string> specs;
   FileTexts files;
   std::string project;
-  npm::Omit omit;
-  pypi::Selection selection;
+  Omit omit;
+  Selection selection;
   /// Set to judge what a package manager would take. It may then have both specs and files.
   std::optional<PackageManager> installer;
   bool names_only = false;

@@ -49,13 +49,13 @@ void ReadNpmFiles(const ProjectLocation& location) {
   for (const npm::LockFormat format : {npm::LockFormat::kPnpm, npm::LockFormat::kYarnBerry})
     std::ignore = npm::Declarations::Load(files, format);
   for (const char* name : {".nvmrc", ".node-version"}) std::ignore = files.read(name, limits::kMiB);
-  std::ignore = Project::Load(files, location.file == "package.json" ? "" : location.file);
+  std::ignore = npm::Project::Load(files, location.file == "package.json" ? "" : location.file);
 }
 
 }  // namespace
 
 Result<std::map<std::string, std::string>> CollectProjectFiles(ProjectLocation location,
-                                                               const pypi::Selection& selection,
+                                                               const Selection& selection,
                                                                bool with_unselected) {
   std::map<std::string, std::string> collected;
   std::optional<Error> failure;
@@ -75,8 +75,7 @@ Result<std::map<std::string, std::string>> CollectProjectFiles(ProjectLocation l
   const Result<std::optional<pypi::PythonProject>> python = location.LoadPython(selection);
   if (python && !*python && !location.HasNpm()) return location.NothingThere();
   // The server can tell where a member's modules are only from a folder that is there.
-  for (const pypi::Member& member :
-       python && *python ? (*python)->members : std::vector<pypi::Member>()) {
+  for (const Member& member : python && *python ? (*python)->members : std::vector<Member>()) {
     for (const std::string& root : member.import_roots) {
       if (Path(root).filename() == "src") collected[root + "/__init__.py"];
     }

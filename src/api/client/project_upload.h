@@ -11,7 +11,7 @@ namespace tidegate::api {
 /// is empty, and the rest is as PublicText() leaves it. Faults but for a manifest's syntax are for
 /// the server to report. `with_unselected` adds the files that only `vet` reads.
 Result<std::map<std::string, std::string>> CollectProjectFiles(ProjectLocation location,
-                                                               const pypi::Selection& selection,
+                                                               const Selection& selection,
                                                                bool with_unselected = false);
 
 }  // namespace tidegate::api

@@ -7,6 +7,7 @@
 #include "api/builds/installer_json.h"
 #include "api/builds/job_state.h"
 #include "api/client/project_upload.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "gate/report_reader.h"
 #include "workflow/saved_pins.h"
@@ -14,7 +15,7 @@
 namespace tidegate::api {
 namespace {
 
-Result<Json> BodyFor(const PackageSource& source, const npm::Omit& omit, bool everything,
+Result<Json> BodyFor(const PackageSource& source, const Omit& omit, bool everything,
                      bool with_unselected = true) {
   Json body = Json::Object();
   const auto add = [&](std::string_view key, const std::vector<std::string>& list) {
@@ -33,7 +34,7 @@ Result<Json> BodyFor(const PackageSource& source, const npm::Omit& omit, bool ev
   const ProjectLocation location = TRY(ProjectLocation::Of(source.project));
   Json files = Json::Object();
   for (const auto& [path, text] : TRY(CollectProjectFiles(
-           location, everything ? pypi::Selection{.everything = true} : source.selection,
+           location, everything ? Selection{.everything = true} : source.selection,
            with_unselected))) {
     files.Add(path, text);
   }
@@ -92,7 +93,7 @@ Result<InstallVerdict> VetInstallOn(const ServerClient& server, const VetRequest
   const JsonDocument answer = TRY(server.Post("v1/vet", body));
   std::optional<Report> report = ReadReport(answer.root());
   // Only a Python requirement can have a marker that leaves it out.
-  const bool needs_rows = !request.source.specs.empty() && !installer.IsForPython();
+  const bool needs_rows = !request.source.specs.empty() && installer.ecosystem != pypi::kEcosystem;
   if (!report || (needs_rows && report->rows().empty() && !report->error()))
     return server.Nonsense();
   return InstallVerdict{*std::move(report), ReadAdvice(answer["advice"])};

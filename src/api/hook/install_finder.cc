@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::hook {
@@ -44,11 +45,11 @@ void InstallFinder::Add(Install install) {
   const auto adds_to_project = [&](const Install& earlier) {
     const Pinning pinning = earlier.typed.pinning;
     return !earlier.specs.empty() && earlier.project == install.project &&
-           earlier.installer.IsForPython() == installer.IsForPython() &&
+           earlier.installer.ecosystem == installer.ecosystem &&
            (pinning == Pinning::kAdd || pinning == Pinning::kUpgradeFlag);
   };
-  const bool updates =
-      installer.updates_all || (!installer.IsForPython() && !installer.update.empty());
+  const bool updates = installer.updates_all ||
+                       (installer.ecosystem != pypi::kEcosystem && !installer.update.empty());
   if (updates && install.typed.pinning != Pinning::kOperand &&
       std::ranges::any_of(installs_.list, adds_to_project)) {
     Doubt("It cannot tell what an update takes of packages that the same command adds");

@@ -9,6 +9,7 @@
 
 #include "api/hook/shell/script.h"
 #include "core/file.h"
+#include "core/npm/traits.h"
 #include "core/package_id.h"
 #include "resolver/package_manager.h"
 #include "resolver/pypi/python_project.h"
@@ -17,7 +18,7 @@ namespace tidegate::hook {
 
 /// A registry, an index or a folder of archives that an installer is pointed at.
 struct ChosenRegistry {
-  Ecosystem ecosystem = Ecosystem::kNpm;
+  Ecosystem ecosystem = npm::kEcosystem;
   std::string url;
   /// The file or inherited variable that names it; empty if the command does.
   std::string origin;
@@ -63,7 +64,7 @@ struct Install {
   std::vector<std::string> specs;
   /// The lockfile that the installer reads, or else the manifest. Empty if there is no project.
   Path project;
-  pypi::Selection selection;
+  Selection selection;
   /// Set for what is most likely not fetched.
   bool names_only = false;
   /// Set for a command of `npx` that an earlier install in the script may bring.

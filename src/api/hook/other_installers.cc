@@ -4,6 +4,8 @@
 #include <array>
 
 #include "api/hook/install_finder.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::hook {
@@ -39,8 +41,9 @@ constexpr auto kOtherInstallers = std::to_array<OtherInstaller>({
 });
 
 void AddNamedPackages(InstallFinder& finder, std::string_view prefix, WordSpan operands) {
-  std::array<Install, 2> installs = {Install{.installer = {.name = "bun"}},
-                                     Install{.installer = {.name = "pip"}}};
+  std::array<Install, 2> installs = {
+      Install{.installer = {.name = "bun", .ecosystem = npm::kEcosystem}},
+      Install{.installer = {.name = "pip", .ecosystem = pypi::kEcosystem}}};
   for (const Word& word : operands) {
     // Deno spells a package as `vet` does.
     const std::string spec = std::string(prefix) + word.text;

@@ -42,7 +42,8 @@ class PinnedCommand {
       words[typed_.flags_at - 1] = {"add"};
     std::vector<Word> flags;
     for (const Subject& pin : others_) {
-      const std::string spec = pin.name + (installer_.IsForPython() ? "==" : "@") + pin.version;
+      const std::string spec =
+          fmt::format("{}{}{}", pin.name, pin.ecosystem.traits().exact_sign, pin.version);
       if (typed_.pinning == Pinning::kWithFlag) {
         flags.insert(flags.end(), {{"--with"}, {spec}});
       } else if (typed_.pinning == Pinning::kUpgradeFlag) {

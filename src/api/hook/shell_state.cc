@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "api/hook/install_finder.h"
+#include "core/npm/traits.h"
 #include "core/process.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::hook {
@@ -51,7 +53,7 @@ Status InstallFinder::Assign(const Word& assignment, bool lasts) {
        {"registry", "registry_server", "_index", "_index_url", "_find_links"}) {
     if (!name.ends_with(ending) || name.ends_with("_no_index")) continue;
     const bool is_python = name.starts_with("pip") || name.starts_with("uv");
-    return AddRegistry(is_python ? Ecosystem::kPypi : Ecosystem::kNpm, variable.value);
+    return AddRegistry(is_python ? pypi::kEcosystem : npm::kEcosystem, variable.value);
   }
   for (const char* ending : {"userconfig", "globalconfig", "_config_file", "_rc_filename",
                              "_requirement", "_editable", "_override", "_config_package"}) {

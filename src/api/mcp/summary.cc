@@ -5,6 +5,7 @@
 #include "api/builds/job_state.h"
 #include "api/model/text.h"
 #include "core/digest.h"
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "gate/report_reader.h"
 
@@ -18,7 +19,7 @@ constexpr std::size_t kMostFindings = 10;
 constexpr std::size_t kMostOutputBytes = 1000;
 
 Subject SubjectOf(JsonView package) {
-  return {EcosystemNamed(package["ecosystem"].Text()).value_or(Ecosystem::kNpm),
+  return {EcosystemNamed(package["ecosystem"].Text()).value_or(npm::kEcosystem),
           package["name"].Text(), package["version"].Text()};
 }
 

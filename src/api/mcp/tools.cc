@@ -6,6 +6,7 @@
 
 #include "api/builds/order.h"
 #include "core/package_id.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::mcp {
@@ -61,7 +62,7 @@ Result<Summary> GetBuildTool(const Backend& backend, JsonView arguments) {
 std::string NameIn(std::string_view spec) {
   const bool is_python = spec.starts_with("pypi:");
   if (Contains(spec, ":")) spec = Cut(spec, ":").second;
-  if (is_python) return NormalizePypiName(spec.substr(0, spec.find_first_of("@=<>~![; ")));
+  if (is_python) return pypi::NormalizeName(spec.substr(0, spec.find_first_of("@=<>~![; ")));
   // A scope's "@" is part of the name.
   return std::string(spec.substr(0, spec.find_first_of("@=<>[", 1)));
 }

@@ -6,6 +6,7 @@
 #include "api/mirror/refusal.h"
 #include "core/decompress.h"
 #include "core/limits.h"
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "gate/set_aside.h"
 
@@ -27,7 +28,7 @@ Result<std::map<PackageId, std::vector<std::string>>> VersionsToAudit(std::strin
   const JsonDocument asked = TRY(JsonDocument::Parse(text));
   std::map<PackageId, std::vector<std::string>> versions;
   for (const auto& [name, list] : asked.root().Members()) {
-    const Result<PackageId> package = PackageId::Parse(Ecosystem::kNpm, name);
+    const Result<PackageId> package = PackageId::Parse(npm::kEcosystem, name);
     if (!package) continue;
     versions[*package] = list.Strings();
     if (versions[*package].size() > kMostAuditedVersions) {
@@ -43,7 +44,7 @@ Result<std::map<PackageId, std::vector<std::string>>> VersionsToAudit(std::strin
 
 Result<Response> AuditFromFeeds(const Gate& gate, std::string_view body) {
   if (!gate.feeds()) return gate.feeds().error();
-  TRY(gate.feeds()->CheckPublic(Ecosystem::kNpm));
+  TRY(gate.feeds()->CheckPublic(npm::kEcosystem));
   if (gate.feeds()->status().empty()) {
     return MirrorProblem(404, "tidegate audits from its advisory feeds, and has none");
   }

@@ -5,6 +5,7 @@
 #include "api/mirror/packument_text.h"
 #include "api/mirror/refusal.h"
 #include "core/npm/semver.h"
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 
@@ -45,22 +46,22 @@ Result<Response> AnswerTarball(Service& service, const Request& request, NpmPath
   if (!IsExactVersion(version)) return NoSuchEndpoint();
   const auto offer = [&](mirror::Inquiry& inquiry,
                          mirror::CheckedArchives& archives) -> std::optional<Offered> {
-    const auto package = NamedPackage(inquiry, Ecosystem::kNpm, path.name);
+    const auto package = NamedPackage(inquiry, npm::kEcosystem, path.name);
     if (!package) return std::nullopt;
     const auto payload = OfferNpmArchive(inquiry, archives, {*package, std::string(version)});
     if (!payload) return std::nullopt;
     return Offered{"application/octet-stream", *payload};
   };
-  return AnswerFromMirror(service, request, {Ecosystem::kNpm, Question::Kind::kFile}, offer);
+  return AnswerFromMirror(service, request, {npm::kEcosystem, Question::Kind::kFile}, offer);
 }
 
 /// `render` takes an inquiry and a package.
 template <typename Renderer>
 Result<Response> AnswerAbout(Service& service, const Request& request, std::string_view name,
                              int form, const Renderer& render) {
-  return AnswerFromMirror(service, request, {Ecosystem::kNpm, Question::Kind::kListing, form},
+  return AnswerFromMirror(service, request, {npm::kEcosystem, Question::Kind::kListing, form},
                           [&](mirror::Inquiry& inquiry, mirror::CheckedArchives&) {
-                            const auto package = NamedPackage(inquiry, Ecosystem::kNpm, name);
+                            const auto package = NamedPackage(inquiry, npm::kEcosystem, name);
                             return package ? render(inquiry, *package) : std::nullopt;
                           });
 }

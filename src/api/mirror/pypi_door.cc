@@ -7,6 +7,7 @@
 #include "api/mirror/escaping.h"
 #include "api/mirror/refusal.h"
 #include "api/mirror/simple_page.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::api {
@@ -39,7 +40,7 @@ Result<Response> AnswerPage(Service& service, const Request& request, std::strin
   const int type = PageTypeFor(request.Header("accept"));
   const auto render = [&](mirror::Inquiry& inquiry,
                           mirror::CheckedArchives&) -> std::optional<Offered> {
-    const auto package = NamedPackage(inquiry, Ecosystem::kPypi, name);
+    const auto package = NamedPackage(inquiry, pypi::kEcosystem, name);
     const auto offer = package ? OfferPypiProject(inquiry, *package) : std::nullopt;
     if (!offer) return std::nullopt;
     return Offered::Text(kPageTypes[type],
@@ -47,7 +48,7 @@ Result<Response> AnswerPage(Service& service, const Request& request, std::strin
   };
   return AnswerFromMirror(
       service, request,
-      {Ecosystem::kPypi, Question::Kind::kListing, (2 * type) + (explains ? 1 : 0)}, render);
+      {pypi::kEcosystem, Question::Kind::kListing, (2 * type) + (explains ? 1 : 0)}, render);
 }
 
 Result<Response> AnswerPythonFile(Service& service, const Request& request, std::string_view name,
@@ -57,14 +58,14 @@ Result<Response> AnswerPythonFile(Service& service, const Request& request, std:
   if (is_metadata) filename.remove_suffix(kSuffix.size());
   const auto offer = [&](mirror::Inquiry& inquiry,
                          mirror::CheckedArchives& archives) -> std::optional<Offered> {
-    const auto package = NamedPackage(inquiry, Ecosystem::kPypi, name);
+    const auto package = NamedPackage(inquiry, pypi::kEcosystem, name);
     if (!package) return std::nullopt;
     const auto payload = is_metadata ? OfferPypiMetadata(inquiry, *package, filename)
                                      : OfferPypiFile(inquiry, archives, *package, filename);
     if (!payload) return std::nullopt;
     return Offered{"application/octet-stream", *payload};
   };
-  return AnswerFromMirror(service, request, {Ecosystem::kPypi, Question::Kind::kFile}, offer);
+  return AnswerFromMirror(service, request, {pypi::kEcosystem, Question::Kind::kFile}, offer);
 }
 
 }  // namespace

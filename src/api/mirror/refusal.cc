@@ -4,6 +4,7 @@
 
 #include "api/mirror/client.h"
 #include "api/mirror/escaping.h"
+#include "core/npm/traits.h"
 #include "core/text.h"
 
 namespace tidegate::api {
@@ -50,7 +51,7 @@ Response MirrorRefusal::For(const Request& request, Ecosystem ecosystem, bool is
   Response response = MirrorProblem(status, reason);
   if (status != 403) return response;
   const Client client = ClientOf(request);
-  if (ecosystem == Ecosystem::kNpm) {
+  if (ecosystem == npm::kEcosystem) {
     // bun prints only the last URL that it asked for.
     if (client == Client::kBun)
       return RedirectTo(request.origin + "/npm/-/refused/" + Slug(reason));

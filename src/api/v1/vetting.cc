@@ -8,6 +8,7 @@
 #include "api/builds/order.h"
 #include "api/builds/sent_project.h"
 #include "api/v1/handlers.h"
+#include "core/debian/traits.h"
 #include "core/limits.h"
 #include "gate/report_json.h"
 #include "workflow/exit_status.h"
@@ -127,7 +128,7 @@ Result<Response> SendRegistries(Service& service, const Request& request) {
   const Snapshot snapshot = service.Current();
   if (snapshot.failure) return *snapshot.failure;
   const std::optional<Ecosystem> ecosystem = EcosystemNamed(request.Parameter("ecosystem"));
-  if (!ecosystem || ecosystem == Ecosystem::kDebian)
+  if (!ecosystem || ecosystem == debian::kEcosystem)
     return Error(Code::kNotFound, "only npm and pypi have registries");
   return Response{
       .body = Json::Object({{"fingerprints", ApprovedRegistries(*snapshot.context, *ecosystem)}})

@@ -100,7 +100,7 @@ bool Manifest::FitsPlatform(const Target& target) const {
 
 bool Manifest::FitsEngines(const Target& target) const {
   return EngineAdmits(node_range, target.node_version) &&
-         EngineAdmits(npm_range, target.npm_version);
+         EngineAdmits(npm_range, target.node_installer_version);
 }
 
 std::string ConfineToPackage(std::string_view path) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/npm/range.h"
+#include "core/npm/traits.h"
 #include "core/package_id.h"
 #include "core/text.h"
 
@@ -67,7 +68,7 @@ Result<Spec> GitSpec(std::string_view text) {
 
 Result<Spec> ParseAlias(std::string_view target) {
   const NamedSpec named = NamedSpec::Split(target);
-  TRY(PackageId::Parse(Ecosystem::kNpm, named.name));
+  TRY(PackageId::Parse(kEcosystem, named.name));
   // An alias of an alias could otherwise nest until the stack ran out.
   if (SchemeOf(Trim(named.spec)).empty()) {
     Spec spec = TRY(Spec::Parse(named.spec));

@@ -1,6 +1,7 @@
 #include "core/pypi/filename.h"
 
 #include "core/limits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::pypi {
@@ -10,7 +11,7 @@ namespace {
 std::string_view AfterName(const PackageId& package, std::string_view filename) {
   for (std::size_t dash = filename.find('-'); dash != std::string_view::npos;
        dash = filename.find('-', dash + 1)) {
-    if (NormalizePypiName(filename.substr(0, dash)) == package.name()) {
+    if (NormalizeName(filename.substr(0, dash)) == package.name()) {
       return filename.substr(dash + 1);
     }
   }

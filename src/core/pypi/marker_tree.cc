@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/package_id.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::pypi {
@@ -73,9 +74,9 @@ class MarkerParser {
     tree.op = TRY(Operator());
     tree.right = TRY(Operand());
     if (tree.left.IsSetOfNames() && !tree.right.is_variable) {
-      tree.right.text = NormalizePypiName(tree.right.text);
+      tree.right.text = NormalizeName(tree.right.text);
     } else if (tree.right.IsSetOfNames() && !tree.left.is_variable) {
-      tree.left.text = NormalizePypiName(tree.left.text);
+      tree.left.text = NormalizeName(tree.left.text);
     }
     return tree;
   }

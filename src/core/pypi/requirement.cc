@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/pypi/traits.h"
 #include "core/secrets.h"
 #include "core/text.h"
 
@@ -28,7 +29,7 @@ Result<std::vector<std::string>> TakeExtras(std::string_view& text) {
   std::set<std::string> extras;
   for (const std::string_view piece : Split(list, ",")) {
     // Extras are spelled and normalised as package names are.
-    const Result<PackageId> extra = PackageId::Parse(Ecosystem::kPypi, Trim(piece));
+    const Result<PackageId> extra = PackageId::Parse(kEcosystem, Trim(piece));
     if (!extra) return Malformed("an extra's name is not valid");
     extras.insert(extra->name());
   }
@@ -49,7 +50,7 @@ Result<SpecifierSet> TakeSpecifier(std::string_view& text, SpecifierParser parse
 Result<Requirement> ParseWith(std::string_view text, SpecifierParser parse_specifier) {
   const NamedParts parts = Requirement::Split(text);
   if (Contains(parts.name, "://")) return Malformed("a URL needs a name before it: name @ URL");
-  Requirement requirement{.package = TRY(PackageId::Parse(Ecosystem::kPypi, parts.name))};
+  Requirement requirement{.package = TRY(PackageId::Parse(kEcosystem, parts.name))};
   if (Trim(text).find_first_of("\r\n") != std::string_view::npos) {
     return Malformed("a requirement must be on one line");
   }

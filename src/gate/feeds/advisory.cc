@@ -5,6 +5,7 @@
 #include <compare>
 
 #include "core/npm/semver.h"
+#include "core/pypi/traits.h"
 #include "core/pypi/version.h"
 #include "core/text.h"
 
@@ -32,7 +33,7 @@ std::partial_ordering CompareParsed(const std::optional<Version>& a,
 std::partial_ordering Compare(Ecosystem ecosystem, std::string_view version,
                               std::string_view bound) {
   if (version == bound) return std::partial_ordering::equivalent;
-  if (ecosystem != Ecosystem::kPypi) {
+  if (ecosystem != pypi::kEcosystem) {
     return CompareParsed(ParseNpmVersion(version), ParseNpmVersion(bound));
   }
   // "1.0+cpu" is a build of 1.0, and shares its flaws.

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/npm/traits.h"
 #include "core/package_id.h"
 
 namespace tidegate {
@@ -47,7 +48,7 @@ struct Advisory {
   Severity severity = Severity::kUnknown;
 
   /// Decides how versions are ordered.
-  Ecosystem ecosystem = Ecosystem::kNpm;
+  Ecosystem ecosystem = npm::kEcosystem;
   std::vector<std::string> versions;
   std::vector<AffectedRange> ranges;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "registry-mirror/destination.h"
 #include "registry-mirror/url.h"
@@ -70,7 +72,7 @@ Status FeedSource::SetFormat(std::string_view text) {
 Status FeedSource::SetEcosystem(std::string_view text) {
   if (text.empty()) return Ok{};
   ecosystem = EcosystemNamed(text);
-  if (ecosystem == Ecosystem::kNpm || ecosystem == Ecosystem::kPypi) return Ok{};
+  if (ecosystem == npm::kEcosystem || ecosystem == pypi::kEcosystem) return Ok{};
   return Error(Code::kBadInput, "a feed's ecosystem is npm or pypi, not '{}'", text);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "gate/feeds/delimited_text.h"
 
@@ -75,14 +77,14 @@ std::optional<NameList> ParseDownloadCounts(const JsonView& root, const FeedSour
     counts.emplace_back(*name, row["download_count"]);
   }
   if (root["rows"].IsArray())
-    return MostDownloaded(std::move(counts), Ecosystem::kPypi, source.top);
+    return MostDownloaded(std::move(counts), pypi::kEcosystem, source.top);
 
   counts = root.Members();
   const auto is_count = [](const auto& member) {
     return !member.second || member.second.Integer();
   };
   if (!root.IsObject() || !std::ranges::all_of(counts, is_count)) return std::nullopt;
-  return MostDownloaded(std::move(counts), source.ecosystem.value_or(Ecosystem::kNpm), source.top);
+  return MostDownloaded(std::move(counts), source.ecosystem.value_or(npm::kEcosystem), source.top);
 }
 
 }  // namespace tidegate

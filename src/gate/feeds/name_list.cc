@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "core/debian/traits.h"
 #include "core/text.h"
 
 namespace tidegate {
@@ -39,7 +40,7 @@ Result<std::vector<CheckedName>> CheckNames(const NameList& list, const FeedSour
       return Error(Code::kBadInput, "{}", Locate(entry, problem))
           .Hint("give --ecosystem npm or pypi (in a policy, the source's `ecosystem`)");
     }
-    if (!ecosystem || ecosystem == Ecosystem::kDebian) continue;
+    if (!ecosystem || ecosystem == debian::kEcosystem) continue;
     if (source.ecosystem && ecosystem != source.ecosystem) continue;
     if (Result<CheckedName> name = CheckName(*ecosystem, entry)) {
       names.push_back(*std::move(name));

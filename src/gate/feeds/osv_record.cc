@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "core/debian/traits.h"
 #include "core/text.h"
 #include "gate/feeds/cvss.h"
 
@@ -103,7 +104,7 @@ Result<std::map<PackageId, Advisory>> ReadPackages(const JsonView& record,
   std::map<PackageId, Advisory> advisories;
   for (const JsonView entry : TRY(ListAt(record, "affected"))) {
     const std::optional<Ecosystem> ecosystem = EcosystemNamed(entry["package"]["ecosystem"].Text());
-    if (!ecosystem || ecosystem == Ecosystem::kDebian || (only && only != ecosystem)) continue;
+    if (!ecosystem || ecosystem == debian::kEcosystem || (only && only != ecosystem)) continue;
     const auto package = PackageId::Parse(*ecosystem, Trim(entry["package"]["name"].Text()));
     if (!package) {
       draft.Skip(common.id + ": " + package.error().message());

@@ -1,6 +1,8 @@
 #include "gate/feeds/public_settings.h"
 
+#include "core/npm/traits.h"
 #include "core/process.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate {
@@ -32,7 +34,7 @@ Status AddPublicFeeds(JsonView table, FeedSettings& settings) {
   }
   if (!settings.use_public) return Ok{};
   for (const auto& [ecosystem, folder] :
-       {std::pair(Ecosystem::kNpm, "npm"), std::pair(Ecosystem::kPypi, "PyPI")}) {
+       {std::pair(npm::kEcosystem, "npm"), std::pair(pypi::kEcosystem, "PyPI")}) {
     FeedSource source{.name = fmt::format("public-{}", NameOf(ecosystem)),
                       .url = fmt::format("{}{}{}/all.zip", settings.public_url,
                                          settings.public_url.ends_with('/') ? "" : "/", folder),

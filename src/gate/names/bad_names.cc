@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "gate/names/built_in_lists.h"
 
@@ -13,7 +14,7 @@ using Kind = ListedName::Kind;
 using BadNames = std::unordered_map<std::string, ListedName>;
 
 std::string PypiKey(std::string_view name) {
-  return "pypi:" + NormalizePypiName(name);
+  return "pypi:" + pypi::NormalizeName(name);
 }
 
 void AddIncidents(std::string_view list, Kind kind, BadNames& names) {

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate {
@@ -24,7 +25,7 @@ constexpr double kWeightOfRankOnPypi = 1.12;
 
 bool Convinces(Ecosystem ecosystem, int cost, std::uint32_t rank, std::size_t shared_size) {
   const double obscurity = std::log2(std::clamp<double>(rank, kBestRank, kWorstRank)) *
-                           (ecosystem == Ecosystem::kPypi ? kWeightOfRankOnPypi : 1);
+                           (ecosystem == pypi::kEcosystem ? kWeightOfRankOnPypi : 1);
   return cost + obscurity <= kAllowance[std::min(shared_size, kAllowance.size() - 1)];
 }
 

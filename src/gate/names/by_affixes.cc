@@ -2,6 +2,7 @@
 #include <array>
 #include <span>
 
+#include "core/npm/traits.h"
 #include "gate/names/suspect.h"
 
 namespace tidegate {
@@ -118,7 +119,7 @@ void ExplainByNumber(const Suspect& suspect, AffixSearch& search) {
 void ExplainByAffixes(const Suspect& suspect, const NameIndex& index, BestExplanation& best) {
   // "@scope/core" is not "scope" with a suffix: it is how a project names its own parts.
   if (!suspect.scope.empty()) return;
-  const Affixes ecosystem_affixes = suspect.ecosystem == Ecosystem::kNpm
+  const Affixes ecosystem_affixes = suspect.ecosystem == npm::kEcosystem
                                         ? Affixes{kNpmWords, kNpmWords}
                                         : Affixes{kPypiWords, kPypiWords};
   AffixSearch search(index, best);
@@ -128,7 +129,7 @@ void ExplainByAffixes(const Suspect& suspect, const NameIndex& index, BestExplan
   ForEachStem(suspect.skeleton, ecosystem_affixes, [&](std::string_view stem) {
     // Many projects call themselves "x.js" and publish "x".
     const bool js =
-        suspect.ecosystem == Ecosystem::kNpm && suspect.skeleton == std::string(stem) + "js";
+        suspect.ecosystem == npm::kEcosystem && suspect.skeleton == std::string(stem) + "js";
     const NameChange added = js ? kJsAdded : kEcosystemAdded;
     search.Offer(stem, stem.size() + (js ? 1 : 0) + bonus_size, added);
     ExplainBySlip(suspect, stem, added, index, best);

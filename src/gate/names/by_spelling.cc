@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "gate/names/suspect.h"
 
@@ -51,7 +52,7 @@ int DoubtAbout(const Suspect& suspect, std::string_view edited, const NameTarget
                Reading reading) {
   int doubt = 0;
   if (reading == Reading::kRealWords) doubt += kDoubtOfRealWords;
-  if (reading == Reading::kGibberish && edited.size() > 3 && suspect.ecosystem == Ecosystem::kNpm)
+  if (reading == Reading::kGibberish && edited.size() > 3 && suspect.ecosystem == npm::kEcosystem)
     doubt += kDoubtOfGibberish;
   if (edited[0] != target.skeleton[0]) doubt += kDoubtOfNewInitial;
   // A letter in a separator's place joins two words, and is one slip.

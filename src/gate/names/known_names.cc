@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/debian/traits.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/unicode.h"
 #include "gate/names/built_in_lists.h"
@@ -28,7 +31,7 @@ BestExplanation ExplainWithin(const Suspect& suspect, const NameIndex& index) {
   ExplainBySpelling(suspect, index, best);
   ExplainByWords(suspect, index, best);
   ExplainByAffixes(suspect, index, best);
-  if (suspect.ecosystem == Ecosystem::kNpm) ExplainByScope(suspect, index, best);
+  if (suspect.ecosystem == npm::kEcosystem) ExplainByScope(suspect, index, best);
   return best;
 }
 
@@ -68,11 +71,11 @@ class KnownNames::Catalogue {
  private:
   /// Feeds are long and nearly all normal already, so most names are only glanced at.
   void NormalizeFeed() const {
-    if (ecosystem_ != Ecosystem::kPypi) return;
+    if (ecosystem_ != pypi::kEcosystem) return;
     const auto is_normal = [](char c) { return (c >= 'a' && c <= 'z') || IsDigit(c) || c == '-'; };
     for (std::string& name : feed_) {
       if (!std::ranges::all_of(name, is_normal) || Contains(name, "--")) {
-        name = NormalizePypiName(name);
+        name = pypi::NormalizeName(name);
       }
     }
   }
@@ -88,13 +91,13 @@ class KnownNames::Catalogue {
 };
 
 KnownNames::KnownNames(Extra extra)
-    : npm_(std::make_shared<Catalogue>(Ecosystem::kNpm, PopularNpmList(),
+    : npm_(std::make_shared<Catalogue>(npm::kEcosystem, PopularNpmList(),
                                        std::move(extra.popular_npm), extra.allowlisted)),
-      pypi_(std::make_shared<Catalogue>(Ecosystem::kPypi, PopularPypiList(),
+      pypi_(std::make_shared<Catalogue>(pypi::kEcosystem, PopularPypiList(),
                                         std::move(extra.popular_pypi), extra.allowlisted)) {}
 
 const KnownNames::Catalogue& KnownNames::CatalogueOf(Ecosystem ecosystem) const {
-  return ecosystem == Ecosystem::kNpm ? *npm_ : *pypi_;
+  return ecosystem == npm::kEcosystem ? *npm_ : *pypi_;
 }
 
 void KnownNames::Prepare() const {
@@ -103,13 +106,13 @@ void KnownNames::Prepare() const {
 }
 
 bool KnownNames::IsFamiliar(const PackageId& package) const {
-  return package.ecosystem() != Ecosystem::kDebian &&
+  return package.ecosystem() != debian::kEcosystem &&
          CatalogueOf(package.ecosystem()).names().Find(package.name()) != nullptr;
 }
 
 std::optional<Lookalike> KnownNames::FindLookalike(Ecosystem ecosystem,
                                                    std::string_view name) const {
-  if (ecosystem == Ecosystem::kDebian || name.size() > kMaxSuspectBytes) return std::nullopt;
+  if (ecosystem == debian::kEcosystem || name.size() > kMaxSuspectBytes) return std::nullopt;
   const Catalogue& own = CatalogueOf(ecosystem);
   if (const auto package = PackageId::Parse(ecosystem, name)) {
     if (IsFamiliar(*package)) return std::nullopt;
@@ -133,9 +136,9 @@ std::optional<Lookalike> KnownNames::FindLookalike(Ecosystem ecosystem,
     return ToLookalike(ecosystem, best.target()->name, with_disguise(best.reason()));
   }
 
-  const bool is_npm = ecosystem == Ecosystem::kNpm;
-  const Ecosystem other = is_npm ? Ecosystem::kPypi : Ecosystem::kNpm;
-  const RankedName* twin = CatalogueOf(other).names().Find(NormalizePypiName(plain));
+  const bool is_npm = ecosystem == npm::kEcosystem;
+  const Ecosystem other = is_npm ? pypi::kEcosystem : npm::kEcosystem;
+  const RankedName* twin = CatalogueOf(other).names().Find(pypi::NormalizeName(plain));
   if (!twin || twin->rank >= kMaxRankAcrossEcosystems) return std::nullopt;
   return ToLookalike(other, twin->name, with_disguise(is_npm ? kFromPypi : kFromNpm));
 }

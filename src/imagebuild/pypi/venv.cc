@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/pypi/traits.h"
 #include "core/pypi/version.h"
 #include "core/text.h"
 #include "core/tree_path.h"
@@ -94,7 +95,7 @@ Status Venv::Install(const Wheel& wheel) {
 
 Status Venv::Link(std::string_view name, std::string_view version,
                   const std::vector<std::string>& import_roots, std::string_view entry_points) {
-  const PackageId id = TRY(PackageId::Parse(Ecosystem::kPypi, name));
+  const PackageId id = TRY(PackageId::Parse(kEcosystem, name));
   const std::optional<Version> parsed = Version::Parse(version);
   if (!parsed) {
     return Error(Code::kBadInput, "the version '{:.200}' of {} is not valid", version, id.name())
@@ -150,7 +151,7 @@ Result<Venv::Finished> Venv::Finish() && {
   for (const auto& [id, package] : packages_) by_rank.push_back(&package);
   std::ranges::stable_partition(by_rank, &Package::is_linked);
 
-  const Release interpreter{TRY(PackageId::Parse(Ecosystem::kPypi, "python")), python_version_};
+  const Release interpreter{TRY(PackageId::Parse(kEcosystem, "python")), python_version_};
   VenvTree tree(interpreter, python_, interpreter_);
   // First of all, so that no package can change what another says about itself.
   for (const Package* package : by_rank) {

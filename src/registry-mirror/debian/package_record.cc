@@ -1,5 +1,6 @@
 #include "registry-mirror/debian/package_record.h"
 
+#include "core/debian/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "registry-mirror/debian/stanza.h"
@@ -13,7 +14,7 @@ bool IsValidFilename(std::string_view filename) {
 }
 
 std::optional<PackageRecord> RecordOf(const Stanza& stanza, Listing listing) {
-  Result<PackageId> package = PackageId::Parse(Ecosystem::kDebian, stanza["Package"]);
+  Result<PackageId> package = PackageId::Parse(kEcosystem, stanza["Package"]);
   std::optional<Hash> sha256 = Hash::FromHex(HashAlgorithm::kSha256, stanza["SHA256"]);
   const std::optional<std::uint64_t> size_bytes = ParseUnsigned(stanza["Size"]);
   if (!package || !sha256 || !size_bytes || !IsValidVersion(stanza["Version"]) ||

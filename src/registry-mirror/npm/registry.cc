@@ -1,6 +1,7 @@
 #include "registry-mirror/npm/registry.h"
 
 #include "core/limits.h"
+#include "core/npm/traits.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/tree_path.h"
@@ -14,7 +15,7 @@ std::string ArchivePath(const Release& release) {
 
 CachedDocument RegistryClient::DocumentOf(const Upstream& registry,
                                           const PackageId& package) const {
-  return {http_, cache_, registry, Ecosystem::kNpm, package.name()};
+  return {http_, cache_, registry, kEcosystem, package.name()};
 }
 
 std::optional<Packument> RegistryClient::FindCached(const Upstream& registry,
@@ -48,7 +49,7 @@ Result<Packument> RegistryClient::Refresh(const Upstream& registry,
 Result<JsonDocument> RegistryClient::GetKeys(const Upstream& registry,
                                              std::optional<std::int64_t> max_age_seconds) const {
   // No package's name starts with a dot.
-  const CachedDocument document(http_, cache_, registry, Ecosystem::kNpm, ".keys");
+  const CachedDocument document(http_, cache_, registry, kEcosystem, ".keys");
   const auto recall = [&](std::int64_t age_seconds) -> Result<JsonDocument> {
     const std::optional<SharedBytes> bytes = document.Load(age_seconds);
     return JsonDocument::Parse(bytes ? bytes->view() : " ");

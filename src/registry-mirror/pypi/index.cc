@@ -6,6 +6,7 @@
 #include "core/limits.h"
 #include "core/parallel.h"
 #include "core/pypi/declared_license.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "registry-mirror/pypi/listing.h"
 #include "registry-mirror/pypi/project_page.h"
@@ -45,7 +46,7 @@ Result<CoreMetadata> ReadMetadata(const IndexFile& file, std::string_view text) 
 Result<std::vector<IndexRelease>> IndexClient::GetReleases(const Upstream& index,
                                                            const PackageId& package,
                                                            std::int64_t max_age_seconds) const {
-  const CachedDocument document(http_, cache_, index, Ecosystem::kPypi, package.name());
+  const CachedDocument document(http_, cache_, index, kEcosystem, package.name());
   if (auto fresh = LoadListing(document, max_age_seconds)) return std::move(fresh->releases);
 
   std::optional<Listing> stale = LoadListing(document, kAnyAge);
@@ -73,7 +74,7 @@ Result<std::string> IndexClient::GetMetadataText(const Upstream& index,
                                                  const IndexFile& file) const {
   // No package's name has a slash, so this cannot be taken for a page.
   const CachedDocument document(
-      http_, cache_, index, Ecosystem::kPypi,
+      http_, cache_, index, kEcosystem,
       "metadata/" + Digest::Of(file.url.WithoutQuery().secret_text()).Hex());
   // A copy that a hash vouches for never goes stale. Any other serves only offline.
   if (const auto bytes = document.Load(file.metadata_sha256 ? kAnyAge : 0)) {

@@ -6,6 +6,7 @@
 #include "core/json_reader.h"
 #include "core/limits.h"
 #include "core/pypi/filename.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "registry-mirror/pypi/html_tags.h"
 #include "registry-mirror/pypi/listing.h"
@@ -75,7 +76,7 @@ class PageDigester {
     wheel_prefix_.clear();
     // Only if the name has no dash is the version sure to end at the second one.
     const auto [name, rest] = Cut(filename, "-");
-    if (version_ && is_wheel && NormalizePypiName(name) == package_.name())
+    if (version_ && is_wheel && NormalizeName(name) == package_.name())
       wheel_prefix_ = fmt::format("{}-{}-", name, Cut(rest, "-").first);
     return version_.has_value();
   }
@@ -123,8 +124,7 @@ FileRecord RecordOf(JsonView entry) {
 Status ReadJson(const ProjectPage& page, const PackageId& package, PageDigester& digester) {
   const JsonDocument json = TRY(JsonDocument::Parse(page.body));
   TRY(CheckApiVersion(json["meta"]["api-version"].Text()));
-  const bool names_another =
-      json["name"] && NormalizePypiName(json["name"].Text()) != package.name();
+  const bool names_another = json["name"] && NormalizeName(json["name"].Text()) != package.name();
   if (names_another || !json["files"].IsArray()) return NotAProjectPage();
   for (const JsonView entry : json["files"].Items()) TRY(digester.Add(RecordOf(entry), page.url));
   return Ok{};

@@ -2,15 +2,9 @@
 
 #include "core/target.h"
 #include "resolver/npm/lock_tree.h"
+#include "resolver/selection.h"
 
 namespace tidegate::npm {
-
-/// The groups that `--omit` leaves out.
-struct Omit {
-  bool dev = false;
-  bool optional = false;
-  bool peer = false;
-};
 
 bool IsOmitted(const LockEntry& entry, Omit omit);
 

@@ -15,8 +15,8 @@ using Accept = std::function<Result<bool>(ReleaseFacts)>;
 std::size_t RankOf(const ReleaseFacts& facts, const Target& target,
                    const PackageManager& installer) {
   if (installer.name == "yarn" || installer.name == "bun") return 0;
-  const bool fits =
-      facts.manifest.FitsEngines({.node_version = target.node_version, .npm_version = ""});
+  const bool fits = facts.manifest.FitsEngines(
+      {.node_version = target.node_version, .node_installer_version = ""});
   return (fits ? 0 : 2) + (facts.deprecation.empty() ? 0 : 1);
 }
 

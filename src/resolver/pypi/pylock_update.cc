@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/toml.h"
 #include "resolver/pypi/formats/project_text.h"
@@ -70,7 +71,7 @@ Result<FormerPylock> FormerPylock::Parse(std::string_view text, const Target& ta
                           root["environments"].Dump() != own["environments"].Dump();
   for (const JsonView table : root["packages"].Items()) {
     const std::string marker = table["marker"].Text();
-    former.entries_.push_back({table, NormalizePypiName(table["name"].Text()),
+    former.entries_.push_back({table, NormalizeName(table["name"].Text()),
                                Trim(marker).empty() ? Marker() : TRY(Marker::Parse(marker))});
   }
 
@@ -106,7 +107,7 @@ bool FormerPylock::IsForTarget(const Entry& entry) const {
 }
 
 bool FormerPylock::IsOnlyForOthers(const LockedPackage& locked) const {
-  const std::string name = NormalizePypiName(locked.name);
+  const std::string name = NormalizeName(locked.name);
   return std::ranges::none_of(entries_, [&](const Entry& entry) {
     const JsonView version = entry.table["version"];
     return entry.name == name && (!version || IsSameVersion(version.Text(), locked.version)) &&

@@ -8,21 +8,9 @@
 #include "core/pypi/marker.h"
 #include "core/pypi/requirement.h"
 #include "resolver/project_files.h"
+#include "resolver/selection.h"
 
 namespace tidegate::pypi {
-
-/// Which parts of a project to install, as uv's flags of the same names have it.
-struct Selection {
-  std::vector<std::string> groups;
-  std::vector<std::string> extras;
-  /// Workspace members; none means the root.
-  std::vector<std::string> packages;
-  bool omit_dev = false;
-  /// Every group, extra, member and platform: for judging names, and for writing a lockfile.
-  bool everything = false;
-  /// What the lockfile installs for this selection on any platform and Python, not only the target.
-  bool any_platform = false;
-};
 
 /// What the project needs always, or for one extra or dependency group.
 struct RequirementSet {
@@ -72,18 +60,6 @@ struct IndexOption {
   std::string url;
   /// Such as "requirements.txt: line 3: --extra-index-url".
   std::string place;
-};
-
-/// One of the project's own packages. Its source stays in /app, and nothing builds it.
-struct Member {
-  /// Normalised.
-  std::string name;
-  /// "0" if it is dynamic.
-  std::string version;
-  /// The folders that its modules are imported from, relative to the project; "" is the project.
-  std::vector<std::string> import_roots;
-  /// As an entry_points.txt.
-  std::string entry_points;
 };
 
 /// The Python side of a project, for one selection and one target.

@@ -5,6 +5,7 @@
 
 #include "core/conflict_markers.h"
 #include "core/pypi/requirement.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/toml.h"
 #include "resolver/pypi/file_choice.h"
@@ -58,7 +59,7 @@ class ManifestEditor {
     KeyPath path = {"project", "dependencies"};
     if (!section.extra.empty()) path = {"project", "optional-dependencies", section.extra};
     if (!section.group.empty()) path = {"dependency-groups", section.group};
-    if (NormalizePypiName(section.group) == "dev" && !before["dependency-groups"]["dev"] &&
+    if (NormalizeName(section.group) == "dev" && !before["dependency-groups"]["dev"] &&
         before["tool"]["uv"]["dev-dependencies"]) {
       path = {"tool", "uv", "dev-dependencies"};
     }
@@ -103,7 +104,7 @@ class ManifestEditor {
   static JsonView ListAt(JsonView table, KeyPath& path) {
     for (std::size_t at = 0; at + 1 < path.size(); ++at) table = table[path[at]];
     for (const auto& [key, value] : table.Members()) {
-      if (NormalizePypiName(key) != NormalizePypiName(path.back())) continue;
+      if (NormalizeName(key) != NormalizeName(path.back())) continue;
       path.back() = key;
       return value;
     }
@@ -246,7 +247,7 @@ Result<std::string> EditDecoded(std::string_view name, std::string text, std::st
   if (!section.group.empty() && !section.extra.empty()) {
     return Error(Code::kBadInput, "a requirement goes in a group or in an extra, not in both");
   }
-  if (!section_name.empty() && !PackageId::Parse(Ecosystem::kPypi, section_name)) {
+  if (!section_name.empty() && !PackageId::Parse(kEcosystem, section_name)) {
     return Error(Code::kBadInput, "'{:.100}' is no name for a group or extra", section_name)
         .Hint("use letters, digits and hyphens");
   }

@@ -5,14 +5,9 @@
 #include <string_view>
 
 #include "core/result.h"
+#include "resolver/selection.h"
 
 namespace tidegate::pypi {
-
-/// Where in a pyproject.toml a requirement goes. With neither, it goes in [project] dependencies.
-struct Section {
-  std::string group;
-  std::string extra;
-};
 
 /// What becomes of the versions of an entry that is replaced by a requirement that names none.
 enum class OldVersions : std::uint8_t { kDrop, kKeep };

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <span>
 
+#include "core/debian/traits.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::trust {
@@ -55,7 +58,7 @@ std::vector<std::string_view> NamesIn(std::string_view line) {
 }
 
 Subject KeyOf(Ecosystem ecosystem, std::string_view name) {
-  return {ecosystem, ecosystem == Ecosystem::kPypi ? NormalizePypiName(name) : std::string(name)};
+  return {ecosystem, ecosystem == pypi::kEcosystem ? pypi::NormalizeName(name) : std::string(name)};
 }
 
 /// Keeps the best line that it has seen for each wanted subject.
@@ -93,7 +96,7 @@ class LineSearch {
   };
 
   void Offer(const NamingFile& file, std::string_view name, TextLines near, std::size_t line) {
-    for (const Ecosystem ecosystem : {Ecosystem::kNpm, Ecosystem::kPypi, Ecosystem::kDebian}) {
+    for (const Ecosystem ecosystem : {npm::kEcosystem, pypi::kEcosystem, debian::kEcosystem}) {
       if (file.ecosystem.value_or(ecosystem) != ecosystem) continue;
       const auto versions = wanted_.find(KeyOf(ecosystem, name));
       if (versions == wanted_.end()) continue;

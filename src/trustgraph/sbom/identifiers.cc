@@ -1,5 +1,6 @@
 #include "trustgraph/sbom/identifiers.h"
 
+#include "core/debian/traits.h"
 #include "core/digest.h"
 #include "core/integrity.h"
 #include "core/purl.h"
@@ -9,7 +10,7 @@ namespace tidegate::trust {
 
 Distro DistroOf(const Graph& graph) {
   for (const Package& package : graph.packages) {
-    if (package.subject.ecosystem != Ecosystem::kDebian || package.subject.name != "base-files")
+    if (package.subject.ecosystem != debian::kEcosystem || package.subject.name != "base-files")
       continue;
     if (Contains(package.subject.version, "ubuntu")) return {.name = "ubuntu"};
     // It writes /etc/os-release, and is numbered after the release.
@@ -28,7 +29,7 @@ std::optional<std::string> PurlOf(const Package& package, const Distro& distro) 
     purl.name_space = scope;
     purl.name = rest;
   }
-  if (ecosystem == Ecosystem::kDebian) {
+  if (ecosystem == debian::kEcosystem) {
     purl.name_space = distro.name;
     // Scanners need it to choose among Debian's advisories.
     if (!distro.release.empty()) purl.qualifiers["distro"] = "debian-" + distro.release;

@@ -1,6 +1,7 @@
 #include "verifier/pypi/identity.h"
 
 #include "core/pypi/core_metadata.h"
+#include "core/pypi/traits.h"
 #include "core/pypi/version.h"
 
 namespace tidegate::pypi {
@@ -23,8 +24,7 @@ Status CheckIdentity(std::string_view filename, std::string_view text, const Rel
   }
   const std::string_view name = metadata->First("Name");
   const std::string_view version = metadata->First("Version");
-  if (NormalizePypiName(name) == expected.package.name() && IsVersionOf(version, expected))
-    return Ok{};
+  if (NormalizeName(name) == expected.package.name() && IsVersionOf(version, expected)) return Ok{};
   return Error(Code::kIntegrity, "expected {}, but its {} says {:.200}@{:.200}",
                expected.ToString(), filename, name, version)
       .Hint("compare the mirror's copy with the publisher's release");

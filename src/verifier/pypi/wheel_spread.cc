@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 
@@ -81,7 +82,7 @@ bool IsFolderOf(const PackageId& package, std::string_view folder, std::string_v
   folder.remove_suffix(suffix.size());
   // Older tools left dashes in names, so the version may start at any of them.
   std::string_view name = folder;
-  while (NormalizePypiName(name) != package.name()) {
+  while (NormalizeName(name) != package.name()) {
     if (!Contains(name, "-")) return false;
     name = name.substr(0, name.rfind('-'));
   }

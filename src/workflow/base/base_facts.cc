@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "core/debian/traits.h"
 #include "core/json_reader.h"
 #include "core/json_writer.h"
 
@@ -13,7 +14,7 @@ constexpr std::array<std::pair<const char*, std::string Target::*>, 5> kTargetFi
     {"libc", &Target::libc},
     {"glibc_version", &Target::glibc_version},
     {"node_version", &Target::node_version},
-    {"npm_version", &Target::npm_version},
+    {"npm_version", &Target::node_installer_version},
     {"python_version", &Target::python_version},
 }};
 
@@ -49,7 +50,7 @@ Result<BaseFacts> BaseFacts::Deserialize(std::string_view text) {
   facts.layout.variables = json["variables"].Strings();
   facts.layout.has_compiler = json["has_compiler"].IsTrue();
   for (const JsonView release : json["packages"].Items()) {
-    PackageId package = TRY(PackageId::Parse(Ecosystem::kDebian, release["name"].Text()));
+    PackageId package = TRY(PackageId::Parse(debian::kEcosystem, release["name"].Text()));
     facts.packages.push_back({std::move(package), release["version"].Text()});
   }
   return facts;

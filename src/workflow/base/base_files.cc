@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/debian/traits.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
@@ -30,7 +31,7 @@ Status AddInstalled(std::string_view status, std::set<Release>& packages) {
         state.ends_with("config-files"))
       continue;
     // To pass over it would hide a package from the policy and from SBOMs.
-    PackageId package = TRY(PackageId::Parse(Ecosystem::kDebian, stanza["Package"]));
+    PackageId package = TRY(PackageId::Parse(debian::kEcosystem, stanza["Package"]));
     if (!debian::IsValidVersion(stanza["Version"]))
       return Error(Code::kUnsafeArchive, "{} has no valid version", package.name());
     packages.insert({std::move(package), std::string(stanza["Version"])});

@@ -126,12 +126,12 @@ class Survey {
     RuntimeLayout& layout = facts_.layout;
     layout.npm = files_.Which("npm");
     layout.node_gyp = files_.Which("node-gyp");
-    facts_.target.npm_version.clear();
+    facts_.target.node_installer_version.clear();
     if (layout.npm.empty()) return Ok{};
     const std::string package = PrefixOf(files_.Real(layout.npm));
     if (const auto manifest = JsonDocument::Parse(TRY(files_.Text(package + "/package.json")))) {
       if (const auto version = npm::Version::Parse((*manifest)["version"].Text()))
-        facts_.target.npm_version = version->ToString();
+        facts_.target.node_installer_version = version->ToString();
     }
     if (!layout.node_gyp.empty()) return Ok{};
     layout.node_gyp = files_.Real(package + "/node_modules/node-gyp/bin/node-gyp.js");

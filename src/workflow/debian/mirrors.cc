@@ -23,13 +23,13 @@ Result<std::string> Download(Context& context, const PackageRecord& package) {
 Result<std::optional<Repository>> MirrorOf(Context& context, Suite suite) {
   const DebianPolicy& policy = context.policy.debian;
   if (suite == Suite::kMain) {
-    Url url = policy.mirror ? *policy.mirror : TRY(context.discovery.Find(UpstreamKind::kDebian));
+    Url url = policy.mirror ? *policy.mirror : TRY(context.discovery.FindDebianMirror(false));
     return Repository(context.http, std::move(url), suite);
   }
   if (policy.security_mirror) return Repository(context.http, *policy.security_mirror, suite);
   // An operator who names a mirror has not approved whichever other one apt uses.
   if (policy.mirror) return std::nullopt;
-  Result<Url> found = context.discovery.Find(UpstreamKind::kDebianSecurity);
+  Result<Url> found = context.discovery.FindDebianMirror(true);
   if (found.FailedWith(Code::kUnavailable)) return std::nullopt;
   return Repository(context.http, TRY(std::move(found)), suite);
 }

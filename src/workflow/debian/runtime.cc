@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/atomic_file.h"
+#include "core/debian/traits.h"
 #include "core/debian/version.h"
 #include "core/limits.h"
 #include "core/text.h"
@@ -23,7 +24,7 @@ constexpr const char* kExtrasHint = "correct the list of system packages in tide
 Result<std::vector<std::string>> ValidExtras(const std::vector<std::string>& names) {
   const std::set<std::string> sorted(names.begin(), names.end());
   for (const std::string& name : sorted) {
-    TRY(PackageId::Parse(Ecosystem::kDebian, name).Hint(kExtrasHint));
+    TRY(PackageId::Parse(debian::kEcosystem, name).Hint(kExtrasHint));
   }
   return std::vector(sorted.begin(), sorted.end());
 }
@@ -69,7 +70,7 @@ bool HasPython(const SystemPins& system) {
 
 void LearnVersion(const Release& release, Target& target) {
   for (const auto& [name, version] : {std::pair("nodejs", &Target::node_version),
-                                      {"npm", &Target::npm_version},
+                                      {"npm", &Target::node_installer_version},
                                       {"python3", &Target::python_version},
                                       {"libc6", &Target::glibc_version}}) {
     if (release.package.name() == name) target.*version = debian::UpstreamNumbers(release.version);

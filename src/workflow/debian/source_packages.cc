@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/debian/traits.h"
 #include "core/debian/version.h"
 #include "core/limits.h"
 #include "core/text.h"
@@ -18,7 +19,7 @@ void SourcePackages::Add(const Release& binary, std::string_view field) {
   // "xz-utils", or "xz-utils (5.8.1-1)" if the versions differ.
   const std::vector<std::string_view> words = Words(field, " ()");
   if (words.empty()) return;
-  const Result<PackageId> source = PackageId::Parse(Ecosystem::kDebian, words[0]);
+  const Result<PackageId> source = PackageId::Parse(debian::kEcosystem, words[0]);
   if (!source) return;
   const Release release{
       *source, std::string(words.size() > 1 ? words[1] : debian::WithoutRebuild(binary.version))};
@@ -39,7 +40,7 @@ Result<SourcePackages> SourcePackages::InBaseLayer(const Store& store, const Dig
     const std::string text = TRY(entry.ReadAll());
     for (const std::string_view paragraph : Split(text, "\n\n")) {
       const debian::Stanza stanza(Trim(paragraph));
-      if (const auto package = PackageId::Parse(Ecosystem::kDebian, stanza["Package"]))
+      if (const auto package = PackageId::Parse(debian::kEcosystem, stanza["Package"]))
         sources.Add({*package, std::string(stanza["Version"])}, stanza["Source"]);
     }
     return Ok{};
@@ -57,7 +58,7 @@ Result<SourcePackages> SourcePackages::InRememberedIndexes(const Store& store, c
   }
   SourcePackages sources;
   for (const auto& [release, integrity] : image.contents.packages) {
-    if (release.package.ecosystem() != Ecosystem::kDebian) continue;
+    if (release.package.ecosystem() != debian::kEcosystem) continue;
     if (!names.contains(release.package))
       return Error(Code::kNotFound, "this home has no record of {}", release.package.ToString());
     sources.Add(release, names[release.package]);
@@ -104,7 +105,7 @@ Json SourcePackages::ToJson() const {
 Result<SourcePackages> SourcePackages::FromJson(JsonView json) {
   SourcePackages sources;
   for (const auto& [name, field] : json.Members())
-    sources.Add({TRY(PackageId::Parse(Ecosystem::kDebian, name))}, field.Text());
+    sources.Add({TRY(PackageId::Parse(debian::kEcosystem, name))}, field.Text());
   return sources;
 }
 

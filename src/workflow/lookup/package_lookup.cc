@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "core/debian/traits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "workflow/debian/source_packages.h"
 #include "workflow/stored_image.h"
@@ -76,7 +78,7 @@ Result<Holders> FindHolders(const Store& store, const ReleasePattern& pattern) {
       holders.unreadable.push_back(record.digest);
       continue;
     }
-    const Result<SourcePackages> sources = pattern.ecosystem() == Ecosystem::kDebian
+    const Result<SourcePackages> sources = pattern.ecosystem() == debian::kEcosystem
                                                ? SourcesIn(store, record, *image)
                                                : SourcePackages();
     std::vector<ImagePackage>& releases = image->contents.packages;
@@ -101,7 +103,7 @@ Result<std::vector<trust::Package>> DescribeReleases(Context& context, const Pac
     const ReviewKey& key = review.key;
     // A review has a hash of all of a Python release's files, and an image that of one.
     const bool is_held =
-        query.package.ecosystem() == Ecosystem::kPypi &&
+        query.package.ecosystem() == pypi::kEcosystem &&
         std::ranges::count(described, key.version, &Archives::value_type::first) > 0;
     if (key.version.empty() || key.name != query.package.name() || is_held ||
         !described.emplace(key.version, key.integrity).second)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/npm/traits.h"
 #include "registry-mirror/npm/registry.h"
 #include "workflow/pypi/index_access.h"
 #include "workflow/sightings.h"
@@ -62,7 +63,7 @@ Result<npm::KnownRelease> ReadNpmRelease(Context& context, const Release& releas
 }
 
 Result<Candidate> RecallCandidate(Context& context, const Release& release) {
-  if (release.package.ecosystem() == Ecosystem::kNpm) {
+  if (release.package.ecosystem() == npm::kEcosystem) {
     return TRY(ReadNpmRelease(context, release, kAnyAge)).candidate;
   }
   const PythonReleases releases = TRY(ReadProject(context, release.package, kAnyAge));

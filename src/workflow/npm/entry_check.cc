@@ -2,6 +2,7 @@
 
 #include "core/integrity.h"
 #include "core/npm/semver.h"
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "resolver/npm/sources.h"
 
@@ -22,7 +23,7 @@ void CheckUrl(const Gate& gate, const LockEntry& entry, Report& report) {
 }  // namespace
 
 Subject SubjectOf(const LockEntry& entry) {
-  return {Ecosystem::kNpm, entry.manifest.name, entry.manifest.version};
+  return {kEcosystem, entry.manifest.name, entry.manifest.version};
 }
 
 void Flag(const Gate& gate, const LockEntry& entry, Rule rule, std::string message,
@@ -40,9 +41,9 @@ std::optional<Release> CheckOrigin(const Gate& gate, const LockEntry& entry, Rep
   }
   if (entry.kind != Kind::kRegistry && entry.kind != Kind::kBundled) return std::nullopt;
 
-  Result<PackageId> package = PackageId::Parse(Ecosystem::kNpm, manifest.name);
+  Result<PackageId> package = PackageId::Parse(kEcosystem, manifest.name);
   if (!package) {
-    report.Add(SubjectOf(entry), gate.JudgeInvalidName(Ecosystem::kNpm, manifest.name));
+    report.Add(SubjectOf(entry), gate.JudgeInvalidName(kEcosystem, manifest.name));
     return std::nullopt;
   }
   Release release{*std::move(package), manifest.version};

@@ -1,5 +1,6 @@
 #include "workflow/npm/installation.h"
 
+#include "core/npm/traits.h"
 #include "core/parallel.h"
 #include "core/tree_path.h"
 #include "verifier/inflater.h"
@@ -114,7 +115,7 @@ class Installer {
 
   void CheckArrived(const std::string& path, const LockEntry& entry) {
     if (installation_.packages.contains(path) || Blocks(report_.verdict())) return;
-    const Subject subject(Ecosystem::kNpm, entry.manifest.name, entry.manifest.version);
+    const Subject subject(kEcosystem, entry.manifest.name, entry.manifest.version);
     report_.Add(subject,
                 {gate_.Raise(subject, "", Rule::kDroppedEntry,
                              "the lockfile says that it is bundled, but no archive carries it")});

@@ -6,6 +6,7 @@
 
 #include "core/limits.h"
 #include "core/npm/range.h"
+#include "core/npm/traits.h"
 #include "core/tree_path.h"
 #include "resolver/npm/consistency.h"
 #include "resolver/npm/manifest_edit.h"
@@ -100,19 +101,20 @@ std::set<Subject> ReleasesIn(const LockTree& tree) {
   std::set<Subject> releases;
   for (const auto& [path, entry] : tree.entries) {
     if (entry.kind == LockEntry::Kind::kRegistry)
-      releases.emplace(Ecosystem::kNpm, entry.manifest.name, entry.manifest.version);
+      releases.emplace(kEcosystem, entry.manifest.name, entry.manifest.version);
   }
   return releases;
 }
 
 Status CheckInstaller(Context& context, const tidegate::PackageSource& source,
                       const PackageManager& installer, Report& report) {
-  InstallerRun run{.context = context,
-                   .installer = installer,
-                   .target = {.node_version = installer.runtime_version, .npm_version = ""},
-                   .files = ProjectFiles::None().With("package.json", "{}"),
-                   .added = TRY(ParseSpecs(source.specs, context.gate, report)).npm,
-                   .report = report};
+  InstallerRun run{
+      .context = context,
+      .installer = installer,
+      .target = {.node_version = installer.runtime_version, .node_installer_version = ""},
+      .files = ProjectFiles::None().With("package.json", "{}"),
+      .added = TRY(ParseSpecs(source.specs, context.gate, report)).npm,
+      .report = report};
   if (!source.project.empty()) {
     const ProjectLocation location = TRY(ProjectLocation::Of(source.project, source.is_confined));
     run.files = location.files;

@@ -1,6 +1,7 @@
 
 #include <algorithm>
 
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "resolver/npm/consistency.h"
@@ -224,7 +225,7 @@ class RangeCheck {
       const std::string path = std::move(pending.back());
       pending.pop_back();
       const LockEntry& entry = tree.entries.at(path);
-      kept.emplace(Ecosystem::kNpm, entry.manifest.name, entry.manifest.version);
+      kept.emplace(kEcosystem, entry.manifest.name, entry.manifest.version);
       for (const Edge& edge : tree.EdgesFrom(path)) {
         if (KeepOrWant(tree, path, edge, has_ranges) && reached.emplace(edge.to).second)
           pending.emplace_back(edge.to);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/npm/traits.h"
 #include "registry-mirror/npm/registry.h"
 #include "resolver/npm/version_picker.h"
 #include "verifier/cached_archive.h"
@@ -99,8 +100,7 @@ std::vector<PackageId> PackagesNamedBy(const Manifest& manifest) {
         dependency.kind == Dependency::Kind::kOptionalPeer) {
       continue;
     }
-    Result<PackageId> package =
-        PackageId::Parse(Ecosystem::kNpm, PackageBehind(name, dependency.spec));
+    Result<PackageId> package = PackageId::Parse(kEcosystem, PackageBehind(name, dependency.spec));
     if (package) packages.push_back(*std::move(package));
   }
   return packages;

@@ -4,7 +4,7 @@
 // it from the approved registry whatever the lockfile's URLs say. `vet` also answers for those
 // tools, which install entries that nothing needs and follow the URLs.
 
-#include "resolver/project.h"
+#include "resolver/npm/lockfiles/project.h"
 #include "workflow/npm/tree_check.h"
 
 namespace tidegate::npm {

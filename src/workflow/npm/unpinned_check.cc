@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/limits.h"
+#include "core/npm/traits.h"
 #include "core/parallel.h"
 #include "resolver/npm/consistency.h"
 #include "resolver/npm/version_picker.h"
@@ -110,7 +111,7 @@ class UnpinnedChecker {
   Trust TrustIn(const LockEntry& dependant, const Edge& edge) const {
     const Dependency* declared = edge.dependency;
     if (dependant.kind != LockEntry::Kind::kProject) {
-      const Result<PackageId> package = PackageId::Parse(Ecosystem::kNpm, dependant.manifest.name);
+      const Result<PackageId> package = PackageId::Parse(kEcosystem, dependant.manifest.name);
       const auto published = package
                                  ? options_.published.find({*package, dependant.manifest.version})
                                  : options_.published.end();

@@ -1,5 +1,6 @@
 #include "workflow/pypi/bytecode.h"
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "workflow/guest_environment.h"
@@ -30,8 +31,8 @@ Result<Bytecode> Compile(Work& work, const std::string& label, FileTree layer,
   const ScriptResult result = TRY(work.toolchain.runner().Run(job));
   if (!result.Succeeded()) {
     const Finding failure =
-        DescribeFailure(work.context, Subject(Ecosystem::kPypi, label), "compiling " + label,
-                        result, "take `bytecode` out of tidegate.toml");
+        DescribeFailure(work.context, Subject(kEcosystem, label), "compiling " + label, result,
+                        "take `bytecode` out of tidegate.toml");
     return Error(Code::kUnavailable, "{}", failure.message).Hint(failure.next_step);
   }
 

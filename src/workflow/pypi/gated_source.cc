@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "workflow/pypi/admission.h"
 #include "workflow/pypi/needs.h"
@@ -50,7 +51,7 @@ Offer GatedSource::OfferOf(const PackageId& package, const IndexRelease& release
     return !range || range->Includes(*Version::Parse(work_.target.python_version));
   };
   const bool needs_wheel = std::ranges::any_of(installer.only_wheels, [&](const std::string& name) {
-    return name == ":all:" || NormalizePypiName(name) == package.name();
+    return name == ":all:" || NormalizeName(name) == package.name();
   });
   if (installer.before != 0 && !release.FindFile(is_in_time)) {
     offer.obstacle = "was published after " + FormatTimestamp(installer.before);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/limits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/toml.h"
 #include "workflow/package_spec.h"
@@ -20,7 +21,7 @@ Status AppendParsed(const std::vector<std::string>& texts, std::vector<Requireme
 }
 
 bool NamesPackage(const std::vector<std::string>& names, const PackageId& package) {
-  return std::ranges::count(names, package.name(), NormalizePypiName) > 0;
+  return std::ranges::count(names, package.name(), NormalizeName) > 0;
 }
 
 /// A requirement's name and its clauses, in any order.
@@ -29,7 +30,7 @@ using Wish = std::pair<std::string, std::set<std::string>>;
 Wish WishOf(std::string_view name, const SpecifierSet& specifier) {
   const std::string text = specifier.ToString();
   const std::vector<std::string_view> clauses = Words(text, ",");
-  return {NormalizePypiName(name), {clauses.begin(), clauses.end()}};
+  return {NormalizeName(name), {clauses.begin(), clauses.end()}};
 }
 
 void CollectWishes(JsonView value, std::set<Wish>& wishes) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "workflow/pypi/file_access.h"
 #include "workflow/pypi/project_check.h"
@@ -100,7 +101,7 @@ Pylock ResolvePylock(Work& work, const PythonProject& project, const Renewal& re
                         ignored);
   std::set<PackageId> renewed;
   for (const std::string& name : renewal.names) {
-    if (const auto package = PackageId::Parse(Ecosystem::kPypi, name)) renewed.insert(*package);
+    if (const auto package = PackageId::Parse(kEcosystem, name)) renewed.insert(*package);
   }
   std::erase_if(pins, [&](const auto& pin) { return renewed.contains(pin.first); });
   work.catalog.Refresh(std::move(renewed), renewal.all);

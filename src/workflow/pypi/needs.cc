@@ -4,6 +4,7 @@
 
 #include "core/atomic_file.h"
 #include "core/limits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "verifier/pypi/source_archive.h"
@@ -60,7 +61,7 @@ ReleaseNeeds NeedsIn(const CoreMetadata& metadata) {
     }
   }
   for (const std::string_view extra : metadata.All("Provides-Extra"))
-    needs.extras.push_back(NormalizePypiName(extra));
+    needs.extras.push_back(NormalizeName(extra));
   return needs;
 }
 
@@ -99,7 +100,7 @@ Result<ReleaseNeeds> NeedsWhenPacked(Work& work, const IndexedRelease& release) 
       TRY(SourceArchive::Inspect(file, release.file->filename, release.release(), work.spool));
   std::string text = source.metadata();
   for (const auto& [path, listed] : source.files()) {
-    const std::string own = NormalizePypiName(Cut(BaseName(ParentOf(path)), ".egg-info").first);
+    const std::string own = NormalizeName(Cut(BaseName(ParentOf(path)), ".egg-info").first);
     if (path.ends_with(".egg-info/requires.txt") && own == release.release().package.name() &&
         listed.content.size() <= limits::kMiB) {
       text.insert(0, RequiresDistLines(TRY(listed.content.ReadAll())));

@@ -1,12 +1,13 @@
 #include "workflow/pypi/presence.h"
 
+#include "core/pypi/traits.h"
 #include "workflow/pypi/project_check.h"
 
 namespace tidegate::pypi {
 
 std::optional<Presence> ExplainPresence(Context& context, const OpenedProject& project,
                                         std::string_view name, Report& report) {
-  const Result<PackageId> package = PackageId::Parse(Ecosystem::kPypi, name);
+  const Result<PackageId> package = PackageId::Parse(kEcosystem, name);
   if (!package || !project.python) return std::nullopt;
   Toolchain toolchain(context, project.ToolchainRequest(), report);
   Work work(context, toolchain, project.runtime.target, report);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/parallel.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "workflow/pypi/admission.h"
 
@@ -16,14 +17,14 @@ std::string IndexIdentity(std::string_view text) {
 }
 
 std::optional<Release> ValidRelease(const Gate& gate, const LockedPackage& locked, Report& report) {
-  const Subject subject(Ecosystem::kPypi, locked.name, locked.version);
-  const Result<PackageId> package = PackageId::Parse(Ecosystem::kPypi, locked.name);
+  const Subject subject(kEcosystem, locked.name, locked.version);
+  const Result<PackageId> package = PackageId::Parse(kEcosystem, locked.name);
   const std::optional<Version> version = Version::Parse(locked.version);
   if (package && version) return Release{*package, version->ToString()};
   report.Add(subject, package ? std::vector{gate.Raise(subject, "", Rule::kInvalidName,
                                                        "the lockfile gives it no exact version",
                                                        "lock the project again")}
-                              : gate.JudgeInvalidName(Ecosystem::kPypi, locked.name));
+                              : gate.JudgeInvalidName(kEcosystem, locked.name));
   return std::nullopt;
 }
 
@@ -138,22 +139,22 @@ Result<bool> IsApprovedIndex(Context& context, std::string_view text) {
   const auto is_it = [&](const RegistryPolicy& index) {
     return index.url && IndexIdentity(index.url->secret_text()) == identity;
   };
-  const EcosystemPolicy& policy = context.policy.pypi;
+  const EcosystemPolicy& policy = context.policy.For(kEcosystem);
   if (is_it(policy.main) ||
       std::ranges::any_of(policy.bindings, is_it, &EcosystemPolicy::Binding::registry))
     return true;
   return !policy.main.url &&
-         IndexIdentity(TRY(context.discovery.Find(UpstreamKind::kPypi)).secret_text()) == identity;
+         IndexIdentity(TRY(context.discovery.Find(kEcosystem)).secret_text()) == identity;
 }
 
 Status CheckSources(Context& context, const PythonProject& project, Report& report) {
   for (const IndexOption& index : project.indexes) {
     if (TRY(IsApprovedIndex(context, index.url))) continue;
-    const Subject subject(Ecosystem::kPypi, index.place);
+    const Subject subject(kEcosystem, index.place);
     report.Add(subject, context.gate.JudgeForeign(subject, "another index", index.url));
   }
   for (const ForeignDependency& foreign : project.foreign) {
-    const Subject subject(Ecosystem::kPypi,
+    const Subject subject(kEcosystem,
                           foreign.name.empty() ? WithoutSecrets(foreign.location) : foreign.name);
     report.Add(subject, context.gate.JudgeForeign(subject, foreign.origin, foreign.location));
   }
@@ -167,8 +168,7 @@ Roots RootsOf(const PythonProject& project) {
                               set.requirements.end());
   }
   for (const Member& member : project.members) {
-    if (const auto id = PackageId::Parse(Ecosystem::kPypi, member.name))
-      roots.first_party.insert(*id);
+    if (const auto id = PackageId::Parse(kEcosystem, member.name)) roots.first_party.insert(*id);
   }
   return roots;
 }
@@ -227,7 +227,7 @@ void CheckNames(const Gate& gate, const PythonProject& project, Report& report) 
   const Roots roots = RootsOf(project);
   std::set<PackageId> judged;
   for (const LockedPackage& locked : project.locked.value_or(std::vector<LockedPackage>())) {
-    const Result<PackageId> package = PackageId::Parse(Ecosystem::kPypi, locked.name);
+    const Result<PackageId> package = PackageId::Parse(kEcosystem, locked.name);
     if (!package) {
       ValidRelease(gate, locked, report);
       continue;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "resolver/pypi/other_needs.h"
 #include "workflow/pypi/admission.h"
@@ -15,13 +16,13 @@ std::set<Release> UnjudgedIn(const NeedsPlace& place, const Report& judged) {
   for (const Requirement& requirement : place.requirements) releases.insert(PinnedBy(requirement));
   for (const LockedPackage& locked : place.locked) {
     const std::optional<Version> version = Version::Parse(locked.version);
-    if (const Result<PackageId> package = PackageId::Parse(Ecosystem::kPypi, locked.name))
+    if (const Result<PackageId> package = PackageId::Parse(kEcosystem, locked.name))
       releases.insert({*package, version ? version->ToString() : ""});
   }
   std::erase_if(releases, [&](const Release& release) {
     if (!release.version.empty()) return judged.rows().contains(release);
     const auto row = judged.rows().lower_bound(release);
-    return row != judged.rows().end() && row->first.ecosystem == Ecosystem::kPypi &&
+    return row != judged.rows().end() && row->first.ecosystem == kEcosystem &&
            row->first.name == release.package.name();
   });
   return releases;

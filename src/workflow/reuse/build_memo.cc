@@ -28,7 +28,7 @@ std::string KeyOf(const BuildRequest& request) {
       request.check_reproducible) {
     return "";
   }
-  const pypi::Selection& selection = source.selection;
+  const Selection& selection = source.selection;
   std::error_code ignored;
   return Json::Array({std::filesystem::absolute(source.project, ignored).string(), request.omit.dev,
                       request.omit.optional, request.omit.peer, request.run_scripts,

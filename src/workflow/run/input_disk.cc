@@ -2,7 +2,7 @@
 
 #include "core/tree_path.h"
 #include "imagebuild/erofs_writer.h"
-#include "resolver/project.h"
+#include "resolver/npm/lockfiles/project.h"
 
 namespace tidegate {
 namespace {
@@ -46,7 +46,7 @@ Result<InputFolder> ReadInput(Context& context, const Path& input,
                               Spool& spool) {
   InputFolder copy =
       TRY(InputFolder::Read(input, includes, context.store.home(), spool, context.progress));
-  const Result<Project> project = Project::Load(FilesIn(copy.files, input), "");
+  const Result<npm::Project> project = npm::Project::Load(FilesIn(copy.files, input), "");
   if (project) MakeMembersCommandsExecutable(project->tree, copy.files);
   if (project ? project->tree.Fingerprint().ToString() != image.contents.lock_fingerprint
               : !project.FailedWith(Code::kNotFound)) {

@@ -15,7 +15,7 @@ Json ParametersOf(const BuildRequest& request) {
   if (request.omit.dev) omitted.emplace_back("dev");
   if (request.omit.optional) omitted.emplace_back("optional");
   if (request.omit.peer) omitted.emplace_back("peer");
-  const pypi::Selection& selection = request.source.selection;
+  const Selection& selection = request.source.selection;
   return Json::Object({{"specs", request.source.specs},
                        {"scripts", request.run_scripts ? "run" : "skip"},
                        {"omit", omitted},

@@ -1,5 +1,8 @@
 #include <algorithm>
 
+#include "core/debian/traits.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "trustgraph/outline.h"
 #include "workflow/stored_image.h"
@@ -14,7 +17,7 @@ void AddListedPackages(const ImageContents& contents, trust::Draft& draft) {
   for (const auto& [release, integrity] : contents.packages) {
     trust::Package& package = draft.Add(release);
     package.integrity = integrity;
-    package.is_runtime = release.package.ecosystem() == Ecosystem::kDebian;
+    package.is_runtime = release.package.ecosystem() == debian::kEcosystem;
     package.is_bundled = integrity.empty() && !package.is_runtime;
   }
 }
@@ -25,7 +28,7 @@ void AddScriptEvidence(JsonView runs, trust::Draft& draft) {
     const std::size_t at = release.find('@', 1);
     if (at == std::string::npos) continue;
     // Only npm's scripts have a place in a tree.
-    const Ecosystem ecosystem = run["path"] ? Ecosystem::kNpm : Ecosystem::kPypi;
+    const Ecosystem ecosystem = run["path"] ? npm::kEcosystem : pypi::kEcosystem;
     if (auto* package = draft.Find({ecosystem, release.substr(0, at), release.substr(at + 1)}))
       package->script_evidence = Json(run);
   }

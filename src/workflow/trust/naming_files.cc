@@ -3,7 +3,10 @@
 #include <filesystem>
 #include <system_error>
 
+#include "core/debian/traits.h"
 #include "core/limits.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "resolver/npm/lockfiles/lockfile.h"
 
 namespace tidegate::trust {
@@ -29,19 +32,19 @@ std::vector<NamingFile> NamingFilesOf(const PackageSource& source) {
   };
   if (location->HasNpm()) {
     if (!location->file.empty() && location->file != "package.json") {
-      add(location->file, Ecosystem::kNpm);
+      add(location->file, npm::kEcosystem);
     } else if (const Result<std::string> lockfile = npm::FindLockfile(location->files)) {
-      add(*lockfile, Ecosystem::kNpm);
+      add(*lockfile, npm::kEcosystem);
     }
-    add("package.json", Ecosystem::kNpm);
+    add("package.json", npm::kEcosystem);
   }
   const auto loaded = location->LoadPython(source.selection);
   if (const std::optional<pypi::PythonProject> python = loaded ? *loaded : std::nullopt) {
-    add(python->lockfile, Ecosystem::kPypi);
-    add(python->manifest, Ecosystem::kPypi);
+    add(python->lockfile, pypi::kEcosystem);
+    add(python->manifest, pypi::kEcosystem);
   }
-  add("tidegate.lock", Ecosystem::kDebian);
-  add("tidegate.toml", Ecosystem::kDebian);
+  add("tidegate.lock", debian::kEcosystem);
+  add("tidegate.toml", debian::kEcosystem);
   return files;
 }
 

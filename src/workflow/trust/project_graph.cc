@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/debian/traits.h"
 #include "core/limits.h"
+#include "core/npm/traits.h"
 #include "core/parallel.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "resolver/npm/lockfiles/lockfile.h"
 #include "workflow/npm/installation.h"
@@ -18,7 +21,7 @@ namespace {
 
 /// A copy of an npm lockfile, such as one from before a change, is not held against the
 /// package.json that happens to lie beside it. Nothing for any other source.
-Result<std::optional<Project>> LoadLockfileCopy(const PackageSource& source) {
+Result<std::optional<npm::Project>> LoadLockfileCopy(const PackageSource& source) {
   if (!source.specs.empty()) return std::nullopt;
   const ProjectLocation location = TRY(ProjectLocation::Of(source.project, source.is_confined));
   if (location.file.empty() || location.file == "package.json" || !location.HasNpm())
@@ -27,8 +30,8 @@ Result<std::optional<Project>> LoadLockfileCopy(const PackageSource& source) {
   if (!own || *own == location.file) return std::nullopt;
   const std::optional<std::string> text =
       TRY(location.files.read(location.file, limits::kProjectFileBytes).As(Code::kBadInput));
-  Result<Project> alone =
-      Project::Load(ProjectFiles::None().With(location.file, text.value_or("")), location.file);
+  Result<npm::Project> alone = npm::Project::Load(
+      ProjectFiles::None().With(location.file, text.value_or("")), location.file);
   if (!alone || !alone->tree.disagreements.empty()) return std::nullopt;
   return *std::move(alone);
 }
@@ -48,11 +51,11 @@ std::string NameOfProject(const OpenedProject& project, const PackageSource& sou
 bool WasResolutionRefused(const OpenedProject& project, const Report& report) {
   return std::ranges::any_of(report.rows(), [&](const auto& entry) {
     if (!Blocks(entry.second.verdict())) return false;
-    if (entry.first.ecosystem == Ecosystem::kNpm) return !project.npm;
-    if (entry.first.ecosystem != Ecosystem::kPypi) return false;
+    if (entry.first.ecosystem == npm::kEcosystem) return !project.npm;
+    if (entry.first.ecosystem != pypi::kEcosystem) return false;
     // What has no name, such as another index, could bring in anything.
     return !project.python || !project.python->locked ||
-           !PackageId::Parse(Ecosystem::kPypi, entry.first.name);
+           !PackageId::Parse(pypi::kEcosystem, entry.first.name);
   });
 }
 
@@ -81,7 +84,7 @@ class ProjectGrapher {
   }
 
  private:
-  void AddNpmSide(npm::LockTree& tree, npm::Omit omit) {
+  void AddNpmSide(npm::LockTree& tree, Omit omit) {
     npm::CheckedTree checked = npm::CheckTree(context_, tree, target_, omit, report_);
     Spool spool(context_.store.staging());
     const npm::Installation installation = npm::Install(context_, tree, checked, spool, report_);
@@ -89,7 +92,7 @@ class ProjectGrapher {
     candidates_ = std::move(checked.candidates);
   }
 
-  void AddPythonSide(const pypi::PythonProject& python, const pypi::Selection& selection) {
+  void AddPythonSide(const pypi::PythonProject& python, const Selection& selection) {
     pypi::Work work(context_, toolchain_, target_, report_);
     work.may_build = false;
     const pypi::PackageSet set = pypi::CheckProject(work, python, selection);
@@ -128,7 +131,7 @@ class ProjectGrapher {
   void AddRefused() {
     for (const auto& [subject, row] : report_.rows()) {
       if (Blocks(row.verdict()))
-        draft_.Add(subject).is_runtime = subject.ecosystem == Ecosystem::kDebian;
+        draft_.Add(subject).is_runtime = subject.ecosystem == debian::kEcosystem;
     }
   }
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/npm/install_path.h"
+#include "core/pypi/traits.h"
 #include "resolver/debian/package_index.h"
 #include "workflow/npm/entry_check.h"
 #include "workflow/trust/annotations.h"
@@ -94,7 +95,7 @@ void AddPythonSet(const pypi::PackageSet& set, pypi::Roots roots, const Target& 
                   Draft& draft) {
   std::map<std::string, Package*> by_name;
   for (auto& [subject, package] : draft.packages()) {
-    if (subject.ecosystem == Ecosystem::kPypi) by_name[subject.name] = &package;
+    if (subject.ecosystem == pypi::kEcosystem) by_name[subject.name] = &package;
   }
   std::map<std::string, const Package*> by_release;
   const bool guesses_roots = roots.requirements.empty();

@@ -12,7 +12,7 @@ namespace tidegate {
 Result<trust::Graph> GraphOfImage(Context& context, std::string_view reference);
 
 struct ProjectGraphOptions {
-  npm::Omit omit;
+  Omit omit;
   /// Whether to include the runtime that a build would choose, even if no tidegate.lock pins one.
   bool always_runtime = false;
 };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/npm/install_path.h"
+#include "core/npm/traits.h"
 
 namespace tidegate {
 
@@ -13,7 +14,7 @@ CarriedReleases CarriedAmong(const std::map<std::string, npm::PackageDescription
     if (path.empty()) continue;
     for (const std::string_view name :
          {npm::InstallPath::Parse(path)->name, std::string_view(description.manifest.name)}) {
-      if (const Result<PackageId> id = PackageId::Parse(Ecosystem::kNpm, name)) {
+      if (const Result<PackageId> id = PackageId::Parse(npm::kEcosystem, name)) {
         carried.emplace(path, Release{*id, description.manifest.version});
       }
     }

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "registry-mirror/npm/publishing.h"
 #include "registry-mirror/npm/registry.h"
@@ -21,7 +22,8 @@ Result<SharedKeys> KeysFor(Context& context, const PackageId& package,
   constexpr std::int64_t kHeldSeconds = 60;
   static mirror::MemoryCache<Result<npm::RegistryKeys>> held(1 << 20);
   const Upstream registry = TRY(context.UpstreamFor(package));
-  const std::vector<std::string>& pinned = context.policy.npm.RegistryFor(package).signing_keys;
+  const std::vector<std::string>& pinned =
+      context.policy.For(npm::kEcosystem).RegistryFor(package).signing_keys;
   const auto read = [&]() -> Result<npm::RegistryKeys> {
     if (!pinned.empty()) return npm::RegistryKeys::Pinned(pinned);
     const npm::RegistryClient client(context.http,

@@ -3,6 +3,7 @@
 
 #include "api/serving.h"
 #include "api/web/graph_page.h"
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "store/store.h"
 #include "support/outside_data.h"
@@ -108,7 +109,7 @@ TEST_CASE("PageDrawsOnlyThePathsAskedForAmongAThousandPackages") {
   trust::Graph ring{.origin = {"ring"}};
   for (std::size_t i = 0; i < kPackages; ++i) {
     trust::Package& package =
-        ring.packages.emplace_back(Subject(Ecosystem::kNpm, fmt::format("p{}", i), "1.0.0"));
+        ring.packages.emplace_back(Subject(npm::kEcosystem, fmt::format("p{}", i), "1.0.0"));
     package.is_direct = i % 500 == 0;
     package.dependencies = {(i + 1) % kPackages};
   }

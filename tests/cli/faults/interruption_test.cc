@@ -2,6 +2,7 @@
 #include <random>
 
 #include "cli/faults/kill_point.h"
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "gate/feeds/feeds.h"
 #include "imagebuild/oci_image.h"
@@ -155,7 +156,7 @@ TEST_CASE("FeedUpdateSurvivesAKillOrAFullDiskAtAnyPoint") {
                       RequireSoundHome(world);
                       const Feeds feeds = Must(Feeds::Open(world.home() / "feeds"));
                       const auto count = [&](std::string_view name) {
-                        const PackageId package = Must(PackageId::Parse(Ecosystem::kNpm, name));
+                        const PackageId package = Must(PackageId::Parse(npm::kEcosystem, name));
                         return Must(feeds.AdvisoriesFor(package)).size();
                       };
                       REQUIRE(count("old") + count("new") == 1);

@@ -1,4 +1,6 @@
 #include "cli/verification/publishing_world.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "gate/disguises.h"
 
 namespace tidegate::test {
@@ -159,8 +161,8 @@ TEST_CASE("HonestNamesForNativeCodeAreNoDisguise") {
 }
 
 TEST_CASE("OnlyItsMakerMayInstallASystemCommand") {
-  const PackageId pip = Must(PackageId::Parse(Ecosystem::kPypi, "pip"));
-  const PackageId sh = Must(PackageId::Parse(Ecosystem::kNpm, "sh"));
+  const PackageId pip = Must(PackageId::Parse(pypi::kEcosystem, "pip"));
+  const PackageId sh = Must(PackageId::Parse(npm::kEcosystem, "sh"));
   CHECK_FALSE(ShadowsSystemCommand(pip, "pip3.13"));
   CHECK(ShadowsSystemCommand(pip, "python3"));
   CHECK(ShadowsSystemCommand(sh, "sh"));

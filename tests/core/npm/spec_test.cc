@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/npm/traits.h"
 #include "core/package_id.h"
 #include "support/catch.h"
 #include "support/outside_data.h"
@@ -20,7 +21,7 @@ TEST_CASE("SpecsAreClassifiedAsInNpmPackageArg") {
     const npm::NamedSpec named = npm::NamedSpec::Split(row["spec"].Text());
     const Result<npm::Spec> spec = npm::Spec::Parse(named.spec);
     const bool is_valid =
-        spec && (named.name.empty() || PackageId::Parse(Ecosystem::kNpm, named.name));
+        spec && (named.name.empty() || PackageId::Parse(npm::kEcosystem, named.name));
     // npm takes this for a folder. Calling it an invalid name lets the gate say what was meant.
     const bool is_invalid_scoped_name = row["spec"].Text() == "@f fo o al/ a d s ;f";
     REQUIRE(is_valid != (row["error"].IsTrue() || is_invalid_scoped_name));

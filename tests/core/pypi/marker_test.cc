@@ -1,6 +1,7 @@
 #include "core/pypi/marker.h"
 
 #include "core/package_id.h"
+#include "core/pypi/traits.h"
 #include "support/catch.h"
 #include "support/outside_data.h"
 
@@ -56,7 +57,7 @@ TEST_CASE("MarkersAreEvaluatedAsPackagingDoes") {
       for (const auto& [key, value] : values.Members()) {
         environment.values[std::string(key)] = value.Text();
         for (const std::string& name : value.Strings()) {
-          if (key.starts_with("extra")) environment.extras.insert(NormalizePypiName(name));
+          if (key.starts_with("extra")) environment.extras.insert(pypi::NormalizeName(name));
           if (key == "dependency_groups") environment.dependency_groups.insert(name);
         }
       }

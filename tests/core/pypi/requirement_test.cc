@@ -1,5 +1,6 @@
 #include "core/pypi/requirement.h"
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "support/catch.h"
 #include "support/outside_data.h"
@@ -60,7 +61,7 @@ TEST_CASE("RequirementsAgreeWithPackaging") {
       continue;
     }
     REQUIRE(parsed);
-    CHECK(parsed->package.name() == NormalizePypiName(row["expected"]["name"].Text()));
+    CHECK(parsed->package.name() == pypi::NormalizeName(row["expected"]["name"].Text()));
     CHECK(parsed->extras.size() == row["expected"]["extras"].Items().size());
     CHECK(parsed->url == row["expected"]["url"].Text());
     CHECK(parsed->marker.ToString() == row["expected"]["marker"].Text());

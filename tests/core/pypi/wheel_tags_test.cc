@@ -1,6 +1,7 @@
 #include "core/pypi/wheel_tags.h"
 
 #include "core/pypi/filename.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "support/catch.h"
 #include "support/outside_data.h"
@@ -42,7 +43,7 @@ TEST_CASE("WheelNamesAreReadAsPackagingDoes") {
   for (const JsonView row : (*vectors)["cases"].Items()) {
     INFO(row.Dump());
     const std::string filename = row["filename"].Text();
-    const auto package = PackageId::Parse(Ecosystem::kPypi, Cut(filename, "-").first);
+    const auto package = PackageId::Parse(pypi::kEcosystem, Cut(filename, "-").first);
     const auto version = package ? pypi::VersionInFilename(*package, filename) : std::nullopt;
     const auto rank = tags.RankOf(filename);
     // No package can have a name outside ASCII, and a doubled underscore names the same package.
@@ -58,7 +59,7 @@ TEST_CASE("WheelNamesAreReadAsPackagingDoes") {
 TEST_CASE("SourceArchiveNamesAreReadAsPackagingDoes") {
   const auto vectors = Vectors("sdist-filenames");
   if (!vectors) return;
-  const PackageId package = Must(PackageId::Parse(Ecosystem::kPypi, "foo"));
+  const PackageId package = Must(PackageId::Parse(pypi::kEcosystem, "foo"));
   for (const JsonView row : (*vectors)["cases"].Items()) {
     INFO(row.Dump());
     const auto version = pypi::VersionInFilename(package, row["filename"].Text());

@@ -2,6 +2,13 @@
 
 #include "core/process.h"
 #include "fuzz/targets.h"
+#include "support/ecosystems.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chose the name.
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  tidegate::RegisterEcosystems();
+  return 0;
+}
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chose the name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,6 +1,7 @@
 #include "gate/feeds/advisory.h"
 
 #include "core/digest.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "gate/feeds/cvss.h"
 #include "support/catch.h"
@@ -52,7 +53,7 @@ TEST_CASE("UnparsableVersionsAndBoundsDoNotHideAnAdvisory") {
 }
 
 TEST_CASE("PythonAdvisoriesMatchEverySpellingAndLocalBuild") {
-  const Advisory advisory{.ecosystem = Ecosystem::kPypi,
+  const Advisory advisory{.ecosystem = pypi::kEcosystem,
                           .versions = {"1.0"},
                           .ranges = {{{kIntroduced, "2.0"}, {kLastAffected, "2.1"}}}};
   for (const char* version : {"1.0.0", "1.0+cpu", "2.1rc1", "2.1+cpu"}) {

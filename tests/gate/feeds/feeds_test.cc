@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/toml.h"
 #include "gate/feeds/feed_reader.h"
@@ -140,7 +142,7 @@ TEST_CASE("HallucinatedNamesAreReadFromEachForm") {
       GENERATE("ecosystem\tname\tsource\tregistered\npypi\tmade-up\tx\tyes\n",
                "# a\n\nMade.Up # b\n", "pypi:made_up\n", R"({"modulenotfound":"[]"}
 {"modulenotfound":"[\"other\", \"made_up\"]"})"),
-      {.name = "slop", .format = FeedFormat::kHallucinated, .ecosystem = Ecosystem::kPypi}));
+      {.name = "slop", .format = FeedFormat::kHallucinated, .ecosystem = pypi::kEcosystem}));
   CHECK(shelf.Listing("pypi:made-up") == "hallucinated:");
   CHECK_CONTAINS(Must(shelf.Open().ListingsOf(Id("pypi:made-up"))).at(0).reason, "'slop'");
 }
@@ -166,10 +168,10 @@ TEST_CASE("OnlyTheTopOfDownloadCountsIsPopular") {
   Must(shelf.Import(R"({"rows":[{"project":"Boto3","download_count":9},
                                 {"project":"unused","download_count":0}]})",
                     {.name = "b"}));
-  CHECK(shelf.Popular(Ecosystem::kNpm) == "react JSONStream");
-  CHECK(shelf.Popular(Ecosystem::kPypi) == "boto3");
+  CHECK(shelf.Popular(npm::kEcosystem) == "react JSONStream");
+  CHECK(shelf.Popular(pypi::kEcosystem) == "boto3");
   Must(shelf.Import("npm:react\nnpm:vue\n", {.name = "c", .format = FeedFormat::kPopular}));
-  CHECK(shelf.Popular(Ecosystem::kNpm) == "react JSONStream vue");
+  CHECK(shelf.Popular(npm::kEcosystem) == "react JSONStream vue");
 }
 
 TEST_CASE("ConfiguredFeedMustBePresentAndFresh") {

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "gate/names/built_in_lists.h"
 #include "support/catch.h"
 
@@ -13,20 +15,20 @@ std::optional<ListedName> Find(Ecosystem ecosystem, std::string_view name) {
 }
 
 TEST_CASE("KnownTyposquatIsListedInAnyLetterCase") {
-  const auto listed = Find(Ecosystem::kNpm, "CrossEnv");
+  const auto listed = Find(npm::kEcosystem, "CrossEnv");
   REQUIRE(listed);
   CHECK(listed->kind == ListedName::Kind::kTypo);
   CHECK(listed->suggestion == "cross-env");
-  CHECK(Find(Ecosystem::kPypi, "jeilyfish").value().suggestion == "jellyfish");
-  CHECK_FALSE(Find(Ecosystem::kPypi, "crossenv"));
+  CHECK(Find(pypi::kEcosystem, "jeilyfish").value().suggestion == "jellyfish");
+  CHECK_FALSE(Find(pypi::kEcosystem, "crossenv"));
 }
 
 TEST_CASE("InventedNamesAndPythonModulesAreListedAsHallucinated") {
-  CHECK(Find(Ecosystem::kNpm, "unused-imports").value().kind == ListedName::Kind::kHallucinated);
-  CHECK(Find(Ecosystem::kPypi, "sklearn").value().suggestion == "scikit-learn");
-  CHECK(Find(Ecosystem::kPypi, "pil").value().suggestion == "pillow");
-  CHECK(Find(Ecosystem::kPypi, "pkg_resources").value().suggestion == "setuptools");
-  CHECK(Find(Ecosystem::kPypi, "json").value().reason ==
+  CHECK(Find(npm::kEcosystem, "unused-imports").value().kind == ListedName::Kind::kHallucinated);
+  CHECK(Find(pypi::kEcosystem, "sklearn").value().suggestion == "scikit-learn");
+  CHECK(Find(pypi::kEcosystem, "pil").value().suggestion == "pillow");
+  CHECK(Find(pypi::kEcosystem, "pkg_resources").value().suggestion == "setuptools");
+  CHECK(Find(pypi::kEcosystem, "json").value().reason ==
         "json is in Python's standard library, and needs no package");
 }
 
@@ -37,8 +39,8 @@ TEST_CASE("OnlyThreePopularNamesAreListed") {
       if (Find(ecosystem, name)) listed.emplace(name);
     });
   };
-  collect(Ecosystem::kNpm, PopularNpmList());
-  collect(Ecosystem::kPypi, PopularPypiList());
+  collect(npm::kEcosystem, PopularNpmList());
+  collect(pypi::kEcosystem, PopularPypiList());
   CHECK(listed == std::set<std::string>{"pytorch", "rest-framework-simplejwt", "sklearn"});
 }
 

@@ -1,12 +1,15 @@
 #include "gate/names/known_names.h"
 
+#include "core/debian/traits.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "support/catch.h"
 
 namespace tidegate::test {
 namespace {
 
-constexpr Ecosystem kNpm = Ecosystem::kNpm;
-constexpr Ecosystem kPypi = Ecosystem::kPypi;
+constexpr Ecosystem kNpm = npm::kEcosystem;
+constexpr Ecosystem kPypi = pypi::kEcosystem;
 
 /// "npm:express: one letter is doubled", or nothing.
 std::string Judge(const KnownNames& names, Ecosystem ecosystem, std::string_view name) {
@@ -33,8 +36,8 @@ TEST_CASE("PopularNamesAreFamiliarInTheirOwnEcosystemAlone") {
   CHECK(names.IsFamiliar(Id(kPypi, "Typing_Extensions")));
   CHECK_FALSE(names.IsFamiliar(Id(kNpm, "Express")));
   CHECK_FALSE(names.IsFamiliar(Id(kNpm, "boto3")));
-  CHECK_FALSE(names.IsFamiliar(Id(Ecosystem::kDebian, "requests")));
-  CHECK(Judge(names, Ecosystem::kDebian, "requestss").empty());
+  CHECK_FALSE(names.IsFamiliar(Id(debian::kEcosystem, "requests")));
+  CHECK(Judge(names, debian::kEcosystem, "requestss").empty());
 }
 
 TEST_CASE("LookalikeNamesTheSlip") {

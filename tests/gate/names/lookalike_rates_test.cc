@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "gate/names/bad_names.h"
 #include "gate/names/built_in_lists.h"
 #include "gate/names/known_names.h"
@@ -38,7 +40,7 @@ TEST_CASE("NineInTenRealTyposquatsOfPopularNamesAreLookalikes") {
 }
 
 TEST_CASE("FewLessUsedNamesAreLookalikes") {
-  const Ecosystem ecosystem = GENERATE(Ecosystem::kNpm, Ecosystem::kPypi);
+  const Ecosystem ecosystem = GENERATE(npm::kEcosystem, pypi::kEcosystem);
   const auto file = OutsideData(fmt::format("names/tail-{}.txt", NameOf(ecosystem)));
   if (!file) return;
   const KnownNames names;
@@ -71,12 +73,12 @@ std::string WithSlip(std::string name, std::mt19937& random) {
 }
 
 TEST_CASE("GeneratedSlipsInPopularNamesAreLookalikes") {
-  const Ecosystem ecosystem = GENERATE(Ecosystem::kNpm, Ecosystem::kPypi);
+  const Ecosystem ecosystem = GENERATE(npm::kEcosystem, pypi::kEcosystem);
   const KnownNames names;
   std::mt19937 random(1);
   int slips = 0;
   int found = 0;
-  const auto list = ecosystem == Ecosystem::kNpm ? PopularNpmList() : PopularPypiList();
+  const auto list = ecosystem == npm::kEcosystem ? PopularNpmList() : PopularPypiList();
   ForEachRow(list, [&](std::string_view name) {
     if (name.starts_with('@') || name.size() < 3) return;
     const auto typo = PackageId::Parse(ecosystem, WithSlip(std::string(name), random));
@@ -99,8 +101,8 @@ TEST_CASE("NoNameOfARealApplicationIsALookalikeOrListed") {
     if (!text.starts_with("node_modules/")) continue;
     const std::string_view name = Split(text, "node_modules/").back();
     INFO(name);
-    CHECK_FALSE(names.FindLookalike(Ecosystem::kNpm, name));
-    CHECK_FALSE(FindBuiltInBadName(Must(PackageId::Parse(Ecosystem::kNpm, name))));
+    CHECK_FALSE(names.FindLookalike(npm::kEcosystem, name));
+    CHECK_FALSE(FindBuiltInBadName(Must(PackageId::Parse(npm::kEcosystem, name))));
     ++total;
   }
   CHECK(total > 800);

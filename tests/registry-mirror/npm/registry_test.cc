@@ -1,5 +1,6 @@
 #include "registry-mirror/npm/registry.h"
 
+#include "core/npm/traits.h"
 #include "support/catch.h"
 #include "support/npm_registry.h"
 #include "support/temp_dir.h"
@@ -63,7 +64,7 @@ TEST_CASE("MetadataIsCachedRevalidatedAndKeptApartByRegistry") {
   HttpClient http({});
   const npm::RegistryClient client(http, {folder / "cache", folder.path()});
   const Upstream upstream{Must(Url::Parse(registry.url()))};
-  const PackageId package = Must(PackageId::Parse(Ecosystem::kNpm, "@scope/a"));
+  const PackageId package = Must(PackageId::Parse(npm::kEcosystem, "@scope/a"));
 
   CHECK_FALSE(client.FindCached(upstream, package, 3600));
   Must(client.Refresh(upstream, package));

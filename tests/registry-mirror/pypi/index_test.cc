@@ -1,5 +1,6 @@
 #include "registry-mirror/pypi/index.h"
 
+#include "core/pypi/traits.h"
 #include "support/catch.h"
 #include "support/pypi_index.h"
 #include "support/temp_dir.h"
@@ -19,7 +20,7 @@ struct Fixture {
   MetadataCache cache{folder / "cache", folder.path()};
   pypi::IndexClient client{http, cache};
   Upstream upstream{Must(Url::Parse(index.url()))};
-  PackageId package = Must(PackageId::Parse(Ecosystem::kPypi, "a"));
+  PackageId package = Must(PackageId::Parse(pypi::kEcosystem, "a"));
 };
 
 TEST_CASE_METHOD(Fixture, "ProjectPageIsCachedAndRevalidated") {

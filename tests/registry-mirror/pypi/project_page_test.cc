@@ -1,5 +1,6 @@
 #include "registry-mirror/pypi/project_page.h"
 
+#include "core/pypi/traits.h"
 #include "registry-mirror/pypi/listing.h"
 #include "support/catch.h"
 
@@ -11,7 +12,7 @@ using Releases = std::vector<pypi::IndexRelease>;
 Result<Releases> Read(std::string_view media_type, std::string_view body) {
   const SharedBytes bytes(TRY(pypi::DigestProjectPage(
       {Must(Url::Parse("https://index.example/simple/a-b/")), media_type, body},
-      Must(PackageId::Parse(Ecosystem::kPypi, "a-b")))));
+      Must(PackageId::Parse(pypi::kEcosystem, "a-b")))));
   return pypi::Listing::Read(bytes).value().releases;
 }
 

@@ -1,5 +1,6 @@
 #include "resolver/debian/closure.h"
 
+#include "core/debian/traits.h"
 #include "core/text.h"
 #include "support/catch.h"
 
@@ -10,7 +11,7 @@ using debian::PackageRecord;
 
 PackageRecord Record(std::string_view name, std::string version, std::string depends = {},
                      std::string provides = {}) {
-  return {.release = {Must(PackageId::Parse(Ecosystem::kDebian, name)), std::move(version)},
+  return {.release = {Must(PackageId::Parse(debian::kEcosystem, name)), std::move(version)},
           .sha256 = Hash::Of(HashAlgorithm::kSha256, name),
           .depends = std::move(depends),
           .provides = std::move(provides)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "resolver/pypi/sample_project.h"
 #include "support/catch.h"
@@ -12,7 +13,7 @@ namespace {
 pypi::Pylock SamplePylock() {
   pypi::Pylock lock{.extras = {"x"}, .groups = {"docs", "dev"}, .default_groups = {"dev"}};
   for (const std::string name : {"a", "b", "c"}) {
-    pypi::PylockPackage package{{Must(PackageId::Parse(Ecosystem::kPypi, name)), "1"}};
+    pypi::PylockPackage package{{Must(PackageId::Parse(pypi::kEcosystem, name)), "1"}};
     for (const std::string& file : {name + "-1-py3-none-any.whl", name + "-1.tar.gz"}) {
       package.files.push_back(
           {file, "https://files.example/" + file, Hash::Of(HashAlgorithm::kSha256, file)});

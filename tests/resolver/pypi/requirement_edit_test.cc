@@ -6,7 +6,7 @@
 namespace tidegate::test {
 namespace {
 
-std::string PyprojectWithB(std::string_view text, const pypi::Section& section = {}) {
+std::string PyprojectWithB(std::string_view text, const Section& section = {}) {
   return Must(pypi::WithRequirement("pyproject.toml", text, "b>=2", section));
 }
 

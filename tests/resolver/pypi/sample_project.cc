@@ -2,20 +2,21 @@
 
 #include <set>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "support/catch.h"
 #include "support/temp_dir.h"
 
 namespace tidegate::test {
 
-Result<pypi::PythonProject> LoadSample(const SampleFiles& sample, const pypi::Selection& selection,
+Result<pypi::PythonProject> LoadSample(const SampleFiles& sample, const Selection& selection,
                                        const std::string& named) {
   const TempDir folder;
   for (const auto& [path, content] : sample) WriteFile(folder / path, content);
   return pypi::PythonProject::Load(ProjectFiles::OnHost(folder.path()), named, selection, {});
 }
 
-std::string RefusalOf(const SampleFiles& sample, const pypi::Selection& selection,
+std::string RefusalOf(const SampleFiles& sample, const Selection& selection,
                       const std::string& named) {
   const Error error = MustFail(LoadSample(sample, selection, named));
   CHECK(error.code() == Code::kBadInput);
@@ -35,14 +36,14 @@ std::string NeedsOf(const pypi::PythonProject& project) {
 std::string LockedOf(const pypi::PythonProject& project) {
   std::set<std::string> releases;
   for (const pypi::LockedPackage& package : project.locked.value()) {
-    releases.insert(NormalizePypiName(package.name) + "@" + package.version);
+    releases.insert(pypi::NormalizeName(package.name) + "@" + package.version);
   }
   return Join(releases, " ");
 }
 
 std::string MembersOf(const pypi::PythonProject& project) {
   std::set<std::string> members;
-  for (const pypi::Member& member : project.members) {
+  for (const tidegate::Member& member : project.members) {
     members.insert(member.name + "=" + Join(member.import_roots, ","));
   }
   return Join(members, " ");

@@ -10,11 +10,10 @@ namespace tidegate::test {
 /// Contents by path.
 using SampleFiles = std::map<std::string, std::string>;
 
-Result<pypi::PythonProject> LoadSample(const SampleFiles& sample,
-                                       const pypi::Selection& selection = {},
+Result<pypi::PythonProject> LoadSample(const SampleFiles& sample, const Selection& selection = {},
                                        const std::string& named = "");
 /// The message and hint of a load that must fail as bad input.
-std::string RefusalOf(const SampleFiles& sample, const pypi::Selection& selection = {},
+std::string RefusalOf(const SampleFiles& sample, const Selection& selection = {},
                       const std::string& named = "");
 
 /// Such as "a>=1, b | dev: c".

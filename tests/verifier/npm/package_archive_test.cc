@@ -1,5 +1,6 @@
 #include "verifier/npm/package_archive.h"
 
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "support/catch.h"
 #include "support/npm_registry.h"
@@ -17,7 +18,7 @@ Result<PackageArchive> Inspect(const std::string& bytes) {
   Spool spool(std::filesystem::temp_directory_path());
   const VerifiedArchive archive =
       Must(VerifiedArchive::Verify({{"the test", *Integrity::Parse(IntegrityOf(bytes))}}, bytes));
-  return PackageArchive::Inspect(archive, {Must(PackageId::Parse(Ecosystem::kNpm, "a")), "1.0.0"},
+  return PackageArchive::Inspect(archive, {Must(PackageId::Parse(npm::kEcosystem, "a")), "1.0.0"},
                                  spool);
 }
 

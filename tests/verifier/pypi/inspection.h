@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/pypi/traits.h"
 #include "support/catch.h"
 #include "support/temp_dir.h"
 #include "support/wheels.h"
@@ -10,7 +11,7 @@ namespace tidegate::test {
 /// Takes fixture packages through verification.
 struct PythonInspection {
   static Release ReleaseOf(const PythonPackage& package) {
-    return {Must(PackageId::Parse(Ecosystem::kPypi, package.name)), package.version};
+    return {Must(PackageId::Parse(pypi::kEcosystem, package.name)), package.version};
   }
   static VerifiedFile Verified(const std::string& bytes) {
     const Integrity integrity(Hash::Of(HashAlgorithm::kSha256, bytes));

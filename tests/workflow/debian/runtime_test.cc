@@ -1,5 +1,6 @@
 #include "workflow/debian/runtime.h"
 
+#include "core/debian/traits.h"
 #include "core/text.h"
 #include "support/catch.h"
 #include "support/debian_mirror.h"
@@ -64,7 +65,7 @@ std::string HashOf(const DebianPackage& package) {
 TEST_CASE_METHOD(Site, "PinsTheRuntimeWithoutFetchingAPackage") {
   const PinnedRuntime runtime = Must(Pin());
   CHECK(runtime.target.node_version == "20.19.2");
-  CHECK(runtime.target.npm_version == "9.2.0");
+  CHECK(runtime.target.node_installer_version == "9.2.0");
   CHECK(report.verdict() == Verdict::kAllow);
   CHECK(report.rows().size() == runtime.Packages().size());
   CHECK(PinnedVersionOf("node-semver") == "7.6.1-2");
@@ -169,8 +170,8 @@ TEST_CASE_METHOD(Site, "RefusesRuntimePinWithAnotherHash") {
   EditLock(HashOf(mirror.suite().packages["bash"]), HashOf(mirror.suite().packages["jq"]));
   home = GENERATE("home", "empty-home");
   CHECK(Build().FailedWith(Code::kIntegrity));
-  CHECK(report.VerdictOf({Ecosystem::kDebian, "bash", "1.0-1"}) == Verdict::kDeny);
-  CHECK(report.VerdictOf({Ecosystem::kDebian, "dash", "1.0-1"}) == Verdict::kAllow);
+  CHECK(report.VerdictOf({debian::kEcosystem, "bash", "1.0-1"}) == Verdict::kDeny);
+  CHECK(report.VerdictOf({debian::kEcosystem, "dash", "1.0-1"}) == Verdict::kAllow);
 }
 
 TEST_CASE_METHOD(Site, "RefusesLockThatAddsOrDropsAPackage") {

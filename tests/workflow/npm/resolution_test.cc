@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "core/npm/traits.h"
 #include "core/text.h"
 #include "support/catch.h"
 #include "support/npm_registry.h"
@@ -25,7 +26,7 @@ struct GatedRegistry {
   }
 
   const ReportRow& RowOf(const std::string& name, const std::string& version = "") const {
-    return report.rows().at({Ecosystem::kNpm, name, version});
+    return report.rows().at({npm::kEcosystem, name, version});
   }
 
   TempDir folder;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "core/pypi/traits.h"
 #include "support/catch.h"
 #include "support/http_server.h"
 #include "support/temp_dir.h"
@@ -18,7 +19,7 @@ struct ServedFile {
     Progress progress;
     const auto context =
         Must(Context::Open({folder / "home", folder / "policy.toml", offline}, progress));
-    return pypi::FetchFile(*context, Must(PackageId::Parse(Ecosystem::kPypi, "kit")), file, pins);
+    return pypi::FetchFile(*context, Must(PackageId::Parse(pypi::kEcosystem, "kit")), file, pins);
   }
   Path CachedPath() const { return folder / "home/archives/sha256" / Sha256(bytes).Hex(); }
 

@@ -4,6 +4,7 @@
 
 #include "api/hook/npm/settings.h"
 #include "core/npm/spec.h"
+#include "core/npm/traits.h"
 #include "core/text.h"
 
 namespace tidegate::hook {
@@ -132,6 +133,7 @@ Result<Install> NpmCommandLine::Start(bool into_project) {
   Install install{.typed = typed_};
   PackageManager& installer = install.installer;
   installer.name = runners.contains(installer_) ? runners.at(installer_) : std::string(installer_);
+  installer.ecosystem = npm::kEcosystem;
   const Result<Path> here = finder_.Locate({"."});
   Path folder = here && !is_global_ ? *here : Path();
   if (project_) folder = project_->root;

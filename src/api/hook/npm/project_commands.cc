@@ -4,6 +4,7 @@
 
 #include "api/hook/npm/command_line.h"
 #include "core/npm/spec.h"
+#include "core/npm/traits.h"
 #include "core/text.h"
 
 namespace tidegate::hook {
@@ -138,7 +139,7 @@ Status NpmCommandLine::Configure(const std::string& action) {
     const bool is_pair = key.size() < operands[i].text.size();
     if (!is_pair && ++i == operands.size()) break;
     const Word set = is_pair ? Word{std::string(value), operands[i].is_known} : operands[i];
-    if (IsRegistryKey(key) || Contains(key, "$")) TRY(finder_.AddRegistry(Ecosystem::kNpm, set));
+    if (IsRegistryKey(key) || Contains(key, "$")) TRY(finder_.AddRegistry(npm::kEcosystem, set));
     if (!IsRegistryKey(key))
       TRY(finder_.Assign({fmt::format("npm_config_{}={}", key, set.text), set.is_known}, true));
   }

@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "resolver/npm/lockfiles/declarations.h"
-#include "resolver/project.h"
+#include "resolver/npm/lockfiles/project.h"
 
 namespace tidegate::hook {
 namespace {
@@ -113,7 +113,7 @@ std::vector<std::string> NpmProject::ListedNames() const {
 }
 
 std::vector<std::string> DuplicatesIn(const Path& lockfile) {
-  const Result<Project> project = Project::Load(lockfile);
+  const Result<npm::Project> project = npm::Project::Load(lockfile);
   if (!project) return {};
   std::map<std::string, std::set<std::string>> versions;
   for (const auto& [path, entry] : project->tree.entries) {
@@ -129,7 +129,7 @@ std::vector<std::string> DuplicatesIn(const Path& lockfile) {
 
 std::vector<std::string> CommandsIn(const Path& lockfile) {
   if (!IsAmong(lockfile.filename().string(), "package-lock.json npm-shrinkwrap.json")) return {};
-  const Result<Project> project = Project::Load(lockfile);
+  const Result<npm::Project> project = npm::Project::Load(lockfile);
   if (!project) return {};
   std::vector<std::string> commands;
   for (const auto& [path, entry] : project->tree.entries) {

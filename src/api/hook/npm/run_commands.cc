@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "api/hook/npm/command_line.h"
+#include "core/npm/traits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::hook {
@@ -44,7 +46,7 @@ Status NpmCommandLine::Create(bool takes_initializer) {
   // know.
   arguments_.AllOperands();
   for (const Flag& flag : arguments_.flags()) {
-    if (IsRegistryKey(flag.name)) TRY(finder_.AddRegistry(Ecosystem::kNpm, flag.value));
+    if (IsRegistryKey(flag.name)) TRY(finder_.AddRegistry(npm::kEcosystem, flag.value));
   }
   if (installer_ == "npm" && arguments_.Has("--tag --before")) install = TRY(Start(false));
   TRY(AddPackage(install, InitializerOf(TRY(TextOf(*name))), name->text));
@@ -71,7 +73,7 @@ Status NpmCommandLine::Run(bool prefers_installed, const std::vector<Word>& comm
         prefers_installed &&
         std::ranges::any_of(finder_.installs().list, [](const Install& earlier) {
           return earlier.typed.pinning == TypedCommand::Pinning::kAdd &&
-                 !earlier.installer.IsForPython();
+                 earlier.installer.ecosystem != pypi::kEcosystem;
         });
     TRY(AddPackages(install, packages));
     Finish(std::move(install));

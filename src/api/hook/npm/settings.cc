@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/npm/traits.h"
 #include "core/text.h"
 
 namespace tidegate::hook {
@@ -16,7 +17,7 @@ Status AddNpmRegistries(const InstallerSettings& settings, Install& install) {
                          (installer == "bun" && !mains.empty() && mains.back().origin.empty());
   if (last_wins && mains.size() > 1) mains.erase(mains.begin(), mains.end() - 1);
   for (const Setting& setting : mains)
-    install.registries.push_back(TRY(RegistryIn(setting, Ecosystem::kNpm, true)));
+    install.registries.push_back(TRY(RegistryIn(setting, npm::kEcosystem, true)));
 
   std::map<std::string, Setting> by_scope;
   for (const Setting& setting : settings.list()) {
@@ -24,7 +25,7 @@ Status AddNpmRegistries(const InstallerSettings& settings, Install& install) {
       by_scope[std::string(Cut(setting.key, ":").first)] = setting;
   }
   for (const auto& [scope, setting] : by_scope) {
-    ChosenRegistry registry = TRY(RegistryIn(setting, Ecosystem::kNpm, false));
+    ChosenRegistry registry = TRY(RegistryIn(setting, npm::kEcosystem, false));
     if (!setting.origin.empty()) registry.names = {scope + "/"};
     install.registries.push_back(std::move(registry));
   }

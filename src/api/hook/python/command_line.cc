@@ -2,6 +2,7 @@
 
 #include "api/hook/python/pyproject.h"
 #include "api/hook/python/settings.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::hook {
@@ -36,7 +37,7 @@ Status PythonCommandLine::FollowPoetry() {
   if (verb != "source") return Ok{};
   const std::vector<Word> operands = arguments_.AllOperands();
   if (operands.size() < 3 || operands[0].text != "add") return Ok{};
-  return finder_.AddRegistry(Ecosystem::kPypi, operands.back());
+  return finder_.AddRegistry(pypi::kEcosystem, operands.back());
 }
 
 Status PythonCommandLine::FollowPipx() {
@@ -96,6 +97,7 @@ Status PythonCommandLine::Start(WordSpan rest, Pinning pinning) {
   install_ = {.typed = finder_.Typed(rest)};
   install_.typed.pinning = pinning;
   install_.installer.name = tool_ == "pipx" ? "pip" : tool_;
+  install_.installer.ecosystem = pypi::kEcosystem;
   install_.installer.runtime_version = environment_.version;
   TRY(ApplyPythonSettings(finder_, settings_, packages_, install_));
   if (is_pip_like_)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/hook/python/pyproject.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/toml.h"
 #include "resolver/pypi/formats/requirements_file.h"
@@ -64,7 +65,7 @@ Status PythonPackages::AddRequirement(const Word& word) {
   const std::string name = pypi::Requirement::Split(text).name;
   const std::size_t extras_end = text.find(']');
   const std::string stem = extras_end == std::string::npos ? name : text.substr(0, extras_end + 1);
-  install_.typed.operands[NormalizePypiName(name)] = {text, stem + "=="};
+  install_.typed.operands[pypi::NormalizeName(name)] = {text, stem + "=="};
   return Ok{};
 }
 
@@ -85,7 +86,7 @@ Status PythonPackages::AddToolRequirement(const Word& word) {
     return NotFromRegistry(text);
   }
   TRY(AddRequirement({std::string(name) + specifier}));
-  install_.typed.operands[NormalizePypiName(Cut(name, "[").first)].typed = text;
+  install_.typed.operands[pypi::NormalizeName(Cut(name, "[").first)].typed = text;
   return Ok{};
 }
 
@@ -97,7 +98,7 @@ Status PythonPackages::TakeSources(const pypi::PythonProject& project) {
       std::erase_if(install_.registries,
                     [](auto& each) { return each.is_main && !each.origin.empty(); });
     }
-    install_.registries.push_back({Ecosystem::kPypi, index.url, index.place, is_main});
+    install_.registries.push_back({pypi::kEcosystem, index.url, index.place, is_main});
   }
   PackageManager& installer = install_.installer;
   for (const std::string& option : project.ignored) {
@@ -115,7 +116,7 @@ Status PythonPackages::TakeSources(const pypi::PythonProject& project) {
 }
 
 Status PythonPackages::AddListed(const Path& folder, const std::string& file,
-                                 const pypi::Selection& selection, Listing listing) {
+                                 const Selection& selection, Listing listing) {
   const LoadedProject loaded =
       TRY(LoadManifest(finder_, folder, file, selection, install_.installer.runtime_version));
   pypi::PythonProject project = loaded.project;
@@ -168,7 +169,7 @@ Status PythonPackages::AddFile(const Word& path) {
     finder_.Add(std::move(locked));
     return Ok{};
   }
-  pypi::Selection selection;
+  Selection selection;
   if (name == "pyproject.toml") {
     selection.extras = extras_;
     if (takes_all_extras_) AddExtrasOf(TRY(PyprojectIn(finder_, folder)).root(), selection.extras);
@@ -193,7 +194,7 @@ Result<std::vector<std::string>> PythonPackages::BoundsIn(const Word& path) {
 Status PythonPackages::AddFolder(std::string_view text) {
   const auto [path, extras] = Cut(text, "[");
   const Path folder = TRY(finder_.Locate({std::string(path)}));
-  pypi::Selection selection;
+  Selection selection;
   for (const std::string_view extra : Words(extras, ", ]")) selection.extras.emplace_back(extra);
   const JsonDocument pyproject = TRY(PyprojectIn(finder_, folder));
   const bool declares = pyproject["project"] || pyproject["tool"]["poetry"];
@@ -213,7 +214,7 @@ Status PythonPackages::AddFolder(std::string_view text) {
     std::vector<std::string> declared;
     AddExtrasOf(pyproject.root(), declared);
     std::erase_if(selection.extras, [&](const std::string& extra) {
-      return std::ranges::count(declared, NormalizePypiName(extra)) == 0;
+      return std::ranges::count(declared, pypi::NormalizeName(extra)) == 0;
     });
   }
   return AddListed(folder, "pyproject.toml", selection, Listing::kDependencies);
@@ -256,7 +257,7 @@ Status PythonPackages::AddGroup(std::string_view text) {
   const std::string file(colon == std::string_view::npos ? "pyproject.toml"
                                                          : text.substr(0, colon));
   return AddListed(TRY(finder_.Locate({file})).parent_path(), "pyproject.toml",
-                   {.groups = {NormalizePypiName(text.substr(colon + 1))}}, Listing::kGroup);
+                   {.groups = {pypi::NormalizeName(text.substr(colon + 1))}}, Listing::kGroup);
 }
 
 Result<bool> PythonPackages::AddScript(const Word& path) {
@@ -300,6 +301,7 @@ Status PythonPackages::AddBuildOf(const Path& folder, bool is_fetched) {
   const bool is_built_in =
       installer.name == "uv" && system["build-backend"].Text() == "uv_build" && specs.size() == 1;
   Install build{.installer = {.name = installer.name,
+                              .ecosystem = installer.ecosystem,
                               .runtime_version = installer.runtime_version,
                               .before = installer.before,
                               .takes_prereleases = installer.takes_prereleases,

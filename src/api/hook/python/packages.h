@@ -57,7 +57,7 @@ class PythonPackages {
   Status AddFolder(std::string_view text);
   /// What setup.py and setup.cfg ask for, as far as reading them tells.
   Status AddSetupFiles(const Path& folder, bool with_extras);
-  Status AddListed(const Path& folder, const std::string& file, const pypi::Selection& selection,
+  Status AddListed(const Path& folder, const std::string& file, const Selection& selection,
                    Listing listing);
   Status TakeSources(const pypi::PythonProject& project);
   /// A folder, and the file's path within it.

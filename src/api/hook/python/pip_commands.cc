@@ -1,6 +1,7 @@
 // The commands of pip and `uv pip`, which work on an environment that is there.
 
 #include "api/hook/python/command_line.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::hook {
@@ -62,7 +63,7 @@ Status PythonCommandLine::Configure() {
   if (operands.size() < 3 || operands[0].text != "set") return Ok{};
   const std::string key = ReplaceAll(Cut(TRY(TextOf(operands[1])), ".").second, "-", "_");
   if (key.ends_with("index_url") || key == "find_links")
-    return finder_.AddRegistry(Ecosystem::kPypi, operands[2]);
+    return finder_.AddRegistry(pypi::kEcosystem, operands[2]);
   return finder_.Assign({fmt::format("pip_{}={}", key, operands[2].text), operands[2].is_known},
                         true);
 }

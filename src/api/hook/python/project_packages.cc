@@ -4,6 +4,7 @@
 
 #include "api/hook/python/packages.h"
 #include "api/hook/python/pyproject.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "resolver/pypi/formats/pyproject.h"
 
@@ -15,7 +16,7 @@ bool IsBuiltInto(const InstallFinder& finder, const PythonEnvironment& environme
                  const Path& folder, const std::string& name) {
   std::error_code ignored;
   return std::ranges::any_of(environment.Distributions(finder), [&](const Path& each) {
-    return NormalizePypiName(Cut(each.filename().string(), "-").first) == name &&
+    return pypi::NormalizeName(Cut(each.filename().string(), "-").first) == name &&
            last_write_time(each, ignored) >= last_write_time(folder / "pyproject.toml", ignored);
   });
 }
@@ -45,7 +46,7 @@ Status PythonPackages::AddProject(const ProjectChoice& choice) {
     const JsonDocument pyproject = TRY(PyprojectIn(finder_, folder));
     if (!pyproject["build-system"] && !pyproject["tool"]["uv"]["package"].IsTrue()) continue;
     // Poetry installs its own project with no backend, unless that has a build script.
-    const std::string name = NormalizePypiName(pyproject["project"]["name"].Text());
+    const std::string name = pypi::NormalizeName(pyproject["project"]["name"].Text());
     TRY(AddBuildOf(folder, is_uv ? !IsBuiltInto(finder_, environment, folder, name)
                                  : folder != root || pyproject["tool"]["poetry"]["build"]));
   }
@@ -60,16 +61,16 @@ Status PythonPackages::AddProject(const ProjectChoice& choice) {
 }
 
 Status PythonPackages::Select(const Path& root, const Path& nearest, const ProjectChoice& choice) {
-  pypi::Selection& selection = install_.selection;
+  Selection& selection = install_.selection;
   selection = {choice.groups, choice.extras, choice.packages, choice.omit_dev};
   std::set<Path> folders = {nearest};
   if (choice.takes_all_packages || !choice.packages.empty())
     folders = TRY(LoadManifest(finder_, root, "pyproject.toml", {.everything = true}, "")).folders;
   for (const Path& folder : folders) {
     const JsonDocument pyproject = TRY(PyprojectIn(finder_, folder));
-    const std::string name = NormalizePypiName(pyproject["project"]["name"].Text());
+    const std::string name = pypi::NormalizeName(pyproject["project"]["name"].Text());
     if (!choice.packages.empty()) {
-      if (std::ranges::count(choice.packages, name, NormalizePypiName) == 0) continue;
+      if (std::ranges::count(choice.packages, name, pypi::NormalizeName) == 0) continue;
     } else if (!name.empty() && (choice.takes_all_packages || folder != root)) {
       selection.packages.push_back(name);
     }
@@ -79,7 +80,7 @@ Status PythonPackages::Select(const Path& root, const Path& nearest, const Proje
       AddGroupsOf(pyproject.root(), choice.takes_all_groups, selection.groups);
   }
   const auto is_left_out = [&](const std::string& name) {
-    return std::ranges::count(choice.left_out, name, NormalizePypiName) > 0;
+    return std::ranges::count(choice.left_out, name, pypi::NormalizeName) > 0;
   };
   std::erase_if(selection.groups, is_left_out);
   std::erase_if(selection.extras, is_left_out);

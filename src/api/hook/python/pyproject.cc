@@ -1,5 +1,6 @@
 #include "api/hook/python/pyproject.h"
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/toml.h"
 
@@ -7,13 +8,13 @@ namespace tidegate::hook {
 namespace {
 
 void AddKeys(JsonView table, std::vector<std::string>& names) {
-  for (const auto& [key, value] : table.Members()) names.push_back(NormalizePypiName(key));
+  for (const auto& [key, value] : table.Members()) names.push_back(pypi::NormalizeName(key));
 }
 
 }  // namespace
 
 Result<LoadedProject> LoadManifest(const InstallFinder& finder, const Path& folder,
-                                   const std::string& file, const pypi::Selection& selection,
+                                   const std::string& file, const Selection& selection,
                                    const std::string& python_version) {
   LoadedProject loaded;
   ProjectFiles files = finder.files().In(folder);
@@ -48,7 +49,7 @@ void AddGroupsOf(JsonView pyproject, bool with_optional, std::vector<std::string
   for (const JsonView table : {pyproject["dependency-groups"], poetry}) {
     for (const auto& [name, group] : table.Members()) {
       if (with_optional || !poetry[name]["optional"].IsTrue())
-        groups.push_back(NormalizePypiName(name));
+        groups.push_back(pypi::NormalizeName(name));
     }
   }
 }

@@ -17,7 +17,7 @@ struct LoadedProject {
 
 /// Reads `file` alone, and no lockfile beside it.
 Result<LoadedProject> LoadManifest(const InstallFinder& finder, const Path& folder,
-                                   const std::string& file, const pypi::Selection& selection,
+                                   const std::string& file, const Selection& selection,
                                    const std::string& python_version);
 /// An empty table if the folder has no pyproject.toml.
 Result<JsonDocument> PyprojectIn(const InstallFinder& finder, const Path& folder);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::hook {
@@ -21,7 +22,7 @@ std::optional<std::vector<std::string>> PackagesInFolder(const InstallFinder& fi
     // A source archive's name may have hyphens of its own.
     const std::string name = file.filename();
     for (std::size_t end = name.find('-'); end != std::string::npos; end = name.find('-', end + 1))
-      names.push_back(NormalizePypiName(name.substr(0, end)));
+      names.push_back(pypi::NormalizeName(name.substr(0, end)));
   }
   return names;
 }
@@ -29,13 +30,13 @@ std::optional<std::vector<std::string>> PackagesInFolder(const InstallFinder& fi
 Status AddIndexes(const InstallFinder& finder, const InstallerSettings& settings,
                   Install& install) {
   if (const Setting* main = settings.Last("i index-url default-index"))
-    install.registries.push_back(TRY(RegistryIn(*main, Ecosystem::kPypi, true)));
+    install.registries.push_back(TRY(RegistryIn(*main, pypi::kEcosystem, true)));
   for (const Setting& setting : settings.All("extra-index-url index source f find-links")) {
     // `--no-index` reads as "index = false", and pipx's -f as one with no value.
     if (setting.value.text == "false") continue;
     for (const std::string_view url : Words(setting.value.text)) {
       const Setting one{setting.key, {std::string(url), setting.value.is_known}, setting.origin};
-      ChosenRegistry registry = TRY(RegistryIn(one, Ecosystem::kPypi, false));
+      ChosenRegistry registry = TRY(RegistryIn(one, pypi::kEcosystem, false));
       if (setting.key == "findlinks" && !setting.origin.empty())
         registry.names = PackagesInFolder(finder, url);
       install.registries.push_back(std::move(registry));

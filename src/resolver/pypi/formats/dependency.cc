@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "registry-mirror/url.h"
@@ -60,7 +61,7 @@ void Dependency::PointAtRepository(std::string_view system, std::string_view url
 }
 
 Result<Requirement> Dependency::ToRequirement() const {
-  return Requirement{.package = TRY(PackageId::Parse(Ecosystem::kPypi, name)),
+  return Requirement{.package = TRY(PackageId::Parse(kEcosystem, name)),
                      .extras = extras,
                      .specifier = specifier,
                      .marker = marker};

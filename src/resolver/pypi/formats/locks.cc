@@ -1,6 +1,7 @@
 #include "resolver/pypi/formats/locks.h"
 
 #include "core/limits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "resolver/pypi/formats/project_text.h"
@@ -18,7 +19,7 @@ Status AddUnregistered(const Dependency& source, const std::string& version, Rea
   const JsonView pyproject = document ? document->root() : JsonView();
   // Old versions of Pipenv make up a name for a folder.
   const std::string name(pyproject["project"]["name"].String().value_or(source.name));
-  const PackageId package = TRY(PackageId::Parse(Ecosystem::kPypi, name));
+  const PackageId package = TRY(PackageId::Parse(kEcosystem, name));
   Member member =
       TRY(DescribeMember(reading.files, source.location, package.name(), pyproject).While(file));
   if (const auto locked = Version::Parse(version); locked && member.version == "0") {

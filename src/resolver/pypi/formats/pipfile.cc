@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/limits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "registry-mirror/url.h"
 #include "resolver/pypi/formats/locks.h"
@@ -12,7 +13,7 @@ namespace {
 /// All of an entry but its version, which Pipfile and Pipfile.lock otherwise spell alike.
 Result<Dependency> ReadPipenvEntry(std::string_view name, JsonView entry,
                                    const MarkerEnvironment& environment) {
-  Dependency dependency{.name = NormalizePypiName(name),
+  Dependency dependency{.name = NormalizeName(name),
                         .extras = NamesIn(entry["extras"]),
                         .marker = TRY(ParseOptionalMarker(entry["markers"].Text()))};
   std::ranges::sort(dependency.extras);
@@ -110,7 +111,7 @@ Result<Declared> ReadPipfile(JsonView pipfile, const Reading& reading) {
     } else if (key == "pipenv" || key == "scripts") {
       declared.ignored.push_back(fmt::format("Pipfile: {}", key));
     } else {
-      const std::string group = key == "dev-packages" ? "dev" : NormalizePypiName(key);
+      const std::string group = key == "dev-packages" ? "dev" : NormalizeName(key);
       Dependencies& list = key == "packages" ? declared.base : declared.groups[group];
       for (const auto& [name, entry] : TRY(EntriesIn(table, key))) {
         list.push_back(TRY(ReadPipfileEntry(name, entry, reading.environment).While(name)));
@@ -133,7 +134,7 @@ Status ReadPipfileLock(JsonView lock, Reading& reading) {
   Names groups;
   for (const auto& [key, section] : lock.Members()) {
     if (key == "_meta" || key == "default") continue;
-    const std::string group = key == "develop" ? "dev" : NormalizePypiName(key);
+    const std::string group = key == "develop" ? "dev" : NormalizeName(key);
     groups.insert(group);
     if (reading.selection.everything || wanted.contains(group)) {
       TRY(AddPipenvSection(section, sources, installed, reading));

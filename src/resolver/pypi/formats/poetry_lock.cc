@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "resolver/pypi/formats/locks.h"
 #include "resolver/pypi/formats/poetry_constraint.h"
@@ -12,7 +13,7 @@ namespace tidegate::pypi::formats {
 namespace {
 
 std::string PoetryNameOf(JsonView package) {
-  return NormalizePypiName(package["name"].Text());
+  return NormalizeName(package["name"].Text());
 }
 
 bool IsFromAnIndex(JsonView package) {
@@ -44,7 +45,7 @@ Result<bool> IsBroughtIn(JsonView package, const Names& groups,
                          const MarkerEnvironment& environment) {
   const JsonView markers = package["markers"];
   for (const std::string& group : package["groups"].Strings()) {
-    if (!groups.contains(NormalizePypiName(group))) continue;
+    if (!groups.contains(NormalizeName(group))) continue;
     const std::string marker = (markers.IsObject() ? markers[group] : markers).Text();
     if (marker == "<empty>") continue;
     if (TRY(ParseOptionalMarker(marker)).Holds(environment)) return true;
@@ -102,7 +103,7 @@ class PoetryLockWalk {
     Names needed;
     for (const std::size_t at : by_name_[name]) {
       for (const auto& edge : packages_[at]["dependencies"].Members()) {
-        needed.insert(NormalizePypiName(edge.first));
+        needed.insert(NormalizeName(edge.first));
       }
     }
     return needed;
@@ -130,7 +131,7 @@ class PoetryLockWalk {
     // With no manifest, an extra was asked for if what it needs was locked.
     if (candidates_) {
       for (const auto& extra : packages_[at]["extras"].Members()) {
-        extras.push_back(NormalizePypiName(extra.first));
+        extras.push_back(NormalizeName(extra.first));
       }
     }
     extras.emplace_back();
@@ -144,13 +145,13 @@ class PoetryLockWalk {
     if (!extra.empty()) environment.extras = {extra};
     Names turned_on;
     for (const auto& [name, list] : package["extras"].Members()) {
-      if (NormalizePypiName(name) != extra) continue;
+      if (NormalizeName(name) != extra) continue;
       for (const std::string& text : list.Strings()) {
-        turned_on.insert(NormalizePypiName(Requirement::Split(text).name));
+        turned_on.insert(NormalizeName(Requirement::Split(text).name));
       }
     }
     for (const auto& [spelling, edges] : package["dependencies"].Members()) {
-      const std::string name = NormalizePypiName(spelling);
+      const std::string name = NormalizeName(spelling);
       for (const JsonView edge : OneOrMany(edges)) {
         if (edge["optional"].IsTrue() && !turned_on.contains(name)) continue;
         if (!TRY(PoetryMarkerOf(edge)).Holds(environment)) continue;
@@ -186,7 +187,7 @@ Names PoetryCandidates(JsonView lock, const std::vector<JsonView>& packages, con
                        const Names& extras) {
   std::vector<std::string> pending;
   for (const auto& [extra, list] : lock["extras"].Members()) {
-    if (!extras.contains(NormalizePypiName(extra))) continue;
+    if (!extras.contains(NormalizeName(extra))) continue;
     for (const std::string& name : NamesIn(list)) pending.push_back(name);
   }
   Names candidates;
@@ -204,7 +205,7 @@ Names PoetryCandidates(JsonView lock, const std::vector<JsonView>& packages, con
     pending.pop_back();
     if (found == optional.end()) continue;
     for (const auto& edge : found->second["dependencies"].Members()) {
-      pending.push_back(NormalizePypiName(edge.first));
+      pending.push_back(NormalizeName(edge.first));
     }
     optional.erase(found);
   }
@@ -237,7 +238,7 @@ Result<std::set<std::size_t>> ChoosePoetryPackages(JsonView lock,
 Status CheckPoetrySelection(JsonView lock, const std::vector<JsonView>& packages,
                             const Reading& reading) {
   Names extras;
-  for (const auto& extra : lock["extras"].Members()) extras.insert(NormalizePypiName(extra.first));
+  for (const auto& extra : lock["extras"].Members()) extras.insert(NormalizeName(extra.first));
   Names groups;
   for (const JsonView package : packages) {
     for (const auto& group : NamesIn(package[package["groups"] ? "groups" : "category"])) {
@@ -262,7 +263,7 @@ Status ReadPoetryLock(JsonView lock, Reading& reading) {
 
   std::map<std::string, JsonView> files;
   for (const auto& [name, list] : metadata[metadata["files"] ? "files" : "hashes"].Members()) {
-    files[NormalizePypiName(name)] = list;
+    files[NormalizeName(name)] = list;
   }
   for (const std::size_t at : TRY(ChoosePoetryPackages(lock, packages, reading))) {
     TRY(AddPoetryPackage(packages[at], files[PoetryNameOf(packages[at])], reading));

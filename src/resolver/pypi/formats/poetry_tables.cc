@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "registry-mirror/url.h"
 #include "resolver/pypi/formats/poetry_constraint.h"
@@ -19,7 +20,7 @@ Result<Dependency> ReadPoetryDependency(const Reading& reading, std::string_view
   if (!entry.IsObject() && !entry.String()) {
     return Error(Code::kBadInput, "neither a string nor a table").Hint(R"(write it as "^1.2")");
   }
-  Dependency dependency{.name = TRY(PackageId::Parse(Ecosystem::kPypi, name)).name(),
+  Dependency dependency{.name = TRY(PackageId::Parse(kEcosystem, name)).name(),
                         .extras = NamesIn(entry["extras"]),
                         .marker = TRY(PoetryMarkerOf(entry))};
   std::ranges::sort(dependency.extras);
@@ -83,7 +84,7 @@ Status ReadPoetryMain(const Reading& reading, JsonView poetry, Declared& declare
   for (const auto& [name, list] : TRY(EntriesIn(poetry["extras"], "tool.poetry.extras"))) {
     const std::vector<std::string> listed = NamesIn(list);
     const Names names(listed.begin(), listed.end());
-    Dependencies& extra = declared.extras[NormalizePypiName(name)];
+    Dependencies& extra = declared.extras[NormalizeName(name)];
     for (const PoetryEntry& entry : entries) {
       if (names.contains(entry.dependency.name)) extra.push_back(entry.dependency);
     }
@@ -101,7 +102,7 @@ Status ReadPoetryTables(const Reading& reading, JsonView pyproject, Declared& de
 
   const auto read_group = [&](std::string_view name, JsonView table,
                               const std::string& key) -> Status {
-    Dependencies& group = declared.groups[NormalizePypiName(name)];
+    Dependencies& group = declared.groups[NormalizeName(name)];
     for (const PoetryEntry& entry : TRY(ReadPoetryTable(reading, table, key, declared.folder))) {
       group.push_back(entry.dependency);
     }

@@ -6,6 +6,7 @@
 
 #include "core/conflict_markers.h"
 #include "core/package_id.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/toml.h"
 
@@ -78,7 +79,7 @@ std::vector<JsonView> OneOrMany(JsonView value) {
 
 std::vector<std::string> NamesIn(JsonView list) {
   std::vector<std::string> names = list.Strings();
-  std::ranges::transform(names, names.begin(), NormalizePypiName);
+  std::ranges::transform(names, names.begin(), NormalizeName);
   return names;
 }
 

@@ -1,4 +1,5 @@
 #include "core/pypi/filename.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "registry-mirror/url.h"
@@ -30,7 +31,7 @@ Result<LockedPackage> PylockRelease(JsonView package) {
     }
   }
   // The version is optional, and the files' names hold it too.
-  const Result<PackageId> id = PackageId::Parse(Ecosystem::kPypi, locked.name);
+  const Result<PackageId> id = PackageId::Parse(kEcosystem, locked.name);
   if (locked.version.empty() && id && !locked.filenames.empty()) {
     const auto version = VersionInFilename(*id, locked.filenames.front());
     if (version) locked.version = version->ToString();
@@ -39,7 +40,7 @@ Result<LockedPackage> PylockRelease(JsonView package) {
 }
 
 Status AddPylockPackage(JsonView package, Reading& reading) {
-  Dependency source{.name = NormalizePypiName(package["name"].Text())};
+  Dependency source{.name = NormalizeName(package["name"].Text())};
   if (const JsonView vcs = package["vcs"]) {
     source.PointAtRepository(vcs["type"].Text(), UrlOrPath(vcs));
   } else if (const JsonView directory = package["directory"]) {
@@ -79,7 +80,7 @@ Status ReadPylock(JsonView lock, Reading& reading) {
 
   Names installed;
   for (const JsonView package : TRY(TablesIn(lock["packages"], "packages"))) {
-    const std::string name = NormalizePypiName(package["name"].Text());
+    const std::string name = NormalizeName(package["name"].Text());
     if (name.empty()) return Error(Code::kBadInput, "a package has no name");
     if (TRY(ParseOptionalMarker(package["marker"].Text()).While(name)).Holds(environment)) {
       if (!installed.insert(name).second && reading.IsOneEnvironment()) {

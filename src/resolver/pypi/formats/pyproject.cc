@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "registry-mirror/url.h"
@@ -52,7 +53,7 @@ Status ReadDynamic(const ProjectFiles& files, JsonView pyproject, Declared& decl
     declared.ignored.push_back(declared.file + ": dynamic optional-dependencies");
   }
   for (const auto& [name, entry] : dynamic["optional-dependencies"].Members()) {
-    TRY(ReadDynamicList(files, entry, declared, declared.extras[NormalizePypiName(name)]));
+    TRY(ReadDynamicList(files, entry, declared, declared.extras[NormalizeName(name)]));
   }
   return Ok{};
 }
@@ -67,7 +68,7 @@ Status ReadGroup(const std::string& name, JsonView list, Declared& declared,
     if (const auto text = item.String()) {
       group.push_back(TRY(Dependency::Parse(*text, declared.folder)));
     } else if (const auto included = item["include-group"].String()) {
-      includes[name].push_back(NormalizePypiName(*included));
+      includes[name].push_back(NormalizeName(*included));
     } else {
       return Error(Code::kBadInput, "an entry is neither a requirement nor an include-group");
     }
@@ -119,7 +120,7 @@ Status ReadGroups(JsonView pyproject, Declared& declared) {
   GroupIncludes includes;
   for (const auto& [name, list] :
        TRY(EntriesIn(pyproject["dependency-groups"], "dependency-groups"))) {
-    TRY(ReadGroup(NormalizePypiName(name), list, declared, includes)
+    TRY(ReadGroup(NormalizeName(name), list, declared, includes)
             .While(fmt::format("dependency-groups.{}", name)));
   }
   if (const JsonView dev = pyproject["tool"]["uv"]["dev-dependencies"]) {
@@ -128,7 +129,7 @@ Status ReadGroups(JsonView pyproject, Declared& declared) {
   }
   for (const auto& [name, group] : pyproject["tool"]["poetry"]["group"].Members()) {
     for (const std::string& other : NamesIn(group["include-groups"])) {
-      includes[NormalizePypiName(name)].push_back(other);
+      includes[NormalizeName(name)].push_back(other);
     }
   }
   return WriteOutIncludes(includes, declared);
@@ -141,7 +142,7 @@ Status ReadProjectTable(const Reading& reading, JsonView project, Declared& decl
   for (const auto& [name, list] :
        TRY(EntriesIn(project["optional-dependencies"], "project.optional-dependencies"))) {
     TRY(ReadDependencyList(list, fmt::format("project.optional-dependencies.{}", name),
-                           declared.folder, declared.extras[NormalizePypiName(name)]));
+                           declared.folder, declared.extras[NormalizeName(name)]));
   }
   const std::string range = project["requires-python"].Text();
   declared.python_demands.emplace_back("Python " + range,
@@ -191,7 +192,7 @@ Result<Declared> ReadPyproject(const Reading& reading, const std::string& folder
   const JsonView project = pyproject["project"];
   if (const JsonView name =
           project["name"] ? project["name"] : pyproject["tool"]["poetry"]["name"]) {
-    declared.name = TRY(PackageId::Parse(Ecosystem::kPypi, name.Text()).While("name")).name();
+    declared.name = TRY(PackageId::Parse(kEcosystem, name.Text()).While("name")).name();
   }
   if (pyproject["build-system"]) declared.is_package = true;
   TRY(ReadProjectTable(reading, project, declared));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/limits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "resolver/pypi/formats/project_text.h"
@@ -36,7 +37,7 @@ Reading::Reading(const ProjectFiles& project_files, Selection wanted, const Targ
       environment(MarkerEnvironment::Of(target)),
       python_version_(target.python_version) {
   for (auto* names : {&selection.extras, &selection.groups, &selection.packages}) {
-    std::ranges::transform(*names, names->begin(), NormalizePypiName);
+    std::ranges::transform(*names, names->begin(), NormalizeName);
   }
 }
 
@@ -97,7 +98,7 @@ Status Reading::AddLocked(LockedPackage package) {
   if (locked.size() >= limits::kPackagesInTree) {
     return Error(Code::kBadInput, "more than the limit of {} packages", limits::kPackagesInTree);
   }
-  const std::string name = NormalizePypiName(package.name);
+  const std::string name = NormalizeName(package.name);
   const auto other = locked_at_.lower_bound({name, ""});
   if (IsOneEnvironment() && other != locked_at_.end() && other->first.first == name &&
       other->first.second != package.version) {

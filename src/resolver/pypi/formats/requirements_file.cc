@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/limits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "registry-mirror/url.h"
@@ -92,7 +93,7 @@ Result<Dependency> ParsePathOrUrl(std::string_view text) {
     place = Trim(place.substr(0, open));
   }
   const std::string_view egg = Cut(place, "egg=").second;
-  dependency.name = NormalizePypiName(egg.substr(0, egg.find_first_of("&[=")));
+  dependency.name = NormalizeName(egg.substr(0, egg.find_first_of("&[=")));
   dependency.marker = TRY(ParseOptionalMarker(marker));
   dependency.PointAt(Cut(place, "#egg=").first, "");
   return dependency;

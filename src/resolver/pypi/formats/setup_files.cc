@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/package_id.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::pypi::formats {
@@ -116,8 +117,8 @@ bool ListsRequirements(const IniSetting& setting) {
 
 /// An extra that asks for the project's other extras fetches nothing by the project's name.
 std::vector<std::string> WithoutOwnExtras(std::vector<std::string> found, std::string_view name) {
-  std::erase_if(found, [own = NormalizePypiName(name)](const std::string& text) {
-    return Contains(text, "[") && NormalizePypiName(Trim(Cut(text, "[").first)) == own &&
+  std::erase_if(found, [own = NormalizeName(name)](const std::string& text) {
+    return Contains(text, "[") && NormalizeName(Trim(Cut(text, "[").first)) == own &&
            !Contains(text, "@");
   });
   return found;

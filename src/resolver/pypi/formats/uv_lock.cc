@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "resolver/pypi/formats/locks.h"
 #include "resolver/pypi/formats/project_text.h"
@@ -42,7 +43,7 @@ Status AddUvPackage(JsonView package, Reading& reading) {
     }
     return reading.AddLocked(std::move(locked));
   }
-  Dependency dependency{.name = NormalizePypiName(package["name"].Text())};
+  Dependency dependency{.name = NormalizeName(package["name"].Text())};
   if (source["git"]) dependency.PointAtRepository("git", source["git"].Text());
   for (const char* key : {"url", "path", "directory", "editable", "virtual"}) {
     if (source[key]) dependency.PointAt(source[key].Text(), "");

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "registry-mirror/url.h"
 #include "resolver/pypi/formats/project_text.h"
@@ -22,7 +23,7 @@ class UvSources {
       : environment_(environment) {
     for (const auto& [table, base] : {std::pair(own, folder), std::pair(shared, std::string())}) {
       for (const auto& [name, sources] : table["sources"].Members()) {
-        sources_.try_emplace(NormalizePypiName(name), sources, base);
+        sources_.try_emplace(NormalizeName(name), sources, base);
       }
       for (const JsonView index : table["index"].Items()) indexes_.insert(index["name"].Text());
     }
@@ -34,8 +35,8 @@ class UvSources {
       if (found == sources_.end()) continue;
       const auto& [sources, base] = found->second;
       for (const JsonView source : OneOrMany(sources)) {
-        if (source["extra"] && NormalizePypiName(source["extra"].Text()) != extra) continue;
-        if (source["group"] && NormalizePypiName(source["group"].Text()) != group) continue;
+        if (source["extra"] && NormalizeName(source["extra"].Text()) != extra) continue;
+        if (source["group"] && NormalizeName(source["group"].Text()) != group) continue;
         TRY(ApplyOne(source, base, dependency).While("tool.uv.sources." + found->first));
       }
     }

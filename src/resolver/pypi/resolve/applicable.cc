@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/pypi/traits.h"
+
 namespace tidegate::pypi::resolving {
 
 Applicable::Applicable(const Problem& problem)
@@ -62,7 +64,7 @@ std::vector<Requirement> Applicable::OfRelease(const ReleaseNeeds& needs,
 }
 
 bool Applicable::HasExtra(const ReleaseNeeds& needs, const std::string& extra) const {
-  return std::ranges::count(needs.extras, extra, NormalizePypiName) > 0 ||
+  return std::ranges::count(needs.extras, extra, NormalizeName) > 0 ||
          !Holding(needs, extra).empty();
 }
 

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "core/text.h"
-#include "resolver/project.h"
+#include "resolver/npm/lockfiles/project.h"
 #include "support/catch.h"
 #include "support/outside_data.h"
 #include "support/temp_dir.h"
@@ -36,7 +36,7 @@ Names Listed(JsonView list) {
 
 void CheckLockfile(const Path& lockfile, const JsonDocument& expected) {
   INFO(lockfile);
-  const npm::LockTree tree = Must(Project::Load(lockfile)).tree;
+  const npm::LockTree tree = Must(npm::Project::Load(lockfile)).tree;
   Names packages = Listed(expected["packages"]);
   for (const std::string& release : DifferentOnPurpose(lockfile.parent_path())) {
     CHECK(packages.erase(release) == 1);
@@ -61,7 +61,7 @@ void CheckLockfile(const Path& lockfile, const JsonDocument& expected) {
   // Neither its name nor a Windows editor changes what it says.
   const ProjectFiles saved = ProjectFiles::None().With(
       "renamed", "\xEF\xBB\xBF" + ReplaceAll(Slurp(lockfile), "\n", "\r\n"));
-  CHECK(Must(Project::Load(saved, "renamed")).tree.Fingerprint() == tree.Fingerprint());
+  CHECK(Must(npm::Project::Load(saved, "renamed")).tree.Fingerprint() == tree.Fingerprint());
 }
 
 TEST_CASE("LockfilesOfOtherProjectsGiveTheExpectedPackages") {

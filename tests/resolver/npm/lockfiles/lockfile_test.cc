@@ -2,17 +2,17 @@
 
 #include "core/text.h"
 #include "resolver/npm/consistency.h"
+#include "resolver/npm/lockfiles/project.h"
 #include "resolver/npm/sources.h"
-#include "resolver/project.h"
 #include "support/catch.h"
 
 namespace tidegate::test {
 namespace {
 
-Result<Project> Load(const std::map<std::string, std::string>& contents) {
+Result<npm::Project> Load(const std::map<std::string, std::string>& contents) {
   ProjectFiles files = ProjectFiles::None();
   for (const auto& [path, content] : contents) files = files.With(path, content);
-  return Project::Load(files, "");
+  return npm::Project::Load(files, "");
 }
 
 TEST_CASE("PackageManagerChoosesBetweenTwoLockfiles") {
@@ -82,7 +82,7 @@ TEST_CASE("LockfileThatSaysNothingOfTheRootDisagreesWithIt") {
   for (const auto& [name, text] : std::map<std::string, std::string>{
            {"pnpm-lock.yaml", "lockfileVersion: '9.0'\nimporters: {member: {}}"},
            {"bun.lock", R"({"lockfileVersion": 1})"}}) {
-    const Project project =
+    const npm::Project project =
         Must(Load({{"package.json", R"({"dependencies": {"a": "1"}})"}, {name, text}}));
     CHECK(Join(project.tree.disagreements, "; ") ==
           "the lockfile lacks the project's own dependencies");

@@ -1,12 +1,13 @@
 #include "resolver/pypi/resolve/memory_source.h"
 
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "support/catch.h"
 
 namespace tidegate::test {
 
 PackageId PypiName(std::string_view name) {
-  return Must(PackageId::Parse(Ecosystem::kPypi, name));
+  return Must(PackageId::Parse(pypi::kEcosystem, name));
 }
 
 std::vector<pypi::Requirement> ParsedRequirements(const std::vector<std::string>& texts) {

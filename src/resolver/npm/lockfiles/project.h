@@ -3,7 +3,7 @@
 #include "resolver/npm/lock_tree.h"
 #include "resolver/project_settings.h"
 
-namespace tidegate {
+namespace tidegate::npm {
 
 struct Project {
   /// `location` is a folder, its package.json or its lockfile.
@@ -14,8 +14,8 @@ struct Project {
   Path folder;
   Path lockfile;
   /// What the project's own folders depend on is read from their package.json, where there is one.
-  npm::LockTree tree;
+  LockTree tree;
   ProjectSettings settings;
 };
 
-}  // namespace tidegate
+}  // namespace tidegate::npm

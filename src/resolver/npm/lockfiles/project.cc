@@ -1,10 +1,10 @@
-#include "resolver/project.h"
+#include "resolver/npm/lockfiles/project.h"
 
 #include "core/limits.h"
 #include "resolver/npm/lockfiles/lockfile.h"
 #include "resolver/runtime_lock.h"
 
-namespace tidegate {
+namespace tidegate::npm {
 namespace {
 
 Result<BorrowedHashes> LoadBorrowedHashes(const ProjectFiles& files) {
@@ -27,19 +27,19 @@ Result<Project> Project::Load(const Path& location) {
 }
 
 Result<Project> Project::Load(const ProjectFiles& files, const std::string& lockfile_name) {
-  const std::string name = lockfile_name.empty() ? TRY(npm::FindLockfile(files)) : lockfile_name;
+  const std::string name = lockfile_name.empty() ? TRY(FindLockfile(files)) : lockfile_name;
   const std::optional<std::string> text = TRY(files.read(name, limits::kProjectFileBytes));
   if (!text) {
     return Error(Code::kNotFound, "{} has no {}", files.folder.string(), name)
         .Hint("name a project's folder, its package.json or its lockfile");
   }
   Project project{.folder = files.folder, .lockfile = files.NameOf(name)};
-  project.tree = TRY(npm::ReadLockfile(files, name, *text));
-  if (project.tree.format == npm::LockFormat::kYarnBerry) {
+  project.tree = TRY(ReadLockfile(files, name, *text));
+  if (project.tree.format == LockFormat::kYarnBerry) {
     project.tree.borrowed_hashes = TRY(LoadBorrowedHashes(files));
   }
   project.settings = TRY(ProjectSettings::Load(files));
   return project;
 }
 
-}  // namespace tidegate
+}  // namespace tidegate::npm

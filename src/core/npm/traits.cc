@@ -1,0 +1,43 @@
+#include "core/npm/traits.h"
+
+#include "core/process.h"
+#include "core/text.h"
+
+namespace tidegate::npm {
+namespace {
+
+/// Capitals and odd punctuation are barred from new names, but old packages have them.
+bool IsNamePart(std::string_view part) {
+  return !part.empty() && !part.starts_with('.') && IsAlphanumericOr(part, "-_.!~*'()");
+}
+
+bool IsPackageName(std::string_view name) {
+  if (Consume(name, "@")) {
+    const auto [scope, rest] = Cut(name, "/");
+    return IsNamePart(scope) && IsNamePart(rest);
+  }
+  return IsNamePart(name) && !name.starts_with('_') && ToLower(name) != "node_modules";
+}
+
+std::string FindRegistry(AskProgram ask) {
+  // Under `npm run`, the project's .npmrc has been copied into npm_config_* variables.
+  const std::string_view unset = GetEnv("npm_execpath") ? "npm_" : "";
+  return std::string(Trim(ask("npm", {"config", "get", "registry"}, unset)));
+}
+
+}  // namespace
+
+constinit const EcosystemTraits kTraits = {
+    .name = "npm",
+    .title = "npm",
+    .rank = 0,
+    .signs_releases = true,
+    .example_spec = "express@^4",
+    .is_valid_name = IsPackageName,
+    .purl_type = "npm",
+    .osv_name = "npm",
+    .installers = "npm pnpm yarn berry bun",
+    .find_registry = FindRegistry,
+};
+
+}  // namespace tidegate::npm
