@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "store/audit_log.h"
 #include "store/database.h"
-#include "store/log_batch.h"
 
 namespace tidegate::api {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "api/http/message.h"
-#include "api/ticker.h"
 #include "core/json_writer.h"
+#include "core/ticker.h"
 
 namespace tidegate::api {
 

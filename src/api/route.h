@@ -30,7 +30,9 @@ struct Route {
   Handler handler;
 };
 
-/// Every route. The first that matches is taken. Each call makes handlers with fresh caches.
-std::vector<Route> AllRoutes();
+/// Status 401, with the ways to send a token.
+Response Unauthorized(std::string_view detail);
+/// The refusal, if the caller lacks the permission.
+std::optional<Response> Forbid(const Caller& caller, Permission permission);
 
 }  // namespace tidegate::api

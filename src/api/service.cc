@@ -5,15 +5,16 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <set>
 
-#include "api/access/review_quota.h"
 #include "api/access/tokens.h"
 #include "api/batched_log.h"
-#include "api/builds/jobs.h"
-#include "api/policy_file.h"
-#include "api/random_id.h"
+#include "api/monitor.h"
+#include "api/settings.h"
+#include "core/text.h"
 #include "store/database.h"
-#include "store/ledger_file.h"
+#include "store/ledger.h"
+#include "store/reviews.h"
 #include "workflow/context_parts.h"
 #include "workflow/fleet/membership.h"
 #include "workflow/home/losses.h"
@@ -40,11 +41,19 @@ ino_t InodeOfFilled(const Path& file) {
   return stat(file.c_str(), &status) == 0 && status.st_size > 0 ? status.st_ino : 0;
 }
 
+bool IsReviewer(const TokenTable& tokens, const std::string& name) {
+  return std::ranges::any_of(tokens, [&](const auto& entry) {
+    const Caller holder = entry.second.Holder();
+    return holder.name == name && holder.May(Permission::kReview);
+  });
+}
+
 }  // namespace
 
 struct Service::State {
-  State(Store watched, Store logged, const ContextOptions& options)
+  State(Store watched, Store logged, Store for_jobs, const ContextOptions& options)
       : store(std::move(watched)),
+        job_store(std::move(for_jobs)),
         feeds(store.feeds()),
         remembered_feeds(RememberedFeedsFolder(store)),
         ledger_file(LedgerPath(store.home())),
@@ -95,6 +104,7 @@ struct Service::State {
   Monitor monitor;
   /// Only read, so that it never waits for a writer.
   Store store;
+  Store job_store;
   const Path feeds;
   const Path remembered_feeds;
   const Path ledger_file;
@@ -116,7 +126,7 @@ struct Service::State {
   BatchedLog log;
   std::mutex slots_mutex;
   std::map<const void*, std::shared_ptr<void>> slots;
-  std::optional<Jobs> jobs;
+
   std::optional<Ticker> reloader;
 };
 
@@ -126,12 +136,12 @@ Result<std::unique_ptr<Service>> Service::Open(const ContextOptions& options) {
   Store watched = TRY(Store::Open(home));
   Store logged = TRY(Store::Open(home));
   Store for_jobs = TRY(Store::Open(home));
-  auto state = std::make_unique<State>(std::move(watched), std::move(logged), options);
+  auto state =
+      std::make_unique<State>(std::move(watched), std::move(logged), std::move(for_jobs), options);
   state->move_hold = std::move(hold);
   state->policy = std::make_shared<const LoadedPolicy>(TRY(state->policy_file.Load()));
   TRY(state->Renew());
   std::unique_ptr<Service> service(new Service(std::move(state)));
-  service->state_->jobs.emplace(*service, std::move(for_jobs), RandomHex(12));
   service->state_->reloader.emplace(std::chrono::milliseconds(500),
                                     [self = service.get()] { self->Reload(); });
   return service;
@@ -142,7 +152,7 @@ Service::Service(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Service::~Service() {
   // Their threads use the rest.
   state_->reloader.reset();
-  state_->jobs.reset();
+  state_->slots.clear();
 }
 
 Snapshot Service::Current() {
@@ -211,19 +221,65 @@ Status Service::FlushLog() {
   return state_->log.Flush();
 }
 
-Jobs& Service::jobs() {
-  return *state_->jobs;  // NOLINT(bugprone-unchecked-optional-access): Open() sets it
+const Store& Service::job_store() const {
+  return state_->job_store;
 }
 
 Monitor& Service::monitor() {
   return state_->monitor;
 }
 
-void* Service::Slot(const void* key, std::shared_ptr<void> (*make)()) {
+void* Service::Slot(const void* key, std::shared_ptr<void> (*make)(Service&)) {
   const std::scoped_lock lock(state_->slots_mutex);
   std::shared_ptr<void>& slot = state_->slots[key];
-  if (!slot) slot = make();
+  if (!slot) slot = make(*this);
   return slot.get();
+}
+
+bool HoldToReviewQuota(Service& service, const std::string& caller, Report& report) {
+  if (report.verdict() == Verdict::kAllow) return false;
+  const Snapshot snapshot = service.Current();
+  const std::optional<std::int64_t> quota = ReviewQuotaOf(snapshot, caller);
+  if (!quota) return false;
+  const Result<std::int64_t> dropped =
+      MakeRoomInQueue(snapshot.context->store, caller, *quota, report);
+  TellOfDroppedReviews(service.monitor(), caller, dropped);
+  return dropped && *dropped > 0;
+}
+
+std::optional<std::int64_t> ReviewQuotaOf(const Snapshot& snapshot, const std::string& caller) {
+  // The record of who asked goes with a finding, and it is what stops a reviewer approving their
+  // own.
+  if (IsReviewer(*snapshot.tokens, caller)) return std::nullopt;
+  return snapshot.settings->max_waiting_reviews;
+}
+
+Result<std::int64_t> MakeRoomInQueue(const Store& store, const std::string& caller,
+                                     std::int64_t quota, Report& report) {
+  std::set<ReviewKey> in_report;
+  for (const auto& [subject, row] : report.rows()) {
+    for (const Finding& finding : row.findings) {
+      if (finding.review) in_report.insert(*finding.review);
+    }
+  }
+  if (in_report.empty()) return 0;
+  const std::int64_t dropped =
+      TRY(ReviewRequests(store.ledger()).DropOldest(caller, quota, in_report));
+  if (dropped > 0) {
+    report.Note(fmt::format(
+        "A caller may have {} waiting for review (server.max_waiting_reviews), so this one's "
+        "oldest {} left the queue. Asking for a package again puts it back.",
+        Count(quota, "finding"), dropped));
+  }
+  return dropped;
+}
+
+void TellOfDroppedReviews(Monitor& monitor, const std::string& caller,
+                          const Result<std::int64_t>& dropped) {
+  // The verdict stands without this, and the caller's next request tries again.
+  monitor.SetHealth("reviews", dropped ? Status(Ok{}) : dropped.error());
+  if (dropped && *dropped > 0)
+    monitor.Tell("reviews-dropped", Json::Object({{"caller", caller}, {"count", *dropped}}));
 }
 
 }  // namespace tidegate::api

@@ -4,14 +4,14 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
-#include "api/caller.h"
+#include "api/access/caller.h"
 #include "core/shared_bytes.h"
 #include "workflow/context.h"
 
 namespace tidegate::api {
 
-class Jobs;
 class Monitor;
 struct LoadedPolicy;
 struct ServerSettings;
@@ -63,22 +63,43 @@ class Service {
   /// Commits all that was logged so far.
   Status FlushLog();
 
-  Jobs& jobs();
+  /// Has a connection to the ledger of its own, for the queue of builds.
+  const Store& job_store() const;
   Monitor& monitor();
-  /// The one object of type T that this service holds, made on first use. For a door's caches.
+  /// The one object of type T that this service holds, such as a route's cache or the queue of
+  /// builds. It is made on first use, from the service if it takes one, and destroyed first.
   template <typename T>
   T& Shared() {
     static constexpr char kKey = 0;
     return *static_cast<T*>(
-        Slot(&kKey, []() -> std::shared_ptr<void> { return std::make_shared<T>(); }));
+        Slot(&kKey, []([[maybe_unused]] Service& self) -> std::shared_ptr<void> {
+          if constexpr (std::is_constructible_v<T, Service&>) {
+            return std::make_shared<T>(self);
+          } else {
+            return std::make_shared<T>();
+          }
+        }));
   }
 
  private:
   struct State;
   explicit Service(std::unique_ptr<State> state);
-  void* Slot(const void* key, std::shared_ptr<void> (*make)());
+  void* Slot(const void* key, std::shared_ptr<void> (*make)(Service&));
 
   std::unique_ptr<State> state_;
 };
+
+/// Holds a caller to server.max_waiting_reviews once `report` is recorded, and notes there what
+/// that cost. The caller's oldest findings make room: refusing its new ones would lock it out until
+/// a person had decided on all the rest. Returns whether any did.
+bool HoldToReviewQuota(Service& service, const std::string& caller, Report& report);
+
+/// Its three steps, for a job that runs in another process. The first gives nothing for a caller
+/// who has no quota, and the second how many findings left the queue.
+std::optional<std::int64_t> ReviewQuotaOf(const Snapshot& snapshot, const std::string& caller);
+Result<std::int64_t> MakeRoomInQueue(const Store& store, const std::string& caller,
+                                     std::int64_t quota, Report& report);
+void TellOfDroppedReviews(Monitor& monitor, const std::string& caller,
+                          const Result<std::int64_t>& dropped);
 
 }  // namespace tidegate::api

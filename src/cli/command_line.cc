@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "cli/manual/command_help.h"
-#include "cli/manual/usage_errors.h"
 #include "cli/output.h"
 #include "core/text.h"
 #include "core/version.h"

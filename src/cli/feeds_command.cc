@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/invocation.h"
+#include "cli/manual/ecosystem_help.h"
 #include "cli/output.h"
 #include "core/text.h"
 #include "core/unicode.h"
@@ -204,7 +205,7 @@ void AddFeedsCommands(CommandSpec root) {
       .Option("--name", "NAME", options->name, "The feed to create or replace")
       .Option("--format", "FORMAT", options->format,
               "osv, known-typo, hallucinated or popular, if the content does not say")
-      .Option("--ecosystem", "npm|pypi", options->ecosystem,
+      .Option("--ecosystem", kEcosystemChoices, options->ecosystem,
               "That of names which state none; others are left out")
       .Number(
           "--top", "N", options->top, 1,

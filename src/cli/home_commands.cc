@@ -1,7 +1,13 @@
+#include <array>
+
+#include "api/settings.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
+#include "cli/output.h"
 #include "core/text.h"
 #include "core/unicode.h"
+#include "gate/policy_text.h"
+#include "workflow/doctor.h"
 #include "workflow/home/backup.h"
 #include "workflow/home/losses.h"
 
@@ -13,11 +19,6 @@ struct BackupOptions {
   bool replace = false;
 };
 
-ContextOptions HomeOf(const Invocation& invocation) {
-  const GlobalOptions& options = invocation.options();
-  return {options.home, options.policy, options.offline};
-}
-
 Json ToJson(const BackupSummary& summary) {
   return Json::Object({{"verdict", "allow"},
                        {"made_at", FormatTimestamp(summary.made_at)},
@@ -28,7 +29,7 @@ Json ToJson(const BackupSummary& summary) {
 
 Result<int> BackUp(Invocation& invocation, const BackupOptions& options) {
   const BackupSummary summary =
-      TRY(BackUpHome(HomeOf(invocation), options.folder, invocation.progress()));
+      TRY(BackUpHome(invocation.context_options(), options.folder, invocation.progress()));
   return invocation.Answer(ToJson(summary),
                            fmt::format("Backed up {} ({}) to {}\n", Count(summary.files, "file"),
                                        HumanSize(summary.size_bytes), Printable(options.folder)));
@@ -36,7 +37,7 @@ Result<int> BackUp(Invocation& invocation, const BackupOptions& options) {
 
 Result<int> Restore(Invocation& invocation, const BackupOptions& options) {
   const Restored restored = TRY(RestoreHome(
-      HomeOf(invocation), options.folder,
+      invocation.context_options(), options.folder,
       options.replace ? Restoring::kEverything : Restoring::kWhatIsLost, invocation.progress()));
   const BackupSummary& summary = restored.summary;
   std::string text = fmt::format(
@@ -58,10 +59,55 @@ Result<int> Restore(Invocation& invocation, const BackupOptions& options) {
 
 Result<int> Confirm(Invocation& invocation) {
   const std::vector<std::string> losses =
-      TRY(ConfirmLosses(HomeOf(invocation), invocation.progress()));
+      TRY(ConfirmLosses(invocation.context_options(), invocation.progress()));
   std::string text = losses.empty() ? "The home lacks nothing that it has had\n" : "";
   for (const std::string& loss : losses) text += "Confirmed: " + Printable(loss) + "\n";
   return invocation.Answer(Json::Object({{"verdict", "allow"}, {"confirmed", losses}}), text);
+}
+
+Result<int> RunDoctor(Invocation& invocation) {
+  constexpr std::array kStateNames = {"ok", "degraded", "missing"};
+  Json checks = Json::Array();
+  std::vector<std::vector<std::string>> rows;
+  bool lacks_something = false;
+  Context& context = *TRY(invocation.OpenContext());
+  const Path policy_file = TRY(invocation.PolicyFile());
+  for (const HostCheck& check : Diagnose(context, policy_file)) {
+    const char* state = kStateNames[static_cast<std::size_t>(check.state)];
+    lacks_something = lacks_something || check.state == HostCheck::State::kMissing;
+    checks.Push(Json::Object(
+        {{"name", check.name}, {"state", state}, {"detail", check.detail}, {"fix", check.fix}}));
+    rows.push_back({state, check.name, check.detail});
+    if (!check.fix.empty()) rows.push_back({"", "", "next: " + check.fix});
+  }
+  TRY(invocation.Answer(
+      Json::Object({{"verdict", lacks_something ? "error" : "allow"}, {"checks", checks}}),
+      Table(rows)));
+  return lacks_something ? 4 : 0;
+}
+
+Result<int> Show(Invocation& invocation) {
+  const Policy& policy = TRY(invocation.OpenContext())->policy;
+  return invocation.Answer(Json::Object({{"verdict", "allow"}, {"policy", ToJson(policy)}}),
+                           ToToml(policy));
+}
+
+std::string DescribeSound(const Path& file) {
+  return Printable(file.string()) + (Exists(file) ? ", and the files that it names, are valid\n"
+                                                  : " does not exist, so the defaults apply\n");
+}
+
+Result<int> Check(Invocation& invocation, const std::vector<std::string>& files) {
+  std::string text;
+  for (const std::string& file : files) {
+    TRY(api::ServerSettings::Parse(TRY(Policy::Load(file)).text).While(file));
+    text += DescribeSound(file);
+  }
+  if (files.empty()) {
+    TRY(api::ServerSettings::Parse(TRY(invocation.OpenContext())->policy.text));
+    text = DescribeSound(TRY(invocation.PolicyFile()));
+  }
+  return invocation.Answer(Json::Object({{"verdict", "allow"}}), text);
 }
 
 }  // namespace
@@ -77,6 +123,17 @@ void AddHomeCommands(CommandSpec root) {
       .Does([options](Invocation& invocation) { return Restore(invocation, *options); });
   root.Subcommand("confirm", "Go on without a policy, list, feed or ledger that the home has lost")
       .Does(Confirm);
+
+  root.Subcommand("doctor", "Say what this machine lacks, and how to get it").Does(RunDoctor);
+}
+
+void AddPolicyCommands(CommandSpec root) {
+  const auto files = std::make_shared<std::vector<std::string>>();
+  CommandSpec policy = root.Subcommand("policy", "Show or check the policy");
+  policy.Subcommand("show", "Print every setting in force, defaults included").Does(Show);
+  policy.Subcommand("check", "Check a policy and the lists that it names")
+      .Arguments("FILE", *files, "By default, the policy in force")
+      .Does([files](Invocation& invocation) { return Check(invocation, *files); });
 }
 
 }  // namespace tidegate::cli

@@ -1,14 +1,14 @@
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "cli/images/commands.h"
 #include "cli/invocation.h"
+#include "cli/manual/ecosystem_help.h"
 #include "cli/output.h"
 #include "core/json_reader.h"
 #include "core/text.h"
 #include "gate/report_json.h"
 #include "imagebuild/layer_mount.h"
-#include "store/collector.h"
+#include "store/store.h"
 #include "workflow/lookup/package_lookup.h"
 #include "workflow/signing/signed_evidence.h"
 #include "workflow/stored_image.h"
@@ -172,8 +172,7 @@ void AddImageCommands(CommandSpec root) {
 
   add("ls", "List the images in this home", ListImages);
   add("find", "List the images that hold a package", FindImages)
-      .Argument("PACKAGE", options->package,
-                "As in a deny list: npm:NAME@RANGE, pypi:NAME>=VERSION or deb:NAME");
+      .Argument("PACKAGE", options->package, kPatternHelp);
   add("inspect", "Print an image's layers, packages and evidence as JSON", Inspect)
       .Argument("IMAGE", options->image, kImageHelp);
   add("mount", "Verify an image and mount it read-only (needs root)", Mount)

@@ -1,7 +1,5 @@
 #include "cli/invocation.h"
 
-#include <algorithm>
-
 #include "cli/output.h"
 #include "core/process.h"
 #include "core/text.h"
@@ -20,10 +18,6 @@ constexpr std::string_view kUpkeepCommands =
 /// The first two are the server itself, and the rest print a text.
 constexpr std::string_view kUnaffectedCommands = "serve worker manual completions";
 
-bool IsOneOf(std::string_view command, std::string_view commands) {
-  return std::ranges::count(Words(commands), command) > 0;
-}
-
 }  // namespace
 
 Status Invocation::ChooseServer(std::string_view command) {
@@ -31,15 +25,15 @@ Status Invocation::ChooseServer(std::string_view command) {
   const std::string url =
       options_.server.empty() ? GetEnv("TIDEGATE_SERVER").value_or("") : options_.server;
   if (url.empty()) return Ok{};
-  if (!IsOneOf(command, kServedCommands)) {
+  if (!IsAmong(command, kServedCommands)) {
     if (!options_.server.empty()) {
       return Error(Code::kBadInput, "only vet, build, review, mcp and hook take --server")
           .Hint("run this command on the server's machine");
     }
-    if (IsOneOf(command, kUpkeepCommands)) {
+    if (IsAmong(command, kUpkeepCommands)) {
       progress().Note(fmt::format(
           "`tidegate {}` works on this machine's home, not on TIDEGATE_SERVER", command));
-    } else if (!IsOneOf(command, kUnaffectedCommands)) {
+    } else if (!IsAmong(command, kUnaffectedCommands)) {
       refusal_ =
           Error(Code::kBadInput,
                 "TIDEGATE_SERVER is set, and `tidegate {}` cannot ask a server: it would go by "
@@ -66,7 +60,7 @@ Result<Context*> Invocation::OpenContext() {
         .Hint("run it on the server's machine, without --server and TIDEGATE_SERVER");
   }
   if (!context_) {
-    const ContextOptions options{options_.home, options_.policy, options_.offline};
+    const ContextOptions options = context_options();
     if (is_hook_) TRY(CheckAgentsHome(options));
     context_ = TRY(Context::Open(options, progress()));
     if (is_hook_) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "api/client/server_client.h"
-#include "cli/terminal_progress.h"
+#include "cli/output.h"
 #include "core/json_writer.h"
 #include "gate/report.h"
 #include "workflow/context.h"
@@ -30,6 +30,9 @@ class Invocation {
   explicit Invocation(const GlobalOptions& options) : options_(options) {}
 
   const GlobalOptions& options() const { return options_; }
+  ContextOptions context_options() const {
+    return {options_.home, options_.policy, options_.offline};
+  }
   Progress& progress() { return options_.quiet ? silence_ : terminal_; }
   /// Applies --server, or else $TIDEGATE_SERVER if `command` is one that a server can carry out.
   Status ChooseServer(std::string_view command);

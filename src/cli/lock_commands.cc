@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/invocation.h"
+#include "cli/manual/ecosystem_help.h"
 #include "cli/output.h"
 #include "core/text.h"
 #include "gate/report_json.h"
@@ -54,7 +55,8 @@ Result<int> RunLock(Invocation& invocation, const LockOptions& options) {
         std::ranges::any_of(std::array{"package.json", "pyproject.toml", "requirements.txt"},
                             [&](const char* manifest) { return Exists(Path(name) / manifest); });
     if (is_project) request.project = name;
-    if (!Consume(name, "npm:")) Consume(name, "pypi:");
+    if (const auto [prefix, rest] = Cut(name, ":"); !rest.empty() && EcosystemNamed(prefix))
+      name = rest;
     if (is_project || name == kEverything) {
       request.options.update_all = true;
     } else {
@@ -73,10 +75,10 @@ Result<int> RunAdd(Invocation& invocation, const AddOptions& options) {
         .Hint("give one of them");
   }
   for (const std::string& spec : options.specs) {
-    const bool is_python = ToLower(spec).starts_with("pypi:") || spec.starts_with("pkg:pypi/");
-    if (is_python ? !options.optional : section.group.empty() && section.extra.empty()) continue;
-    return Error(Code::kBadInput, "that option does not apply to {}", spec)
-        .Hint("--optional is for npm packages, and --group and --extra are for Python's");
+    const bool has_groups = ToLower(spec).starts_with(fmt::format("{}:", kEcosystemWithGroups)) ||
+                            spec.starts_with(fmt::format("pkg:{}/", kEcosystemWithGroups));
+    if (has_groups ? !options.optional : section.group.empty() && section.extra.empty()) continue;
+    return Error(Code::kBadInput, "that option does not apply to {}", spec).Hint(kSectionHint);
   }
   AddRequest request{options.project, options.specs, "", section};
   if (options.dev) request.python_section.group = "dev";
@@ -104,7 +106,7 @@ void AddLockCommands(CommandSpec root) {
 
   const auto add = std::make_shared<AddOptions>();
   root.Subcommand("add", "Vet packages, then add them to the manifest and the lockfile")
-      .RequiredArguments("SPEC", add->specs, "Such as npm:express@^4 or pypi:pandas")
+      .RequiredArguments("SPEC", add->specs, kSpecHelp)
       .Option("--project", "DIR", add->project, "The project, if not this folder")
       .Flag("-D,--dev", add->dev, "Add to devDependencies, or to the Python group dev")
       .Option("--group", "NAME", add->python_section.group, "Add to this Python dependency group")

@@ -4,10 +4,12 @@
 #include <csignal>
 #include <exception>
 
-#include "api/builds/fulfilment.h"
+#include "api/builds/build_job.h"
 #include "api/v1/handlers.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
+#include "cli/manual/command_help.h"
+#include "cli/manual/ecosystem_help.h"
 #include "workflow/ecosystems.h"
 
 namespace tidegate::cli {
@@ -21,6 +23,21 @@ void PrepareProcess() {
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
+}
+
+/// `manual` and `completions`, which describe whatever `root` holds by the time that they run.
+void AddManualCommands(CommandSpec root) {
+  const auto printing = [root](std::string (*write)(const CommandHelp&)) {
+    return [root, write](Invocation& invocation) {
+      const std::string text = write(root.Help());
+      return invocation.Answer(Json::Object({{"verdict", "allow"}, {"text", text}}), text);
+    };
+  };
+  root.Subcommand("manual", "Print the manual page, for `man -l -`").Does(printing(ManPage));
+  CommandSpec completions = root.Subcommand("completions", "Print a shell's completion script");
+  completions.Subcommand("bash", "For bash").Does(printing(BashCompletion));
+  completions.Subcommand("zsh", "For zsh").Does(printing(ZshCompletion));
+  completions.Subcommand("fish", "For fish").Does(printing(FishCompletion));
 }
 
 void DescribeCommands(CommandSpec root, GlobalOptions& options) {
@@ -39,19 +56,16 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
   AddInspectCommand(root);
   AddTrustCommands(root);
   AddBuildCommand(root);
-  AddRunCommand(root);
-  AddWorkspaceCommands(root);
+  AddRunCommands(root);
   AddImageCommands(root);
   AddReviewCommands(root);
   AddAuditCommands(root);
   AddFeedsCommands(root);
   AddPolicyCommands(root);
-  AddServeCommand(root);
+  AddServerCommands(root);
   AddTokenCommands(root);
-  AddHookCommand(root);
-  AddMcpCommand(root);
+  AddAgentCommands(root);
   AddHomeCommands(root);
-  AddDoctorCommand(root);
   AddManualCommands(root);
 }
 
@@ -83,8 +97,7 @@ int Main(std::vector<std::string> arguments) {
   }
   GlobalOptions options;
   Invocation invocation(options);
-  CommandLine command_line(
-      "Check npm and PyPI packages, and build them into images that sandboxes mount");
+  CommandLine command_line(kProgramHelp);
   Result<int> status = Dispatch(command_line, std::move(arguments), options, invocation);
   if (status) return *status;
   Report report;

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <chrono>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/progress.h"
 #include "gate/report.h"
 #include "workflow/exit_status.h"
 
@@ -27,5 +30,17 @@ std::string Describe(const Report& report);
 std::string DescribeAllowed(const Report& report);
 /// One line: how many packages got each verdict, and by which lists.
 std::string Summarize(const Report& report);
+
+/// Progress on standard error: one line that updates on a terminal, and a line every few seconds
+/// in a log. Steps that are over at once show nothing.
+class TerminalProgress : public Progress {
+ public:
+  void Note(std::string_view message) override;
+  void Advance(std::string_view step, std::size_t done, std::size_t total) override;
+
+ private:
+  std::mutex mutex_;
+  std::chrono::steady_clock::time_point last_shown_ = std::chrono::steady_clock::now();
+};
 
 }  // namespace tidegate::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/manual/ecosystem_help.h"
 #include "core/secrets.h"
 #include "core/text.h"
 #include "workflow/package_spec.h"
@@ -15,23 +16,23 @@ namespace {
 Error NeitherSpecNorProject(const std::string& argument) {
   if (Contains(argument, ":")) {
     return Error(Code::kBadInput, "'{}' names no ecosystem", WithoutSecrets(argument))
-        .Hint("write it like npm:express@^4 or pypi:pandas>=2");
+        .Hint("write it like " + ExampleSpecs());
   }
   if (argument.empty() || (Contains(argument, "/") && !argument.starts_with('@'))) {
     return Error(Code::kBadInput, "'{}' does not exist", argument)
         .Hint("name a project's folder, its manifest or its lockfile");
   }
+  std::vector<std::string> specs;
+  for (const Ecosystem ecosystem : RegistryEcosystems())
+    specs.push_back(fmt::format("{}:{}", NameOf(ecosystem), argument));
   return Error(Code::kBadInput, "{} does not exist, and names no ecosystem", argument)
-      .Hint(fmt::format("name a project's folder or lockfile, or write npm:{0} or pypi:{0}",
-                        argument));
+      .Hint("name a project's folder or lockfile, or write " + JoinWithOr(specs));
 }
 
 }  // namespace
 
 void PackageArguments::AddTo(CommandSpec& command) {
-  command.Arguments(
-      "SPEC", arguments,
-      "Such as npm:express@^4 or pypi:pandas>=2, or one PROJECT; by default this folder");
+  command.Arguments("SPEC", arguments, kSpecOrProjectHelp);
   AddSelectionTo(command);
 }
 
@@ -59,7 +60,7 @@ Result<PackageSource> PackageArguments::Source() const {
     std::ranges::transform(arguments, std::back_inserter(specs), WithoutSecrets);
     if (!SelectsPythonParts()) return PackageSource{.specs = std::move(specs)};
     return Error(Code::kBadInput, "--group, --extra and --package are for projects")
-        .Hint("write a package's extras like pypi:pandas[excel]");
+        .Hint(kExtrasHint);
   }
   if (!Exists(*other)) return NeitherSpecNorProject(*other);
   if (arguments.size() == 1) return source;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command_line.h"
-#include "resolver/npm/selection.h"
+#include "resolver/selection.h"
 #include "workflow/open_project.h"
 
 namespace tidegate::cli {

@@ -1,6 +1,7 @@
-#include "api/client/remote_reviews.h"
+#include "api/client/remote_workflow.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
+#include "cli/manual/ecosystem_help.h"
 #include "cli/output.h"
 #include "core/text.h"
 #include "core/unicode.h"
@@ -163,9 +164,7 @@ void AddReviewCommands(CommandSpec root) {
     return [options, action](Invocation& invocation) { return action(invocation, *options); };
   };
   const auto with_selection = [&](CommandSpec command) {
-    return command
-        .RequiredArguments("WHAT", options->selection.references,
-                           "An id from `tidegate review`, or like npm:NAME or pypi:NAME@VERSION")
+    return command.RequiredArguments("WHAT", options->selection.references, kFindingsHelp)
         .Option("--rule", "RULE", options->selection.rule, "Only the findings of this rule");
   };
   const auto with_ruling = [&](CommandSpec command) {
@@ -184,12 +183,12 @@ void AddReviewCommands(CommandSpec root) {
   with_ruling(with_selection(review.Subcommand("reject", "Turn findings into denials")))
       .Does(bind(Reject));
   with_ruling(review.Subcommand("pin", "Let a package's script have one download"))
-      .Argument("WHAT", options->pinned_for, "An id or npm:NAME@VERSION")
+      .Argument("WHAT", options->pinned_for, kFindingOfReleaseHelp)
       .Argument("URL", options->url, "As the evidence shows it")
       .Option("--sha256", "HEX", options->sha256, "The file's hash; required")
       .Does(bind(PinUrl));
   with_ruling(review.Subcommand("set-aside", "Record that an advisory is wrong about one release"))
-      .Argument("RELEASE", options->release, "Like npm:NAME@VERSION")
+      .Argument("RELEASE", options->release, kReleaseHelp)
       .RequiredArguments("ADVISORY", options->advisories, "Its id, as `tidegate vet` shows it")
       .Does(bind(SetAdvisoriesAside));
   with_selection(review.Subcommand("revoke", "Take decisions back")).Does(bind(TakeBack));

@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "cli/package_arguments.h"
 #include "gate/report_json.h"
-#include "trustgraph/sarif/sarif.h"
+#include "trustgraph/sarif.h"
 #include "workflow/trust/naming_files.h"
 #include "workflow/vet.h"
 

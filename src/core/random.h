@@ -15,4 +15,11 @@ inline std::string RandomBytes(std::size_t count) {
   return bytes;
 }
 
+/// Up to 256 hex digits that nobody can guess.
+inline std::string RandomHex(std::size_t digits) {
+  std::string text = RandomBytes(digits);
+  for (char& digit : text) digit = "0123456789abcdef"[digit & 15];
+  return text;
+}
+
 }  // namespace tidegate

@@ -126,4 +126,13 @@ std::string HumanSize(std::uint64_t size_bytes) {
   return Count(size_bytes, "byte");
 }
 
+bool IsAmong(std::string_view word, std::string_view list) {
+  while (!list.empty()) {
+    const auto [item, rest] = Cut(list, " ");
+    if (item == word) return true;
+    list = rest;
+  }
+  return false;
+}
+
 }  // namespace tidegate

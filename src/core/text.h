@@ -29,6 +29,8 @@ bool IsAlphanumericOr(std::string_view text, std::string_view punctuation);
 std::vector<std::string_view> Split(std::string_view text, std::string_view separator);
 /// The non-empty runs between any of `separators`.
 std::vector<std::string_view> Words(std::string_view text, std::string_view separators = " \t\r\n");
+/// Whether `word` is one of `list`, whose items are parted by spaces.
+bool IsAmong(std::string_view word, std::string_view list);
 /// The text before and after the first separator; all of it and nothing if there is none.
 std::pair<std::string_view, std::string_view> Cut(std::string_view text,
                                                   std::string_view separator);

@@ -8,6 +8,7 @@
 // or rewriting the whole chain, shows only against a hash that was kept somewhere else.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,5 +44,31 @@ class AuditLog {
   Result<std::vector<LogEntry>> Select(std::string_view sql, std::int64_t parameter) const;
   Database& ledger_;
 };
+
+/// Appends entries that have a time and an event, and gives each its number and hash. They have
+/// those even if the commit then fails, so that IsInLog() can tell whether it took effect.
+Status AppendToLog(Database& ledger, std::vector<LogEntry>& entries);
+
+Result<bool> IsInLog(Database& ledger, const LogEntry& entry);
+
+/// How many entries one search of the log looks through, so that it never holds the ledger long.
+inline constexpr std::int64_t kLogEntriesSearched = 20'000;
+
+struct LogQuery {
+  /// Only entries with a lower number.
+  std::int64_t before = INT64_MAX;
+  std::int64_t limit = 50;
+  /// Only events of this kind, such as "decision". Empty for all.
+  std::string kind;
+};
+
+struct LogPage {
+  /// Latest first. There may be few or none, and yet more on the next page.
+  std::vector<LogEntry> entries;
+  /// `before` for the next page, unless this one reaches the start.
+  std::optional<std::int64_t> next_before;
+};
+
+Result<LogPage> ReadLogPage(Database& ledger, const LogQuery& query);
 
 }  // namespace tidegate

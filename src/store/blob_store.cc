@@ -11,7 +11,6 @@
 #include "store/shared_blobs.h"
 
 namespace tidegate {
-
 namespace {
 
 /// Has the disk take a file while more of it is written, which leaves little for the last sync.
@@ -92,6 +91,16 @@ Result<Blob> BlobStore::Stat(const Digest& digest) const {
   const UniqueFd file = TRY(OpenFile(PathOf(digest)));
   const std::uint64_t size_bytes = TRY(FileSize(file.get()));
   return Blob{digest, size_bytes};
+}
+
+std::optional<std::string> ArchiveCache::Get(const Hash& hash) const {
+  Result<std::string> bytes = ReadFile(PathOf(hash), limits::kArchiveBytes);
+  if (!bytes) return std::nullopt;
+  return *std::move(bytes);
+}
+
+Status ArchiveCache::Put(const Hash& hash, std::string_view bytes) const {
+  return WriteCacheFile(PathOf(hash), bytes, staging_);
 }
 
 }  // namespace tidegate

@@ -1,7 +1,11 @@
 #pragma once
 
 #include <compare>
+#include <cstdint>
+#include <map>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/result.h"
@@ -15,7 +19,7 @@ class Database;
 struct ReviewKey {
   /// Short, and the same in every home.
   std::string Id() const;
-  /// "npm:name@version".
+  /// "ecosystem:name@version".
   std::string Spec() const;
   auto operator<=>(const ReviewKey&) const = default;
 
@@ -69,6 +73,29 @@ class Reviews {
   Result<std::vector<Decision>> Decisions() const;
 
  private:
+  Database& ledger_;
+};
+
+/// Which of a server's callers asked for what waits for review, so that none approves its own.
+class ReviewRequests {
+ public:
+  explicit ReviewRequests(Database& ledger) : ledger_(ledger) {}
+
+  Status Add(std::string_view review_id, std::string_view requester) const;
+  /// Only if the finding is not in the queue yet: a reviewer may vet what they are to decide.
+  Status AddIfFirst(const ReviewKey& key, std::string_view requester) const;
+  /// Sorted names, by ReviewKey::Id().
+  Result<std::map<std::string, std::vector<std::string>>> Requesters() const;
+
+  /// Of the undecided findings that `requester` alone asked for, takes the oldest out of the queue
+  /// until `most` are left, but none that is `spared`. Returns how many went.
+  Result<std::int64_t> DropOldest(const std::string& requester, std::int64_t most,
+                                  const std::set<ReviewKey>& spared) const;
+
+ private:
+  /// Oldest first.
+  Result<std::vector<ReviewKey>> UndecidedAskedOnlyBy(const std::string& requester) const;
+
   Database& ledger_;
 };
 

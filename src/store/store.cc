@@ -1,12 +1,34 @@
 #include "store/store.h"
 
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <set>
+
 #include "core/process.h"
 #include "store/home_folder.h"
-#include "store/ledger_file.h"
-#include "store/postgres/postgres_database.h"
-#include "store/postgres/postgres_schema.h"
+#include "store/ledger.h"
+#include "store/postgres_ledger.h"
+#include "store/shared_blobs.h"
 
 namespace tidegate {
+namespace {
+
+Status RemoveAll(const Path& path, Collected& collected) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0) return Ok{};
+  if (S_ISDIR(status.st_mode)) {
+    for (const Path& entry : TRY(ListDirectory(path))) TRY(RemoveAll(entry, collected));
+  } else {
+    ++collected.files;
+    collected.size_bytes += status.st_size;
+  }
+  if (std::remove(path.c_str()) != 0) return Error::FromErrno("remove " + path.string());
+  return Ok{};
+}
+
+}  // namespace
 
 Result<Path> DefaultHome() {
   if (const auto home = GetEnv("TIDEGATE_HOME")) return std::filesystem::absolute(*home);
@@ -33,6 +55,42 @@ Result<Store> Store::Open(const Path& home) {
   // Only now, since this folder is the sign that the home has had a ledger.
   TRY(MakePrivateFolder(store.blobs().directory()));
   return store;
+}
+
+Result<Collected> CollectGarbage(const Store& store, Collect what) {
+  const UniqueFd lock = TRY(LockPath(store.staging(), LockMode::kExclusive));
+  std::set<std::string> kept;
+  const auto keep = [&](const std::vector<std::string>& blobs) {
+    kept.insert(blobs.begin(), blobs.end());
+  };
+  keep(TRY(store.images().Blobs()));
+
+  // The ledger is only read, so that this works on a full disk. A memo of a missing blob is a miss.
+  std::vector<Path> doomed = TRY(ListOwnEntries(store.staging()));
+  if (what == Collect::kCachesToo) {
+    for (const Path& cache :
+         {store.archives().directory(), store.metadata_cache(), store.home() / "snapshots"}) {
+      std::ranges::copy(TRY(ListOwnEntries(cache)), std::back_inserter(doomed));
+    }
+  } else {
+    keep(TRY(store.memos().BlobsOf(MemoKind::kGuestKernel)));
+    keep(TRY(store.memos().BlobsOf(MemoKind::kScriptResult)));
+    keep(TRY(store.memos().BlobsOf(MemoKind::kStdlibBytecode)));
+  }
+  const SharedBlobs* shared = store.shared_blobs();
+  // In a fleet the home's copy is only a cache, provided that the registry has the blob.
+  const auto is_mere_copy = [&](const Path& blob) {
+    const Result<Digest> digest = Digest::Parse("sha256:" + blob.filename().string());
+    return what == Collect::kCachesToo && shared != nullptr && digest && shared->Share(*digest);
+  };
+  for (Path& blob : TRY(ListOwnEntries(store.blobs().directory()))) {
+    if (!kept.contains(blob.filename()) || is_mere_copy(blob)) doomed.push_back(std::move(blob));
+  }
+
+  Collected collected;
+  for (const Path& path : doomed) TRY(RemoveAll(path, collected));
+  if (shared != nullptr) TRY(shared->ReleaseAllBut(kept));
+  return collected;
 }
 
 }  // namespace tidegate

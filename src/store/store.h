@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 #include "core/atomic_file.h"
-#include "store/archive_cache.h"
 #include "store/audit_log.h"
 #include "store/blob_store.h"
 #include "store/image_index.h"
@@ -55,5 +55,21 @@ class Store {
   std::shared_ptr<Database> ledger_;
   std::shared_ptr<SharedBlobs> shared_blobs_;
 };
+
+enum class Collect : std::uint8_t {
+  /// Layers that no image uses, and files left by killed processes.
+  kUnused,
+  /// Also archives, metadata, script results and the guest kernel.
+  kCachesToo,
+};
+
+struct Collected {
+  std::size_t files = 0;
+  std::uint64_t size_bytes = 0;
+};
+
+/// Waits for running builds first. A running sandbox or a mount keeps its open files. In a fleet it
+/// also releases unused blobs from the registry; the count is of this home's files.
+Result<Collected> CollectGarbage(const Store& store, Collect what);
 
 }  // namespace tidegate

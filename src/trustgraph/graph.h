@@ -64,7 +64,7 @@ struct StatedFinding {
 struct Package {
   explicit Package(Subject its_subject) : subject(std::move(its_subject)) {}
 
-  /// "npm:express@4.21.2".
+  /// "ecosystem:name@version".
   std::string Id() const { return subject.ToString(); }
   Verdict verdict() const;
 

@@ -5,7 +5,7 @@
 
 #include "core/content.h"
 #include "core/progress.h"
-#include "store/archive_cache.h"
+#include "store/blob_store.h"
 #include "verifier/verified_archive.h"
 
 namespace tidegate {

@@ -9,7 +9,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "store/database.h"
-#include "store/review_requests.h"
+#include "store/reviews.h"
 
 namespace tidegate {
 namespace {

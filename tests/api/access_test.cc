@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include "api/access/admission.h"
-#include "api/route.h"
+#include "api/server/authentication.h"
+#include "api/server/server.h"
 #include "api/serving.h"
 #include "api/settings.h"
 #include "core/text.h"
@@ -142,7 +142,7 @@ TEST_CASE("OffLoopbackNeedsTlsOrAProxyAndAlwaysAToken") {
 
   const api::Snapshot snapshot{.settings = std::make_shared<api::ServerSettings>()};
   api::Request request{.headers = {{"host", "localhost"}}};
-  CHECK(api::Admit(snapshot, {.has_tls = true}, request).value().status == 401);
+  CHECK(api::Authenticate(snapshot, {.has_tls = true}, request).value().status == 401);
 }
 
 TEST_CASE("ServesTlsFromCertificateAndKeyFiles") {

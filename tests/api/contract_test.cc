@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "api/route.h"
+#include "api/server/server.h"
 #include "api/serving.h"
 #include "core/text.h"
 #include "support/outside_data.h"

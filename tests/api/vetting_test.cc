@@ -94,7 +94,7 @@ TEST_CASE("NoTokenApprovesItsOwnRequestAndADecisionSurvivesAKill") {
   CHECK(VerdictOn(world, "npm:qzx-tool") == "deny");
 }
 
-TEST_CASE("CallerWhoFloodsTheReviewQueueAtAnyDoorPushesOutOnlyItsOwnFindings") {
+TEST_CASE("CallerWhoFloodsTheReviewQueueByAnyRoutePushesOutOnlyItsOwnFindings") {
   ServedWorld world;
   world.EnforceNameRules();
   world.SetPolicy("server.max_waiting_reviews", "1");

@@ -9,8 +9,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "fuzz/targets.h"
-#include "imagebuild/base/flatten.h"
-#include "imagebuild/base/furnish.h"
+#include "imagebuild/base/root_filesystem.h"
 #include "imagebuild/erofs_layout.h"
 #include "imagebuild/erofs_writer.h"
 #include "imagebuild/oci/erofs_reader.h"
@@ -167,7 +166,7 @@ Status FlattenLayers(std::string_view input) {
   }
   FileTree root = TRY(std::move(flattener).Finish());
   Expect(plain.Agrees(NodesOfTree(root)), "a whiteout hides what lower layers left, and no more");
-  TRY(FurnishBase(root));
+  TRY(PrepareBase(root));
   Expect(root.Find("app")->children().empty(), "nothing of a base is left in /app");
   ExpectReadsBack(root);
   return Ok{};

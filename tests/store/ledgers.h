@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "store/postgres/postgres_schema.h"
+#include "store/postgres_ledger.h"
 #include "store/store.h"
 #include "support/catch.h"
 #include "support/postgres.h"

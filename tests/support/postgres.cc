@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "store/postgres/postgres_database.h"
+#include "store/postgres_ledger.h"
 #include "support/outside_data.h"
 #include "support/trees.h"
 

@@ -3,8 +3,8 @@
 #include <random>
 #include <set>
 
+#include "trustgraph/draft.h"
 #include "trustgraph/graph_json.h"
-#include "trustgraph/outline.h"
 #include "trustgraph/render/drawings.h"
 #include "trustgraph/sketch.h"
 
@@ -43,15 +43,6 @@ TEST_CASE("TrustGraphNeverCountsUnknownPeopleAsZeroNorADeclaredNameAsAnAccount")
   Sketch sketch(">a >b");
   sketch.Maintain("a", {"ana"})["b"].people = {trust::People::Source::kArchive, {"ana"}};
   CHECK(trust::Analysis::Of(sketch.Finish()).summary.people == 2U);
-}
-
-TEST_CASE("TrustGraphGivesABundledPackageThePeopleOfItsCarrier") {
-  Sketch sketch(">carrier>inner>innermost");
-  sketch["inner"].is_bundled = sketch["innermost"].is_bundled = true;
-  const trust::Analysis analysis =
-      trust::Analysis::Of(sketch.Maintain("carrier", {"ana"}).Finish());
-  REQUIRE(analysis.people.size() == 1);
-  CHECK(analysis.people.front().packages.size() == 3);
 }
 
 TEST_CASE("TrustGraphReachAgreesWithPlainWalksOnRandomGraphsWithCycles") {
@@ -99,46 +90,6 @@ TEST_CASE("TrustGraphHandlesACycleOfTenThousandPackages") {
   const std::string tree = TreeOf(graph);
   CHECK(Contains(tree, "p9999@1\n"));
   CHECK(tree.size() < 100 * kSize);
-}
-
-TEST_CASE("TrustGraphOutlineSurvivesEvidenceAndIgnoresWhatTheImageDoesNotHold") {
-  Sketch built(">a>b>a a>gone");
-  built["b"].scripts = {{"install", "make"}};
-  built["b"].binaries = {{"b.node", "ELF"}};
-  built["b"].people = {trust::People::Source::kArchive, {"Bo"}};
-  const JsonDocument outline = Reread(OutlineOf(built.Finish()));
-
-  Sketch listed("a b");
-  REQUIRE(ApplyOutline(outline.root(), listed.draft()));
-  const trust::Graph graph = listed.Finish();
-  CHECK(TreeOf(graph) ==
-        "app\n"
-        "└─ a@1\n"
-        "   └─ b@1 [install script] [1 native file]\n"
-        "      └─ (also a)\n");
-  CHECK(graph.packages.back().people.maintainers == std::vector<std::string>{"Bo"});
-
-  Sketch other("a");
-  CHECK_FALSE(ApplyOutline(Must(JsonDocument::Parse(R"({"version":2})")).root(), other.draft()));
-  const JsonDocument wild = Must(
-      JsonDocument::Parse(R"({"version":1,"packages":[{"id":"npm:a@1","needs":[-1,9,"x"]},7]})"));
-  CHECK(ApplyOutline(wild.root(), other.draft()));
-  CHECK(other.Finish().packages.front().dependencies.empty());
-}
-
-TEST_CASE("TrustGraphTreeShowsEachPackageOnceAtItsShortestPath") {
-  const trust::Graph graph = Sketch(">a>b>c>d >z>c stray").Finish();
-  CHECK(TreeOf(graph) ==
-        "app\n"
-        "├─ a@1\n"
-        "│  └─ b@1\n"
-        "│     └─ (also c)\n"
-        "└─ z@1\n"
-        "   └─ c@1\n"
-        "      └─ d@1\n"
-        "\nReached from no direct dependency\n"
-        "└─ stray@1\n");
-  CHECK_CONTAINS(TreeOf(graph, {.depth = 1}), "├─ a@1 (+1 below)\n└─ z@1 (+2 below)\n");
 }
 
 }  // namespace

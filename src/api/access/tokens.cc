@@ -1,6 +1,6 @@
 #include "api/access/tokens.h"
 
-#include "api/random_id.h"
+#include "core/random.h"
 #include "core/text.h"
 #include "store/database.h"
 #include "workflow/record.h"

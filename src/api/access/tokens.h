@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "api/caller.h"
+#include "api/access/caller.h"
 #include "core/json_writer.h"
 #include "workflow/context.h"
 

@@ -8,9 +8,9 @@
 #include <exception>
 #include <mutex>
 
-#include "api/access/review_quota.h"
 #include "api/monitor.h"
-#include "api/policy_file.h"
+#include "api/service.h"
+#include "api/settings.h"
 #include "core/content.h"
 #include "core/encoding/base64.h"
 #include "core/process.h"

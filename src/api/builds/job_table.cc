@@ -1,13 +1,17 @@
 #include "api/builds/job_table.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/digest.h"
 #include "core/text.h"
-#include "store/review_requests.h"
+#include "store/reviews.h"
 
 namespace tidegate::api {
 namespace {
+
+constexpr auto kJobStateNames =
+    std::to_array<std::string_view>({"queued", "running", "built", "refused", "review", "failed"});
 
 Error NoSuchJob(std::string_view id) {
   return Error(Code::kNotFound, "there is no build '{:.100}'", id)
@@ -16,44 +20,54 @@ Error NoSuchJob(std::string_view id) {
 
 }  // namespace
 
-Result<std::optional<std::string>> JobTable::JoinIdentical(const JobRequest& request,
-                                                           std::string_view order_digest) const {
+std::string_view NameOf(JobState state) {
+  return kJobStateNames.at(static_cast<std::size_t>(state));
+}
+
+JobState JobStateNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kJobStateNames, name);
+  if (found == kJobStateNames.end()) return JobState::kFailed;
+  return static_cast<JobState>(found - kJobStateNames.begin());
+}
+
+Result<std::optional<std::string>> JobTable::JoinIdentical(const NewJob& new_job,
+                                                           std::string_view request_digest) const {
   std::vector<JobRecord> identical =
       TRY(Select("'' FROM queue JOIN jobs ON id = job "
                  "WHERE order_digest = ? AND (state = 'queued' OR rules = ?) LIMIT 1",
-                 {order_digest, request.rules}));
+                 {request_digest, new_job.rules}));
   if (identical.empty()) return std::nullopt;
   JobRecord& job = identical.front();
-  if (std::ranges::count(job.callers, request.caller) == 0) {
-    job.callers.push_back(request.caller);
+  if (std::ranges::count(job.callers, new_job.caller) == 0) {
+    job.callers.push_back(new_job.caller);
     TRY(ledger_.Execute("UPDATE jobs SET caller = ? WHERE id = ?",
                         {Join(job.callers, "\n"), job.id}));
   }
   return job.id;
 }
 
-Result<std::optional<std::string>> JobTable::Submit(const JobRequest& request) const {
-  const std::string order_digest = Digest::Of(request.order).Hex();
+Result<std::optional<std::string>> JobTable::Submit(const NewJob& new_job) const {
+  const std::string request_digest = Digest::Of(new_job.request).Hex();
   std::optional<std::string> id;
   TRY(ledger_.Transaction(Durability::kDurable, [&]() -> Status {
-    id = TRY(JoinIdentical(request, order_digest));
+    id = TRY(JoinIdentical(new_job, request_digest));
     if (id) return Ok{};
     const auto is_its_own = [&](const JobRecord& job) {
-      return job.callers.front() == request.caller;
+      return job.callers.front() == new_job.caller;
     };
     const std::vector<JobRecord> unfinished = TRY(Unfinished());
-    if (std::ranges::count_if(unfinished, is_its_own) >= request.most_for_caller) return Ok{};
+    if (std::ranges::count_if(unfinished, is_its_own) >= new_job.most_for_caller) return Ok{};
 
-    id = request.id;
+    id = new_job.id;
     TRY(ledger_.Execute("DELETE FROM jobs WHERE created_at < ? AND request = ''",
                         {Now() - (7 * kSecondsPerDay)}));
     TRY(ledger_.Execute(
         "INSERT INTO jobs SELECT ?, ?, ?, 'queued', 0, ?, '', coalesce(max(number), 0) + 1 "
         "FROM jobs",
-        {request.id, request.caller, request.order, Now()}));
+        {new_job.id, new_job.caller, new_job.request, Now()}));
     return ledger_.Execute(
         "INSERT INTO queue SELECT id, number, ?, ?, '', 0, '' FROM jobs WHERE id = ?",
-        {order_digest, request.rules, request.id});
+        {request_digest, new_job.rules, new_job.id});
   }));
   return id;
 }
@@ -82,9 +96,9 @@ Result<std::optional<Lease>> JobTable::Claim(const std::string& id, const std::s
     const bool is_spent = job.attempts >= kMostAttempts;
     job.attempts += is_spent ? 0 : 1;
     job.state = JobState::kRunning;
-    const std::vector<Row> order =
+    const std::vector<Row> request =
         TRY(ledger_.Query("SELECT request FROM jobs WHERE id = ?", {id}));
-    lease = Lease{token, job, order.front().Text(0), is_spent};
+    lease = Lease{token, job, request.front().Text(0), is_spent};
     return ledger_.Execute("UPDATE jobs SET state = ?, attempts = ? WHERE id = ?",
                            {NameOf(job.state), job.attempts, id});
   }));

@@ -1,14 +1,26 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "api/builds/job_state.h"
 #include "core/timestamp.h"
 #include "store/database.h"
 
 namespace tidegate::api {
+
+enum class JobState : std::uint8_t { kQueued, kRunning, kBuilt, kRefused, kReview, kFailed };
+
+constexpr bool HasEnded(JobState state) {
+  return state != JobState::kQueued && state != JobState::kRunning;
+}
+
+/// As the ledger and the API spell it.
+std::string_view NameOf(JobState state);
+/// An unknown name reads as kFailed, so that nobody waits for that job or takes it for built.
+JobState JobStateNamed(std::string_view name);
 
 /// A build that kills its process must not do so for ever.
 inline constexpr std::int64_t kMostAttempts = 3;
@@ -32,11 +44,11 @@ struct JobOutcome {
   std::vector<std::string> reviews;
 };
 
-struct JobRequest {
+struct NewJob {
   /// For the job, if it is a new one.
   std::string id;
   std::string caller;
-  std::string_view order;
+  std::string_view request;
   /// Names the policy, feeds and decisions in force. A job that began under others would answer by
   /// the old rules, so it is not joined.
   std::string rules;
@@ -48,7 +60,7 @@ struct JobRequest {
 struct Lease {
   std::string token;
   JobRecord job;
-  std::string order;
+  std::string request;
   /// The job has had all its attempts, and must be failed.
   bool is_spent = false;
 };
@@ -60,7 +72,7 @@ class JobTable {
 
   /// The id of an identical job that has not ended, or else of a new one. Nothing if the caller has
   /// too many. Durable. Also forgets jobs that ended over a week ago.
-  Result<std::optional<std::string>> Submit(const JobRequest& request) const;
+  Result<std::optional<std::string>> Submit(const NewJob& new_job) const;
 
   /// The oldest job that nobody holds, or whose lease has expired and has a token that does not
   /// begin with `spared_prefix`. Only reads.
@@ -90,8 +102,8 @@ class JobTable {
   Result<std::vector<JobRecord>> Select(std::string_view rest,
                                         const SqlParameters& parameters = {}) const;
   Result<bool> IsHeld(const Lease& lease) const;
-  Result<std::optional<std::string>> JoinIdentical(const JobRequest& request,
-                                                   std::string_view order_digest) const;
+  Result<std::optional<std::string>> JoinIdentical(const NewJob& new_job,
+                                                   std::string_view request_digest) const;
   Database& ledger_;
 };
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "api/builds/job_progress.h"
-#include "api/random_id.h"
+#include "api/builds/workers.h"
 #include "api/settings.h"
+#include "core/random.h"
 
 namespace tidegate::api {
 namespace {
@@ -31,11 +31,11 @@ JobStatus StatusOf(JobRecord job) {
 
 }  // namespace
 
-Jobs::Jobs(Service& service, Store store, std::string name)
+Jobs::Jobs(Service& service)
     : service_(service),
-      store_(std::move(store)),
+      store_(service.job_store()),
       table_(store_.ledger()),
-      name_(std::move(name)),
+      name_(RandomHex(12)),
       workers_(service, store_, name_, [this] { WakeWaiters(); }) {}
 
 void Jobs::Resume() {
@@ -45,17 +45,17 @@ void Jobs::Resume() {
 }
 
 Result<std::optional<std::string>> Jobs::Submit(const Caller& caller,
-                                                const std::string& stored_order) {
+                                                const std::string& stored_request) {
   const Snapshot snapshot = service_.Current();
-  const JobRequest request{.id = RandomHex(20),
-                           .caller = caller.name,
-                           .order = stored_order,
-                           .rules = fmt::format("{} {}", name_, snapshot.revision),
-                           .most_for_caller = snapshot.settings->max_queued_builds};
+  const NewJob new_job{.id = RandomHex(20),
+                       .caller = caller.name,
+                       .request = stored_request,
+                       .rules = fmt::format("{} {}", name_, snapshot.revision),
+                       .most_for_caller = snapshot.settings->max_queued_builds};
   std::optional<std::string> id;
   // Together, so that no server takes a job that must run here.
   TRY(store_.ledger().Transaction(Durability::kDurable, [&]() -> Status {
-    id = TRY(table_.Submit(request));
+    id = TRY(table_.Submit(new_job));
     return id && !shares_queue_ ? workers_.Start(*id) : Ok{};
   }));
   workers_.Wake();

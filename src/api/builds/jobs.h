@@ -25,8 +25,9 @@ struct JobStatus {
 /// any process that shares the ledger may run it or answer for it.
 class Jobs {
  public:
-  /// `name` is one that no other process has.
-  Jobs(Service& service, Store store, std::string name);
+  /// The service's one queue.
+  static Jobs& Of(Service& service) { return service.Shared<Jobs>(); }
+  explicit Jobs(Service& service);
 
   /// Replaces the policy's server.build_workers. Call it before Resume().
   void SetWorkerCount(std::int64_t count) { worker_count_ = count; }
@@ -36,7 +37,8 @@ class Jobs {
 
   /// The id of a new job, or of an identical one that has not ended. Nothing if the caller has too
   /// many already.
-  Result<std::optional<std::string>> Submit(const Caller& caller, const std::string& stored_order);
+  Result<std::optional<std::string>> Submit(const Caller& caller,
+                                            const std::string& stored_request);
   /// Waits for at most that long for a job to end.
   Result<JobStatus> Await(std::string_view id, std::chrono::seconds patience);
   Result<Json> List() const;
@@ -52,8 +54,9 @@ class Jobs {
   void WakeWaiters();
 
   Service& service_;
-  const Store store_;
+  const Store& store_;
   const JobTable table_;
+  /// No other process has it.
   const std::string name_;
   std::optional<std::int64_t> worker_count_;
   std::atomic<bool> shares_queue_ = false;

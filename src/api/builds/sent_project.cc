@@ -1,8 +1,8 @@
 #include "api/builds/sent_project.h"
 
-#include "api/random_id.h"
 #include "core/atomic_file.h"
 #include "core/json_writer.h"
+#include "core/random.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 

@@ -1,16 +1,49 @@
 #include "api/builds/workers.h"
 
-#include <algorithm>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
 
-#include "api/builds/fulfilment.h"
-#include "api/builds/job_progress.h"
-#include "api/builds/lease_files.h"
+#include <algorithm>
+#include <string>
+
+#include "api/builds/build_job.h"
+#include "api/builds/job_table.h"
 #include "api/monitor.h"
-#include "api/random_id.h"
 #include "api/settings.h"
+#include "core/random.h"
+#include "store/home_folder.h"
 
 namespace tidegate::api {
 namespace {
+
+// A process locks a file named for each lease that it holds. Another in the same home can then tell
+// at once that it has died, and need not wait for the lease to expire.
+
+/// Call it before claiming. Closing the descriptor gives the lease up as dead.
+Result<UniqueFd> LockLeaseFile(const Path& home, const std::string& token) {
+  const Path path = home / "jobs" / token;
+  TRY(MakeDirectories(path.parent_path()));
+  UniqueFd file(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
+  if (!file || TEMP_FAILURE_RETRY(flock(file.get(), LOCK_EX)) != 0)
+    return Error::FromErrno("lock " + path.string());
+  return file;
+}
+
+/// For a lease that the ledger is known not to hold.
+void RemoveLeaseFile(const Path& home, const std::string& token) {
+  unlink((home / "jobs" / token).c_str());
+}
+
+Status RevokeLeasesOfTheDead(const Path& home, const JobTable& table) {
+  for (const Path& path : TRY(ListOwnEntries(home / "jobs"))) {
+    const Result<UniqueFd> file = OpenFile(path);
+    if (!file || flock(file->get(), LOCK_EX | LOCK_NB) != 0) continue;
+    TRY(table.Revoke(path.filename().string()));
+    unlink(path.c_str());
+  }
+  return Ok{};
+}
 
 using SteadyClock = std::chrono::steady_clock;
 
@@ -140,7 +173,7 @@ std::optional<JobOutcome> Workers::OutcomeOf(Run& run) {
             .Hint("the operator should look at the server's log and memory"));
   }
   for (int reruns = 0;; ++reruns) {
-    Result<JobOutcome> outcome = Fulfil(service_, run.lease, run.progress);
+    Result<JobOutcome> outcome = RunBuildJob(service_, run.lease, run.progress);
     if (outcome) return *std::move(outcome);
     if (reruns == kMostReruns) return FailedOutcome(std::move(outcome).error());
     run.progress.Note("Waiting for the ledger, to start again");

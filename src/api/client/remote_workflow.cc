@@ -4,10 +4,9 @@
 #include <chrono>
 #include <thread>
 
-#include "api/builds/installer_json.h"
-#include "api/builds/job_state.h"
+#include "api/builds/job_request.h"
+#include "api/builds/job_table.h"
 #include "api/client/project_upload.h"
-#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "gate/report_reader.h"
 #include "workflow/saved_pins.h"
@@ -64,6 +63,44 @@ Result<JsonDocument> AwaitBuild(const ServerClient& server, JsonDocument build,
   }
 }
 
+ReviewKey ReadReviewKey(JsonView json) {
+  return {json["ecosystem"].Text(), json["name"].Text(),      json["rule"].Text(),
+          json["version"].Text(),   json["integrity"].Text(), json["detail"].Text()};
+}
+
+Timestamp ReadTime(JsonView json) {
+  return ParseTimestamp(json.Text()).value_or(0);
+}
+
+Result<std::vector<Decision>> ReadDecisions(const ServerClient& server,
+                                            const JsonDocument& answer) {
+  if (!answer["decisions"].IsArray()) return server.Nonsense();
+  std::vector<Decision> decisions;
+  for (const JsonView item : answer["decisions"].Items()) {
+    decisions.push_back({ReadReviewKey(item), item["outcome"].Text() == "approved",
+                         item["by"].Text(), item["reason"].Text(), ReadTime(item["decided_at"]),
+                         ReadTime(item["expires_at"])});
+  }
+  return decisions;
+}
+
+Json BodyForSelection(const ReviewSelection& selection) {
+  Json body = Json::Object({{"reviews", selection.references}});
+  if (!selection.rule.empty()) body.Add("rule", selection.rule);
+  return body;
+}
+
+Result<std::vector<Decision>> PostRuling(const ServerClient& server, std::string_view path,
+                                         Json body, const Ruling& ruling) {
+  if (!ruling.by.empty()) {
+    return Error(Code::kBadInput, "a server records the token's name as who decided")
+        .Hint("leave out --by");
+  }
+  body.Add("reason", ruling.reason);
+  if (!ruling.expires.empty()) body.Add("expires", ruling.expires);
+  return ReadDecisions(server, TRY(server.Post(path, body)));
+}
+
 }  // namespace
 
 Result<std::string> BuildPath(std::string_view id, std::int64_t wait_seconds) {
@@ -85,15 +122,14 @@ Result<RemoteOutcome> VetOn(const ServerClient& server, const VetRequest& reques
 }
 
 Result<InstallVerdict> VetInstallOn(const ServerClient& server, const VetRequest& request,
-                                    const PackageManager& installer) {
+                                    const PackageManager& installer, bool judges_every_spec) {
   Json body = TRY(BodyFor(request.source, request.omit, request.names_only));
   const JsonDocument settings =
       TRY(JsonDocument::Parse(WithoutSecrets(ToJson(installer).Compact())));
   body.Add("names_only", request.names_only).Add("installer", Json(settings.root()));
   const JsonDocument answer = TRY(server.Post("v1/vet", body));
   std::optional<Report> report = ReadReport(answer.root());
-  // Only a Python requirement can have a marker that leaves it out.
-  const bool needs_rows = !request.source.specs.empty() && installer.ecosystem != pypi::kEcosystem;
+  const bool needs_rows = judges_every_spec && !request.source.specs.empty();
   if (!report || (needs_rows && report->rows().empty() && !report->error()))
     return server.Nonsense();
   return InstallVerdict{*std::move(report), ReadAdvice(answer["advice"])};
@@ -135,6 +171,49 @@ Result<RemoteOutcome> BuildOn(const ServerClient& server, const BuildRequest& re
     TRY(WriteRuntimeLock(folder / "tidegate.lock", *lock));
   }
   return outcome;
+}
+
+Result<std::vector<WaitingReview>> ListWaiting(const ServerClient& server) {
+  const JsonDocument answer = TRY(server.Get("v1/reviews"));
+  if (!answer["waiting"].IsArray()) return server.Nonsense();
+  std::vector<WaitingReview> waiting;
+  for (const JsonView item : answer["waiting"].Items()) {
+    waiting.push_back({.key = ReadReviewKey(item),
+                       .message = item["message"].Text(),
+                       .via = item["via"].Text(),
+                       .first_seen = ReadTime(item["first_seen"]),
+                       .evidence = item["evidence"].Text()});
+  }
+  return waiting;
+}
+
+Result<std::vector<Decision>> DecisionsOn(const ServerClient& server) {
+  return ReadDecisions(server, TRY(server.Get("v1/reviews/decisions")));
+}
+
+Result<std::vector<Decision>> Decide(const ServerClient& server, const ReviewSelection& selection,
+                                     const Ruling& ruling) {
+  return PostRuling(server, ruling.approved ? "v1/reviews/approve" : "v1/reviews/reject",
+                    BodyForSelection(selection), ruling);
+}
+
+Result<std::vector<Decision>> Revoke(const ServerClient& server, const ReviewSelection& selection) {
+  return ReadDecisions(server, TRY(server.Post("v1/reviews/revoke", BodyForSelection(selection))));
+}
+
+Result<std::vector<Decision>> SetAside(const ServerClient& server, const std::string& release,
+                                       const std::vector<std::string>& advisories,
+                                       const Ruling& ruling) {
+  return PostRuling(server, "v1/reviews/set-aside",
+                    Json::Object({{"release", release}, {"advisories", advisories}}), ruling);
+}
+
+Result<std::vector<Decision>> PinDownload(const ServerClient& server, const std::string& reference,
+                                          const std::string& url, const std::string& sha256,
+                                          const Ruling& ruling) {
+  return PostRuling(server, "v1/reviews/pin",
+                    Json::Object({{"review", reference}, {"url", url}, {"sha256", sha256}}),
+                    ruling);
 }
 
 }  // namespace tidegate::api

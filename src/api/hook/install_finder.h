@@ -62,6 +62,7 @@ class InstallFinder {
   std::multimap<Path, std::string>& added_overrides() { return added_overrides_; }
 
   const Installs& installs() const { return installs_; }
+  bool has_used_first_folder() const { return has_used_first_folder_; }
 
  private:
   /// What a subshell cannot change for its parent.
@@ -69,7 +70,12 @@ class InstallFinder {
     /// Nothing after a `cd` to a place that the text does not show.
     std::optional<Path> folder;
     ShellVariables variables;
+    /// Whether no `cd` has left the folder that the script starts in.
+    bool is_in_first_folder = true;
   };
+
+  /// The current folder. Notes if that is the first one.
+  const std::optional<Path>& Folder() const;
 
   Status FollowSteps(const std::vector<Step>& steps, std::size_t begin, std::size_t end);
   Status FollowLoop(const std::vector<Step>& steps, std::size_t index);
@@ -82,6 +88,7 @@ class InstallFinder {
   Status Activate(const Word& script);
 
   Installs installs_;
+  mutable bool has_used_first_folder_ = false;
   ScriptFiles files_;
   std::multimap<Path, std::string> added_overrides_;
   /// For the current command, and for the one after it.

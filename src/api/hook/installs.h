@@ -84,6 +84,8 @@ struct Installs {
   std::vector<std::string> doubts;
   /// Whether an installer looks into a folder that is not known.
   bool needs_folder = false;
+  /// If not, the script reads the same whatever folder it starts in.
+  bool has_used_first_folder = false;
 };
 
 /// Reads `script` as if it ran in `folder`, which is empty if it is not known, with `environment`

@@ -9,6 +9,7 @@
 #include "api/model/text.h"
 #include "core/json_writer.h"
 #include "core/process.h"
+#include "core/pypi/traits.h"
 #include "core/secrets.h"
 #include "core/text.h"
 #include "core/unicode.h"
@@ -81,6 +82,7 @@ struct Judgement {
   Answer answer;
   /// By their place in the script.
   std::map<std::pair<std::size_t, std::string>, StoppedCommand> stopped;
+  bool may_depend_on_folder = true;
 };
 
 class ScriptJudge {
@@ -92,7 +94,7 @@ class ScriptJudge {
     for (const ChosenRegistry& registry : installs.registries) {
       if (!TRY(IsApproved(registry))) return Judgement{RefusalOf(registry)};
     }
-    Judgement judgement;
+    Judgement judgement{.may_depend_on_folder = installs.has_used_first_folder};
     Report all;
     bool may_be_needless = false;
     for (Install& install : installs.list) {
@@ -214,9 +216,7 @@ std::string PassingCommand(ScriptJudge& judge, const Event& event, const Judgeme
   }
 }
 
-Result<Answer> JudgeScript(const Event& event, const GateAccess& gate) {
-  ScriptJudge judge(gate);
-  Judgement judgement = TRY(judge.Run(event));
+Answer WithAdvice(ScriptJudge& judge, const Event& event, Judgement judgement) {
   if (judgement.stopped.empty()) return judgement.answer;
   std::set<std::string> pins;
   for (const auto& [place, stopped] : judgement.stopped) {
@@ -247,12 +247,24 @@ bool DependsOnFolder(const std::string& script) {
 
 }  // namespace
 
+std::vector<std::string> MirrorsOf(const Url& server) {
+  return {server.Below("npm").secret_text(), server.Below("pypi/simple").secret_text()};
+}
+
+bool JudgesEverySpec(const PackageManager& installer) {
+  // A Python requirement can have a marker that leaves it out.
+  return installer.ecosystem != pypi::kEcosystem;
+}
+
 Result<Answer> Judge(const Event& event, const GateAccess& gate) {
   if (event.is_powershell) TRY(CheckReadsAsSh(event.script));
-  Result<Answer> judged = JudgeScript(event, gate);
-  Answer answer = judged ? *std::move(judged) : Answer::For(judged.error());
+  ScriptJudge judge(gate);
+  const Result<Judgement> judged = judge.Run(event);
+  Answer answer = judged ? WithAdvice(judge, event, *judged) : Answer::For(judged.error());
   if (answer.kind == Answer::Kind::kReview && !event.can_ask) answer.kind = Answer::Kind::kDeny;
-  if (!event.is_folder_a_guess || !DependsOnFolder(event.script)) return answer;
+  if (!event.is_folder_a_guess || (judged && !judged->may_depend_on_folder) ||
+      !DependsOnFolder(event.script))
+    return answer;
   // What is wrong in the likeliest folder is still worth saying, as it may save a second refusal.
   return Answer{
       Answer::Kind::kDeny,

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "api/hook/protocol.h"
+#include "registry-mirror/url.h"
 #include "workflow/vet_install.h"
 
 namespace tidegate::hook {
@@ -15,6 +16,12 @@ struct GateAccess {
   /// The URLs of the server's mirror. If there are any, a command may choose no other registry.
   std::vector<std::string> mirrors;
 };
+
+/// The URLs at which a server mirrors each registry.
+std::vector<std::string> MirrorsOf(const Url& server);
+
+/// Whether the gate gives a row for whatever specs this installer is given.
+bool JudgesEverySpec(const PackageManager& installer);
 
 /// The command is taken to inherit this process's environment.
 Result<Answer> Judge(const Event& event, const GateAccess& gate);

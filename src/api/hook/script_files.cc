@@ -5,13 +5,10 @@
 #include <algorithm>
 
 #include "core/limits.h"
+#include "core/tree_path.h"
 
 namespace tidegate::hook {
 namespace {
-
-bool IsAtOrBelow(const Path& path, const Path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
 
 Error ChangedFirst(std::string_view how) {
   return Error(Code::kBadInput, "{}", how)
@@ -89,10 +86,12 @@ ProjectFiles ScriptFiles::In(const Path& folder) const {
 
 Status ScriptFiles::CheckIsSettled(const Path& folder) const {
   for (const auto& [tree, command] : trees_) {
-    if (IsAtOrBelow(folder, tree))
+    if (IsWithin(folder.relative_path().native(), tree.relative_path().native()))
       return ChangedFirst(fmt::format("`{:.100}` may change the project first", command));
   }
-  const auto is_made = [&](const Path& made) { return IsAtOrBelow(made, folder); };
+  const auto is_made = [&](const Path& made) {
+    return IsWithin(made.relative_path().native(), folder.relative_path().native());
+  };
   if (Has(folder) || std::ranges::any_of(made_, is_made)) return Ok{};
   return ChangedFirst(fmt::format("{} does not exist yet", folder.string()));
 }
@@ -107,7 +106,9 @@ Status ScriptFiles::CheckIsUntouched(const Path& file) const {
 Status ScriptFiles::CheckGainsNoMember(const Path& root, const std::set<Path>& members,
                                        std::string_view manifest) const {
   const auto is_below = [&](const Path& file) {
-    return file.filename() == manifest && IsAtOrBelow(file.parent_path().parent_path(), root);
+    return file.filename() == manifest &&
+           IsWithin(file.parent_path().parent_path().relative_path().native(),
+                    root.relative_path().native());
   };
   for (const Path& file : changed_) {
     if (is_below(file)) return FileChangedFirst(file);
@@ -118,7 +119,8 @@ Status ScriptFiles::CheckGainsNoMember(const Path& root, const std::set<Path>& m
   }
   for (const auto& [tree, command] : trees_) {
     const Path parent = tree.parent_path();
-    if (parent != root && IsAtOrBelow(parent, root) &&
+    if (parent != root &&
+        IsWithin(parent.relative_path().native(), root.relative_path().native()) &&
         std::ranges::count(members, parent, &Path::parent_path) > 0) {
       return CheckIsSettled(tree);
     }

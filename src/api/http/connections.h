@@ -6,7 +6,7 @@
 #include <mutex>
 #include <set>
 
-#include "api/ticker.h"
+#include "core/ticker.h"
 
 namespace tidegate::api {
 

@@ -1,13 +1,88 @@
 #include "api/http/daemon.h"
 
-#include <array>
+#include <arpa/inet.h>
+#include <microhttpd.h>
+#include <netdb.h>
+#include <poll.h>
+#include <sys/socket.h>
 
-#include "api/http/mhd_library.h"
-#include "api/http/own_status_line.h"
+#include <array>
+#include <memory>
+
+#include "api/http/message.h"
+#include "core/shared_library.h"
 #include "core/text.h"
 
 namespace tidegate::api {
 namespace {
+
+/// Throws if it cannot.
+void* FindInMhd(const char* name) {
+  return RequireFunction("libmicrohttpd.so.12", name, "libmicrohttpd12");
+}
+
+/// libmicrohttpd, loaded on first use, so that no other command pays for it and for GnuTLS.
+struct MhdLibrary {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name
+#define MHD_FUNCTION(f) decltype(&MHD_##f) f = Load(decltype (&MHD_##f)(), "MHD_" #f)
+  template <typename Function>
+  static Function Load(Function /*type*/, const char* name) {
+    return reinterpret_cast<Function>(FindInMhd(name));
+  }
+
+  MHD_FUNCTION(add_response_header);
+  MHD_FUNCTION(create_response_from_buffer);
+  MHD_FUNCTION(create_response_from_fd64);
+  MHD_FUNCTION(destroy_response);
+  MHD_FUNCTION(get_connection_info);
+  MHD_FUNCTION(get_connection_values);
+  MHD_FUNCTION(queue_response);
+  MHD_FUNCTION(start_daemon);
+  MHD_FUNCTION(stop_daemon);
+#undef MHD_FUNCTION
+};
+
+const MhdLibrary& Mhd() {
+  static const MhdLibrary library;
+  return library;
+}
+
+/// How many bytes were taken, or less than 1 for a failure.
+ssize_t SendSome(MHD_Connection* connection, int socket, std::string_view bytes) {
+  const MHD_ConnectionInfo* tls =
+      Mhd().get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+  if (tls == nullptr || tls->tls_session == nullptr) {
+    return send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  }
+  // A search of libmicrohttpd goes on into the GnuTLS that it uses.
+  static const auto record_send = reinterpret_cast<ssize_t (*)(void*, const void*, std::size_t)>(
+      FindInMhd("gnutls_record_send"));
+  return record_send(tls->tls_session, bytes.data(), bytes.size());
+}
+
+/// Writes a response that has a `reason_phrase`, which libmicrohttpd has no way to send. The caller
+/// must then have the connection closed. A client that does not read loses the answer.
+void SendWithOwnStatusLine(MHD_Connection* connection, const Request& request,
+                           const Response& response) {
+  const auto& body = std::get<std::string>(response.body);
+  std::string text = fmt::format(
+      "HTTP/1.1 {} {}\r\nConnection: close\r\nContent-Type: {}\r\nContent-Length: {}\r\n"
+      "X-Content-Type-Options: nosniff\r\n",
+      response.status, response.reason_phrase, response.content_type, body.size());
+  for (const auto& [name, value] : response.headers) text += fmt::format("{}: {}\r\n", name, value);
+  text += "\r\n";
+  if (request.method != "HEAD") text += body;
+
+  constexpr int kPatienceMs = 2000;
+  pollfd socket{
+      Mhd().get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd, POLLOUT,
+      0};
+  for (std::string_view rest = text; !rest.empty() && poll(&socket, 1, kPatienceMs) == 1;) {
+    const ssize_t sent = SendSome(connection, socket.fd, rest);
+    if (sent < 1) return;
+    rest.remove_prefix(sent);
+  }
+}
 
 /// A refused body up to this size is read to its end, so that the client is sure to see why.
 constexpr std::uint64_t kDrainedBodyBytes = 1 << 20;
@@ -77,6 +152,41 @@ MHD_Result QueueResponse(MHD_Connection* connection, Response& response) {
 }
 
 }  // namespace
+
+Result<Listener> Listener::Bind(std::string_view address) {
+  const std::size_t colon = address.rfind(':');
+  const std::string_view host = address.substr(0, colon);
+  const std::string port(address.substr(colon + 1));
+  const bool is_bracketed = host.starts_with('[') && host.ends_with(']');
+  const std::string name(is_bracketed ? host.substr(1, host.size() - 2) : host);
+  const addrinfo hints{.ai_flags = AI_NUMERICSERV | AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (colon == std::string_view::npos || ParseUnsigned(port).value_or(UINT64_MAX) > UINT16_MAX ||
+      getaddrinfo(name == "localhost" ? "127.0.0.1" : name.c_str(), port.c_str(), &hints, &found) !=
+          0) {
+    return Error(Code::kBadInput, "cannot listen on '{}'", address)
+        .Hint("give an address and a port, such as 127.0.0.1:7878 or [::]:8443");
+  }
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> place(found, freeaddrinfo);
+
+  Listener listener{
+      UniqueFd(::socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0))};
+  const int fd = listener.socket.get();
+  const int yes = 1;
+  if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
+      bind(fd, place->ai_addr, place->ai_addrlen) != 0 ||
+      getsockname(fd, place->ai_addr, &place->ai_addrlen) != 0) {
+    return Error::FromErrno(fmt::format("listen on {}", address))
+        .Hint("choose another address with --listen");
+  }
+  const auto* v4 = reinterpret_cast<const sockaddr_in*>(place->ai_addr);
+  const auto* v6 = reinterpret_cast<const sockaddr_in6*>(place->ai_addr);
+  const bool is_v4 = place->ai_family == AF_INET;
+  listener.is_loopback = is_v4 ? ntohl(v4->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
+                               : IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr);
+  listener.address = fmt::format("{}:{}", host, ntohs(is_v4 ? v4->sin_port : v6->sin6_port));
+  return listener;
+}
 
 struct DaemonCallbacks {
   static void OnConnection(void* self, MHD_Connection* connection, void** state,

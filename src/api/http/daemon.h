@@ -4,14 +4,26 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "api/http/connections.h"
-#include "api/http/listener.h"
 #include "api/http/message.h"
+#include "core/file.h"
 
 struct MHD_Daemon;
 
 namespace tidegate::api {
+
+/// A bound socket, which does not listen yet.
+struct Listener {
+  /// `address` is HOST:PORT, with an IPv6 address in brackets. Port 0 takes a free one.
+  static Result<Listener> Bind(std::string_view address);
+
+  UniqueFd socket;
+  /// With the port that it got.
+  std::string address;
+  bool is_loopback = false;
+};
 
 /// What is to become of a request, decided from its head alone.
 struct Reception {

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "api/caller.h"
+#include "api/access/caller.h"
 #include "core/shared_bytes.h"
 
 namespace tidegate::api {

@@ -5,7 +5,8 @@
 
 #include <string>
 
-#include "api/mcp/backend.h"
+#include "api/mcp/tools.h"
+#include "api/route.h"
 
 namespace tidegate::mcp {
 
@@ -38,5 +39,11 @@ class Session {
   bool has_shaken_hands_ = false;
   std::string client_name_;
 };
+
+/// Answers one message a line, in order, until the input ends.
+Status ServeLines(const Backend& backend, int input_fd, int output_fd);
+
+/// POST /mcp. The server has checked Origin and the token, and each tool checks the caller's role.
+api::Route HttpRoute();
 
 }  // namespace tidegate::mcp

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "api/builds/job_state.h"
+#include "api/builds/job_table.h"
 #include "api/model/text.h"
 #include "core/digest.h"
-#include "core/npm/traits.h"
 #include "core/text.h"
 #include "gate/report_reader.h"
 
@@ -18,9 +17,10 @@ using model::kMostNameCharacters;
 constexpr std::size_t kMostFindings = 10;
 constexpr std::size_t kMostOutputBytes = 1000;
 
-Subject SubjectOf(JsonView package) {
-  return {EcosystemNamed(package["ecosystem"].Text()).value_or(npm::kEcosystem),
-          package["name"].Text(), package["version"].Text()};
+std::string SpecIn(JsonView package) {
+  const std::optional<Ecosystem> ecosystem = EcosystemNamed(package["ecosystem"].Text());
+  if (!ecosystem) return "(unknown ecosystem)";
+  return model::SpecOf({*ecosystem, package["name"].Text(), package["version"].Text()});
 }
 
 void AddFinding(JsonView package, JsonView finding, bool in_full, std::string& text, Json& list) {
@@ -32,7 +32,7 @@ void AddFinding(JsonView package, JsonView finding, bool in_full, std::string& t
   };
   const auto copy = [&](std::string_view key) { add(key, Bounded(finding[key].Text())); };
   text += "\n-";
-  add("package", model::SpecOf(SubjectOf(package)));
+  add("package", SpecIn(package));
   for (const char* key : {"verdict", "rule", "suggestion", "review_id", "next_step"}) copy(key);
   if (in_full) {
     for (const char* key : {"advisory", "fixed_version", "wanted_version", "eligible_at"})

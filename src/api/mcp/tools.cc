@@ -2,15 +2,33 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
-#include "api/builds/order.h"
+#include "api/builds/job_request.h"
+#include "api/client/remote_workflow.h"
+#include "api/model/text.h"
+#include "api/route.h"
+#include "api/v1/routes.h"
 #include "core/package_id.h"
-#include "core/pypi/traits.h"
 #include "core/text.h"
 
 namespace tidegate::mcp {
 namespace {
+
+/// Goes by the JSON API's own routes, so that a tool needs the role that its route does.
+Result<JsonDocument> CallRoute(api::Service& service, std::string_view pattern,
+                               const api::Request& request) {
+  static const std::vector<api::Route> routes = api::JsonRoutes();
+  const auto route = std::ranges::find(routes, pattern, &api::Route::pattern);
+  std::optional<api::Response> response = api::Forbid(request.caller, route->permission);
+  if (!response) response = TRY(route->handler(service, request));
+  JsonDocument json = TRY(JsonDocument::Parse(std::get<std::string>(response->body)));
+  if (response->status < 400) return json;
+  return Error(Code::kUnavailable, "{}", json["detail"].Text()).Hint(json["next_step"].Text());
+}
 
 using api::kLongestWaitSeconds;
 
@@ -23,7 +41,7 @@ Result<std::vector<std::string>> PackagesIn(JsonView arguments) {
   if (packages.empty() || packages.size() > kMostPackages ||
       packages.size() != arguments["packages"].Items().size()) {
     return Error(Code::kBadInput, "packages must be a list of 1 to {} strings", kMostPackages)
-        .Hint("write each like npm:express@^4 or pypi:pandas>=2");
+        .Hint("write each like " + ExampleSpecs());
   }
   return packages;
 }
@@ -60,11 +78,15 @@ Result<Summary> GetBuildTool(const Backend& backend, JsonView arguments) {
 
 /// The name in a spec, as a report spells it. The ecosystem may be left out.
 std::string NameIn(std::string_view spec) {
-  const bool is_python = spec.starts_with("pypi:");
-  if (Contains(spec, ":")) spec = Cut(spec, ":").second;
-  if (is_python) return pypi::NormalizeName(spec.substr(0, spec.find_first_of("@=<>~![; ")));
-  // A scope's "@" is part of the name.
-  return std::string(spec.substr(0, spec.find_first_of("@=<>[", 1)));
+  std::optional<Ecosystem> ecosystem;
+  if (Contains(spec, ":")) {
+    ecosystem = EcosystemNamed(Cut(spec, ":").first);
+    spec = Cut(spec, ":").second;
+  }
+  // A scope's "@" is part of the name, and so is a "~" or "!" that starts no operator.
+  const std::string_view name = spec.substr(
+      0, std::min({spec.find_first_of("@=<>[; ", 1), spec.find("~="), spec.find("!=")}));
+  return ecosystem ? ecosystem->NormalizeName(name) : std::string(name);
 }
 
 Result<Summary> ExplainTool(const Backend& backend, JsonView arguments) {
@@ -81,6 +103,7 @@ Result<Summary> ExplainTool(const Backend& backend, JsonView arguments) {
 
 struct Tool {
   std::string_view name;
+  /// "{}" stands for the ecosystems.
   std::string_view description;
   /// Parted by spaces.
   std::string_view required;
@@ -91,7 +114,7 @@ struct Tool {
 
 constexpr auto kTools = std::to_array<Tool>({
     {"check_packages",
-     "Check npm or PyPI packages and their dependencies before adding them to a project. Catches "
+     "Check {} packages and their dependencies before adding them to a project. Catches "
      "malicious, mistyped and invented names, and suggests the right one. Installs nothing.",
      "packages", "", true, CheckPackagesTool},
     {"install",
@@ -111,7 +134,7 @@ Json SchemaOf(std::string_view argument) {
     return Json::Object({{"type", type}, {"description", description}});
   };
   if (argument == "packages") {
-    return typed("array", "Each like npm:express, npm:zod@^3 or pypi:pandas>=2")
+    return typed("array", fmt::format("Each like {}; the range may be left out", ExampleSpecs()))
         .Add("items", Json::Object({{"type", "string"}}))
         .Add("minItems", 1)
         .Add("maxItems", kMostPackages);
@@ -124,7 +147,7 @@ Json SchemaOf(std::string_view argument) {
   }
   if (argument == "image")
     return typed("string", "The base image's digest or tag; by default, none");
-  return typed("string", argument == "package" ? "Like npm:express@4" : "As install gave it");
+  return typed("string", argument == "package" ? "Like " + ExampleSpecs() : "As install gave it");
 }
 
 std::vector<std::string_view> ArgumentsOf(const Tool& tool) {
@@ -148,20 +171,44 @@ Result<Summary> CallChecked(const Tool& tool, const Backend& backend, JsonView a
 
 }  // namespace
 
+Backend Backend::For(api::Service& service, const api::Caller& caller) {
+  const auto posting = [&](std::string_view pattern) {
+    return [&service, caller, pattern](const Json& body) {
+      return CallRoute(service, pattern, {.body = body.Compact(), .caller = caller});
+    };
+  };
+  return {posting("/v1/vet"), posting("/v1/install"),
+          [&service, caller](std::string_view id, std::int64_t wait_seconds) {
+            return CallRoute(service, "/v1/builds/{id}",
+                             {.query = {{"wait_seconds", std::to_string(wait_seconds)}},
+                              .parameters = {{"id", std::string(id)}},
+                              .caller = caller});
+          }};
+}
+
+Backend Backend::For(const api::ServerClient& server) {
+  return {[server](const Json& body) { return server.Post("v1/vet", body); },
+          [server](const Json& body) { return server.Post("v1/install", body); },
+          [server](std::string_view id, std::int64_t wait_seconds) -> Result<JsonDocument> {
+            return server.Get(TRY(api::BuildPath(id, wait_seconds)));
+          }};
+}
+
 Json DescribeTools() {
   Json tools = Json::Array();
   for (const Tool& tool : kTools) {
     Json properties = Json::Object();
     for (const std::string_view name : ArgumentsOf(tool)) properties.Add(name, SchemaOf(name));
-    tools.Push(Json::Object({{"name", tool.name},
-                             {"description", tool.description},
-                             {"inputSchema", Json::Object({{"type", "object"},
-                                                           {"properties", properties},
-                                                           {"required", Words(tool.required)},
-                                                           {"additionalProperties", false}})},
-                             {"annotations", Json::Object({{"readOnlyHint", tool.is_read_only},
-                                                           {"destructiveHint", false},
-                                                           {"idempotentHint", true}})}}));
+    tools.Push(
+        Json::Object({{"name", tool.name},
+                      {"description", ReplaceAll(tool.description, "{}", model::EcosystemTitles())},
+                      {"inputSchema", Json::Object({{"type", "object"},
+                                                    {"properties", properties},
+                                                    {"required", Words(tool.required)},
+                                                    {"additionalProperties", false}})},
+                      {"annotations", Json::Object({{"readOnlyHint", tool.is_read_only},
+                                                    {"destructiveHint", false},
+                                                    {"idempotentHint", true}})}}));
   }
   return tools;
 }

@@ -31,4 +31,11 @@ std::string ChainOf(std::vector<std::string> via) {
   return Bounded(Join(via, " > "));
 }
 
+std::string EcosystemTitles() {
+  std::vector<std::string> titles;
+  for (const Ecosystem ecosystem : RegistryEcosystems())
+    titles.emplace_back(ecosystem.traits().title);
+  return JoinWithOr(titles);
+}
+
 }  // namespace tidegate::model

@@ -19,10 +19,13 @@ inline constexpr std::string_view kUntrustedNotice =
 
 /// Printable, on one line, and cut after `most` characters.
 std::string Bounded(std::string_view text, std::size_t most = kMostTextCharacters);
-/// "npm:express@4.21.2". A package chooses the names and versions of its dependencies, so one that
-/// is not valid is only called invalid.
+/// "ecosystem:name@version". A package chooses the names and versions of its dependencies, so one
+/// that is not valid is only called invalid.
 std::string SpecOf(const Subject& subject);
 /// "express@4.21.2 > debug@2.6.9", with the same care.
 std::string ChainOf(std::vector<std::string> via);
+
+/// The ecosystems whose packages can be asked for, as prose has them, joined by "or".
+std::string EcosystemTitles();
 
 }  // namespace tidegate::model

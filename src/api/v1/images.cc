@@ -1,13 +1,18 @@
-#include "api/v1/images.h"
-
 #include <algorithm>
+#include <set>
 
 #include "api/v1/handlers.h"
 #include "gate/report_json.h"
+#include "trustgraph/diff.h"
+#include "trustgraph/graph_json.h"
+#include "trustgraph/sbom/sbom.h"
+#include "workflow/lookup/package_lookup.h"
 #include "workflow/recipe.h"
 #include "workflow/record.h"
+#include "workflow/review.h"
 #include "workflow/signing/signed_evidence.h"
 #include "workflow/stored_image.h"
+#include "workflow/trust/trust.h"
 
 namespace tidegate::api {
 namespace {
@@ -17,6 +22,40 @@ Json SizeOfLayers(const Result<Image>& image) {
   std::uint64_t size_bytes = 0;
   for (const Blob& layer : image->contents.layers) size_bytes += layer.size_bytes;
   return size_bytes;
+}
+
+/// Named by a tag even if asked for by digest, since that is how a reviewer knows it.
+Result<trust::Graph> NamedGraph(Service& service, std::string_view reference) {
+  const std::shared_ptr<Context> context = service.Current().context;
+  const ImageRecord record = TRY(FindImage(context->store, reference));
+  trust::Graph graph = TRY(GraphOfImage(*context, record.digest.ToString()));
+  if (!record.tags.empty()) {
+    graph.origin.name =
+        std::ranges::count(record.tags, reference) > 0 ? std::string(reference) : record.tags[0];
+  }
+  return graph;
+}
+
+Json ReleaseJson(const trust::Package& release) {
+  Json scripts = Json::Array();
+  for (const auto& [event, command] : release.scripts)
+    scripts.Push(Json::Object({{"event", event}, {"command", command}}));
+  Json binaries = Json::Array();
+  for (const auto& [path, kind] : release.binaries)
+    binaries.Push(Json::Object({{"path", path}, {"kind", kind}}));
+  Json findings = Json::Array();
+  for (const trust::StatedFinding& finding : release.findings) findings.Push(finding.json);
+  const Json people = Json::Object({{"source", trust::SourceName(release.people.source)},
+                                    {"maintainers", release.people.maintainers},
+                                    {"publisher", NullIfEmpty(release.people.publisher)}});
+  return Json::Object({{"version", release.subject.version},
+                       {"integrity", NullIfEmpty(release.integrity)},
+                       {"examined", release.is_examined},
+                       {"people", people},
+                       {"scripts", scripts},
+                       {"script_evidence", release.script_evidence},
+                       {"binaries", binaries},
+                       {"findings", findings}});
 }
 
 }  // namespace
@@ -96,6 +135,66 @@ Result<Response> SendBlob(Service& service, const Request& request) {
   UniqueFd file = TRY(OpenLayer(context->store, digest));
   const std::uint64_t size_bytes = TRY(FileSize(file.get()));
   return Response{200, "application/octet-stream", FileBody{std::move(file), size_bytes}};
+}
+
+Result<Response> SendGraph(Service& service, const Request& request) {
+  const trust::Graph graph = TRY(NamedGraph(service, request.Parameter("image")));
+  return Response{.body = trust::ToJson(graph).Compact()};
+}
+
+Result<Response> SendSbom(Service& service, const Request& request) {
+  const std::string_view format = request.Query("format");
+  if (!format.empty() && format != "cyclonedx" && format != "spdx") {
+    return Error(Code::kBadInput, "'{:.100}' is not a format of SBOM", format)
+        .Hint("ask for format=cyclonedx or format=spdx");
+  }
+  const trust::Graph graph = TRY(NamedGraph(service, request.Parameter("image")));
+  if (format == "spdx")
+    return Response{200, "application/spdx+json", trust::SpdxOf(graph).Pretty()};
+  return Response{200, "application/vnd.cyclonedx+json", trust::CycloneDxOf(graph).Pretty()};
+}
+
+Result<Response> SendDiff(Service& service, const Request& request) {
+  const trust::Graph from = TRY(NamedGraph(service, request.Parameter("image")));
+  const trust::Graph to = TRY(NamedGraph(service, request.Parameter("other")));
+  return Response{.body = trust::ToJson(trust::Compare(from, to)).Compact()};
+}
+
+Result<Response> SendPackage(Service& service, const Request& request) {
+  const PackageQuery query = TRY(PackageQuery::Parse(request.Parameter("package")));
+  const std::shared_ptr<Context> context = service.Current().context;
+  std::vector<WaitingReview> waiting = TRY(ListWaiting(*context));
+  std::erase_if(waiting, [&](const WaitingReview& review) { return !query.Covers(review.key); });
+  Json releases = Json::Array();
+  for (const trust::Package& release : TRY(DescribeReleases(*context, query, waiting)))
+    releases.Push(ReleaseJson(release));
+  Json decisions = Json::Array();
+  for (const Decision& decision : TRY(DecisionsOnRecord(*context))) {
+    if (query.Covers(decision.key)) decisions.Push(ToJson(decision));
+  }
+  const Json reviews = TRY(WaitingJson(context->store, waiting));
+  return Response{.body = Json::Object({{"package", query.package.ToString()},
+                                        {"releases", releases},
+                                        {"waiting", reviews},
+                                        {"decisions", decisions}})
+                              .Compact()};
+}
+
+Result<Response> SendHolders(Service& service, const Request& request) {
+  const ReleasePattern pattern = TRY(ReleasePattern::Parse(request.Parameter("package")));
+  const std::shared_ptr<Context> context = service.Current().context;
+  const Holders holders = TRY(FindHolders(context->store, pattern));
+  Json images = Json::Array();
+  for (const Holder& holder : holders.images) {
+    std::set<std::string> versions;
+    for (const ImagePackage& each : holder.releases) versions.insert(each.release.version);
+    images.Push(SummaryOf(holder.record)
+                    .Add("versions", std::vector(versions.begin(), versions.end()))
+                    .Add("packages", holder.Specs()));
+  }
+  Json unreadable = Json::Array();
+  for (const Digest& digest : holders.unreadable) unreadable.Push(digest.ToString());
+  return Response{.body = Json::Object({{"images", images}, {"unreadable", unreadable}}).Compact()};
 }
 
 }  // namespace tidegate::api

@@ -1,34 +1,14 @@
 #include <fmt/core.h>
 
 #include "cli/manual/command_help.h"
+#include "cli/manual/ecosystem_help.h"
 #include "core/text.h"
 #include "core/version.h"
 
 namespace tidegate::cli {
 namespace {
 
-constexpr std::string_view kManIntroduction = R"(.SH NAME
-tidegate \- check npm and PyPI packages, and build them into pinned images
-.SH SYNOPSIS
-.B tidegate
-.RI [ OPTIONS ]
-.I COMMAND
-.RI [ ARGUMENTS ]
-.SH DESCRIPTION
-.B tidegate
-stops malicious, mistyped and invented packages before they are fetched, runs install scripts in
-disposable microVMs with no network, and writes a content-addressed, read-only image.
-.PP
-A SPEC is like
-.B npm:express@4
-or
-.BR pypi:pandas>=2 .
-A PROJECT is a folder, a manifest or a lockfile.
-An IMAGE is a tag, a digest, or a unique prefix of a digest.
-Results go to standard output, and progress to standard error.
-)";
-
-constexpr std::string_view kManEnding = R"(.SH EXIT STATUS
+constexpr std::string_view kManReference = R"(.SH EXIT STATUS
 .TP
 .B 0
 Allowed, maybe with warnings.
@@ -63,13 +43,9 @@ In the home: the operator's policy.
 .TP
 .IR tidegate.toml ", " tidegate.lock
 In a project: the runtime that it asks for, and its pins.
-.SH EXAMPLES
-.EX
-tidegate vet npm:express pypi:pandas
-tidegate build . \-\-tag app
-tidegate run app \-\-input . \-\- node app.js
-.EE
-.SH SEE ALSO
+)";
+
+constexpr std::string_view kManEnding = R"(.SH SEE ALSO
 .I README.md
 and the pages beside it in
 .IR /usr/share/doc/tidegate .
@@ -105,7 +81,7 @@ std::string ManPage(const CommandHelp& root) {
         fmt::format(".SS {}\n{}.\n{}{}", Roff(command->path + command->usage), Roff(command->text),
                     RoffItems(command->arguments), RoffItems(command->options));
   }
-  return text.append(kManEnding);
+  return text.append(kManReference).append(kManExamples).append(kManEnding);
 }
 
 }  // namespace tidegate::cli

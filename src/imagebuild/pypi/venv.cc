@@ -1,17 +1,125 @@
 #include "imagebuild/pypi/venv.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "core/pypi/traits.h"
 #include "core/pypi/version.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "imagebuild/pypi/venv_tree.h"
 #include "verifier/pypi/pth_file.h"
 
 namespace tidegate::pypi {
 namespace {
+
+/// The files of a virtual environment, in which the first to claim a place keeps it. Locations are
+/// relative to the environment's root.
+class VenvTree {
+ public:
+  /// Starts with the interpreter's links and pyvenv.cfg, which belong to `interpreter`. `python` is
+  /// "python3.13", and `program` its path. It keeps pointers to `interpreter`, and to each owner
+  /// and file given later.
+  VenvTree(const Release& interpreter, std::string_view python, const std::string& program);
+
+  /// Whether `location` now holds the file's bytes. If not, a collision is noted.
+  bool Claim(const Release& owner, const std::string& location, const WheelFile& file);
+  /// Changes the bytes at a location that was claimed.
+  void Rewrite(const std::string& location, Content content);
+
+  Venv::Finished Finish() &&;
+
+ private:
+  struct Holder {
+    const Release* owner;
+    /// Null for the environment's own files.
+    const WheelFile* file;
+  };
+
+  void PutOwn(const std::string& location, FileTree node);
+  /// Who has a file above `location`, or files below it. Null if nobody has.
+  const Release* OwnerInTheWay(const std::string& location) const;
+
+  const Release& interpreter_;
+  FileTree root_;
+  std::map<std::string, Holder, std::less<>> holders_;
+  /// By winner and loser.
+  std::map<std::pair<Release, Release>, std::set<std::string>> lost_;
+};
+
+/// bin comes first on PATH, so a file there could pose as any Python. The interpreter also looks
+/// beside itself for files that change where it finds its library.
+bool IsKeptForInterpreter(std::string_view location) {
+  if (!Consume(location, "bin/")) return false;
+  std::string_view name = Cut(location, "/").first;
+  if (name == "pyvenv.cfg" || name == "pybuilddir.txt" || name.ends_with("._pth")) return true;
+  return Consume(name, "python") &&
+         name.find_first_not_of("0123456789.tw") == std::string_view::npos;
+}
+
+VenvTree::VenvTree(const Release& interpreter, std::string_view python, const std::string& program)
+    : interpreter_(interpreter) {
+  PutOwn("pyvenv.cfg", FileTree::File(Content(fmt::format(
+                           "home = {}\ninclude-system-site-packages = false\nversion = {}\n",
+                           ParentOf(program), interpreter.version))));
+  PutOwn("bin/python", FileTree::Symlink(program));
+  PutOwn("bin/python3", FileTree::Symlink("python"));
+  PutOwn(JoinPath("bin", python), FileTree::Symlink("python"));
+  PutOwn("lib64", FileTree::Symlink("lib"));
+  PutOwn(SitePackagesOf(python), FileTree());
+}
+
+void VenvTree::PutOwn(const std::string& location, FileTree node) {
+  root_.Put(location, std::move(node));
+  holders_.emplace(location, Holder{&interpreter_, nullptr});
+}
+
+const Release* VenvTree::OwnerInTheWay(const std::string& location) const {
+  const FileTree* node = &root_;
+  for (std::string_view rest = location; !rest.empty();) {
+    if (!node->is_directory()) {
+      return holders_.at(location.substr(0, location.size() - rest.size() - 1)).owner;
+    }
+    const auto [name, after] = Cut(rest, "/");
+    node = node->Find(name);
+    if (node == nullptr) return nullptr;
+    rest = after;
+  }
+  return holders_.lower_bound(location + '/')->second.owner;
+}
+
+bool VenvTree::Claim(const Release& owner, const std::string& location, const WheelFile& file) {
+  const Release* winner = &interpreter_;
+  if (const auto held = holders_.find(location); held != holders_.end()) {
+    if (held->second.file != nullptr && held->second.file->sha256 == file.sha256) return true;
+    winner = held->second.owner;
+  } else if (!IsKeptForInterpreter(location)) {
+    winner = OwnerInTheWay(location);
+  }
+  if (winner != nullptr) {
+    lost_[{*winner, owner}].insert(JoinPath(kVenvFolder, location));
+    return false;
+  }
+  root_.Put(location, FileTree::File(file.content, file.is_executable ? 0755 : 0644));
+  holders_.emplace(location, Holder{&owner, &file});
+  return true;
+}
+
+void VenvTree::Rewrite(const std::string& location, Content content) {
+  root_.Put(location, FileTree::File(std::move(content)));
+}
+
+Venv::Finished VenvTree::Finish() && {
+  Venv::Finished finished;
+  finished.layer.Put(kVenvFolder, std::move(root_));
+  for (const auto& [parties, paths] : lost_) {
+    finished.collisions.push_back({parties.first, parties.second, {paths.begin(), paths.end()}});
+  }
+  return finished;
+}
 
 using Scheme = WheelFile::Scheme;
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/hash.h"
@@ -32,5 +33,10 @@ std::string UrnOf(const Json& content);
 
 /// What the project or image itself needs: its direct dependencies, and all that no package needs.
 std::vector<std::size_t> TopLevelOf(const Graph& graph);
+
+/// `text` as an SPDX expression, if it is one over well-known licences. Packages declare all sorts
+/// of things, and a single identifier that is not on SPDX's list makes a whole document invalid, so
+/// anything else is to be quoted as a name.
+std::optional<std::string> KnownLicenseExpression(std::string_view text);
 
 }  // namespace tidegate::trust

@@ -4,9 +4,8 @@
 #include "core/digest.h"
 #include "core/text.h"
 #include "core/version.h"
-#include "trustgraph/sbom.h"
 #include "trustgraph/sbom/identifiers.h"
-#include "trustgraph/sbom/license_expression.h"
+#include "trustgraph/sbom/sbom.h"
 
 namespace tidegate::trust {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "imagebuild/base/real_path.h"
+#include "imagebuild/file_tree.h"
 #include "registry-mirror/debian/package_record.h"
 #include "registry-mirror/debian/stanza.h"
 

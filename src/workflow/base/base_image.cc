@@ -5,8 +5,7 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "imagebuild/base/base_manifest.h"
-#include "imagebuild/base/flatten.h"
-#include "imagebuild/base/furnish.h"
+#include "imagebuild/base/root_filesystem.h"
 #include "verifier/base/base_limits.h"
 #include "workflow/base/survey.h"
 #include "workflow/distribution/registries.h"
@@ -71,7 +70,7 @@ class BaseSource {
     context_.progress.Note("Fetching the base image " + reference_.ToString());
     FileTree root = TRY(Flatten(manifest.layers));
     const std::string facts = TRY(SurveyBase(root, manifest.environment)).Serialize();
-    TRY(FurnishBase(root));
+    TRY(PrepareBase(root));
     const Blob layer =
         TRY(StoreLayer(context_.store, root, kRootUid, MemoKind::kBaseRuntime, key, facts));
     return CachedLayer{layer, facts};

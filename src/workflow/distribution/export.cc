@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "imagebuild/oci/documents.h"
-#include "imagebuild/oci/layout.h"
 #include "imagebuild/oci/tar_layer.h"
 #include "workflow/distribution/distribution.h"
 #include "workflow/stored_image.h"

@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "imagebuild/oci/documents.h"
 #include "imagebuild/oci/tar_layer.h"
-#include "trustgraph/sbom.h"
+#include "trustgraph/sbom/sbom.h"
 #include "workflow/distribution/attachments.h"
 #include "workflow/distribution/registries.h"
 #include "workflow/signing/keyring.h"

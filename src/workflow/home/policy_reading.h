@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "store/last_seen.h"
+#include "store/home_folder.h"
 #include "workflow/context.h"
 
 namespace tidegate {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "imagebuild/oci_image.h"
-#include "trustgraph/attestation/keys.h"
+#include "trustgraph/attestation/signing.h"
 #include "workflow/build.h"
 
 namespace tidegate {

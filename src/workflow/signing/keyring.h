@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "trustgraph/attestation/keys.h"
+#include "trustgraph/attestation/signing.h"
 #include "workflow/context.h"
 
 namespace tidegate {

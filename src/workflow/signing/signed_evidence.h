@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "store/image_index.h"
-#include "trustgraph/attestation/envelope.h"
 #include "trustgraph/attestation/provenance.h"
+#include "trustgraph/attestation/signing.h"
 
 namespace tidegate {
 

@@ -6,7 +6,7 @@
 #include "gate/approvals.h"
 #include "gate/publication.h"
 #include "gate/report_json.h"
-#include "trustgraph/outline.h"
+#include "trustgraph/draft.h"
 
 namespace tidegate::trust {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/npm/traits.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
-#include "trustgraph/outline.h"
+#include "trustgraph/draft.h"
 #include "workflow/stored_image.h"
 #include "workflow/trust/annotations.h"
 #include "workflow/trust/trust.h"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "trustgraph/sarif/naming_lines.h"
+#include "trustgraph/sarif.h"
 #include "workflow/open_project.h"
 
 namespace tidegate::trust {

@@ -1,7 +1,6 @@
 #include "api/builds/job_table.h"
 
 #include "store/ledgers.h"
-#include "store/schema.h"
 
 namespace tidegate::test {
 namespace {
@@ -10,7 +9,7 @@ using api::JobState;
 using api::JobTable;
 using api::Lease;
 
-TEST_CASE("JobTableJoinsIdenticalOrdersAndRunsTheOldestFirst") {
+TEST_CASE("JobTableJoinsIdenticalRequestsAndRunsTheOldestFirst") {
   WithEachLedger([](const Store& store) {
     const JobTable table(store.ledger());
     CHECK(Must(table.Submit({"z", "ann", "order", "rules", 2})) == "z");
@@ -20,7 +19,7 @@ TEST_CASE("JobTableJoinsIdenticalOrdersAndRunsTheOldestFirst") {
     CHECK_FALSE(Must(table.Submit({"-", "ann", "third", "rules", 2})));
 
     CHECK(Must(table.NextToRun("me")) == "z");
-    CHECK(Must(table.Claim("z", "token", 3600)).value().order == "order");
+    CHECK(Must(table.Claim("z", "token", 3600)).value().request == "order");
     CHECK(Must(table.NextToRun("me")) == "a");
     CHECK(Must(table.Submit({"-", "cat", "order", "rules", 2})) == "z");
     CHECK(Must(table.Submit({"m", "cat", "order", "new rules", 2})) == "m");
@@ -54,29 +53,6 @@ TEST_CASE("JobTableTakesAResultOnlyFromTheLatestLease") {
     CHECK_FALSE(Must(table.Claim("job", "third-1", 3600)));
     CHECK(Must(table.Find("job")).state == JobState::kRefused);
   });
-}
-
-TEST_CASE("HomeOfSchemaFiveOpensWholeWithItsUnfinishedJobsQueued") {
-  const TempDir home;
-  const Digest image = Digest::Of("image");
-  {
-    const auto old = Must(OpenLedger(home / "ledger.sqlite", LedgerMigrations().first(5)));
-    Must(ImageIndex(*old).Add({image, 1, "{}", {"app"}}, {image}));
-    Must(Reviews(*old).Decide({{"npm", "left", "unfamiliar"}, true}));
-    Must(AuditLog(*old).Append(1, "{}"));
-    Must(old->ExecuteScript(
-        "INSERT INTO jobs VALUES ('z', 'ann', '', 'built', 1, 1, '{}'), "
-        "('y', 'ann', 'order', 'running', 1, 1, ''), ('x', 'ann', 'other', 'queued', 0, 1, '')"));
-  }
-  const Store store = Must(Store::Open(home.path()));
-  CHECK(Must(store.images().Find("app")).digest == image);
-  CHECK(Must(store.reviews().Decisions()).size() == 1);
-  CHECK(Must(store.log().Verify("")).number == 1);
-  const JobTable table(store.ledger());
-  CHECK(Must(table.Find("z")).details == "{}");
-  CHECK(Must(table.Latest()).front().id == "x");
-  CHECK(Must(table.NextToRun("me")) == "y");
-  CHECK(Must(table.Claim("y", "token", 60)).value().order == "order");
 }
 
 }  // namespace

@@ -32,11 +32,29 @@ TEST_CASE("CodexMustNameTheFolderOfAnInstall") {
   world.Depend({{"left"}});
   world.Write("web/package.json", R"({"dependencies":{"bad":"1"}})");
   world.Write("requirements.txt", "fine\n");
-  for (const char* command :
-       {"npm install", "npm ci", "npm i left", "cd . && npm ci", "npm ci --prefix .", "yarn",
-        "pnpm update", "npm dedupe", "npm rm left", "uv run x.py", "uv run pytest", "npx left",
-        "bun install", "uv sync", "uv add fine", "poetry install", "pip install .",
-        "pip install -r requirements.txt", "sh -c 'npm ci'"}) {
+  for (const char* command : {"npm install",
+                              "npm ci",
+                              "npm i left",
+                              "cd . && npm ci",
+                              "npm ci --prefix .",
+                              "yarn",
+                              "pnpm update",
+                              "npm dedupe",
+                              "npm rm left",
+                              "uv run x.py",
+                              "uv run pytest",
+                              "npx left",
+                              "bun install",
+                              "uv sync",
+                              "uv add fine",
+                              "poetry install",
+                              "pip install .",
+                              "pip install -r requirements.txt",
+                              "sh -c 'npm ci'",
+                              "cd /tmp && cd - && npm ci",
+                              "pushd /tmp && popd && npm ci",
+                              "(cd /tmp); npm ci",
+                              "true | cd /tmp; npm ci"}) {
     CAPTURE(command);
     CHECK_THAT(DecisionOn(world, {"codex", command}),
                Catch::StartsWith("deny") && Catch::Contains("absolute path"));

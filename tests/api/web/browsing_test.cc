@@ -1,6 +1,6 @@
 #include "api/serving.h"
+#include "store/audit_log.h"
 #include "store/database.h"
-#include "store/log_page.h"
 #include "store/store.h"
 
 namespace tidegate::test {

@@ -2,7 +2,7 @@
 #include <csignal>
 
 #include "api/serving.h"
-#include "api/web/graph_page.h"
+#include "api/web/pages.h"
 #include "core/npm/traits.h"
 #include "core/text.h"
 #include "store/store.h"

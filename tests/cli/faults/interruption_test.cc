@@ -7,7 +7,7 @@
 #include "gate/feeds/feeds.h"
 #include "imagebuild/oci_image.h"
 #include "store/database.h"
-#include "store/schema.h"
+#include "store/ledger.h"
 #include "store/store.h"
 #include "support/catch.h"
 #include "support/world.h"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "api/hook/npm/settings.h"
 #include "core/npm/spec.h"
 #include "core/npm/traits.h"
 #include "core/text.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/hook/installer_settings.h"
 #include "api/hook/npm/projects.h"
 
 namespace tidegate::hook {
@@ -35,7 +36,7 @@ class NpmCommandLine {
   Status AddPackage(Install& install, const std::string& text, const std::string& typed);
   Status AddPackages(Install& install, const std::vector<Word>& packages);
 
-  // In project_commands.cc.
+  // In commands.cc.
   Status Add();
   Status Update(bool takes_latest);
   Status UpdateOne(Install& install, const std::string& text, bool takes_latest);
@@ -52,7 +53,6 @@ class NpmCommandLine {
   /// Takes note of what a later `npx` will find in node_modules, and so not fetch.
   void NoteCommands(const Install& install);
 
-  // In run_commands.cc.
   Status Create(bool takes_initializer);
   Status Run(bool prefers_installed, const std::vector<Word>& command);
   bool RefusesToFetch() const;
@@ -70,5 +70,10 @@ class NpmCommandLine {
   bool has_exceptions_ = false;
   bool omits_dev_ = false;
 };
+
+/// Tells `install` where its JavaScript installer fetches from and how it chooses. Returns whether
+/// it reads a lockfile.
+Result<bool> ApplyNpmSettings(InstallFinder& finder, const InstallerSettings& settings,
+                              Install& install);
 
 }  // namespace tidegate::hook

@@ -31,13 +31,12 @@ class PythonCommandLine {
   Status Start(WordSpan rest, Pinning pinning);
   Status Finish();
 
-  // In pip_commands.cc.
+  // In commands.cc.
   /// What the environment has already stays, unless it is to be renewed.
   void KeepInstalled();
   Status NoteUninstall();
   Status Configure();
 
-  // In project_commands.cc.
   Status ChangeProject(const std::string& verb);
   Status AddProject();
   /// To change the project's version is also to sync it.
@@ -46,7 +45,6 @@ class PythonCommandLine {
   /// For the commands that install nothing, but write what a later one reads.
   Status NoteFilesOf(std::string_view verb);
 
-  // In tool_commands.cc.
   /// Each gets an environment of its own.
   Status AddTools();
   /// In uv's "--with a,b>=1,<2,c[x,y]", a comma parts packages only before a name outside brackets.
@@ -64,5 +62,9 @@ class PythonCommandLine {
   Install install_;
   PythonPackages packages_{finder_, install_};
 };
+
+/// Tells `install` where its Python installer fetches from and how it chooses.
+Status ApplyPythonSettings(InstallFinder& finder, const InstallerSettings& settings,
+                           PythonPackages& packages, Install& install);
 
 }  // namespace tidegate::hook

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "api/hook/python/pyproject.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/toml.h"

@@ -1,7 +1,6 @@
-#include "api/hook/python/settings.h"
-
 #include <algorithm>
 
+#include "api/hook/python/command_line.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
 

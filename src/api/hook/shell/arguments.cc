@@ -6,15 +6,6 @@
 
 namespace tidegate::hook {
 
-bool IsAmong(std::string_view word, std::string_view list) {
-  while (!list.empty()) {
-    const auto [item, rest] = Cut(list, " ");
-    if (item == word) return true;
-    list = rest;
-  }
-  return false;
-}
-
 Word Arguments::Take() {
   if (rest_.empty()) return {};
   return std::exchange(rest_, rest_.subspan(1)).front();

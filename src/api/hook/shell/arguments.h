@@ -12,9 +12,6 @@ namespace tidegate::hook {
 
 using WordSpan = std::span<const Word>;
 
-/// Whether `word` is one of `list`, whose items are parted by spaces.
-bool IsAmong(std::string_view word, std::string_view list);
-
 /// The flags of a program, parted by spaces.
 struct KnownFlags {
   std::string_view plain;

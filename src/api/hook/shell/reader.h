@@ -5,7 +5,7 @@
 namespace tidegate::hook {
 
 /// The state of ReadScript(). Commands and words hold each other, so the two halves of the grammar,
-/// in shell_script.cc and shell_words.cc, share it.
+/// in script.cc and words.cc, share it.
 class ShellReader {
  public:
   ShellReader(std::string_view text, std::vector<Step>& steps, int depth)

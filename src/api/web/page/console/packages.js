@@ -78,12 +78,14 @@ async function packageCards(spec) {
 
 /** @param {Visit} visit */
 export async function packagesView({ item }) {
+  const meta = document.querySelector('meta[name="example-packages"]');
+  const examples = (meta?.getAttribute("content") ?? "").split(" ");
   const search = h("input", {
     type: "search",
     value: item,
     required: true,
     "aria-label": "Package",
-    placeholder: "npm:express",
+    placeholder: examples[0],
     spellcheck: "false",
     "data-key": "package",
   });
@@ -94,6 +96,6 @@ export async function packagesView({ item }) {
     form(find, h("div", { class: "inline" }, search, submitButton("Find"))),
     item
       ? await packageCards(item).catch(failureOf)
-      : remark("Such as npm:express, npm:express@4.21.2, pypi:numpy or deb:openssl."),
+      : remark(`Such as ${examples.join(", ")}, ${examples[0]}@VERSION or deb:openssl.`),
   );
 }
