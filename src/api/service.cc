@@ -15,9 +15,8 @@
 #include "store/database.h"
 #include "store/ledger.h"
 #include "store/reviews.h"
-#include "workflow/context_parts.h"
-#include "workflow/fleet/membership.h"
-#include "workflow/home/losses.h"
+#include "workflow/feeds/feeds.h"
+#include "workflow/home/fleet.h"
 #include "workflow/record.h"
 
 namespace tidegate::api {

@@ -9,6 +9,7 @@
 #include "api/access/caller.h"
 #include "core/shared_bytes.h"
 #include "workflow/context.h"
+#include "workflow/home/home.h"
 
 namespace tidegate::api {
 

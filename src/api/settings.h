@@ -10,6 +10,7 @@
 #include "core/file.h"
 #include "registry-mirror/url.h"
 #include "workflow/context.h"
+#include "workflow/home/home.h"
 
 namespace tidegate::api {
 

@@ -19,7 +19,7 @@
 #include "core/process.h"
 #include "core/text.h"
 #include "core/toml.h"
-#include "workflow/home/losses.h"
+#include "workflow/home/home.h"
 
 namespace tidegate::cli {
 namespace {
@@ -35,7 +35,7 @@ Result<std::vector<std::string>> AgentCommand(Invocation& invocation,
   }
   const GlobalOptions& global = invocation.options();
   // Opening it makes it, which an agent's commands never do to a home that is named.
-  const auto context = TRY(Context::Open(invocation.context_options(), invocation.progress()));
+  const auto context = TRY(OpenContext(invocation.context_options(), invocation.progress()));
   command.insert(command.end(), {"--home", std::filesystem::absolute(context->store.home())});
   if (!global.policy.empty())
     command.insert(command.end(), {"--policy", std::filesystem::absolute(global.policy)});

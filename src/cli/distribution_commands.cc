@@ -6,7 +6,6 @@
 #include "gate/report_json.h"
 #include "workflow/distribution/distribution.h"
 #include "workflow/record.h"
-#include "workflow/signing/keyring.h"
 #include "workflow/signing/signed_evidence.h"
 #include "workflow/stored_image.h"
 

@@ -8,7 +8,7 @@
 #include "core/unicode.h"
 #include "gate/feeds/feeds.h"
 #include "gate/report_json.h"
-#include "workflow/public_feeds.h"
+#include "workflow/feeds/feeds.h"
 
 namespace tidegate::cli {
 namespace {
@@ -144,7 +144,7 @@ Result<int> ShowStatus(Invocation& invocation, const FeedsOptions& /*options*/) 
   Outcome outcome;
   std::vector<std::vector<std::string>> rows = {
       {"FEED", "STATE", "FORMAT", "ENTRIES", "UPDATED", "SOURCE"}};
-  for (const FeedOverview& feed : TRY(SurveyFeeds(context))) {
+  for (const FeedOverview& feed : TRY(ListFeeds(context))) {
     if (!feed.status && !feed.damage && feed.configured->is_public) {
       outcome.Add(Json::Object({{"name", feed.name}, {"state", "unfetched"}}));
       rows.push_back({feed.name, "unfetched", "", "", "", feed.configured->Redacted()});

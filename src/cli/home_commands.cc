@@ -9,7 +9,7 @@
 #include "gate/policy_text.h"
 #include "workflow/doctor.h"
 #include "workflow/home/backup.h"
-#include "workflow/home/losses.h"
+#include "workflow/home/home.h"
 
 namespace tidegate::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include "core/process.h"
 #include "core/text.h"
 #include "gate/report_json.h"
-#include "workflow/home/losses.h"
-#include "workflow/public_feeds.h"
+#include "workflow/feeds/feeds.h"
+#include "workflow/home/home.h"
 
 namespace tidegate::cli {
 namespace {
@@ -62,11 +62,11 @@ Result<Context*> Invocation::OpenContext() {
   if (!context_) {
     const ContextOptions options = context_options();
     if (is_hook_) TRY(CheckAgentsHome(options));
-    context_ = TRY(Context::Open(options, progress()));
+    context_ = TRY(tidegate::OpenContext(options, progress()));
     if (is_hook_) {
       // Within the hook's usual deadline, so that its answer can name the cause.
       const auto patience = std::chrono::steady_clock::now() + std::chrono::seconds(20);
-      context_->refresh_feed = BackgroundRefresher(*context_, options, patience);
+      context_->refresh_feed = BackgroundRefresher(*context_, options.policy_file, patience);
     }
   }
   return context_.get();

@@ -10,6 +10,7 @@
 #include "core/json_writer.h"
 #include "gate/report.h"
 #include "workflow/context.h"
+#include "workflow/home/home.h"
 
 namespace tidegate::cli {
 

@@ -16,7 +16,7 @@
 #include "cli/output.h"
 #include "core/text.h"
 #include "core/unicode.h"
-#include "workflow/fleet/move.h"
+#include "workflow/home/fleet.h"
 #include "workflow/review.h"
 
 namespace tidegate::cli {

@@ -82,6 +82,8 @@ struct EcosystemTraits {
   bool signs_releases = false;
   /// A decision's integrity is a fingerprint of all files of a release, not one archive's hash.
   bool approval_covers_all_files = false;
+  /// `doctor` fails on a machine that has no registry for it, where for others it only warns.
+  bool is_essential = false;
 
   /// What stands between a name and the one version that is wanted.
   std::string_view exact_sign = "@";
@@ -95,6 +97,10 @@ struct EcosystemTraits {
   std::string (*normalize_name)(std::string_view) = nullptr;
 
   bool (*is_valid_version)(std::string_view) = IsPlainVersion;
+  /// The normal spelling of one exact version; nothing for a range or other text.
+  std::optional<std::string> (*normalize_version)(std::string_view) = [](std::string_view text) {
+    return IsPlainVersion(text) ? std::optional<std::string>(text) : std::nullopt;
+  };
   bool (*is_same_version)(std::string_view, std::string_view) =
       [](std::string_view a, std::string_view b) { return a == b; };
   /// Where a version lies from a bound in an advisory. Unordered if either cannot be parsed.
@@ -114,6 +120,10 @@ struct EcosystemTraits {
   std::string_view registry_key = "registry";
   /// Its package managers. `find_registry` asks the first.
   std::string_view installers;
+  /// The folder in the first one's own package from which it lends commands to install scripts.
+  std::string_view installer_tools;
+  /// The command that runs its packages, as a base image has it.
+  std::string_view runtime;
   /// The registry that this machine uses. Null if the policy must name one.
   std::string (*find_registry)(AskProgram) = nullptr;
   /// The file in which a project configures its package manager, if that is read.

@@ -3,6 +3,7 @@ tidegate_embed(tidegate_gate default_policy ${PROJECT_SOURCE_DIR}/allowlists/pol
 tidegate_embed(tidegate_gate malware_list ${PROJECT_SOURCE_DIR}/allowlists/malware.tsv)
 tidegate_embed(tidegate_gate popular_npm ${PROJECT_SOURCE_DIR}/allowlists/popular-npm.txt)
 tidegate_embed(tidegate_gate popular_pypi ${PROJECT_SOURCE_DIR}/allowlists/popular-pypi.txt)
+tidegate_embed(tidegate_gate known_paths ${PROJECT_SOURCE_DIR}/allowlists/known-paths.toml)
 tidegate_embed(tidegate_gate known_typos ${PROJECT_SOURCE_DIR}/allowlists/known-typos.tsv)
 tidegate_embed(tidegate_gate hallucinated_names ${PROJECT_SOURCE_DIR}/allowlists/hallucinated.tsv)
 tidegate_embed(tidegate_gate python_imports ${PROJECT_SOURCE_DIR}/allowlists/python-imports.tsv)

@@ -5,8 +5,8 @@
 
 #include "core/digest.h"
 #include "core/text.h"
-#include "gate/disguises.h"
 #include "gate/first_few.h"
+#include "gate/known_paths.h"
 #include "gate/publication_rules.h"
 
 namespace tidegate {

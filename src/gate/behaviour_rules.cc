@@ -5,7 +5,7 @@
 #include "core/digest.h"
 #include "core/text.h"
 #include "gate/first_few.h"
-#include "gate/written_places.h"
+#include "gate/known_paths.h"
 
 namespace tidegate {
 namespace {

@@ -20,17 +20,9 @@ struct KnownRelease;
 /// How many threads to give to work that mostly waits for the network.
 inline constexpr std::size_t kFetchThreads = 24;
 
-struct ContextOptions {
-  /// Empty for the default of each.
-  Path home;
-  Path policy_file;
-  bool offline = false;
-};
-
 /// What one command needs: the home, the policy in force, and the way upstream.
 class Context {
  public:
-  static Result<std::unique_ptr<Context>> Open(const ContextOptions& options, Progress& progress);
   Context(Store its_store, Policy its_policy, GateKnowledge knowledge, Progress& its_progress);
 
   /// The one approved registry for an npm or PyPI name.
@@ -42,7 +34,7 @@ class Context {
   Gate gate;
   HttpClient http;
   UpstreamDiscovery discovery;
-  /// Called before the gate first reads a public feed.
+  /// Called before the gate first reads a public feed. Whoever supplies the feeds sets it.
   FeedRefresher refresh_feed;
 
   /// What choosing versions has read so far. Many ranges share a package, and what was chosen is

@@ -2,23 +2,16 @@
 
 #include <algorithm>
 
-#include "core/debian/traits.h"
-#include "core/npm/traits.h"
 #include "core/process.h"
-#include "core/pypi/traits.h"
+#include "workflow/feeds/feeds.h"
 #include "workflow/machine.h"
-#include "workflow/public_feeds.h"
 
 namespace tidegate {
 namespace {
 
 using State = HostCheck::State;
 
-HostCheck CheckUpstream(Context& context, std::string name, const std::optional<Url>& configured,
-                        Ecosystem ecosystem, State without = State::kMissing) {
-  const Result<Url> url = configured                     ? *configured
-                          : ecosystem.traits().is_system ? context.discovery.FindDebianMirror(false)
-                                                         : context.discovery.Find(ecosystem);
+HostCheck CheckUpstream(std::string name, const Result<Url>& url, State without = State::kMissing) {
   if (url) return {std::move(name), State::kOk, url->Redacted()};
   return {std::move(name), without, url.error().message(), url.error().hint()};
 }
@@ -58,14 +51,19 @@ std::vector<HostCheck> Diagnose(Context& context, const Path& policy_file) {
       {"policy", State::kOk,
        policy_file.string() +
            (Exists(policy_file) ? "" : " does not exist, so the defaults apply")},
-      CheckUpstream(context, "npm registry", policy.For(npm::kEcosystem).main.url, npm::kEcosystem),
-      // A machine that builds no Python does without.
-      CheckUpstream(context, "PyPI index", policy.For(pypi::kEcosystem).main.url, pypi::kEcosystem,
-                    State::kDegraded),
-      CheckUpstream(context, "Debian mirror", policy.debian.mirror, debian::kEcosystem),
-      CheckGpgv(),
-      CheckKeyring(policy.debian.keyring),
   };
+  for (const Ecosystem ecosystem : RegistryEcosystems()) {
+    const EcosystemTraits& traits = ecosystem.traits();
+    const std::optional<Url>& url = policy.For(ecosystem).main.url;
+    checks.push_back(CheckUpstream(fmt::format("{} {}", traits.title, traits.registry_key),
+                                   url ? *url : context.discovery.Find(ecosystem),
+                                   traits.is_essential ? State::kMissing : State::kDegraded));
+  }
+  const std::optional<Url>& mirror = policy.debian.mirror;
+  checks.insert(
+      checks.end(),
+      {CheckUpstream("Debian mirror", mirror ? *mirror : context.discovery.FindDebianMirror(false)),
+       CheckGpgv(), CheckKeyring(policy.debian.keyring)});
   std::ranges::move(CheckFeeds(context), std::back_inserter(checks));
   const Result<std::optional<bool>> kvm_boots = RememberedKvmTrial(context.store);
   for (HostCheck& check : CheckSandboxHost()) {

@@ -8,15 +8,16 @@
 #include "gate/first_few.h"
 #include "resolver/npm/lockfiles/lockfile.h"
 #include "resolver/npm/workspace.h"
+#include "resolver/project_edits.h"
 #include "resolver/pypi/formats/project_text.h"
 #include "resolver/pypi/pylock_update.h"
-#include "workflow/base/version_advice.h"
 #include "workflow/npm/addition.h"
 #include "workflow/npm/tree_check.h"
-#include "workflow/project_edits.h"
+#include "workflow/npm/version_advice.h"
 #include "workflow/pypi/admission.h"
 #include "workflow/pypi/locking.h"
 #include "workflow/pypi/project_check.h"
+#include "workflow/pypi/version_advice.h"
 #include "workflow/record.h"
 
 namespace tidegate {
@@ -62,7 +63,7 @@ Status PlanPackageLock(Plan& plan, const ProjectFiles& files, npm::ResolveOption
   Report& report = plan.report;
   const std::string name = TRY(LockfileName(files));
   TRY(npm::LoadWorkspace(files).As(Code::kBadInput));
-  TRY(CheckNodeFits(files, plan.runtime, report));
+  TRY(npm::CheckNodeFits(files, plan.runtime, report));
   options.target = plan.runtime.target;
   std::optional<ResolvedProject> resolved =
       TRY(ResolveProject(context, files, plan.settings, options, report));
@@ -91,7 +92,7 @@ Result<pypi::Pylock> PlanPylock(Plan& plan, const ProjectFiles& files, pypi::Pyt
     return Error(Code::kBadInput, "{} has no manifest beside it", project.lockfile)
         .Hint("list what the project needs in pyproject.toml or requirements.txt");
   }
-  TRY(CheckPythonFits(files, "", project, plan.runtime));
+  TRY(pypi::CheckPythonFits(files, "", project, plan.runtime));
   TRY(pypi::CheckSources(plan.context, project, plan.report));
   const std::optional<std::string> text =
       TRY(pypi::formats::ReadText(files, kPylock, limits::kProjectFileBytes));

@@ -7,9 +7,10 @@
 #include "gate/first_few.h"
 #include "resolver/npm/lockfiles/lockfile.h"
 #include "resolver/npm/workspace.h"
-#include "workflow/base/version_advice.h"
+#include "workflow/npm/version_advice.h"
 #include "workflow/package_spec.h"
 #include "workflow/pypi/project_check.h"
+#include "workflow/pypi/version_advice.h"
 
 namespace tidegate {
 namespace {
@@ -86,7 +87,7 @@ Result<OpenedProject> MakeUpProject(Context& context, const std::vector<std::str
 
 Result<std::optional<npm::Project>> OpenNpmSide(Context& context, const ProjectLocation& location,
                                                 OpenedProject& opened, Report& report) {
-  TRY(CheckNodeFits(location.files, opened.runtime, report));
+  TRY(npm::CheckNodeFits(location.files, opened.runtime, report));
   const ProjectFiles files = Keeping(location.files, opened.npm_files);
   Result<npm::Project> project =
       npm::Project::Load(files, location.file == "package.json" ? "" : location.file);
@@ -233,7 +234,7 @@ Result<OpenedProject> OpenProject(Context& context, const PackageSource& source,
   project.settings = TRY(ApplySettings(context, location.files, project.python));
   if (project.python) {
     std::ranges::copy(source.members, std::back_inserter(project.python->members));
-    TRY(CheckPythonFits(location.files, location.file, *project.python, project.runtime));
+    TRY(pypi::CheckPythonFits(location.files, location.file, *project.python, project.runtime));
     TRY(pypi::CheckSources(context, *project.python, report));
     if (is_frozen) TRY(CheckPythonIsPinned(*project.python));
   }

@@ -3,16 +3,12 @@
 #include <algorithm>
 #include <set>
 
-#include "core/npm/semver.h"
-#include "core/npm/traits.h"
-#include "core/pypi/traits.h"
-#include "core/pypi/version.h"
 #include "core/text.h"
 #include "gate/behaviour_rules.h"
 #include "gate/decision_file.h"
 #include "gate/set_aside.h"
+#include "resolver/project_edits.h"
 #include "store/database.h"
-#include "workflow/project_edits.h"
 #include "workflow/record.h"
 
 namespace tidegate {
@@ -23,7 +19,7 @@ bool Refers(const std::string& reference, const ReviewKey& key) {
   const auto [ecosystem, rest] = Cut(reference, ":");
   const std::size_t split = std::min(rest.find_first_of("@=", 1), rest.size());
   std::string name(rest.substr(0, split));
-  if (key.ecosystem == NameOf(pypi::kEcosystem)) name = pypi::NormalizeName(name);
+  if (const auto known = EcosystemNamed(key.ecosystem)) name = known->NormalizeName(name);
   const std::string_view version =
       rest.substr(std::min(rest.find_first_not_of("@=", split), rest.size()));
   return ToLower(ecosystem) == key.ecosystem && name == key.name &&
@@ -159,15 +155,16 @@ Result<Release> ParseExactRelease(std::string_view text) {
       TRY(ReleasePattern::Parse(text.substr(0, split))).OnlyPackage();
   const std::string_view version =
       text.substr(std::min(text.find_first_not_of("@=", split), text.size()));
-  if (package && package->ecosystem() == npm::kEcosystem) {
-    if (const auto exact = npm::Version::Parse(version))
-      return Release{*package, exact->ToString()};
-  } else if (package) {
-    if (const auto exact = pypi::Version::Parse(version))
-      return Release{*package, exact->ToString()};
+  if (package) {
+    if (const auto exact = package->ecosystem().traits().normalize_version(version))
+      return Release{*package, *exact};
   }
+  std::vector<std::string> examples;
+  for (const Ecosystem ecosystem : RegistryEcosystems())
+    examples.push_back(
+        fmt::format("{}:NAME{}1.2.3", NameOf(ecosystem), ecosystem.traits().exact_sign));
   return Error(Code::kBadInput, "'{:.250}' is not one release", text)
-      .Hint("give an exact version, as in npm:NAME@1.2.3 or pypi:NAME==1.2");
+      .Hint("give an exact version, as in " + JoinWithOr(examples));
 }
 
 }  // namespace

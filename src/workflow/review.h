@@ -20,7 +20,7 @@ struct Ruling {
 /// Reads the form of Ruling::expires. Zero for no end.
 Result<Timestamp> ExpiryOf(std::string_view text, Timestamp now);
 
-/// Picks reviews by id, by "npm:name" or by "npm:name@version", and optionally by rule.
+/// Picks reviews by id, by ECOSYSTEM:NAME or by ECOSYSTEM:NAME@VERSION, and optionally by rule.
 struct ReviewSelection {
   std::vector<std::string> references;
   std::string rule;
@@ -40,8 +40,8 @@ Result<std::vector<Decision>> PinDownload(Context& context, const std::string& r
                                           const std::string& url, std::string_view sha256,
                                           const Ruling& ruling);
 
-/// Records that advisories are wrong about one release, given as "npm:NAME@VERSION". Each must be
-/// one that the feeds now give for it, so that none is set aside ahead of time.
+/// Records that advisories are wrong about one release, given as ECOSYSTEM:NAME@VERSION. Each must
+/// be one that the feeds now give for it, so that none is set aside ahead of time.
 Result<std::vector<Decision>> SetAside(Context& context, const std::string& release,
                                        const std::vector<std::string>& advisories,
                                        const Ruling& ruling);

@@ -3,8 +3,8 @@
 #include "core/atomic_file.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "resolver/project_edits.h"
 #include "workflow/base/project_runtime.h"
-#include "workflow/project_edits.h"
 
 namespace tidegate {
 namespace {

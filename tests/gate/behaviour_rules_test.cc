@@ -1,7 +1,7 @@
 #include "gate/behaviour_rules.h"
 
 #include "core/npm/traits.h"
-#include "gate/written_places.h"
+#include "gate/known_paths.h"
 #include "support/catch.h"
 
 namespace tidegate::test {

@@ -6,6 +6,7 @@
 #include "imagebuild/erofs_writer.h"
 #include "sandbox/changes.h"
 #include "support/catch.h"
+#include "workflow/home/home.h"
 
 namespace tidegate::test {
 namespace {
@@ -20,7 +21,7 @@ Sink AppendTo(std::string& text) {
 }  // namespace
 
 VmRig::VmRig()
-    : context_(Must(Context::Open({.home = world_.home(), .offline = true}, progress_))),
+    : context_(Must(OpenContext({.home = world_.home(), .offline = true}, progress_))),
       machine_(Must(PrepareMachine(*context_))),
       runtime_(Must(OpenFile(world_.LayerOf("empty", 0)))) {
   FileTree tree;

@@ -16,7 +16,7 @@
 #include "core/process.h"
 #include "core/text.h"
 #include "gate/policy_reader.h"
-#include "workflow/context_parts.h"
+#include "workflow/home/home.h"
 #include "workflow/record.h"
 
 namespace tidegate::api {

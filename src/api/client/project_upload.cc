@@ -5,41 +5,11 @@
 #include "core/tree_path.h"
 #include "resolver/npm/lockfiles/declarations.h"
 #include "resolver/npm/workspace.h"
-#include "resolver/pypi/formats/setup_files.h"
 #include "resolver/pypi/other_needs.h"
 #include "workflow/public_files.h"
 
 namespace tidegate::api {
 namespace {
-
-/// A setup.py or setup.cfg that has its requirements, and none of its code or URLs.
-std::string PublicSetupFile(std::string_view name, std::string_view text) {
-  const bool is_script = name == "setup.py";
-  std::string lines;
-  for (const std::string& entry : is_script ? pypi::formats::RequirementsInSetupPy(text)
-                                            : pypi::formats::RequirementsInSetupCfg(text)) {
-    const Result<pypi::Requirement> requirement = pypi::Requirement::ParsePublished(entry);
-    if (!requirement || !requirement->url.empty()) continue;
-    const std::string plain = requirement->package.name() + requirement->specifier.ToString();
-    lines += is_script ? fmt::format("  '{}',\n", plain) : fmt::format("  {}\n", plain);
-  }
-  if (!is_script) {
-    for (const std::string& path : pypi::formats::IncludesInSetupCfg(text))
-      lines += fmt::format("setup_requires = file: {}\n", path);
-  }
-  if (lines.empty()) return "";
-  return is_script ? "install_requires = [\n" + lines + "]\n"
-                   : "[options]\ninstall_requires =\n" + lines;
-}
-
-Result<std::string> TextToSend(const std::string& path, const std::string& bytes) {
-  const std::string name = Path(path).filename();
-  if (name == "setup.py" || name == "setup.cfg") return PublicSetupFile(name, WithoutBom(bytes));
-  for (const char* ending : {".py", ".cfg", ".cjs", ".mjs", ".lockb"}) {
-    if (name.ends_with(ending)) return "";
-  }
-  return PublicText(path, bytes);
-}
 
 /// What is wrong with them is for the server to say.
 void ReadNpmFiles(const ProjectLocation& location) {
@@ -63,7 +33,7 @@ Result<std::map<std::string, std::string>> CollectProjectFiles(ProjectLocation l
   files.read = [&, read = files.read](std::string_view path, std::uint64_t max_bytes) {
     Result<std::optional<std::string>> bytes = read(path, max_bytes);
     if (bytes && !*bytes) return bytes;
-    Result<std::string> text = bytes ? TextToSend(std::string(path), **bytes) : bytes.error();
+    Result<std::string> text = bytes ? PublicText(std::string(path), **bytes) : bytes.error();
     if (!text) {
       failure = failure.value_or(text.error());
     } else if (const auto inside = ResolvePath("", path)) {

@@ -13,7 +13,7 @@
 #include "registry-mirror/upstream.h"
 #include "store/database.h"
 #include "workflow/audit.h"
-#include "workflow/public_feeds.h"
+#include "workflow/feeds/feeds.h"
 
 namespace tidegate::api {
 namespace {

@@ -6,6 +6,11 @@
 namespace tidegate::pypi {
 namespace {
 
+std::optional<std::string> NormalVersion(std::string_view text) {
+  const std::optional<Version> version = Version::Parse(text);
+  return version ? std::optional(version->ToString()) : std::nullopt;
+}
+
 /// 1.1 and 1.1.0 are one release.
 bool IsSameVersion(std::string_view a, std::string_view b) {
   if (a == b) return true;
@@ -37,11 +42,13 @@ constinit const EcosystemTraits kTraits = {
     .exact_sign = "==",
     .example_spec = "pandas>=2",
     .normalize_name = NormalizeName,
+    .normalize_version = NormalVersion,
     .is_same_version = IsSameVersion,
     .purl_type = "pypi",
     .osv_name = "PyPI",
     .registry_key = "index",
     .installers = "pip uv poetry",
+    .runtime = "python3",
     .find_registry = FindIndex,
 };
 

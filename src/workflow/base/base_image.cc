@@ -7,8 +7,7 @@
 #include "imagebuild/base/base_manifest.h"
 #include "imagebuild/base/root_filesystem.h"
 #include "verifier/base/base_limits.h"
-#include "workflow/base/survey.h"
-#include "workflow/distribution/registries.h"
+#include "workflow/image_registry.h"
 #include "workflow/layer_cache.h"
 
 namespace tidegate {
@@ -69,7 +68,7 @@ class BaseSource {
     const BaseManifest manifest = TRY(FetchManifest(digest));
     context_.progress.Note("Fetching the base image " + reference_.ToString());
     FileTree root = TRY(Flatten(manifest.layers));
-    const std::string facts = TRY(SurveyBase(root, manifest.environment)).Serialize();
+    const std::string facts = TRY(BaseFacts::Of(root, manifest.environment)).Serialize();
     TRY(PrepareBase(root));
     const Blob layer =
         TRY(StoreLayer(context_.store, root, kRootUid, MemoKind::kBaseRuntime, key, facts));

@@ -1,5 +1,7 @@
 #include "workflow/base/project_runtime.h"
 
+#include <algorithm>
+
 #include "core/debian/version.h"
 #include "core/limits.h"
 #include "core/text.h"
@@ -88,6 +90,35 @@ Result<BaseImage> ProjectRuntime::PinCompiler(Context& context, const Path& fold
   BaseImage compiler = TRY(PinBase(context, name, locked, pin_use == PinUse::kRenew));
   TRY(CheckCompilesFor(compiler, *base));
   return compiler;
+}
+
+Error BaseLacks(const BaseImage& base, std::string_view what, std::string_view example) {
+  return Error(Code::kBadInput, "the project needs {}, which the base {} does not have on its PATH",
+               what, base.name)
+      .Hint(
+          fmt::format("choose a base that has it, such as {}; a project with both Node and Python "
+                      "packages needs one that has both",
+                      example));
+}
+
+std::string FirstTagThatFits(std::vector<std::string> usual, std::string_view demand,
+                             const std::function<bool(const std::string&)>& fits) {
+  constexpr std::size_t kMostTried = 16;
+  std::vector<std::string> tags = std::move(usual);
+  for (std::string_view word : Words(demand, " <>=~^!|,'\"vx*")) {
+    while (word.ends_with('.')) word.remove_suffix(1);
+    if (!word.empty() && IsDigit(word.front()) && tags.size() < kMostTried) tags.emplace_back(word);
+  }
+  for (const std::string& tag : tags) {
+    std::string newest = tag;
+    while (std::ranges::count(newest, '.') < 2) newest += ".999";
+    if (IsAlphanumericOr(tag, ".") && fits(newest)) return tag;
+  }
+  return {};
+}
+
+std::string AdviseBase(std::string_view image, std::string_view tag) {
+  return fmt::format(R"(put base = "{}:{}-slim" under [runtime] in tidegate.toml)", image, tag);
 }
 
 }  // namespace tidegate

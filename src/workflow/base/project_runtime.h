@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "resolver/project_files.h"
 #include "workflow/base/base_image.h"
@@ -39,5 +41,15 @@ struct ProjectRuntime {
   /// Whether tidegate.lock has yet to learn of `base`.
   bool is_base_unsaved = false;
 };
+
+/// The error for a base that lacks a language's runtime. `example` is an image that has it.
+Error BaseLacks(const BaseImage& base, std::string_view what, std::string_view example);
+
+/// The first of `usual`, or else of the numbers in `demand`, that `fits` as a full version. A tag
+/// with fewer than three numbers stands for the newest release that starts with it.
+std::string FirstTagThatFits(std::vector<std::string> usual, std::string_view demand,
+                             const std::function<bool(const std::string&)>& fits);
+/// Says how to choose the slim image of that tag.
+std::string AdviseBase(std::string_view image, std::string_view tag);
 
 }  // namespace tidegate

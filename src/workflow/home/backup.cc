@@ -15,9 +15,7 @@
 #include "store/home_folder.h"
 #include "store/ledger.h"
 #include "store/postgres_connection.h"
-#include "workflow/context_parts.h"
-#include "workflow/fleet/membership.h"
-#include "workflow/home/losses.h"
+#include "workflow/home/fleet.h"
 #include "workflow/home/policy_reading.h"
 
 namespace tidegate {
@@ -295,7 +293,7 @@ Result<BackupSummary> BackUpHome(const ContextOptions& options, const Path& fold
     return Error(Code::kBadInput, "there is no home in {} to back up", home.string())
         .Hint("name it with --home or TIDEGATE_HOME");
   }
-  const std::unique_ptr<Context> context = TRY(Context::Open(options, progress));
+  const std::unique_ptr<Context> context = TRY(OpenContext(options, progress));
   // A backup that lacks a feed would replace one that has it.
   if (!context->gate.feeds()) return context->gate.feeds().error();
   const std::string hint = "name a new folder, such as one with today's date";

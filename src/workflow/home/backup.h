@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "workflow/context.h"
+#include "workflow/home/home.h"
 
 namespace tidegate {
 

@@ -1,15 +1,24 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "store/home_folder.h"
-#include "workflow/context.h"
+#include "workflow/home/home.h"
 
 namespace tidegate {
+
+enum class TextChange : std::uint8_t { kEdited, kEmptied, kCutShort };
+
+/// Tells an edit of a policy or a list from an accident. A write that fails leaves the beginning of
+/// a file, so a text is cut short if it now ends at what was its middle, and lacks settings that
+/// came after that. Comments, blank lines, line endings and a byte-order mark count for nothing.
+TextChange ClassifyChange(std::string_view former, std::string_view now);
 
 /// One reading of a home's policy and the files that it names, each of which is compared with the
 /// copy that the home kept when it last used it.

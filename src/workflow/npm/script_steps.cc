@@ -6,7 +6,7 @@
 #include "core/limits.h"
 #include "core/npm/install_path.h"
 #include "core/text.h"
-#include "workflow/guest_environment.h"
+#include "workflow/base/guest_environment.h"
 
 namespace tidegate::npm {
 namespace {
@@ -83,7 +83,7 @@ Result<std::vector<TaskStep>> ScriptSteps(const std::string& path,
       std::string(kGuestBytecodeCache),
       fmt::format("npm_config_user_agent=npm/{} node/v{} {} {} workspaces/false",
                   target.node_installer_version, target.node_version, target.os, target.cpu),
-      "npm_execpath=" + layout.npm,
+      "npm_execpath=" + layout.node_installer,
       "npm_node_execpath=" + layout.node,
       fmt::format("npm_package_json=/app/{}/package.json", path),
       "npm_package_name=" + package.manifest.name,

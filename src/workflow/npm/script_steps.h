@@ -6,7 +6,7 @@
 #include "core/target.h"
 #include "sandbox/task.h"
 #include "verifier/npm/package_archive.h"
-#include "workflow/guest_environment.h"
+#include "workflow/base/guest_environment.h"
 
 namespace tidegate::npm {
 

@@ -3,7 +3,7 @@
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "workflow/guest_environment.h"
+#include "workflow/base/guest_environment.h"
 #include "workflow/layer_cache.h"
 #include "workflow/pypi/guest_programs.h"
 #include "workflow/scripts/quarantine.h"

@@ -127,13 +127,6 @@ void LeaveOutUnneeded(Work& work, const PythonProject& project, PackageSet& set)
 
 }  // namespace
 
-Status CheckPython(const PythonProject& project, const Target& target) {
-  if (!project.python_mismatch) return Ok{};
-  return Error(Code::kBadInput, "{}, but the image has Python {}", *project.python_mismatch,
-               target.python_version)
-      .Hint("if the project runs on that version too, say so there");
-}
-
 Result<bool> IsApprovedIndex(Context& context, std::string_view text) {
   const std::string identity = IndexIdentity(text);
   const auto is_it = [&](const RegistryPolicy& index) {

@@ -4,9 +4,6 @@
 
 namespace tidegate::pypi {
 
-/// Refuses a project that needs another Python.
-Status CheckPython(const PythonProject& project, const Target& target);
-
 Result<bool> IsApprovedIndex(Context& context, std::string_view text);
 
 /// Gives a row to each index that policy does not approve, and each dependency that is from none.

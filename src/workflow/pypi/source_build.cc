@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "verifier/surveying.h"
-#include "workflow/guest_environment.h"
+#include "workflow/base/guest_environment.h"
 #include "workflow/pypi/build_system.h"
 #include "workflow/pypi/file_access.h"
 #include "workflow/pypi/guest_programs.h"

@@ -8,7 +8,7 @@
 #include "gate/report_json.h"
 #include "gate/report_reader.h"
 #include "registry-mirror/metadata_cache.h"
-#include "workflow/signing/keyring.h"
+#include "workflow/signing/signed_evidence.h"
 #include "workflow/stored_image.h"
 
 namespace tidegate {

@@ -86,14 +86,6 @@ bool IsCache(std::string_view name) {
   return std::ranges::find(kNames, name) != kNames.end();
 }
 
-std::string FewPaths(std::vector<std::string> paths) {
-  constexpr std::size_t kNamed = 8;
-  if (paths.size() <= kNamed) return Join(paths, ", ");
-  const std::size_t more = paths.size() - kNamed;
-  paths.resize(kNamed);
-  return fmt::format("{} and {} more", Join(paths, ", "), more);
-}
-
 void WalkTree(const FileTree& folder, std::string_view path, const TreeVisitor& visit) {
   for (const auto& [name, child] : folder.children()) {
     const std::string child_path = JoinPath(path, name);

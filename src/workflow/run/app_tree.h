@@ -28,8 +28,8 @@ Result<Digest> DigestOf(const FileTree& node);
 /// Whether tools keep packages or caches under this name.
 bool IsCache(std::string_view name);
 
-/// "a, b, c and 2 more".
-std::string FewPaths(std::vector<std::string> paths);
+/// How many paths a message names before it only counts the rest.
+inline constexpr std::size_t kMostPathsNamed = 8;
 
 /// Calls `visit` for all below `folder`, which is at `path`, and enters the folders for which it
 /// returns true.

@@ -6,17 +6,18 @@
 
 #include "core/secrets.h"
 #include "core/text.h"
+#include "gate/known_paths.h"
 #include "resolver/pypi/formats/project_text.h"
 #include "workflow/run/path_pattern.h"
 
 namespace tidegate {
 namespace {
 
-/// Globs that hold at any depth.
+/// A list of KnownPaths(), as globs that hold at any depth.
 class FileNames {
  public:
-  explicit FileNames(std::string_view globs) {
-    for (const std::string_view glob : Words(globs))
+  explicit FileNames(const std::string& list) {
+    for (const std::string& glob : KnownPaths(list))
       patterns_.emplace_back(fmt::format("**/{}", glob), true);
   }
   bool Has(std::string_view path) const {
@@ -28,8 +29,13 @@ class FileNames {
 };
 
 bool HasTokenKeys(std::string_view path) {
-  static const FileNames files(".npmrc .yarnrc .yarnrc.yml bunfig.toml .bunfig.toml pdm.toml");
+  static const FileNames files("token-settings");
   return files.Has(path);
+}
+
+bool NamesOnlyRegistries(std::string_view path) {
+  static const FileNames files("registry-settings");
+  return files.Has(path) || HasTokenKeys(path);
 }
 
 bool IsVariableReference(std::string_view value) {
@@ -45,8 +51,7 @@ bool IsVariableReference(std::string_view value) {
 
 /// Whether a line, even one that is commented out, sets a key such as `//host/:_authToken`.
 bool SetsCredential(std::string_view line) {
-  static const std::vector<std::string_view> keys =
-      Words("_auth _authtoken _password npmauthtoken npmauthident token password key otp");
+  const std::vector<std::string>& keys = KnownPaths("token-keys");
   const std::string lower = ToLower(line);
   return std::ranges::any_of(Words(lower, " \t\r\"':=,{#;"), [&](std::string_view word) {
     if (std::ranges::count(keys, word) == 0) return false;
@@ -70,6 +75,8 @@ std::string WithoutCredentialLines(std::string_view text, bool is_yaml) {
   return Join(kept, "\n");
 }
 
+/// The command will use these URLs, so unlike WithoutSecrets() this leaves the logins that are no
+/// secret.
 std::string WithoutUrlLogins(std::string_view text) {
   std::vector<std::string_view> pieces = Split(text, "://");
   for (std::size_t i = 1; i < pieces.size(); ++i) {
@@ -111,27 +118,16 @@ std::string WithoutUrlTokens(std::string_view text, bool names_only_registries) 
 }  // namespace
 
 CredentialFile KindOfCredentialFile(std::string_view path) {
-  static const FileNames logins(
-      ".netrc _netrc .pypirc .git-credentials .pgpass .vault-token .s3cfg .boto .dockercfg "
-      ".aws/credentials .docker/config.json .kube/config .cargo/credentials* .gem/credentials "
-      "pypoetry/auth.toml gh/hosts.yml");
-  static const FileNames templates("*.example *.sample *.template *.dist *.defaults *.pub");
-  static const FileNames private_files(
-      ".env .env.* *.env .envrc .flaskenv .dev.vars .dev.vars.* .ssh/** .gnupg/** .aws/** "
-      ".azure/** .config/gcloud/** id_rsa id_dsa id_ecdsa id_ed25519 *.p12 *.pfx *.tfstate "
-      "*.tfstate.backup .streamlit/secrets.toml .sentryclirc");
-  static const FileNames keys(
-      "*.pem *.key *credentials*.json *service*account*.json *-adminsdk-*.json");
-  static const FileNames settings(
-      "pip.conf pip.ini uv.toml poetry.toml .condarc .gitmodules package.json pyproject.toml "
-      "Pipfile *requirements*.txt *requirements*.in requirements/*.txt constraints*.txt "
-      "package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml pnpm-workspace.yaml bun.lock "
-      "pylock*.toml uv.lock poetry.lock Pipfile.lock");
+  static const FileNames logins("login-files");
+  static const FileNames private_files("private-files");
+  static const FileNames templates("template-files");
+  static const FileNames keys("key-files");
+  static const FileNames with_urls("url-files");
   if (logins.Has(path)) return CredentialFile::kLogins;
   if (private_files.Has(path) && !templates.Has(path)) return CredentialFile::kPrivate;
   if (keys.Has(path)) return CredentialFile::kMaybeKey;
-  return HasTokenKeys(path) || settings.Has(path) ? CredentialFile::kSettings
-                                                  : CredentialFile::kNone;
+  return NamesOnlyRegistries(path) || with_urls.Has(path) ? CredentialFile::kSettings
+                                                          : CredentialFile::kNone;
 }
 
 bool HoldsPrivateKey(std::string_view text) {
@@ -142,9 +138,7 @@ std::string RedactedSettings(std::string_view path, std::string_view text) {
   const Result<std::string> recoded =
       pypi::formats::Recode(text, pypi::formats::EncodingOf(text), "UTF-8");
   const std::string_view decoded = recoded ? std::string_view(*recoded) : text;
-  static const FileNames registry_settings("pip.conf pip.ini uv.toml .condarc");
-  std::string plain = WithoutUrlTokens(WithoutUrlLogins(decoded),
-                                       HasTokenKeys(path) || registry_settings.Has(path));
+  std::string plain = WithoutUrlTokens(WithoutUrlLogins(decoded), NamesOnlyRegistries(path));
   if (HasTokenKeys(path)) plain = WithoutCredentialLines(plain, path.ends_with(".yml"));
   return plain == decoded ? std::string(text) : plain;
 }

@@ -36,6 +36,12 @@ struct RunRecord {
   std::vector<Withheld> withheld;
 };
 
+/// Fails now if WriteResultFile() plainly would, before a long run is wasted.
+Status CheckResultFile(const Path& path);
+/// Writes a file that the user names for a result, which may be a stream such as /dev/stdout.
+/// Replaces a file whole, and a link itself rather than its target.
+Status WriteResultFile(const Path& path, std::string_view content);
+
 /// Writes the request's evidence file, if it names one. With no `report`, the run is not over, and
 /// what is written is true if tidegate is killed.
 Status WriteEvidence(const RunRequest& request, const RunRecord& record, const Report* report);

@@ -11,16 +11,82 @@
 #include <cstdio>
 #include <map>
 #include <random>
-#include <set>
 #include <tuple>
 
 #include "core/file_access.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "gate/first_few.h"
 #include "workflow/run/app_tree.h"
+#include "workflow/run/credentials.h"
 
 namespace tidegate {
 namespace {
+
+/// What the output folder has where a file or link would go.
+struct Occupant {
+  /// Nothing if there is no such file or link.
+  std::optional<FileTree> node;
+  bool is_newer_than_run = false;
+};
+
+enum class ExportStep : std::uint8_t {
+  kWrite,
+  /// It is there already.
+  kKeep,
+  /// The command did not change it, and what the user did to it stands.
+  kSkip,
+  kChangedOnBothSides,
+  /// The command wrote it without seeing the file that it would replace.
+  kNeverShown,
+};
+
+/// Whether it lies where tools put what they can make again.
+bool IsBuildOutput(std::string_view path) {
+  static const std::vector<std::string_view> names =
+      Words("dist build out coverage htmlcov .coverage .next .nuxt .output .svelte-kit");
+  return std::ranges::any_of(Words(path, "/"), [](std::string_view name) {
+    return IsCache(name) || std::ranges::count(names, name) > 0 || name.ends_with(".egg-info") ||
+           name.ends_with(".tsbuildinfo");
+  });
+}
+
+/// An ignored file may be last week's bundle, or the only copy of a database.
+bool MayReplaceUnseen(const ExportBase& base, const std::vector<std::string>& exports,
+                      const std::string& path) {
+  if (std::ranges::count(exports, path) > 0) return true;
+  const auto hidden = base.input.hidden.find(path);
+  const CredentialFile kind = KindOfCredentialFile(path);
+  if (kind == CredentialFile::kLogins || kind == CredentialFile::kPrivate ||
+      (hidden != base.input.hidden.end() && hidden->second != Hidden::kIgnored)) {
+    return false;
+  }
+  return IsBuildOutput(path) || std::ranges::any_of(exports, [&](const std::string& folder) {
+           return !folder.empty() && IsWithin(path, folder);
+         });
+}
+
+/// What to do with `node`, which the command left at `path`, and which one of `exports` covers.
+Result<ExportStep> ChooseExportStep(const ExportBase& base, const std::vector<std::string>& exports,
+                                    const std::string& path, const FileTree& node,
+                                    const Occupant& occupant) {
+  const FileTree* before = base.input.files.Find(path);
+  if (before != nullptr && (base.is_in_place || occupant.is_newer_than_run) &&
+      TRY(AreSame(*before, node))) {
+    return ExportStep::kSkip;
+  }
+  if (occupant.node && TRY(AreSame(*occupant.node, node))) return ExportStep::kKeep;
+  if (base.is_in_place && before != nullptr && !before->is_directory()) {
+    if (base.input.hidden.contains(path)) return ExportStep::kNeverShown;
+    const bool is_as_it_was = occupant.node && !base.diverged.contains(path) &&
+                              TRY(HaveSameBytes(*before, *occupant.node));
+    return is_as_it_was ? ExportStep::kWrite : ExportStep::kChangedOnBothSides;
+  }
+  if (!occupant.node) return ExportStep::kWrite;
+  if (occupant.is_newer_than_run) return ExportStep::kChangedOnBothSides;
+  return !base.is_in_place || MayReplaceUnseen(base, exports, path) ? ExportStep::kWrite
+                                                                    : ExportStep::kNeverShown;
+}
 
 /// Sorted, so a folder comes before what it holds.
 using ExportList = std::map<std::string, const FileTree*>;
@@ -110,7 +176,8 @@ class Exporter {
     }
     if (conflicts_.empty()) return Ok{};
     return Error(Code::kUnavailable, "{} in {} would have been lost, and stayed: {}",
-                 Count(conflicts_.size(), "file"), path_.string(), FewPaths(conflicts_))
+                 Count(conflicts_.size(), "file"), path_.string(),
+                 FirstFew(conflicts_, ", ", kMostPathsNamed))
         .Hint("merge in the command's version, which lies beside each as NAME.sandbox");
   }
 

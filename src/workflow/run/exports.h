@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/digest.h"
-#include "workflow/run/overwrite_rules.h"
+#include "workflow/run/input_folder.h"
 
 namespace tidegate {
 
@@ -27,6 +28,17 @@ struct Withheld {
 
 inline constexpr const char* kNotShown =
     "the input has something there that the command was not shown";
+
+/// Where a run's files came from, which tells the command's changes from the user's.
+struct ExportBase {
+  const InputFolder& input;
+  /// Whether the output folder is the input's own.
+  bool is_in_place = false;
+  /// Files that the workspace changed, and that the host has changed since.
+  std::set<std::string> diverged;
+  /// Tidegate's own, which may lie anywhere below the output folder.
+  Path home;
+};
 
 /// The host folder that takes a sandbox's files. They are untrusted, as is what earlier runs left
 /// there, so it is written through descriptors and no link below it is followed.

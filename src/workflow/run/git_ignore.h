@@ -1,14 +1,19 @@
 #pragma once
 
+// Git is never run: a repository's own configuration can name programs for it to start, such as
+// core.fsmonitor, and a project is not trusted. Its few files that matter here are read as data.
+
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "workflow/run/git_repository.h"
+#include "core/file.h"
 #include "workflow/run/path_pattern.h"
 
 namespace tidegate {
+
+struct GitRepository;
 
 /// Tells what git ignores below one folder of the host. Paths are relative to that folder.
 ///

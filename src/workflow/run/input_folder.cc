@@ -6,6 +6,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "gate/first_few.h"
 #include "workflow/run/app_tree.h"
 #include "workflow/run/credentials.h"
 #include "workflow/run/git_ignore.h"
@@ -154,7 +155,8 @@ void NoteHidden(const InputFolder& input, Hidden reason, std::string_view what,
   if (paths.empty()) return;
   std::ranges::stable_sort(paths, {},
                            [](const auto& path) { return std::ranges::count(path, '/'); });
-  progress.Note(fmt::format("{}: {} (`--include PATH` shows one)", what, FewPaths(paths)));
+  progress.Note(fmt::format("{}: {} (`--include PATH` shows one)", what,
+                            FirstFew(paths, ", ", kMostPathsNamed)));
 }
 
 }  // namespace

@@ -1,16 +1,220 @@
 #include "workflow/run/run.h"
 
+#include <algorithm>
 #include <chrono>
 
+#include "core/spool.h"
 #include "core/text.h"
+#include "gate/first_few.h"
+#include "imagebuild/erofs_writer.h"
 #include "sandbox/gvisor/gvisor.h"
 #include "workflow/build.h"
 #include "workflow/machine.h"
-#include "workflow/run/run_files.h"
+#include "workflow/npm/run_input.h"
+#include "workflow/run/app_tree.h"
+#include "workflow/run/evidence.h"
+#include "workflow/run/patch.h"
 #include "workflow/stored_image.h"
 
 namespace tidegate {
 namespace {
+
+/// Reads from the copy, so that no link in the input is ever followed on the host.
+ProjectFiles FilesIn(const FileTree& copy, const Path& input) {
+  const auto read = [&copy](std::string_view path,
+                            std::uint64_t max_bytes) -> Result<std::optional<std::string>> {
+    const FileTree* file = copy.Find(path);
+    if (!file || !file->is_file() || file->content().size() > max_bytes) return std::nullopt;
+    return TRY(file->content().ReadAll());
+  };
+  const auto list_folders = [&copy](std::string_view path) {
+    std::vector<std::string> names;
+    const FileTree* folder = copy.Find(path);
+    if (!folder) return names;
+    for (const auto& [name, child] : folder->children()) {
+      if (child.is_directory()) names.push_back(name);
+    }
+    return names;
+  };
+  return {input, read, list_folders};
+}
+
+Result<bool> Hides(const Change& change, const FileTree& input) {
+  if (change.kind == Change::Kind::kRemoved) return true;
+  if (change.kind == Change::Kind::kDirectory) return !input.is_directory();
+  return !TRY(AreSame(input, NodeOf(change)));
+}
+
+/// Someone who edits such a file on the host would otherwise wonder why nothing changes.
+Status NoteHiddenInput(Progress& progress, const std::vector<Change>& kept, const FileTree& input) {
+  std::vector<std::string> hidden;
+  for (const Change& change : kept) {
+    const FileTree* file = input.Find(change.path);
+    if (!file || (!hidden.empty() && hidden.back() == change.path)) continue;
+    if (TRY(Hides(change, *file))) hidden.push_back(change.path);
+  }
+  if (hidden.empty()) return Ok{};
+  const std::string count = Count(hidden.size(), "input file");
+  progress.Note(fmt::format("Using the workspace's version of {}: {}", count,
+                            FirstFew(hidden, ", ", kMostPathsNamed)));
+  return Ok{};
+}
+
+Status CheckIsNotHome(const Path& folder, const Store& store) {
+  std::error_code ignored;
+  if (!std::filesystem::equivalent(folder, store.home(), ignored)) return Ok{};
+  return Error(Code::kBadInput,
+               "{} is tidegate's home, whose keys and policy a command may not read or change",
+               folder.string())
+      .Hint("give --input and --output other folders, or keep the home in one of its own");
+}
+
+/// The files of one run: the input and workspace on their way in, and the workspace, exports and
+/// patch on their way out. It notes what it does in the record, whose contract must be set.
+class RunFiles {
+ public:
+  RunFiles(Context& context, const RunRequest& request, RunRecord& record)
+      : context_(context), request_(request), record_(record), spool_(context.store.staging()) {}
+
+  /// Takes hold of the places that results go to, so that a bad one fails before any work.
+  Status Reserve() {
+    TRY(CheckIsNotHome(request_.output, context_.store));
+    if (!request_.patch_file.empty()) TRY(CheckResultFile(request_.patch_file));
+    if (!request_.output.empty()) output_ = TRY(OutputFolder::Open(request_.output));
+    if (!request_.workspace.empty()) {
+      workspace_ = TRY(Workspace::Open(context_.store, request_.workspace));
+    }
+    return Ok{};
+  }
+
+  /// The layer that shows the input and the workspace, if there is either.
+  Result<std::optional<UniqueFd>> MakeLayer(const Image& image) {
+    if (!record_.input.empty()) {
+      TRY(ReadInput(image));
+    } else if (!request_.includes.empty()) {
+      return Error(Code::kBadInput, "--include has no input to take files from")
+          .Hint("add --input DIR");
+    } else if (!workspace_) {
+      return std::nullopt;
+    }
+    start_ = input_.files;
+    if (workspace_) {
+      const std::vector<Change> kept = workspace_->Changes();
+      TRY(NoteHiddenInput(context_.progress, kept, input_.files));
+      ApplyChanges(kept, start_);
+      diverged_ = TRY(workspace_->DivergedFrom(input_.files));
+      if (!diverged_.empty() && !request_.patch_file.empty()) {
+        context_.progress.Note(fmt::format(
+            "Warning: the patch would undo what you changed since the workspace took {}",
+            FirstFew(diverged_, ", ", kMostPathsNamed)));
+      }
+      TRY(workspace_->BeginRun(image.digest, request_.limits.workspace_mib));
+      record_.workspace = workspace_->record();
+    }
+    FileTree layer;
+    layer.Put("app", start_);
+    return TRY(WriteScratchErofs(layer, kSandboxUid, context_.store.staging()));
+  }
+
+  /// Has the task report the changes that are needed, if any.
+  Status Watch(Task& task) {
+    const bool needs_all = workspace_ || !request_.patch_file.empty();
+    if (!needs_all && !output_) return Ok{};
+    changes_ = TRY(CreateScratchFile(context_.store.staging()));
+    task.watched_folder = "/app";
+    task.unwatched = {"node_modules"};
+    const std::vector<std::string>& exports = record_.contract->exports;
+    if (!needs_all && std::ranges::count(exports, "") == 0) task.only_paths = exports;
+    task.always_reports_changes = true;
+    task.on_changes = [this](std::string_view piece) { return WriteAll(changes_.get(), piece); };
+    return Ok{};
+  }
+
+  /// Delivers all that it can, and returns the first failure.
+  Status Deliver(const TaskOutcome& outcome) {
+    if (!changes_) return Ok{};
+    if (!outcome.has_changes) {
+      record_.withheld.push_back({"/app", "the sandbox ended before it reported its files"});
+      return Error(Code::kUnavailable, "the command's files were lost with the sandbox");
+    }
+    const Content stream = TRY(Content::OfWholeFile(std::move(changes_)));
+    const std::vector<Change> changes = TRY(ParseChanges(stream));
+    FileTree app = start_;
+    ApplyChanges(changes, app);
+    for (const Status& step :
+         {KeepInWorkspace(changes), Export(app, outcome.exit_status == 0), WritePatch(app)}) {
+      TRY(step);
+    }
+    return Ok{};
+  }
+
+ private:
+  Status ReadInput(const Image& image) {
+    const Path& folder = record_.input;
+    TRY(CheckIsNotHome(folder, context_.store));
+    input_ = TRY(InputFolder::Read(folder, request_.includes, context_.store.home(), spool_,
+                                   context_.progress));
+    record_.hidden = input_.hidden;
+    const Result<std::string> fingerprint =
+        npm::PrepareRunInput(FilesIn(input_.files, folder), input_.files);
+    if (fingerprint ? *fingerprint != image.contents.lock_fingerprint
+                    : !fingerprint.FailedWith(Code::kNotFound)) {
+      context_.progress.Note(
+          fmt::format("Warning: the lockfile in {0} is not the one that this image was built from; "
+                      "`tidegate build {0}` makes its image",
+                      folder.string()));
+    }
+    return Ok{};
+  }
+
+  Status KeepInWorkspace(const std::vector<Change>& changes) {
+    if (!workspace_) return Ok{};
+    TRY(workspace_->Keep(changes, input_.files, start_));
+    record_.workspace = workspace_->record();
+    return Ok{};
+  }
+
+  Status Export(const FileTree& app, bool has_succeeded) {
+    if (!output_) return Ok{};
+    const RunContract& contract = *record_.contract;
+    const ExportBase base{input_, output_->Is(record_.input), diverged_, context_.store.home()};
+    TRY(output_->Export(app, base, contract.exports, contract.export_bytes, record_.exported,
+                        record_.withheld));
+    for (const std::string& path : contract.exports) {
+      if (app.Find(path)) continue;
+      // After a failure, the command's own status says more.
+      if (has_succeeded) {
+        return Error(Code::kBadInput, "the command succeeded, but left no /app/{} to export", path)
+            .Hint("--export takes a path from /app, whatever --workdir is, and follows no link");
+      }
+      record_.withheld.push_back({path, "the command left nothing there"});
+    }
+    return Ok{};
+  }
+
+  Status WritePatch(const FileTree& app) {
+    if (request_.patch_file.empty()) return Ok{};
+    const std::string patch =
+        TRY(MakePatch(input_, app, record_.contract->export_bytes, record_.withheld));
+    TRY(WriteResultFile(request_.patch_file, patch));
+    record_.patch = {
+        .path = request_.patch_file, .size_bytes = patch.size(), .digest = Digest::Of(patch)};
+    return Ok{};
+  }
+
+  Context& context_;
+  const RunRequest& request_;
+  RunRecord& record_;
+  Spool spool_;
+  std::optional<Workspace> workspace_;
+  std::optional<OutputFolder> output_;
+  InputFolder input_;
+  /// As in ExportBase.
+  std::set<std::string> diverged_;
+  /// The input under the workspace's changes.
+  FileTree start_;
+  UniqueFd changes_;
+};
 
 class Stopwatch {
  public:

@@ -5,8 +5,8 @@
 
 #include "gate/report.h"
 #include "workflow/context.h"
+#include "workflow/run/contract.h"
 #include "workflow/run/exports.h"
-#include "workflow/run/request.h"
 
 namespace tidegate {
 

@@ -4,7 +4,6 @@
 
 #include "core/limits.h"
 #include "gate/approvals.h"
-#include "workflow/signing/keyring.h"
 #include "workflow/signing/signed_evidence.h"
 
 namespace tidegate {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The keys that sign and verify images, and an image's signed evidence.
+//
 // The ledger keeps one JSON object of evidence for an image. It is the signed evidence, byte for
 // byte, with three members added at its end that belong to this home alone:
 //
@@ -14,13 +16,22 @@
 #include "store/image_index.h"
 #include "trustgraph/attestation/provenance.h"
 #include "trustgraph/attestation/signing.h"
+#include "workflow/context.h"
 
 namespace tidegate {
 
-class Context;
+Path OwnKeyFile(const Context& context);
+/// The policy's signing key, or else the home's, which is made on first use.
+Result<attestation::SigningKey> OwnKey(const Context& context);
+
+Result<attestation::PublicKey> LoadPublicKey(const Path& file);
+
+/// The keys whose images may be used today: the policy's trusted_keys and, unless it has
+/// require_signature, the one that this home signs with. Files are read afresh each time.
+Result<std::vector<attestation::PublicKey>> TrustedKeys(const Context& context);
 
 struct SignedEvidence {
-  /// Checks no signature. Code::kIntegrity if the image has no attestation.
+  /// Checks no signature. Code::kIntegrity if the text is not of that form.
   static Result<SignedEvidence> Of(const ImageRecord& record);
   std::string ToLedgerText() const;
 

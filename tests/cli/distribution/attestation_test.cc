@@ -80,10 +80,9 @@ TEST_CASE("AttestationVerifiesOnlyWithItsKeyAndOnlyUnaltered") {
   world.Build();
   AlterEvidence(world, image, R"("pulled_from":null)", R"("pulled_from":null,"facts":[])");
   CHECK_CONTAINS(verify(key), "1: the evidence of " + image + " was altered");
-
-  // As an earlier tidegate left it.
+  world.Build();
   AlterEvidence(world, image, R"("attestation":)", R"("other":)");
-  CHECK_CONTAINS(verify(key), "1: " + image + " has no attestation");
+  CHECK_CONTAINS(verify(key), "1: the evidence of " + image + " was altered");
   CHECK(world.Run({"image", "verify", image}).status == 0);
 }
 

@@ -1,7 +1,7 @@
 #include "cli/verification/publishing_world.h"
 #include "core/npm/traits.h"
 #include "core/pypi/traits.h"
-#include "gate/disguises.h"
+#include "gate/known_paths.h"
 
 namespace tidegate::test {
 namespace {

@@ -5,6 +5,7 @@
 #include "support/catch.h"
 #include "support/debian_mirror.h"
 #include "workflow/debian/kernel_package.h"
+#include "workflow/home/home.h"
 #include "workflow/saved_pins.h"
 
 namespace tidegate::test {
@@ -15,7 +16,7 @@ class Site {
  public:
   std::unique_ptr<Context> Open() {
     WriteFile(folder / "policy.toml", policy);
-    return Must(Context::Open({folder / home, folder / "policy.toml", offline}, progress));
+    return Must(OpenContext({folder / home, folder / "policy.toml", offline}, progress));
   }
 
   Result<PinnedRuntime> Pin() {

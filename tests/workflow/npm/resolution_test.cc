@@ -7,6 +7,7 @@
 #include "support/catch.h"
 #include "support/npm_registry.h"
 #include "support/temp_dir.h"
+#include "workflow/home/home.h"
 
 namespace tidegate::test {
 namespace {
@@ -19,7 +20,7 @@ struct GatedRegistry {
         "[lists]\ndeny = ['npm:banned']\n[rules]\nunfamiliar = 'allow'\n",
         registry.url());
     Progress progress;
-    const auto context = Must(Context::Open({folder / "home", policy}, progress));
+    const auto context = Must(OpenContext({folder / "home", policy}, progress));
     const ProjectFiles files =
         ProjectFiles::None().With("package.json", R"({"dependencies":{)" + dependencies + "}}");
     return Must(npm::ResolveLockfile(*context, files, {}, report));

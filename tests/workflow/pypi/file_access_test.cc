@@ -6,6 +6,7 @@
 #include "support/catch.h"
 #include "support/http_server.h"
 #include "support/temp_dir.h"
+#include "workflow/home/home.h"
 
 namespace tidegate::test {
 namespace {
@@ -18,7 +19,7 @@ struct ServedFile {
               fmt::format("version = 1\n[pypi]\nindex = '{}simple/'\n", server.url()));
     Progress progress;
     const auto context =
-        Must(Context::Open({folder / "home", folder / "policy.toml", offline}, progress));
+        Must(OpenContext({folder / "home", folder / "policy.toml", offline}, progress));
     return pypi::FetchFile(*context, Must(PackageId::Parse(pypi::kEcosystem, "kit")), file, pins);
   }
   Path CachedPath() const { return folder / "home/archives/sha256" / Sha256(bytes).Hex(); }

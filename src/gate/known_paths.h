@@ -1,0 +1,40 @@
+#pragma once
+
+// What the name of a file, a command or a place tells about it.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/package_id.h"
+#include "core/survey.h"
+
+namespace tidegate {
+
+/// One of the lists in allowlists/known-paths.toml.
+const std::vector<std::string>& KnownPaths(const std::string& list);
+
+/// Whether its name is that of an image, text or data, or it lies among tests under a name that
+/// does not say "program" or "library".
+bool IsDisguised(const Survey::Executable& executable);
+
+/// Whether `command` is an interpreter's or a common shell tool's, and `package` is not its maker.
+bool ShadowsSystemCommand(const PackageId& package, std::string_view command);
+
+enum class WrittenPlace : std::uint8_t {
+  /// A cache or the like, where honest tools write and nothing is run from.
+  kScratch,
+  /// In the project, but in no package: a generated client, a Git hook, a settings file.
+  kProject,
+  /// Another package, a command, the system, or what a shell or tool runs when it starts.
+  kProtected,
+};
+
+/// What it means that a script wrote to an absolute path of the guest, outside its own folder.
+WrittenPlace ClassifyWrite(std::string_view path);
+
+/// Python tries to write there on every import, whoever owns the folder.
+bool IsBytecodeCache(std::string_view path);
+
+}  // namespace tidegate
