@@ -39,6 +39,11 @@ find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(libdeflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(libmicrohttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(libseccomp REQUIRED IMPORTED_TARGET libseccomp>=2.5.4)
+# Each shared library adds to every start, and the hook starts before each command of an agent.
+foreach(name csv gumbo utf8proc)
+  find_library(${name}_library NAMES lib${name}.a ${name} REQUIRED)
+endforeach()
 
 include(GNUInstallDirs)
 include(cmake/Libraries.cmake)

@@ -11,7 +11,8 @@ install(FILES ${packaging}/systemd/tidegate.conf DESTINATION lib/sysusers.d)
 install(FILES ${packaging}/apparmor/tidegate DESTINATION ${CMAKE_INSTALL_DATADIR}/tidegate/apparmor)
 
 # The full terms of what is compiled in, from the packages that it was taken from.
-foreach(package libcli11-dev libjs-d3 nlohmann-json3-dev python3-xstatic-dagre)
+foreach(package libcli11-dev libcsv-dev libgumbo-dev libjs-d3 libutf8proc-dev nlohmann-json3-dev
+    python3-xstatic-dagre)
   install(FILES /usr/share/doc/${package}/copyright TYPE DOC RENAME copyright.${package} OPTIONAL)
 endforeach()
 

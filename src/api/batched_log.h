@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "api/monitor.h"
-#include "core/shared_bytes.h"
+#include "core/content.h"
 #include "store/store.h"
 
 namespace tidegate::api {

@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "api/access/caller.h"
-#include "core/shared_bytes.h"
+#include "core/content.h"
 #include "workflow/context.h"
 #include "workflow/home/home.h"
 

@@ -14,6 +14,7 @@
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
+#include "core/process.h"
 #include "core/text.h"
 #include "core/unicode.h"
 #include "workflow/home/fleet.h"
@@ -27,16 +28,15 @@ volatile std::sig_atomic_t final_status = 0;
 
 /// Returns where each signal's number arrives. Blocking them instead would pass to child processes.
 Result<UniqueFd> CatchSignals() {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return Error::FromErrno("create a pipe");
-  signal_pipe = ends[1];
+  Pipe pipe = TRY(Pipe::Create());
+  signal_pipe = pipe.writing.Release();
   for (const int caught : {SIGTERM, SIGINT, SIGHUP}) {
     std::ignore = std::signal(caught, [](int number) {
       const char byte = static_cast<char>(number);
       [[maybe_unused]] const ssize_t written = write(signal_pipe, &byte, 1);
     });
   }
-  return UniqueFd(ends[0]);
+  return std::move(pipe.reading);
 }
 
 /// Destructors join every thread, but a build or a download may have outlasted the grace period.

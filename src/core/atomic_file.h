@@ -7,6 +7,10 @@
 
 namespace tidegate {
 
+/// Gives the open file `to` the owner, group, permissions and access list of `from`, as far as this
+/// account may, but no setuid or setgid bit. Does nothing unless `from` is a regular file.
+void CopyAccess(int from, int to);
+
 enum class Durability : std::uint8_t {
   /// Survives a killed process but maybe not a power cut. For caches that are checked when read.
   kCache,

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/hash.h"
+#include "core/digest.h"
 
 namespace tidegate {
 

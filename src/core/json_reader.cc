@@ -2,12 +2,32 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <bit>
+#include <nlohmann/json.hpp>
 
-#include "core/json_syntax.h"
+#include "core/error.h"
 #include "core/text.h"
+#include "core/unicode.h"
 
 namespace tidegate {
+namespace {
+
+/// Says on which line `text` stops being JSON, which the fast parser does not track.
+/// `complaint` is that parser's own word, for text that is only past its limits.
+Error ExplainJsonSyntax(std::string_view text, std::string_view complaint) {
+  try {
+    // Keeping no values bounds the memory that a hostile document can take.
+    std::ignore = nlohmann::json::parse(text, [](auto&&...) { return false; });
+  } catch (const nlohmann::json::exception& error) {
+    std::string_view detail = Cut(error.what(), "] ").second;
+    Consume(detail, "parse error at ");
+    return {Code::kBadInput, "not valid JSON: {:.300}", detail};
+  }
+  return {Code::kBadInput, "not valid JSON: {}", complaint};
+}
+
+}  // namespace
 
 struct JsonViewAccess {
   using Element = simdjson::dom::element;
@@ -120,6 +140,25 @@ Result<JsonDocument> JsonDocument::Parse(std::string_view text) {
 
 JsonView JsonDocument::root() const {
   return JsonViewAccess::Wrap(document_->root());
+}
+
+Result<JsonDocument> ParseJsonExcerpt(std::string text, std::span<const std::string_view> keys) {
+  text = WithValidUtf8(std::move(text));
+  const simdjson::padded_string padded(WithoutBom(text));
+  std::vector<std::string> members;
+  try {
+    simdjson::ondemand::parser parser;
+    simdjson::ondemand::document document = parser.iterate(padded);
+    for (simdjson::ondemand::field field : document.get_object()) {
+      const std::string_view key = field.unescaped_key();
+      if (std::ranges::find(keys, key) == keys.end()) continue;
+      members.push_back(
+          fmt::format("\"{}\":{}", key, simdjson::to_json_string(field.value()).value()));
+    }
+  } catch (const simdjson::simdjson_error& error) {
+    return ExplainJsonSyntax(text, error.what());
+  }
+  return JsonDocument::Parse("{" + Join(members, ",") + "}");
 }
 
 }  // namespace tidegate

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -62,5 +63,10 @@ class JsonDocument {
   JsonDocument() = default;
   std::shared_ptr<simdjson::dom::document> document_;
 };
+
+/// Reads only the named members of a published JSON object. JavaScript accepts what a strict parser
+/// does not (a stray Latin-1 byte, half of a surrogate pair, a huge number), and real packages have
+/// such things in fields that do not concern us.
+Result<JsonDocument> ParseJsonExcerpt(std::string text, std::span<const std::string_view> keys);
 
 }  // namespace tidegate

@@ -51,7 +51,7 @@ class Json {
 
   /// Malformed UTF-8 in strings becomes U+FFFD.
   std::string Compact() const;
-  /// Indented by two spaces, with a final newline, as npm writes JSON.
+  /// Indented by two spaces, with a final newline, as package managers write JSON.
   std::string Pretty() const;
 
  private:

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -71,6 +72,20 @@ std::optional<Path> FindProgram(std::string_view name) {
     if (access(candidate.c_str(), X_OK) == 0) return candidate;
   }
   return std::nullopt;
+}
+
+Result<Pipe> Pipe::Create() {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) return Error::FromErrno("create a pipe");
+  return Pipe{UniqueFd(ends[0]), UniqueFd(ends[1])};
+}
+
+Result<SocketPair> SocketPair::Create() {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    return Error::FromErrno("create a socket pair");
+  }
+  return SocketPair{UniqueFd(ends[0]), UniqueFd(ends[1])};
 }
 
 Result<ChildProcess> ChildProcess::Start(const Command& command, const std::vector<int>& fds) {

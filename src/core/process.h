@@ -21,6 +21,21 @@ std::vector<std::string> CurrentEnvironment();
 std::vector<std::string> TrustedSearchPath();
 std::optional<Path> FindProgram(std::string_view name);
 
+struct Pipe {
+  static Result<Pipe> Create();
+
+  UniqueFd reading;
+  UniqueFd writing;
+};
+
+/// The two ends of a stream between this process and one that it starts.
+struct SocketPair {
+  static Result<SocketPair> Create();
+
+  UniqueFd ours;
+  UniqueFd theirs;
+};
+
 struct Command {
   Path program;
   std::vector<std::string> arguments;

@@ -39,13 +39,20 @@ bool Consume(std::string_view& text, std::string_view prefix);
 /// Removes the text before any of `delimiters`, and returns it; all of it if there is none.
 std::string_view TakeUntil(std::string_view& text, std::string_view delimiters);
 std::string_view Trim(std::string_view text);
+/// For a format whose own tools read nothing but UTF-8. Others are for DecodeText().
 std::string_view WithoutBom(std::string_view text);
+/// The non-empty lines of a UTF-8 file, whatever ends them, and without a byte-order mark.
+std::vector<std::string_view> NonEmptyLines(std::string_view text);
 std::string ToLower(std::string_view text);
 std::string ReplaceAll(std::string_view text, std::string_view from, std::string_view to);
 /// Escapes all but letters, digits and `kept`.
 std::string PercentEncoded(std::string_view text, std::string_view kept = "-._~");
 /// Turns each "%2F" into its byte. A "%" with no two hex digits after it stays.
 std::string PercentDecoded(std::string_view text);
+/// The standard alphabet, padded.
+std::string ToBase64(std::string_view bytes);
+/// Takes the standard or the URL-safe alphabet, with or without padding, and no spaces.
+std::optional<std::string> FromBase64(std::string_view text);
 
 template <typename Range>
 std::string Join(const Range& pieces, std::string_view separator) {

@@ -1,69 +1,55 @@
 #include "core/unicode.h"
 
 #include <fmt/core.h>
+#include <simdjson.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
-#include <climits>
-#include <clocale>
 #include <cstdint>
-#include <cuchar>
 
 namespace tidegate {
 namespace {
 
-/// Makes the C library's conversions speak UTF-8 on this thread, whatever the user's locale.
-class Utf8Locale {
- public:
-  Utf8Locale() : former_(uselocale(Get())) {}
-  Utf8Locale(const Utf8Locale&) = delete;
-  Utf8Locale& operator=(const Utf8Locale&) = delete;
-  ~Utf8Locale() { uselocale(former_); }
-
- private:
-  static locale_t Get() {
-    static locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    return locale;
-  }
-  locale_t former_;
-};
-
-constexpr char32_t kReplacement = 0xFFFD;
-
-bool IsControl(char32_t c) {
-  return c < 0x20 || (c >= 0x7F && c <= 0x9F);
+char32_t TakeCharacter(std::string_view& text) {
+  constexpr char32_t kReplacement = 0xFFFD;
+  std::int32_t c = 0;
+  const auto size_bytes =
+      utf8proc_iterate(reinterpret_cast<const std::uint8_t*>(text.data()), std::ssize(text), &c);
+  text.remove_prefix(size_bytes > 0 ? size_bytes : 1);
+  return size_bytes > 0 ? static_cast<char32_t>(c) : kReplacement;
 }
 
-bool HidesOrReordersText(char32_t c) {
-  return c == 0xAD || c == 0x61C || (c >= 0x200B && c <= 0x200F) || (c >= 0x2028 && c <= 0x202E) ||
-         (c >= 0x2060 && c <= 0x2069) || c == 0xFEFF || (c >= 0xE0000 && c <= 0xE007F);
+void AppendCharacter(char32_t c, std::string& text) {
+  std::array<std::uint8_t, 4> bytes{};
+  const auto size_bytes = utf8proc_encode_char(static_cast<std::int32_t>(c), bytes.data());
+  text.append(reinterpret_cast<const char*>(bytes.data()), size_bytes);
+}
+
+bool ControlsOrHidesText(char32_t c) {
+  switch (utf8proc_category(static_cast<std::int32_t>(c))) {
+    case UTF8PROC_CATEGORY_CC:
+    case UTF8PROC_CATEGORY_CF:
+    case UTF8PROC_CATEGORY_ZL:
+    case UTF8PROC_CATEGORY_ZP:
+      return true;
+    // The unassigned places among the invisible operators and the tags show as nothing too.
+    default:
+      return c == 0x2065 || (c >= 0xE0000 && c <= 0xE007F);
+  }
 }
 
 }  // namespace
 
 std::u32string DecodeUtf8(std::string_view text) {
-  const Utf8Locale locale;
   std::u32string decoded;
-  while (!text.empty()) {
-    char32_t c = static_cast<unsigned char>(text.front());
-    std::mbstate_t state{};
-    const std::size_t length = c < 0x80 ? 1 : std::mbrtoc32(&c, text.data(), text.size(), &state);
-    const bool valid = length <= text.size() && c <= 0x10FFFF;
-    decoded += valid ? c : kReplacement;
-    text.remove_prefix(valid ? length : 1);
-  }
+  while (!text.empty()) decoded += TakeCharacter(text);
   return decoded;
 }
 
 std::string EncodeUtf8(std::u32string_view text) {
-  const Utf8Locale locale;
   std::string encoded;
-  for (const char32_t c : text) {
-    std::array<char, MB_LEN_MAX> bytes{static_cast<char>(c)};
-    std::mbstate_t state{};
-    const std::size_t length = c < 0x80 ? 1 : std::c32rtomb(bytes.data(), c, &state);
-    if (length <= bytes.size()) encoded.append(bytes.data(), length);
-  }
+  for (const char32_t c : text) AppendCharacter(c, encoded);
   return encoded;
 }
 
@@ -71,21 +57,27 @@ bool IsAscii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
 }
 
+bool IsUtf8(std::string_view text) {
+  return text.empty() || simdjson::validate_utf8(text);
+}
+
 std::string WithValidUtf8(std::string text) {
-  if (IsAscii(text)) return text;
-  return EncodeUtf8(DecodeUtf8(text));
+  if (IsUtf8(text)) return text;
+  std::string valid;
+  for (std::string_view rest = text; !rest.empty();) AppendCharacter(TakeCharacter(rest), valid);
+  return valid;
 }
 
 std::string Printable(std::string_view text) {
-  std::u32string safe;
-  for (const char32_t c : DecodeUtf8(text)) {
-    if (IsControl(c) || HidesOrReordersText(c)) {
-      safe += DecodeUtf8(fmt::format("\\u{{{:x}}}", static_cast<std::uint32_t>(c)));
+  std::string safe;
+  while (!text.empty()) {
+    if (const char32_t c = TakeCharacter(text); ControlsOrHidesText(c)) {
+      safe += fmt::format("\\u{{{:x}}}", static_cast<std::uint32_t>(c));
     } else {
-      safe += c;
+      AppendCharacter(c, safe);
     }
   }
-  return EncodeUtf8(safe);
+  return safe;
 }
 
 }  // namespace tidegate

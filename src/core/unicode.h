@@ -9,7 +9,8 @@ namespace tidegate {
 std::u32string DecodeUtf8(std::string_view text);
 std::string EncodeUtf8(std::u32string_view text);
 bool IsAscii(std::string_view text);
-/// `text` decoded and encoded again.
+bool IsUtf8(std::string_view text);
+/// With U+FFFD for each malformed byte.
 std::string WithValidUtf8(std::string text);
 
 /// Makes untrusted text safe for one line of a terminal. Control characters, and those that hide

@@ -1,4 +1,4 @@
-tidegate_library()
+tidegate_library(LINK ${csv_library} ${utf8proc_library})
 tidegate_embed(tidegate_gate default_policy ${PROJECT_SOURCE_DIR}/allowlists/policy.toml)
 tidegate_embed(tidegate_gate malware_list ${PROJECT_SOURCE_DIR}/allowlists/malware.tsv)
 tidegate_embed(tidegate_gate popular_npm ${PROJECT_SOURCE_DIR}/allowlists/popular-npm.txt)

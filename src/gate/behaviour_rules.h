@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/behaviour.h"
-#include "core/hash.h"
+#include "core/digest.h"
 #include "gate/gate.h"
 
 namespace tidegate {

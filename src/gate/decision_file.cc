@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "core/conflict_markers.h"
 #include "core/limits.h"
 #include "core/npm/traits.h"
 #include "core/package_id.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/toml.h"
 #include "gate/finding.h"
 

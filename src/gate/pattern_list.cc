@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/list_file.h"
 #include "core/text.h"
+#include "core/text_file.h"
 
 namespace tidegate {
 namespace {

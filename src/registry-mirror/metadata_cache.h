@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/content.h"
 #include "core/package_id.h"
-#include "core/shared_bytes.h"
 #include "core/timestamp.h"
 #include "registry-mirror/http_client.h"
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "core/conflict_markers.h"
 #include "core/limits.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/toml.h"
 #include "resolver/debian/runtime_selection.h"
 
@@ -66,7 +66,7 @@ Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
 }
 
 void ReadNpmrc(std::string_view text, ProjectSettings& settings) {
-  for (const std::string_view line : Words(WithoutBom(text), "\r\n")) {
+  for (const std::string_view line : NonEmptyLines(text)) {
     const std::string_view key = Trim(Cut(line, "=").first);
     if (key.empty() || key.starts_with('#') || key.starts_with(';')) continue;
     if (key == "legacy-peer-deps") {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/conflict_markers.h"
 #include "core/secrets.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/toml.h"
 #include "core/tree_path.h"
 #include "resolver/pypi/formats/project_text.h"
@@ -45,8 +45,7 @@ Result<std::string> TextWithoutSecrets(std::string_view name, const std::string&
 
 Result<std::string> PublicParts(const std::string& path, const std::string& bytes,
                                 const PartPicker& pick) {
-  std::string text =
-      TRY(pypi::formats::Recode(bytes, pypi::formats::EncodingOf(bytes), "UTF-8").While(path));
+  std::string text = TRY(ConvertToUtf8(bytes).While(path));
   if (text != bytes) text = WithoutBom(text);
   Result<std::string> parts = pick ? pick(text) : text;
   if (parts) return TextWithoutSecrets(BaseName(path), *parts).While(path);

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <set>
 
-#include "core/conflict_markers.h"
 #include "core/debian/traits.h"
 #include "core/integrity.h"
 #include "core/pypi/traits.h"
 #include "core/pypi/version.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/toml.h"
 #include "registry-mirror/debian/package_record.h"
 
@@ -159,18 +159,17 @@ bool SystemPins::IsSameButForDates(const SystemPins& other) const {
 Result<BorrowedHashes> RuntimeLock::ParseBorrowedHashes(std::string_view text) {
   constexpr std::string_view kHint = "restore the file from version control";
   TRY(CheckNoConflictMarkers(text).Hint("finish the merge, keeping both sides of [npm_hashes]"));
-  const JsonDocument document = TRY(ParseToml(WithoutBom(text)).Hint(kHint));
+  const JsonDocument document = TRY(ParseToml(text).Hint(kHint));
   TRY(CheckVersionOf(document));
   return ReadHashes(document, "npm_hashes").Hint(kHint);
 }
 
 Status RuntimeLock::CheckVersion(std::string_view text) {
-  const Result<JsonDocument> document = ParseToml(WithoutBom(text));
+  const Result<JsonDocument> document = ParseToml(text);
   return document ? CheckVersionOf(*document) : Ok{};
 }
 
 Result<RuntimeLock> RuntimeLock::Parse(std::string_view text) {
-  text = WithoutBom(text);
   TRY(CheckNoConflictMarkers(text).Hint(
       "take one side of the merge, or run `tidegate build --update-runtime`"));
   const JsonDocument document = TRY(ParseToml(text).Hint(kRewriteHint));

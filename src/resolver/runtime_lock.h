@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "core/digest.h"
-#include "core/hash.h"
 #include "core/package_id.h"
 #include "core/timestamp.h"
 

@@ -8,8 +8,7 @@
 
 #include "core/behaviour.h"
 #include "sandbox/decoys.h"
-#include "sandbox/leak_finder.h"
-#include "sandbox/wire_evidence.h"
+#include "sandbox/wire.h"
 
 namespace tidegate {
 

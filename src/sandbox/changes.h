@@ -31,4 +31,11 @@ struct Change {
 /// none lies below a link that was there before, or in a path that it left unwatched.
 Result<std::vector<Change>> ParseChanges(const Content& stream);
 
+// Writes the stream that ParseChanges() reads. The caller keeps the changes in order.
+
+Status WriteChange(const Change& change, const Sink& sink);
+Status EndChanges(const Sink& sink);
+/// Fails once the stream of the changes to `folder` has grown past its limit.
+Status CheckChangesSize(std::uint64_t size_bytes, std::string_view folder);
+
 }  // namespace tidegate

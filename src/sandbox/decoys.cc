@@ -1,48 +1,14 @@
 #include "sandbox/decoys.h"
 
-#include <array>
+#include <fmt/core.h>
 
+#include "core/embedded.h"
 #include "core/random.h"
 #include "core/text.h"
+#include "core/toml.h"
 
 namespace tidegate {
 namespace {
-
-struct DecoyForm {
-  Decoy::Kind kind;
-  std::string_view name;
-  /// With "{}" for the secret.
-  std::string_view content;
-  std::size_t secret_length = 40;
-};
-
-// No honest tool sends any of these along with a download: each token of a setting is bound to a
-// host that nobody asks, and GITHUB_TOKEN, which installers do send, is left out.
-constexpr auto kDecoyForms = std::to_array<DecoyForm>({
-    {Decoy::Kind::kKey, "~/.ssh/id_ed25519",
-     "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----\n", 68},
-    {Decoy::Kind::kKey, "~/.ssh/id_rsa",
-     "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----\n", 64},
-    {Decoy::Kind::kKey, "~/.aws/credentials",
-     "[default]\naws_access_key_id = AKIAIOSFODNN7EXAMPLE\naws_secret_access_key = {}\n"},
-    {Decoy::Kind::kKey, "~/.config/gcloud/application_default_credentials.json",
-     R"({"type": "authorized_user", "refresh_token": "1//{}"})"},
-    {Decoy::Kind::kKey, "~/.kube/config",
-     "apiVersion: v1\nkind: Config\nusers:\n- name: admin\n  user:\n    token: {}\n"},
-    {Decoy::Kind::kKey, "~/.docker/config.json",
-     R"({"auths": {"images.corp.invalid": {"auth": "{}"}}})"},
-    {Decoy::Kind::kKey, "~/.git-credentials", "https://deploy:{}@git.corp.invalid\n"},
-    {Decoy::Kind::kKey, "~/.netrc", "machine files.corp.invalid login deploy password {}\n"},
-    {Decoy::Kind::kSetting, "~/.npmrc", "//npm.corp.invalid/:_authToken=npm_{}\n", 36},
-    {Decoy::Kind::kSetting, "~/.pypirc",
-     "[corp]\nrepository = https://pypi.corp.invalid/\nusername = __token__\npassword = pypi-{}\n"},
-    {Decoy::Kind::kSetting, "~/.config/pip/pip.conf",
-     "[search]\nindex = https://deploy:{}@pypi.corp.invalid/\n"},
-    {Decoy::Kind::kVariable, "NPM_TOKEN", "npm_{}", 36},
-    {Decoy::Kind::kVariable, "AWS_SECRET_ACCESS_KEY", "{}"},
-    {Decoy::Kind::kVariable, "TWINE_PASSWORD", "pypi-{}"},
-    {Decoy::Kind::kVariable, "VAULT_TOKEN", "hvs.{}"},
-});
 
 std::string RandomSecret(std::size_t length) {
   constexpr std::string_view kAlphabet =
@@ -56,13 +22,71 @@ std::string RandomSecret(std::size_t length) {
 
 std::vector<Decoy> MakeDecoys() {
   std::vector<Decoy> decoys;
-  decoys.reserve(kDecoyForms.size());
-  for (const DecoyForm& form : kDecoyForms) {
-    const std::string secret = RandomSecret(form.secret_length);
-    decoys.push_back({form.kind, ReplaceAll(form.name, "~", "/home/sandbox"),
-                      ReplaceAll(form.content, "{}", secret), secret});
+  const JsonDocument forms = *ParseToml(EMBEDDED_FILE(decoys));
+  for (const JsonView form : forms["decoy"].Items()) {
+    constexpr int kUsualLength = 40;
+    const std::string secret = RandomSecret(form["length"].Integer().value_or(kUsualLength));
+    Decoy decoy{.name = ReplaceAll(form["name"].Text(), "~", "/home/sandbox"),
+                .content = ReplaceAll(form["content"].Text(), "{}", secret),
+                .secret = secret};
+    if (form["kind"].Text() == "setting") decoy.kind = Decoy::Kind::kSetting;
+    if (form["kind"].Text() == "variable") decoy.kind = Decoy::Kind::kVariable;
+    decoys.push_back(std::move(decoy));
   }
   return decoys;
+}
+
+namespace {
+
+using Window = LeakFinder::Window;
+
+constexpr int kSymbolBits = 6;
+constexpr int kWindowBits = 20 * kSymbolBits;
+constexpr std::size_t kFilterSize = 1 << 20;
+
+/// Whether `c` counts. No symbol is 0, so a window that is not yet full equals none that is.
+bool Shift(Window& window, char c) {
+  if (!IsAlphanumeric(c)) return false;
+  const int symbol = IsDigit(c) ? c - '0' + 1 : (c | 0x20) - 'a' + 11;
+  window = (window << kSymbolBits | symbol) & ((Window{1} << kWindowBits) - 1);
+  return true;
+}
+
+std::vector<std::string> SpellingsOf(std::string_view secret) {
+  std::vector<std::string> spellings = {std::string(secret), ""};
+  for (const char c : secret) spellings.back() += fmt::format("{:02x}", static_cast<int>(c));
+  // What comes before a secret decides where base64's groups of three bytes start.
+  for (std::size_t skipped = 0; skipped < 3; ++skipped) {
+    const std::size_t groups = (secret.size() - skipped) / 3;
+    spellings.push_back(ToBase64(secret.substr(skipped, 3 * groups)));
+  }
+  return spellings;
+}
+
+}  // namespace
+
+LeakFinder::LeakFinder(const std::vector<std::string>& secrets) : may_match_(kFilterSize) {
+  for (std::size_t index = 0; index < secrets.size(); ++index) {
+    for (const std::string& spelling : SpellingsOf(secrets[index])) {
+      Window window = 0;
+      for (const char c : spelling) {
+        if (!Shift(window, c) || window >> (kWindowBits - kSymbolBits) == 0) continue;
+        secret_of_[window] = index;
+        may_match_[static_cast<std::size_t>(window % kFilterSize)] = true;
+      }
+    }
+  }
+}
+
+std::set<std::size_t> LeakFinder::Find(std::string_view piece, Window& window) const {
+  std::set<std::size_t> found;
+  for (const char c : piece) {
+    if (!Shift(window, c) || !may_match_[static_cast<std::size_t>(window % kFilterSize)]) continue;
+    if (const auto match = secret_of_.find(window); match != secret_of_.end()) {
+      found.insert(match->second);
+    }
+  }
+  return found;
 }
 
 }  // namespace tidegate

@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 #include "sandbox/jail.h"
-#include "sandbox/qemu_installation.h"
+#include "sandbox/qemu_launch.h"
 
 namespace tidegate {
 namespace {

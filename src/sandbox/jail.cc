@@ -1,10 +1,12 @@
 #include "sandbox/jail.h"
 
+#include <sys/socket.h>
+
 #include <cerrno>
 
 #include "core/embedded.h"
+#include "core/process.h"
 #include "core/text.h"
-#include "sandbox/socket_pair.h"
 
 namespace tidegate {
 namespace {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
+
 #include "core/digest.h"
-#include "sandbox/accelerator.h"
+#include "core/file.h"
 #include "sandbox/guest_kernel.h"
 #include "sandbox/task.h"
 
@@ -37,5 +39,9 @@ Result<TaskOutcome> RunFromSnapshot(const KernelSource& kernel, Accelerator acce
 
 /// Whether a trial guest boots under KVM within 3 s. The answer is worth remembering.
 bool KvmBoots(const GuestKernel& kernel);
+
+/// Waits until fewer than `count` slots of `folder` are held, by any thread or process, and holds
+/// one until the descriptor closes, as it does however this process ends.
+Result<UniqueFd> TakeVmSlot(const Path& folder, std::size_t count);
 
 }  // namespace tidegate

@@ -3,14 +3,105 @@
 #include <fcntl.h>
 
 #include <array>
+#include <chrono>
+#include <limits>
+#include <thread>
 
 #include "core/embedded.h"
 #include "core/limits.h"
-#include "sandbox/cpio.h"
-#include "sandbox/tsc.h"
+#include "core/process.h"
+#include "core/text.h"
 #include "sandbox/wire.h"
 
 namespace tidegate {
+namespace {
+
+struct Reading {
+  std::uint64_t ticks = 0;
+  std::chrono::steady_clock::time_point time;
+};
+
+/// Keeps the quickest of several tries, since an interruption would set the two clocks apart.
+Reading ReadBothClocks() {
+  Reading best;
+  std::uint64_t best_span = std::numeric_limits<std::uint64_t>::max();
+  for (int attempt = 0; attempt < 16; ++attempt) {
+    const std::uint64_t before = __builtin_ia32_rdtsc();
+    const auto time = std::chrono::steady_clock::now();
+    const std::uint64_t span = __builtin_ia32_rdtsc() - before;
+    if (span < best_span) {
+      best_span = span;
+      best = {before + span / 2, time};
+    }
+  }
+  return best;
+}
+
+std::uint64_t MeasureKhz() {
+  const Reading start = ReadBothClocks();
+  std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  const Reading end = ReadBothClocks();
+  const std::chrono::duration<double, std::milli> elapsed = end.time - start.time;
+  return static_cast<std::uint64_t>(static_cast<double>(end.ticks - start.ticks) / elapsed.count());
+}
+
+/// The rate of the host's time-stamp counter, which an emulated guest reads as its own. Measured on
+/// the first call, in 10 ms: /proc/cpuinfo has only the rate of the moment, which may differ.
+std::uint64_t HostTscKhz() {
+  static const std::uint64_t khz = MeasureKhz();
+  return khz;
+}
+
+constexpr std::string_view kProgramName = "qemu-system-x86_64";
+
+/// Asks the dynamic loader, as ldd does. Its lines read "libz.so.1 => /lib/libz.so.1 (0x…)".
+Result<std::vector<Path>> LibrariesOf(const Path& program) {
+  // A static program ignores the variable and runs, so give it something harmless to do.
+  const ProcessOutput listing = TRY(RunProcess({.program = program,
+                                                .arguments = {"-version"},
+                                                .environment = {"LD_TRACE_LOADED_OBJECTS=1"}}));
+  std::vector<Path> libraries;
+  for (const std::string_view word : Words(listing.out)) {
+    if (word.starts_with('/')) libraries.emplace_back(word);
+  }
+  return libraries;
+}
+
+Result<QemuInstallation> Locate() {
+  const std::optional<Path> found = FindProgram(kProgramName);
+  if (!found) return Error(Code::kUnavailable, "QEMU ({}) is not installed", kProgramName);
+  std::error_code error;
+  QemuInstallation qemu{.program = std::filesystem::canonical(*found, error)};
+  if (error) {
+    return Error(Code::kUnavailable, "cannot find {}: {}", found->string(), error.message());
+  }
+  qemu.support_files = TRY(LibrariesOf(qemu.program));
+
+  const Path prefix = qemu.program.parent_path().parent_path();
+  const Path firmware = prefix / "share/qemu";
+  qemu.bios = firmware / "qboot.rom";
+  for (const Path& file : {qemu.bios, firmware / "pvh.bin"}) {
+    if (!Exists(file)) {
+      return Error(Code::kUnavailable, "QEMU's firmware {} is missing", file.string());
+    }
+    qemu.support_files.push_back(file);
+  }
+  // Only some builds and versions have these.
+  constexpr std::string_view kTcgModule = "qemu/accel-tcg-x86_64.so";
+  for (const Path& file :
+       {prefix / "lib/x86_64-linux-gnu" / kTcgModule, prefix / "lib" / kTcgModule,
+        prefix / "lib64" / kTcgModule, firmware / "kvmvapic.bin", Path("/etc/ld.so.cache")}) {
+    if (Exists(file)) qemu.support_files.push_back(file);
+  }
+  return qemu;
+}
+
+}  // namespace
+
+Result<QemuInstallation> FindQemu() {
+  return Locate().Hint("sudo apt-get install --no-install-recommends qemu-system-x86");
+}
+
 namespace {
 
 void AddOption(JailPlan& plan, std::string name, std::string value) {

@@ -4,12 +4,23 @@
 #include <string_view>
 #include <vector>
 
-#include "sandbox/accelerator.h"
+#include "core/file.h"
 #include "sandbox/guest_kernel.h"
 #include "sandbox/jail.h"
-#include "sandbox/qemu_installation.h"
+#include "sandbox/task.h"
 
 namespace tidegate {
+
+/// The files of the host that QEMU needs to run a microVM.
+struct QemuInstallation {
+  Path program;
+  Path bios;
+  /// Libraries, modules and firmware, the BIOS among them, where QEMU will look for them.
+  std::vector<Path> support_files;
+};
+
+/// Finds QEMU in PATH. If it is missing, the error says how to get it.
+Result<QemuInstallation> FindQemu();
 
 /// The hardware of a microVM. It never has a network device.
 struct Hardware {

@@ -5,13 +5,22 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/behaviour.h"
 #include "core/content.h"
 #include "core/file.h"
+#include "sandbox/wire_task.h"
 
 namespace tidegate {
+
+/// How QEMU runs a guest: on the processor, or by emulating one.
+enum class Accelerator : std::uint8_t { kKvm, kTcg };
+
+constexpr std::string_view NameOf(Accelerator accelerator) {
+  return accelerator == Accelerator::kKvm ? "kvm" : "tcg";
+}
 
 struct TaskStep {
   /// Looked up in the PATH of `environment`.
@@ -111,5 +120,11 @@ struct TaskOutcome {
 
 /// Refuses a task that no sandbox could run.
 Status CheckTask(const Task& task);
+
+/// The files one after another, as a disk. That way they take none of the guest's memory.
+Result<UniqueFd> WriteServedDisk(const std::vector<ServedFile>& files);
+
+/// Where each lies on that disk. Refuses a URL that the guest could not answer.
+Result<std::vector<wire::ServedRange>> LayOutServedFiles(const std::vector<ServedFile>& files);
 
 }  // namespace tidegate

@@ -31,8 +31,8 @@ enum class Message : std::uint8_t {
   kStepStarted,
   kStdout,
   kStderr,
-  kEvidence,  ///< See wire_evidence.h.
-  kChanges,   ///< A piece of the stream of wire_changes.h.
+  kEvidence,  ///< See Evidence.
+  kChanges,   ///< A piece of the stream of Records.
   kFinished,  ///< A Finished.
   kRefused,   ///< Why the task does not fit the image. Ends the talk.
   kFailed,    ///< Why the guest cannot go on. Ends the talk.
@@ -137,5 +137,85 @@ class FrameReader {
   std::size_t consumed_ = 0;
   bool oversized_ = false;
 };
+
+/// The stream in which a guest reports changed files: records of a header, a path and a body,
+/// sorted bytewise by path, then a kEnd record, without which a cut stream could pass for a shorter
+/// one.
+///
+/// Not tar, which has no record for a removal, and many that we would have to refuse: owners,
+/// devices, hard links, sparse maps.
+enum class Record : std::uint8_t {
+  kEnd = 1,
+  kRemoved,
+  kDirectory,
+  kFile,
+  kExecutableFile,
+  kSymlink,
+};
+
+struct RecordHeader {
+  /// Of a file's content or a link's target. Other records have no body.
+  std::uint64_t body_bytes = 0;
+  std::uint32_t path_bytes = 0;
+  /// A Record.
+  std::uint32_t kind = 0;
+};
+
+/// All of a record but its body.
+inline std::string StartRecord(Record kind, std::string_view path, std::uint64_t body_bytes) {
+  std::string bytes = BytesOf(RecordHeader{.body_bytes = body_bytes,
+                                           .path_bytes = static_cast<std::uint32_t>(path.size()),
+                                           .kind = static_cast<std::uint32_t>(kind)});
+  return bytes += path;
+}
+
+/// The payload of Message::kEvidence: one Evidence byte, then text. The guest only tells what
+/// happened, as it happens. The host keeps the bounds and looks for secrets, which emulation would
+/// make slow, and so has what was sent even if the guest then dies.
+enum class Evidence : std::uint8_t {
+  kCommand,
+  kConnection,
+  kName,
+  kRefusedRequest,
+  kDownload,
+  kDecoyOpened,  ///< The path of a PlantedFile.
+  kChangedElsewhere,
+  kWriteTried,
+  kLeftRunning,
+  kSample,  ///< A place, a NUL, and bytes from there in which to look for secrets.
+  kGap,
+  kEnd,  ///< A Usage. Without it, the evidence is not whole.
+};
+
+struct Usage {
+  std::int64_t wall_ms = 0;
+  std::int64_t cpu_ms = 0;
+  std::int64_t peak_memory_bytes = 0;
+  std::int64_t peak_processes = 0;
+};
+
+/// A longer text is cut there, and the host counts that as a gap.
+inline constexpr std::size_t kEvidenceTextBytes = 8 << 10;
+
+/// A whole frame.
+inline std::string EncodeEvidence(Evidence kind, std::string_view text) {
+  if (kind != Evidence::kSample) text = text.substr(0, kEvidenceTextBytes);
+  return EncodeFrame(Message::kEvidence, BytesOf(kind) += text);
+}
+
+/// The samples of one stream overlap by this much, so that each can be searched alone.
+inline constexpr std::size_t kSampleOverlapBytes = 256;
+
+/// As many whole frames as it takes.
+inline std::string EncodeSample(std::string_view place, std::string_view bytes) {
+  constexpr std::size_t kPieceBytes = kChunkBytes - kEvidenceTextBytes - 2;
+  const std::string head = std::string(place.substr(0, kEvidenceTextBytes)) + '\0';
+  std::string frames;
+  while (true) {
+    frames += EncodeEvidence(Evidence::kSample, head + std::string(bytes.substr(0, kPieceBytes)));
+    if (bytes.size() <= kPieceBytes) return frames;
+    bytes.remove_prefix(kPieceBytes - kSampleOverlapBytes);
+  }
+}
 
 }  // namespace tidegate::wire

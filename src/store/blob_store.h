@@ -10,7 +10,6 @@
 #include "core/content.h"
 #include "core/digest.h"
 #include "core/file.h"
-#include "core/hash.h"
 
 namespace tidegate {
 

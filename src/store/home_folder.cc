@@ -8,7 +8,7 @@
 #include <functional>
 
 #include "core/atomic_file.h"
-#include "core/hash.h"
+#include "core/digest.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "store/postgres_connection.h"

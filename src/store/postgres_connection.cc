@@ -288,7 +288,7 @@ std::string WithNumberedParameters(std::string_view sql) {
 }
 
 std::string ToStoredText(std::string_view bytes) {
-  const bool is_utf8 = IsAscii(bytes) || WithValidUtf8(std::string(bytes)) == bytes;
+  const bool is_utf8 = IsUtf8(bytes);
   std::string stored;
   stored.reserve(bytes.size());
   for (const char c : bytes) {

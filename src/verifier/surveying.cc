@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/json_excerpt.h"
+#include "core/json_reader.h"
 #include "core/limits.h"
 #include "core/pypi/core_metadata.h"
 #include "core/pypi/declared_license.h"

@@ -82,13 +82,13 @@ struct Overrides {
   bool is_ambiguous = false;
 };
 
-/// npm splits a header into lines rather than by its lengths, drops a record that is not UTF-8, and
-/// reads numbers as JavaScript does. It must not see other files than the gate judged.
-bool IsReadOtherwiseByNpm(std::string_view record) {
+/// node-tar splits a header into lines rather than by its lengths, drops a record that is not
+/// UTF-8, and reads numbers as JavaScript does. It must not see other files than the gate judged.
+bool IsAmbiguousRecord(std::string_view record) {
   if (Contains(record, "\n")) return Contains(record, "path=") || Contains(record, "size=");
   const auto [key, value] = Cut(record, "=");
   if (key == "size") return !ParseUnsigned(value);
-  return key == "path" && (value.empty() || WithValidUtf8(std::string(value)) != value);
+  return key == "path" && (value.empty() || !IsUtf8(value));
 }
 
 Status ReadPaxRecords(std::string_view text, Overrides& overrides) {
@@ -99,7 +99,7 @@ Status ReadPaxRecords(std::string_view text, Overrides& overrides) {
       return Error(Code::kUnsafeArchive, "a pax header is malformed");
     }
     const std::string_view record = text.substr(digits.size() + 1, length - digits.size() - 2);
-    if (digits.starts_with('0') || text[length - 1] != '\n' || IsReadOtherwiseByNpm(record))
+    if (digits.starts_with('0') || text[length - 1] != '\n' || IsAmbiguousRecord(record))
       overrides.is_ambiguous = true;
     const auto [key, value] = Cut(record, "=");
     if (key == "path") overrides.path = value;
@@ -175,7 +175,7 @@ class TarReader {
     const bool is_sound = header.HasValidChecksum();
     if (is_sound && Contains("xXgLNK", std::string(1, header.Type()))) {
       TRY(ReadExtension(header.Type(), TRY(TakeBody(header.Size())), overrides_));
-      listing_.is_read_otherwise_by_npm |= overrides_.is_ambiguous;
+      listing_.has_ambiguous_header |= overrides_.is_ambiguous;
       return Ok{};
     }
     TarEntry entry{.path = overrides_.path ? *overrides_.path : header.Path(),

@@ -2,9 +2,10 @@
 
 // Lists a tar stream without copying any file out of it.
 //
-// This is not libarchive's reader, because an image must hold what npm would have unpacked, and the
-// two disagree on damaged archives: npm reads past a bad header or a lone zero block, where
-// libarchive stops. Files behind such a block would reach users of npm, unseen by us.
+// This is not libarchive's reader, because an image must hold what a package manager would have
+// unpacked, and readers disagree on damaged archives: node-tar reads past a bad header or a lone
+// zero block, where libarchive stops. Files behind such a block would reach its users, unseen by
+// us.
 
 #include <cstdint>
 #include <string>
@@ -31,8 +32,8 @@ struct TarListing {
   std::vector<TarEntry> entries;
   /// Blocks that should have been headers and were skipped.
   std::size_t bad_headers = 0;
-  /// Whether a pax header would give npm other entries than these.
-  bool is_read_otherwise_by_npm = false;
+  /// Whether a pax header would give another reader other entries than these.
+  bool has_ambiguous_header = false;
 };
 
 /// Reads ustar, GNU long names and pax. Fails with Code::kUnsafeArchive.

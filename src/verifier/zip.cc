@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/hash.h"
+#include "core/digest.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
@@ -80,7 +80,7 @@ Result<ZipEntry> ReadEntry(const DirectoryRecord& record, const Content& span) {
   const std::string& name = record.name;
   if (name.starts_with('/')) return Unsafe("its path is absolute");
   if (Contains(name, "\\")) return Unsafe("its path holds a backslash");
-  if (!IsAscii(name) && WithValidUtf8(name) != name) return Unsafe("its path is not UTF-8");
+  if (!IsUtf8(name)) return Unsafe("its path is not UTF-8");
   ZipEntry entry{.is_deflated = record.method == kDeflated,
                  .crc = record.crc,
                  .size_bytes = record.size_bytes};

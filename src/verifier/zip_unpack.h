@@ -1,13 +1,36 @@
 #pragma once
 
+#include <memory>
+#include <span>
+#include <string>
 #include <vector>
 
-#include "core/hash.h"
+#include "core/digest.h"
 #include "core/spool.h"
 #include "verifier/file_kind.h"
 #include "verifier/zip.h"
 
+struct libdeflate_decompressor;
+
 namespace tidegate {
+
+// Two ways to read a zip entry. Both check its size and CRC, and that its deflate stream ends
+// exactly where the entry does: a reader that walks local headers would take any rest for another
+// entry. Both fail with Code::kUnsafeArchive.
+
+/// Three times as fast as StreamZipEntry(), but needs room for a whole entry.
+class ZipInflater {
+ public:
+  ZipInflater();
+  /// For a deflated entry. `packed` and `unpacked` are buffers of exactly its two sizes.
+  Status Inflate(const ZipEntry& entry, std::span<char> packed, std::span<char> unpacked);
+
+ private:
+  std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> decompressor_;
+};
+
+/// In constant memory. The sink never gets more than the entry's declared size.
+Status StreamZipEntry(const ZipEntry& entry, const Sink& sink);
 
 struct HashedContent {
   Content content;

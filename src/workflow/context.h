@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
+#include "core/once_map.h"
 #include "core/progress.h"
-#include "core/shared_map.h"
 #include "gate/gate.h"
 #include "registry-mirror/discovery.h"
 #include "registry-mirror/http_client.h"

@@ -6,7 +6,7 @@
 #include "core/parallel.h"
 #include "core/process.h"
 #include "sandbox/host_checks.h"
-#include "sandbox/vm_slot.h"
+#include "sandbox/microvm.h"
 #include "store/database.h"
 #include "workflow/debian/kernel_package.h"
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/limits.h"
-#include "core/list_file.h"
 #include "core/npm/traits.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/tree_path.h"
 #include "resolver/npm/consistency.h"
 #include "resolver/npm/workspace.h"

@@ -1,4 +1,4 @@
-#include "core/hash.h"
+#include "core/digest.h"
 #include "core/text.h"
 #include "support/catch.h"
 #include "support/world.h"

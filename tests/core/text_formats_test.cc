@@ -1,10 +1,10 @@
-#include "core/conflict_markers.h"
 #include "core/digest.h"
 #include "core/integrity.h"
 #include "core/json_writer.h"
 #include "core/npm/traits.h"
 #include "core/package_id.h"
 #include "core/pypi/traits.h"
+#include "core/text_file.h"
 #include "core/timestamp.h"
 #include "core/toml.h"
 #include "core/tree_path.h"
@@ -13,6 +13,23 @@
 
 namespace tidegate::test {
 namespace {
+
+TEST_CASE("TextReadsAlikeInEachEncodingAndIsWrittenBackAsItWas") {
+  using namespace std::string_literals;
+  for (const std::string& bytes : {"z\u00E9\n"s, "\xEF\xBB\xBFz\u00E9\n"s, "\xFF\xFEz\0\xE9\0\n\0"s,
+                                   "\xFE\xFF\0z\0\xE9\0\n"s}) {
+    CHECK(Must(DecodeText(bytes)) == "z\u00E9\n");
+    CHECK(Must(EncodeLike(bytes, "z\u00E9\n")) == bytes);
+    CHECK(Must(ReadListLines(bytes)).at(0).text == "z\u00E9");
+  }
+  CHECK(MustFail(DecodeText("\xFF\xFEz")).message() == "not valid UTF-16LE");
+  CHECK_FALSE(ReadListLines("z\0\n\0"s));
+}
+
+TEST_CASE("MalformedUtf8IsReplacedByteByByte") {
+  CHECK(WithValidUtf8("\u00E9\xC0\xAF\xED\xA0\x80\xE2\x82") ==
+        "\u00E9" + EncodeUtf8(std::u32string(7, 0xFFFD)));
+}
 
 TEST_CASE("DigestHasOneSpelling") {
   const std::string abc = "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";

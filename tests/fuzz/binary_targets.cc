@@ -1,4 +1,7 @@
+#include <sys/socket.h>
+
 #include "core/npm/traits.h"
+#include "core/process.h"
 #include "core/pypi/traits.h"
 #include "core/tree_path.h"
 #include "fuzz/layer_targets.h"
@@ -6,7 +9,6 @@
 #include "imagebuild/npm/node_modules.h"
 #include "imagebuild/pypi/venv.h"
 #include "sandbox/changes.h"
-#include "sandbox/socket_pair.h"
 #include "sandbox/task_session.h"
 
 namespace tidegate::test {

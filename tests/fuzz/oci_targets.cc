@@ -3,7 +3,7 @@
 #include "imagebuild/base/base_manifest.h"
 #include "imagebuild/oci/documents.h"
 #include "registry-mirror/oci/headers.h"
-#include "verifier/base/base_limits.h"
+#include "verifier/base/layer_archive.h"
 
 namespace tidegate::test {
 namespace {

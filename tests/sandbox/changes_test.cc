@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "core/limits.h"
-#include "sandbox/wire_changes.h"
+#include "sandbox/wire.h"
 #include "support/catch.h"
 
 namespace tidegate {

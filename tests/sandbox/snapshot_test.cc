@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "core/text.h"
+#include "sandbox/microvm.h"
 #include "sandbox/snapshot_file.h"
 #include "sandbox/vm_rig.h"
-#include "sandbox/vm_slot.h"
 #include "support/catch.h"
 
 namespace tidegate::test {

@@ -1,7 +1,9 @@
 #include "sandbox/task_session.h"
 
+#include <sys/socket.h>
+
+#include "core/process.h"
 #include "sandbox/behaviour_recorder.h"
-#include "sandbox/socket_pair.h"
 #include "support/catch.h"
 
 namespace tidegate::test {

@@ -6,7 +6,6 @@
 #include <stdexcept>
 #include <thread>
 
-#include "core/encoding/base64.h"
 #include "core/text.h"
 #include "support/outside_data.h"
 

@@ -1,7 +1,7 @@
 #include "trustgraph/diff.h"
 
 #include "core/debian/traits.h"
-#include "core/hash.h"
+#include "core/digest.h"
 #include "support/npm_registry.h"
 #include "trustgraph/render/diff_text.h"
 #include "trustgraph/sketch.h"

@@ -9,7 +9,6 @@
 #include "support/archives.h"
 #include "support/catch.h"
 #include "support/temp_dir.h"
-#include "verifier/zip_inflate.h"
 #include "verifier/zip_unpack.h"
 
 namespace tidegate::test {

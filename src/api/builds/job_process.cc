@@ -12,7 +12,6 @@
 #include "api/service.h"
 #include "api/settings.h"
 #include "core/content.h"
-#include "core/encoding/base64.h"
 #include "core/process.h"
 #include "core/text.h"
 #include "gate/policy_reader.h"
@@ -46,19 +45,16 @@ class JobWatch {
     const UniqueFd input =
         TRY(CreateMemoryFile(InputFor(job, *policy).Add("kind", kind).Compact()));
     UniqueFd errors = TRY(CreateMemoryFile(""));
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return Error::FromErrno("create a pipe");
-    const UniqueFd reading(ends[0]);
-    UniqueFd writing(ends[1]);
+    Pipe output = TRY(Pipe::Create());
     // This path is still this program after an upgrade has replaced its file.
     ChildProcess process =
         TRY(ChildProcess::Start({"/proc/self/exe",
                                  {std::string(kJobProcessFlag), service_.home(), policy->file},
                                  CurrentEnvironment(),
                                  "."},
-                                {input.get(), writing.get(), errors.get()}));
-    writing.Close();
-    TRY(ReadToEnd(reading.get(), [this](std::string_view piece) { return Take(piece); }));
+                                {input.get(), output.writing.get(), errors.get()}));
+    output.writing.Close();
+    TRY(ReadToEnd(output.reading.get(), [this](std::string_view piece) { return Take(piece); }));
     const int status = process.Wait();
     if (end_) return *std::move(end_);
 

@@ -178,7 +178,7 @@ void InstallerSettings::AddLines(std::string_view text, const Path& file,
   const bool is_pips = !sections.empty();
   std::map<std::string_view, std::vector<Setting>> by_section;
   std::string_view section;
-  for (const std::string_view line : Words(WithoutBom(text), "\r\n")) {
+  for (const std::string_view line : NonEmptyLines(text)) {
     std::string_view rest = Trim(line);
     std::vector<Setting>& found = by_section[section];
     if (rest.empty() || rest.starts_with('#') || rest.starts_with(';')) continue;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "api/access/caller.h"
-#include "core/shared_bytes.h"
+#include "core/content.h"
 
 namespace tidegate::api {
 

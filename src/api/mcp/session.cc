@@ -5,7 +5,6 @@
 
 #include "api/mcp/tools.h"
 #include "api/model/text.h"
-#include "core/encoding/base64.h"
 #include "core/file.h"
 #include "core/text.h"
 #include "core/version.h"

@@ -7,7 +7,6 @@
 #include "api/access/tokens.h"
 #include "api/route.h"
 #include "api/settings.h"
-#include "core/encoding/base64.h"
 #include "core/text.h"
 
 namespace tidegate::api {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/digest.h"
 #include "core/embedded.h"
-#include "core/hash.h"
 
 namespace tidegate::api {
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "gate/feeds/delimited_text.h"
+#include "core/text_file.h"
+#include "gate/feeds/text_lists.h"
 
 namespace tidegate {
 
@@ -11,7 +12,8 @@ Result<FeedChanges> FindChanges(std::string_view list, RecordDates stored) {
   if (!list.ends_with('\n')) return Error(Code::kBadInput, "it is empty or cut off");
   FeedChanges changes;
   Timestamp newest = 0;
-  DelimitedText rows(WithoutBom(list));
+  const std::string text = TRY(DecodeText(list));
+  DelimitedText rows(text);
   for (std::string_view row = rows.NextLine(); !row.empty(); row = rows.NextLine()) {
     const auto [date, id] = Cut(Trim(row), ",");
     const std::optional<Timestamp> modified_at = ParseTimestamp(date);

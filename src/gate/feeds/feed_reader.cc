@@ -7,7 +7,7 @@
 
 #include "core/decompress.h"
 #include "core/text.h"
-#include "gate/feeds/delimited_text.h"
+#include "core/text_file.h"
 #include "gate/feeds/json_lists.h"
 #include "gate/feeds/osv_record.h"
 #include "gate/feeds/text_lists.h"
@@ -134,8 +134,8 @@ Result<FeedFormat> ReadFeedFile(int fd, const FeedSource& source, FeedDraft& dra
   const std::string_view magic(start.data(), start.size());
   if (magic == "PK\3\4" || magic == "PK\5\6") return ReadZip(fd, source, draft);
 
-  const std::string text = TRY(ReadWhole(fd, kMaxFeedBytes));
-  return ReadText(WithoutBom(text), source, draft);
+  const std::string text = TRY(DecodeText(TRY(ReadWhole(fd, kMaxFeedBytes))));
+  return ReadText(text, source, draft);
 }
 
 Result<FeedFormat> ReadFeedFolder(const Path& folder, const FeedSource& source, FeedDraft& draft) {

@@ -5,7 +5,7 @@
 #include "core/npm/traits.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
-#include "gate/feeds/delimited_text.h"
+#include "gate/feeds/text_lists.h"
 
 namespace tidegate {
 namespace {

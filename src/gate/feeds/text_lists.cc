@@ -1,12 +1,90 @@
 #include "gate/feeds/text_lists.h"
 
+#include <csv.h>
+
 #include <algorithm>
 #include <initializer_list>
 
 #include "core/text.h"
-#include "gate/feeds/delimited_text.h"
 
 namespace tidegate {
+namespace {
+
+class CsvRow {
+ public:
+  /// When it is not strict, libcsv takes `"a" b` for an open quote, and swallows the rows after it.
+  explicit CsvRow(char delimiter) : delimiter_(delimiter) {
+    csv_init(&parser_, CSV_STRICT);
+    csv_set_delim(&parser_, delimiter);
+  }
+  CsvRow(const CsvRow&) = delete;
+  CsvRow& operator=(const CsvRow&) = delete;
+  ~CsvRow() { csv_free(&parser_); }
+
+  /// Whether the row ends with `line`, which has its line break.
+  bool AddLine(std::string_view line) {
+    while (true) {
+      line.remove_prefix(csv_parse(&parser_, line.data(), line.size(), OnCell, OnEnd, this));
+      if (line.empty()) return is_whole_;
+      // People type stray quotes. The rest of such a cell is plain text.
+      csv_fini(&parser_, OnCell, nullptr, this);
+      if (cells_.empty()) cells_.emplace_back();
+      cells_.back() += Trim(TakeUntil(line, {&delimiter_, 1}));
+      if (line.empty() || Trim(line.substr(1)).empty()) {
+        cells_.resize(cells_.size() + std::ranges::count(line, delimiter_));
+        return true;
+      }
+      line.remove_prefix(1);
+    }
+  }
+
+  std::vector<std::string> TakeCells() { return std::move(cells_); }
+
+ private:
+  static void OnCell(void* text, std::size_t size_bytes, void* row) {
+    static_cast<CsvRow*>(row)->cells_.emplace_back(Trim({static_cast<char*>(text), size_bytes}));
+  }
+  static void OnEnd(int /*terminator*/, void* row) { static_cast<CsvRow*>(row)->is_whole_ = true; }
+
+  char delimiter_;
+  csv_parser parser_{};
+  std::vector<std::string> cells_;
+  bool is_whole_ = false;
+};
+
+}  // namespace
+
+std::string_view DelimitedText::TakeLine() {
+  const std::string_view line = rest_.substr(0, rest_.find_first_of("\r\n"));
+  rest_.remove_prefix(line.size());
+  is_unterminated_ = !Consume(rest_, "\r\n") && !Consume(rest_, "\n") && !Consume(rest_, "\r");
+  ++line_number_;
+  return line;
+}
+
+std::string_view DelimitedText::NextLine() {
+  while (!rest_.empty()) {
+    const std::string_view line = TakeLine();
+    // A spreadsheet saves a blank row as its delimiters alone.
+    const std::size_t start = line.find_first_not_of(" \t,;\"");
+    if (start != std::string_view::npos && line[start] != '#') return line;
+  }
+  return {};
+}
+
+Result<std::vector<std::string>> DelimitedText::NextRow(char delimiter) {
+  std::string line(NextLine());
+  const std::size_t first_line = line_number_;
+  CsvRow row(delimiter);
+  if (line.empty()) return row.TakeCells();
+  while (!row.AddLine(line + '\n')) {
+    if (rest_.empty())
+      return Error(Code::kBadInput, "line {}: a quote is never closed", first_line);
+    line = TakeLine();
+  }
+  return row.TakeCells();
+}
+
 namespace {
 
 /// A title and the like may stand above the header.

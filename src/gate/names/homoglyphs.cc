@@ -1,7 +1,10 @@
 #include "gate/names/homoglyphs.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
+#include <cstdint>
 
 #include "core/text.h"
 #include "core/unicode.h"
@@ -14,58 +17,59 @@ struct Twins {
   std::u32string_view others;
 };
 
-/// Accented Latin, then Cyrillic, Greek and others.
+/// What Unicode does not decompose into its twin: Latin, then Cyrillic, Greek and others.
 constexpr auto kTwins = std::to_array<Twins>({
-    {'a', U"àáâãäåāăąạÀÁÂÃÄÅɑаАαάΑ"},
-    {'b', U"ƀḅЬьВвΒβ"},
-    {'c', U"çćĉċčÇсСϲⅽ"},
-    {'d', U"ďđḍԁⅾ"},
-    {'e', U"èéêëēĕėęěẹÈÉÊËеёЕεΕ"},
-    {'f', U"ƒḟ"},
-    {'g', U"ĝğġģɡց"},
-    {'h', U"ĥħһНнΗհ"},
-    {'i', U"ìíîïĩīĭįıịÌÍÎÏİɩіїІιίΙⅰ"},
-    {'j', U"ĵȷјЈϳ"},
-    {'k', U"ķкКκΚ\u212A"},
-    {'l', U"ĺļľłӏӀⅼℓ"},
-    {'m', U"ṃмМΜⅿ"},
-    {'n', U"ñńņňÑпηΝո"},
-    {'o', U"òóôõöøōŏőọÒÓÔÕÖØоОοόσΟօ"},
-    {'p', U"ṗрРρΡ"},
+    {'a', U"ɑаАαΑ"},
+    {'b', U"ƀЬьВвΒβ"},
+    {'c', U"сСϲ"},
+    {'d', U"đԁ"},
+    {'e', U"еЕεΕ"},
+    {'f', U"ƒ"},
+    {'g', U"ɡց"},
+    {'h', U"ħһНнΗհ"},
+    {'i', U"ıɩіІιΙ"},
+    {'j', U"ȷјЈϳ"},
+    {'k', U"кКκΚ"},
+    {'l', U"łӏӀ"},
+    {'m', U"мМΜ"},
+    {'n', U"пηΝո"},
+    {'o', U"øØоОοσΟօ"},
+    {'p', U"рРρΡ"},
     {'q', U"ԛզ"},
-    {'r', U"ŕŗřг"},
-    {'s', U"śŝşšșѕЅ"},
-    {'t', U"ţťțтТτΤ"},
-    {'u', U"ùúûüũūŭůűųụÙÚÛÜυμս"},
-    {'v', U"ṿѵνⅴ"},
-    {'w', U"ŵԝѡω"},
-    {'x', U"×хХχΧⅹ"},
-    {'y', U"ýÿŷÝуУүγΥ"},
-    {'z', U"źżžΖ"},
-    {'-', U"\u2010\u2011\u2012\u2013\u2014\u2015\u2212\u00A0"},
-    {'.', U"\u00B7\u2024\u3002"},
+    {'r', U"г"},
+    {'s', U"ѕЅ"},
+    {'t', U"тТτΤ"},
+    {'u', U"υμս"},
+    {'v', U"ѵν"},
+    {'w', U"ԝѡω"},
+    {'x', U"×хХχΧ"},
+    {'y', U"уУүγΥ"},
+    {'z', U"Ζ"},
+    {'-', U"\u2010\u2012\u2013\u2014\u2015\u2212\u00A0"},
+    {'.', U"\u00B7\u3002"},
     {'/', U"\u2044\u2215"},
 });
 
-constexpr bool Within(char32_t c, char32_t first, char32_t last) {
-  return c >= first && c <= last;
-}
-
-/// Soft hyphens, combining marks, joiners, direction marks and variation selectors.
-bool TakesNoSpace(char32_t c) {
-  return c == 0xAD || c == 0xFEFF || Within(c, 0x300, 0x36F) || Within(c, 0x200B, 0x200F) ||
-         Within(c, 0x202A, 0x202E) || Within(c, 0x2060, 0x2069) || Within(c, 0xFE00, 0xFE0F);
-}
-
+/// "?" if it has none.
 char AsciiTwin(char32_t c) {
   if (c < 0x80) return static_cast<char>(c);
-  // Full-width forms, then the mathematical alphabets (A to Z, a to z) and their digits.
-  if (Within(c, 0xFF01, 0xFF5E)) return static_cast<char>(c - 0xFF01 + '!');
-  if (Within(c, 0x1D400, 0x1D6A3)) return static_cast<char>((c - 0x1D400) % 26 + 'a');
-  if (Within(c, 0x1D7CE, 0x1D7FF)) return static_cast<char>((c - 0x1D7CE) % 10 + '0');
   const auto* twins = std::ranges::find_if(
       kTwins, [c](const Twins& row) { return row.others.find(c) != std::u32string_view::npos; });
   return twins == kTwins.end() ? '?' : twins->ascii;
+}
+
+/// Without its accents and its style, such as full width. Empty if it takes no space.
+std::string TwinsOfParts(char32_t c) {
+  constexpr int kOptions =
+      UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_STRIPMARK | UTF8PROC_IGNORE;
+  constexpr int kLongestDecomposition = 18;
+  std::array<std::int32_t, kLongestDecomposition> parts{};
+  const auto count =
+      utf8proc_decompose_char(static_cast<std::int32_t>(c), parts.data(), kLongestDecomposition,
+                              static_cast<utf8proc_option_t>(kOptions), nullptr);
+  std::string ascii;
+  for (int i = 0; i < count; ++i) ascii += AsciiTwin(parts.at(i));
+  return ascii;
 }
 
 }  // namespace
@@ -74,7 +78,8 @@ std::string AsItReads(std::string_view text) {
   if (IsAscii(text)) return ToLower(text);
   std::string ascii;
   for (const char32_t c : DecodeUtf8(text)) {
-    if (!TakesNoSpace(c)) ascii += AsciiTwin(c);
+    const char twin = AsciiTwin(c);
+    ascii += twin == '?' ? TwinsOfParts(c) : std::string(1, twin);
   }
   return ToLower(ascii);
 }

@@ -7,7 +7,7 @@
 
 #include "core/text.h"
 #include "registry-mirror/oci/media_types.h"
-#include "verifier/base/base_limits.h"
+#include "verifier/base/layer_archive.h"
 
 namespace tidegate {
 namespace {

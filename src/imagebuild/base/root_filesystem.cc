@@ -7,7 +7,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "imagebuild/file_tree.h"
-#include "verifier/base/base_limits.h"
+#include "verifier/base/layer_archive.h"
 
 namespace tidegate {
 namespace {

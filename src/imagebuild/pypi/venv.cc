@@ -11,7 +11,7 @@
 #include "core/pypi/version.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "verifier/pypi/pth_file.h"
+#include "verifier/pypi/startup_code.h"
 
 namespace tidegate::pypi {
 namespace {

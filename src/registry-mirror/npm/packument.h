@@ -19,9 +19,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/content.h"
 #include "core/integrity.h"
 #include "core/npm/manifest.h"
-#include "core/shared_bytes.h"
 #include "core/timestamp.h"
 
 namespace tidegate::npm {

@@ -215,6 +215,7 @@ Error NotAPackument(std::string_view reason) {
 }  // namespace
 
 Result<PackumentDigest> DigestPackument(std::string json) {
+  json = WithValidUtf8(std::move(json));
   json.reserve(json.size() + simdjson::SIMDJSON_PADDING);
   ondemand::parser parser;
   Digester digester(json.size());
@@ -222,9 +223,6 @@ Result<PackumentDigest> DigestPackument(std::string json) {
     ondemand::document document = parser.iterate(json.data(), json.size(), json.capacity());
     digester.Read(document);
   } catch (const simdjson::simdjson_error& error) {
-    if (error.error() == simdjson::UTF8_ERROR && !simdjson::validate_utf8(json)) {
-      return DigestPackument(WithValidUtf8(std::move(json)));
-    }
     return NotAPackument(error.what());
   }
   if (!digester.FoundPackument()) return NotAPackument("it lists no versions");

@@ -1,6 +1,5 @@
 #include "registry-mirror/oci/credentials.h"
 
-#include "core/encoding/base64.h"
 #include "core/json_reader.h"
 #include "core/limits.h"
 #include "core/process.h"

@@ -1,80 +1,49 @@
 #include "registry-mirror/pypi/html_tags.h"
 
-#include <algorithm>
+#include <gumbo.h>
 
+#include <memory_resource>
+#include <new>
+#include <ranges>
+#include <span>
+
+#include "core/limits.h"
 #include "core/text.h"
-#include "core/unicode.h"
 
 namespace tidegate::pypi {
 namespace {
 
-constexpr std::size_t kLongestEntityBytes = 10;
-constexpr std::uint64_t kLastCodePoint = 0x10FFFF;
-
-/// What "&name;" stands for.
-std::optional<char32_t> CharacterOf(std::string_view name) {
-  if (name == "amp") return U'&';
-  if (name == "lt") return U'<';
-  if (name == "gt") return U'>';
-  if (name == "quot") return U'"';
-  if (name == "apos") return U'\'';
-  if (!Consume(name, "#")) return std::nullopt;
-  const int base = Consume(name, "x") || Consume(name, "X") ? 16 : 10;
-  const std::uint64_t code = ParseUnsigned(name, base).value_or(0);
-  if (code == 0 || code > kLastCodePoint) return std::nullopt;
-  return static_cast<char32_t>(code);
-}
-
-void Skip(std::string_view& text, std::string_view characters) {
-  text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
-}
-
-std::string Unescape(std::string_view text) {
-  std::string plain(TakeUntil(text, "&"));
-  while (Consume(text, "&")) {
-    const std::size_t end = text.substr(0, kLongestEntityBytes).find(';');
-    const auto character =
-        end == std::string_view::npos ? std::nullopt : CharacterOf(text.substr(0, end));
-    if (character) text.remove_prefix(end + 1);
-    plain += EncodeUtf8(std::u32string(1, character.value_or(U'&')));
-    plain += TakeUntil(text, "&");
+/// Holds gumbo's tree, and frees it at once: gumbo's own way recurses as deep as the page nests.
+class Arena {
+ public:
+  static void* Allocate(void* arena, std::size_t size_bytes) {
+    auto& self = *static_cast<Arena*>(arena);
+    self.used_bytes_ += size_bytes;
+    if (self.used_bytes_ > limits::kGiB) throw std::bad_alloc();
+    return self.memory_.allocate(size_bytes);
   }
-  return plain;
+
+ private:
+  std::pmr::monotonic_buffer_resource memory_;
+  std::uint64_t used_bytes_ = 0;
+};
+
+/// gumbo aborts on some SVG and MathML inside tables, so those tags get names that it does not
+/// know.
+void RenameForeignTags(std::string& html) {
+  for (std::size_t at = 0; (at = html.find('<', at)) != std::string::npos;) {
+    const std::string name = ToLower(std::string_view(html).substr(++at, 4));
+    if (name.starts_with("svg") || name == "math") html[at] = 'x';
+  }
 }
 
-std::string_view TakeValue(std::string_view& html) {
-  Skip(html, " \t\r\n");
-  if (!Consume(html, "=")) return {};
-  Skip(html, " \t\r\n");
-  for (const std::string_view quote : {"\"", "'"}) {
-    if (!Consume(html, quote)) continue;
-    const auto [value, rest] = Cut(html, quote);
-    html = rest;
-    return value;
+HtmlTag TagOf(const GumboElement& element) {
+  HtmlTag tag{.name = gumbo_normalized_tagname(element.tag)};
+  for (const void* each : std::span(element.attributes.data, element.attributes.length)) {
+    const auto* attribute = static_cast<const GumboAttribute*>(each);
+    tag.attributes.emplace(attribute->name, attribute->value);
   }
-  return TakeUntil(html, " \t\r\n>");
-}
-
-/// Takes from after "<" to after ">".
-std::optional<HtmlTag> TakeTag(std::string_view& html) {
-  HtmlTag tag{.name = ToLower(TakeUntil(html, " \t\r\n/>"))};
-  while (!html.empty()) {
-    Skip(html, " \t\r\n/");
-    if (Consume(html, ">")) return tag;
-    std::string name = ToLower(TakeUntil(html, " \t\r\n/>="));
-    tag.attributes.emplace(std::move(name), Unescape(TakeValue(html)));
-  }
-  return std::nullopt;
-}
-
-/// Skips to after `end`, which is in lower case, however the page spells it.
-bool SkipPast(std::string_view& html, std::string_view end) {
-  for (; !html.empty(); html.remove_prefix(1)) {
-    if (html.front() != end.front() || ToLower(html.substr(0, end.size())) != end) continue;
-    html.remove_prefix(end.size());
-    return true;
-  }
-  return false;
+  return tag;
 }
 
 }  // namespace
@@ -84,18 +53,44 @@ std::optional<std::string> HtmlTag::Attribute(const std::string& attribute) cons
   return found == attributes.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<std::vector<HtmlTag>> FindHtmlTags(std::string_view html,
-                                                 const std::vector<std::string_view>& names) {
+Result<std::vector<HtmlTag>> FindIndexTags(std::string_view page) {
+  // Any text is valid HTML. This last tag is lost if the page ends inside a tag, comment or script.
+  std::string html = fmt::format("{}<meta>", page);
+  RenameForeignTags(html);
+  Arena arena;
+  GumboOptions options = kGumboDefaultOptions;
+  options.allocator = Arena::Allocate;
+  options.deallocator = [](void*, void*) {};
+  options.userdata = &arena;
+  options.max_errors = 0;
+  std::vector<const GumboNode*> pending;
+  try {
+    pending.push_back(gumbo_parse_with_options(&options, html.data(), html.size())->root);
+  } catch (const std::bad_alloc&) {
+    return Error(Code::kUnavailable, "the page takes too much memory to read");
+  }
   std::vector<HtmlTag> tags;
-  while (SkipPast(html, "<")) {
-    if (html.starts_with("!--")) {
-      if (!SkipPast(html, "-->")) return std::nullopt;
-    } else if (!html.empty() && IsLetter(html.front())) {
-      std::optional<HtmlTag> tag = TakeTag(html);
-      if (!tag || (tag->name == "script" && !SkipPast(html, "</script"))) return std::nullopt;
-      if (std::ranges::count(names, tag->name) > 0) tags.push_back(*std::move(tag));
+  bool is_whole = false;
+  while (!pending.empty()) {
+    const GumboNode& node = *pending.back();
+    pending.pop_back();
+    if (node.type != GUMBO_NODE_ELEMENT && node.type != GUMBO_NODE_TEMPLATE) continue;
+    const GumboElement& element = node.v.element;
+    for (const void* child :
+         std::views::reverse(std::span(element.children.data, element.children.length)))
+      pending.push_back(static_cast<const GumboNode*>(child));
+    // The parser repeats a link that was left open in each block after it.
+    constexpr int kRepeated =
+        GUMBO_INSERTION_RECONSTRUCTED_FORMATTING_ELEMENT | GUMBO_INSERTION_ADOPTION_AGENCY_CLONED;
+    if ((node.parse_flags & kRepeated) != 0) continue;
+    if (element.tag == GUMBO_TAG_META && element.start_pos.offset == page.size()) {
+      is_whole = true;
+    } else if (element.tag == GUMBO_TAG_A || element.tag == GUMBO_TAG_BASE ||
+               element.tag == GUMBO_TAG_META) {
+      tags.push_back(TagOf(element));
     }
   }
+  if (!is_whole) return Error(Code::kUnavailable, "the page is cut short");
   return tags;
 }
 

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/result.h"
+
 namespace tidegate::pypi {
 
 struct HtmlTag {
@@ -16,9 +18,7 @@ struct HtmlTag {
   std::map<std::string, std::string> attributes;
 };
 
-/// The start tags with one of `names`, outside comments and scripts: all the HTML that an index
-/// needs. Nothing if the page ends inside a tag or comment.
-std::optional<std::vector<HtmlTag>> FindHtmlTags(std::string_view html,
-                                                 const std::vector<std::string_view>& names);
+/// The <a>, <base> and <meta> elements of a page, in order: all the HTML that an index needs.
+Result<std::vector<HtmlTag>> FindIndexTags(std::string_view page);
 
 }  // namespace tidegate::pypi

@@ -157,11 +157,9 @@ Status AddLink(const HtmlTag& anchor, std::string_view link, const Url& base,
 }
 
 Status ReadHtml(const ProjectPage& page, PageDigester& digester) {
-  const auto tags = FindHtmlTags(page.body, {"a", "base", "meta"});
-  if (!tags) return Error(Code::kUnavailable, "the page is cut short");
   Url base = page.url;
   bool declares_api = false;
-  for (const HtmlTag& tag : *tags) {
+  for (const HtmlTag& tag : TRY(FindIndexTags(page.body))) {
     const std::string link(Trim(tag.Attribute("href").value_or("")));
     if (tag.name == "meta" && tag.Attribute("name") == "pypi:repository-version") {
       TRY(CheckApiVersion(tag.Attribute("content").value_or("")));

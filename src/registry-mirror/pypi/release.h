@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "core/content.h"
 #include "core/integrity.h"
 #include "core/pypi/version.h"
-#include "core/shared_bytes.h"
 #include "core/timestamp.h"
 #include "registry-mirror/pypi/file_record.h"
 #include "registry-mirror/url.h"

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "core/conflict_markers.h"
 #include "core/limits.h"
 #include "core/npm/install_path.h"
 #include "core/npm/spec.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/tree_path.h"
 #include "resolver/npm/lockfiles/locations.h"
 #include "resolver/npm/lockfiles/readers.h"

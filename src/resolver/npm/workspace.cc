@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "core/conflict_markers.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/tree_path.h"
 
 namespace tidegate::npm {

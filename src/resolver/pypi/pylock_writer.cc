@@ -82,8 +82,8 @@ std::string WritePylock(const Pylock& lock) {
 }
 
 bool PinsTheSame(std::string_view one, std::string_view other) {
-  const Result<JsonDocument> first = ParseToml(WithoutBom(one));
-  const Result<JsonDocument> second = ParseToml(WithoutBom(other));
+  const Result<JsonDocument> first = ParseToml(one);
+  const Result<JsonDocument> second = ParseToml(other);
   return first && second &&
          WithoutPlaces(first->root(), false) == WithoutPlaces(second->root(), false);
 }

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/hash.h"
+#include "core/digest.h"
 #include "core/package_id.h"
 #include "core/target.h"
 

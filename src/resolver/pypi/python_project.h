@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/hash.h"
+#include "core/digest.h"
 #include "core/pypi/marker.h"
 #include "core/pypi/requirement.h"
 #include "resolver/project_files.h"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "core/conflict_markers.h"
 #include "core/pypi/requirement.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/toml.h"
 #include "resolver/pypi/file_choice.h"
 #include "resolver/pypi/formats/project_text.h"
@@ -225,12 +225,10 @@ class ManifestEditor {
     text_.insert(at, ReplaceAll(lines, "\n", newline_));
   }
   void Append(const std::string& lines) {
-    const bool is_ended = WithoutBom(text_).empty() || text_.ends_with('\n');
+    const bool is_ended = text_.empty() || text_.ends_with('\n');
     Insert(text_.size(), is_ended ? lines : "\n" + lines);
   }
-  void AppendTable(const std::string& lines) {
-    Append(Trim(WithoutBom(text_)).empty() ? lines : "\n" + lines);
-  }
+  void AppendTable(const std::string& lines) { Append(Trim(text_).empty() ? lines : "\n" + lines); }
 
   std::string text_;
   std::string newline_;
@@ -267,11 +265,10 @@ Result<std::string> EditDecoded(std::string_view name, std::string text, std::st
 Result<std::string> WithRequirement(std::string_view name, std::string_view text,
                                     std::string_view requirement, const Section& section,
                                     OldVersions old_versions) {
-  const char* encoding = formats::EncodingOf(text);
-  std::string decoded = TRY(formats::Recode(text, encoding, "UTF-8").While(name));
+  std::string decoded = TRY(DecodeText(text).While(name));
   const std::string edited = TRY(
       EditDecoded(name, std::move(decoded), Trim(requirement), section, old_versions).While(name));
-  return formats::Recode(edited, "UTF-8", encoding);
+  return EncodeLike(text, edited);
 }
 
 }  // namespace tidegate::pypi

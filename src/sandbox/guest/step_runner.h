@@ -5,7 +5,7 @@
 #include <chrono>
 #include <optional>
 
-#include "sandbox/guest/root_filesystem.h"
+#include "sandbox/guest/os/root_filesystem.h"
 #include "sandbox/guest/step_streams.h"
 #include "sandbox/guest/task_group.h"
 #include "sandbox/guest/watch/watcher.h"

@@ -8,7 +8,7 @@
 #include <limits>
 
 #include "core/target.h"
-#include "sandbox/guest/system.h"
+#include "sandbox/guest/os/system.h"
 
 namespace tidegate::guest {
 

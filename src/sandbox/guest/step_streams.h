@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "sandbox/guest/host_port.h"
+#include "sandbox/guest/os/host_port.h"
 #include "sandbox/wire_task.h"
 
 namespace tidegate::guest {

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "sandbox/guest/system.h"
+#include "sandbox/guest/os/system.h"
 
 namespace tidegate::guest {
 

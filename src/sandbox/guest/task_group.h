@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/unique_fd.h"
-#include "sandbox/wire_evidence.h"
+#include "sandbox/wire.h"
 #include "sandbox/wire_task.h"
 
 namespace tidegate::guest {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "sandbox/task.h"
 
@@ -40,5 +41,8 @@ class Bundle {
   Path folder_;
   bool is_mounted_ = false;
 };
+
+/// The OCI runtime configuration for one step, in a Bundle at `bundle`.
+Result<std::string> ContainerConfig(const Task& task, const TaskStep& step, const Path& bundle);
 
 }  // namespace tidegate

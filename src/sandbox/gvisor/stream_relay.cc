@@ -12,6 +12,8 @@
 #include <cstring>
 #include <optional>
 
+#include "core/process.h"
+
 namespace tidegate {
 namespace {
 
@@ -19,13 +21,10 @@ constexpr std::size_t kRelayBytes = 64 << 10;
 
 /// Keeps one end, which does not block, in `ours`, and returns the other.
 Result<UniqueFd> OpenPipe(UniqueFd& ours, bool is_input) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return Error::FromErrno("create a pipe");
-  ours = UniqueFd(ends[0]);
-  UniqueFd theirs(ends[1]);
-  if (is_input) std::swap(ours, theirs);
+  Pipe pipe = TRY(Pipe::Create());
+  ours = std::move(is_input ? pipe.writing : pipe.reading);
   fcntl(ours.get(), F_SETFL, O_NONBLOCK);
-  return theirs;
+  return std::move(is_input ? pipe.reading : pipe.writing);
 }
 
 /// Nothing if there is nothing yet; empty at the end. A terminal ends with an error.

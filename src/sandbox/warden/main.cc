@@ -5,8 +5,6 @@
 // Bubblewrap's --die-with-parent is not enough. It is armed only after the jail is set up, and
 // misses a parent that was killed in the meantime.
 
-#include <fcntl.h>
-#include <linux/audit.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -14,61 +12,29 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 
-#include "sandbox/filter_program.h"
+#include "core/embedded.h"
+#include "sandbox/call_filter.h"
 
 namespace {
 
-using tidegate::FilterProgram;
+using tidegate::InstallCallFilter;
 
 int Fail(const char* action) {
   std::perror(action);
   return EXIT_FAILURE;
 }
 
-/// Refuses what reaches the host in spite of namespaces and read-only descriptors. QEMU needs none
-/// of it, and its own filter leaves most of it open.
-bool ShutWaysOut() {
-  constexpr std::uint32_t kRefuse = SECCOMP_RET_ERRNO | EPERM;
-  FilterProgram filter;
-  filter.LoadArchitecture();
-  filter.ReturnUnless(AUDIT_ARCH_X86_64, kRefuse);
-  filter.LoadCall();
-  // This takes in the x32 ABI too.
-  filter.ReturnIf(BPF_JGE, tidegate::kFirstUnknownCall, SECCOMP_RET_ERRNO | ENOSYS);
-  // The user's session keyring is inherited.
-  filter.ReturnFor({SYS_keyctl, SYS_add_key, SYS_request_key}, kRefuse);
-  // No network namespace confines vsock, and the sockets that we pass on belong to the host's.
-  filter.ReturnFor({SYS_socket, SYS_bind, SYS_connect}, kRefuse);
-  // To the host, the program owns the layers and the snapshot, and these need no write access.
-  filter.ReturnFor(
-      {SYS_chmod, SYS_fchmod, SYS_fchmodat, tidegate::kSysFchmodat2, SYS_chown, SYS_fchown,
-       SYS_lchown, SYS_fchownat, SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr,
-       SYS_lremovexattr, SYS_fremovexattr, SYS_utime, SYS_utimes, SYS_futimesat, SYS_utimensat},
-      kRefuse);
-  // The first does the above unseen by a filter. The rest are the usual ways into a kernel.
-  filter.ReturnFor({SYS_io_uring_setup, SYS_bpf, SYS_perf_event_open, SYS_userfaultfd, SYS_ptrace},
-                   kRefuse);
-  filter.Return(SECCOMP_RET_ALLOW);
-  return filter.Install() == 0;
-}
-
-/// Has openat() with the flags O_RDWR give `fd` instead: "error number 0" reads as descriptor 0.
+/// Has openat() with the flags O_RDWR give `fd` instead.
 ///
 /// Before version 8.2, QEMU opens a RAM file for writing even to map it privately. This lets it map
 /// a snapshot that it can only read, where a copy in memory would cost each task a tenth of a
 /// second.
-bool StandInForWritableFiles(int fd) {
-  FilterProgram filter;
-  filter.LoadCall();
-  filter.ReturnUnless(SYS_openat, SECCOMP_RET_ALLOW);
-  filter.LoadArgument(2);
-  filter.ReturnUnless(O_RDWR, SECCOMP_RET_ALLOW);
-  filter.Return(SECCOMP_RET_ERRNO | STDIN_FILENO);
-  return dup2(fd, STDIN_FILENO) >= 0 && filter.Install() == 0;
+bool StandInForWritableFiles(int fd, std::string_view filter) {
+  return dup2(fd, STDIN_FILENO) >= 0 && InstallCallFilter(filter) == 0;
 }
 
 }  // namespace
@@ -82,9 +48,11 @@ int main(int argc, char** argv) {
   if (pid < 0) return Fail("warden: fork");
   if (pid == 0) {
     // The line to tidegate is not the program's to hold.
-    const bool has_let_go =
-        stand_in >= 0 ? StandInForWritableFiles(stand_in) : dup2(STDERR_FILENO, STDIN_FILENO) >= 0;
-    if (!has_let_go || !ShutWaysOut()) return Fail("warden: confine the program");
+    const bool has_let_go = stand_in >= 0
+                                ? StandInForWritableFiles(stand_in, EMBEDDED_FILE(stand_in_filter))
+                                : dup2(STDERR_FILENO, STDIN_FILENO) >= 0;
+    if (!has_let_go || InstallCallFilter(EMBEDDED_FILE(jail_filter)) != 0)
+      return Fail("warden: confine the program");
     execv(argv[2], argv + 2);
     return Fail(argv[2]);
   }

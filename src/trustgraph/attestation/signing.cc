@@ -8,7 +8,6 @@
 
 #include <array>
 
-#include "core/encoding/base64.h"
 #include "core/text.h"
 
 namespace tidegate::attestation {

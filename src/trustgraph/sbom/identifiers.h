@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/hash.h"
+#include "core/digest.h"
 #include "trustgraph/graph.h"
 
 namespace tidegate::trust {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/decompress.h"
-#include "core/limits.h"
 #include "core/tree_path.h"
 
 namespace tidegate {

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/encoding/base64.h"
 #include "core/text.h"
 
 namespace tidegate::npm {

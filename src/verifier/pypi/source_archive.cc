@@ -7,7 +7,7 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "verifier/executable_finder.h"
+#include "verifier/file_kind.h"
 #include "verifier/gunzip.h"
 #include "verifier/pypi/identity.h"
 #include "verifier/tar.h"

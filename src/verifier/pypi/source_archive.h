@@ -9,7 +9,7 @@
 #include "core/spool.h"
 #include "core/survey.h"
 #include "verifier/file_kind.h"
-#include "verifier/verified_file.h"
+#include "verifier/verified_archive.h"
 
 namespace tidegate::pypi {
 

@@ -7,10 +7,9 @@
 #include "core/package_id.h"
 #include "core/spool.h"
 #include "core/survey.h"
-#include "verifier/pypi/entry_points.h"
 #include "verifier/pypi/startup_code.h"
 #include "verifier/pypi/wheel_file.h"
-#include "verifier/verified_file.h"
+#include "verifier/verified_archive.h"
 
 namespace tidegate::pypi {
 

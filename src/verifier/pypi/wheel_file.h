@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 
 #include "core/content.h"
-#include "core/hash.h"
+#include "core/digest.h"
+#include "core/result.h"
 #include "verifier/file_kind.h"
 
 namespace tidegate::pypi {
@@ -34,5 +36,17 @@ struct WheelFile {
 std::string SitePackagesOf(std::string_view python);
 /// A path from the environment's root, with the link lib64 replaced by its target.
 std::string ThroughLib64(std::string_view path);
+
+/// What a command calls. Both are dotted names, so they are safe as they stand in Python source.
+struct EntryPoint {
+  std::string module;
+  std::string function;
+};
+
+/// By command, which is a plain file name.
+using EntryPoints = std::map<std::string, EntryPoint>;
+
+/// The console and GUI scripts of an entry_points.txt. Fails with Code::kBadInput.
+Result<EntryPoints> ReadEntryPoints(std::string_view text);
 
 }  // namespace tidegate::pypi

@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "imagebuild/base/base_manifest.h"
 #include "imagebuild/base/root_filesystem.h"
-#include "verifier/base/base_limits.h"
+#include "verifier/base/layer_archive.h"
 #include "workflow/image_registry.h"
 #include "workflow/layer_cache.h"
 

@@ -7,8 +7,8 @@
 #include "core/target.h"
 #include "core/text.h"
 #include "store/database.h"
-#include "verifier/cached_archive.h"
 #include "verifier/debian/signed_index.h"
+#include "verifier/verified_archive.h"
 #include "workflow/debian/mirrors.h"
 
 namespace tidegate::debian {

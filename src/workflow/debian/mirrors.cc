@@ -1,7 +1,7 @@
 #include "workflow/debian/mirrors.h"
 
 #include "core/parallel.h"
-#include "verifier/cached_archive.h"
+#include "verifier/verified_archive.h"
 
 namespace tidegate::debian {
 namespace {

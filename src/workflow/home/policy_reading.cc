@@ -18,7 +18,7 @@ using TextLines = std::vector<std::string_view>;
 
 TextLines FilledLines(std::string_view text) {
   TextLines lines;
-  for (const std::string_view line : Words(WithoutBom(text), "\r\n")) {
+  for (const std::string_view line : NonEmptyLines(text)) {
     if (!Trim(line).empty()) lines.push_back(Trim(line));
   }
   return lines;

@@ -4,8 +4,8 @@
 #include <array>
 #include <set>
 
-#include "core/hash.h"
-#include "core/json_excerpt.h"
+#include "core/digest.h"
+#include "core/json_reader.h"
 #include "core/limits.h"
 #include "core/npm/manifest.h"
 #include "core/npm/spec.h"

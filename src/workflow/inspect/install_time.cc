@@ -4,7 +4,7 @@
 #include <array>
 #include <initializer_list>
 
-#include "core/json_excerpt.h"
+#include "core/json_reader.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"

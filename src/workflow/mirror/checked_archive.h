@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "core/content.h"
 #include "core/limits.h"
 #include "core/package_id.h"
-#include "core/shared_bytes.h"
 #include "core/survey.h"
 #include "workflow/mirror/memory_cache.h"
 #include "workflow/verification/carried.h"

@@ -7,7 +7,6 @@
 #include <unordered_map>
 
 #include "core/parallel.h"
-#include "core/work_queue.h"
 #include "resolver/npm/resolve/source.h"
 #include "workflow/npm/registry_access.h"
 

@@ -3,7 +3,7 @@
 #include "core/npm/traits.h"
 #include "core/parallel.h"
 #include "core/tree_path.h"
-#include "verifier/inflater.h"
+#include "verifier/gunzip.h"
 #include "verifier/surveying.h"
 #include "workflow/npm/registry_access.h"
 #include "workflow/verification/archive_check.h"

@@ -34,7 +34,7 @@ Result<std::string> ReadPartsOfPackageJson(const std::string& text) {
 /// Only the settings that shape what is installed.
 std::string PublicNpmrc(std::string_view text) {
   std::string kept;
-  for (const std::string_view line : Words(WithoutBom(text), "\r\n")) {
+  for (const std::string_view line : NonEmptyLines(text)) {
     const std::string_view key = Trim(Cut(line, "=").first);
     if (key == "legacy-peer-deps") (kept += line) += '\n';
     if (key.ends_with("pnpmfile") && IsAlphanumericOr(key, "-")) (kept += key) += "=\n";

@@ -5,7 +5,7 @@
 #include "core/npm/traits.h"
 #include "registry-mirror/npm/registry.h"
 #include "resolver/npm/version_picker.h"
-#include "verifier/cached_archive.h"
+#include "verifier/verified_archive.h"
 #include "workflow/choice.h"
 #include "workflow/sightings.h"
 #include "workflow/verification/publications.h"

@@ -43,7 +43,7 @@ std::vector<NodeDemand> NodeDemandsOf(const ProjectFiles& files) {
   std::vector<NodeDemand> demands;
   for (const char* name : {".nvmrc", ".node-version"}) {
     const std::string text = read(name);
-    for (const std::string_view line : Words(WithoutBom(text), "\r\n")) {
+    for (const std::string_view line : NonEmptyLines(text)) {
       const std::string asked(Trim(Cut(line, "#").first));
       // Only a number is ever quoted, whatever the file is a link to.
       if (const std::string number = MajorNamedBy(asked); !number.empty())

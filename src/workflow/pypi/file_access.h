@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "registry-mirror/pypi/release.h"
-#include "verifier/verified_file.h"
+#include "verifier/verified_archive.h"
 #include "workflow/context.h"
 #include "workflow/pypi/catalog.h"
 

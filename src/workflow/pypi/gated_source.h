@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/work_queue.h"
+#include "core/parallel.h"
 #include "resolver/pypi/resolve/resolve.h"
 #include "workflow/pypi/work.h"
 

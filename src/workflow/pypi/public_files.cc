@@ -20,7 +20,7 @@ constexpr std::string_view kReadInPyproject =
     "tool.scikit-build.wheel.packages";
 
 Result<std::string> ReadPartsOfPyproject(const std::string& text) {
-  const JsonDocument all = TRY(ParseToml(WithoutBom(text)));
+  const JsonDocument all = TRY(ParseToml(text));
   bool has_dropped = false;
   const JsonDocument kept = TRY(
       JsonDocument::Parse(OnlyKeys(all.root(), Words(kReadInPyproject), has_dropped).Compact()));
@@ -29,7 +29,7 @@ Result<std::string> ReadPartsOfPyproject(const std::string& text) {
 
 /// Each table of a Pipfile but its scripts may list packages.
 Result<std::string> ReadPartsOfPipfile(const std::string& text) {
-  const JsonDocument all = TRY(ParseToml(WithoutBom(text)));
+  const JsonDocument all = TRY(ParseToml(text));
   TomlEntries tables = all.root().Members();
   std::erase_if(tables, [](const auto& table) { return table.first == "scripts"; });
   return TomlPairs(tables, "\n") + "\n";

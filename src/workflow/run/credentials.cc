@@ -6,8 +6,8 @@
 
 #include "core/secrets.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "gate/known_paths.h"
-#include "resolver/pypi/formats/project_text.h"
 #include "workflow/run/path_pattern.h"
 
 namespace tidegate {
@@ -69,7 +69,7 @@ std::string WithoutCredentialLines(std::string_view text, bool is_yaml) {
     // A YAML value may go on below its key.
     if (is_yaml && dropped_indent && indent != std::string_view::npos && indent > *dropped_indent)
       continue;
-    dropped_indent = SetsCredential(WithoutBom(line)) ? std::optional(indent) : std::nullopt;
+    dropped_indent = SetsCredential(line) ? std::optional(indent) : std::nullopt;
     if (!dropped_indent) kept.push_back(line);
   }
   return Join(kept, "\n");
@@ -135,8 +135,7 @@ bool HoldsPrivateKey(std::string_view text) {
 }
 
 std::string RedactedSettings(std::string_view path, std::string_view text) {
-  const Result<std::string> recoded =
-      pypi::formats::Recode(text, pypi::formats::EncodingOf(text), "UTF-8");
+  const Result<std::string> recoded = DecodeText(text);
   const std::string_view decoded = recoded ? std::string_view(*recoded) : text;
   std::string plain = WithoutUrlTokens(WithoutUrlLogins(decoded), NamesOnlyRegistries(path));
   if (HasTokenKeys(path)) plain = WithoutCredentialLines(plain, path.ends_with(".yml"));

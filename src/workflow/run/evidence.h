@@ -8,7 +8,7 @@
 
 #include "core/timestamp.h"
 #include "gate/report.h"
-#include "sandbox/accelerator.h"
+#include "sandbox/task.h"
 #include "workflow/run/contract.h"
 #include "workflow/run/exports.h"
 #include "workflow/run/workspace.h"

@@ -13,7 +13,7 @@
 #include <random>
 #include <tuple>
 
-#include "core/file_access.h"
+#include "core/atomic_file.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "gate/first_few.h"

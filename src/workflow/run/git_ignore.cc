@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/hash.h"
+#include "core/digest.h"
 #include "core/limits.h"
 #include "core/process.h"
 #include "core/text.h"

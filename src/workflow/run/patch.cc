@@ -13,7 +13,7 @@
 #include <span>
 #include <vector>
 
-#include "core/hash.h"
+#include "core/digest.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"

@@ -12,7 +12,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "sandbox/change_writer.h"
+#include "sandbox/changes.h"
 #include "workflow/run/app_tree.h"
 
 namespace tidegate {

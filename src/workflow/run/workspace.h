@@ -4,7 +4,7 @@
 //
 //   record.json  the format's version, the quota, the images that have run over it, and the
 //                digests of the input files that its changes were made to
-//   changes      what its runs changed in /app, as one stream in the form of sandbox/wire_changes.h
+//   changes      what its runs changed in /app, as one stream in the form of sandbox/wire.h
 //
 // Each is replaced whole, so a kill leaves the state before a run or the one after it. The record
 // is written before the run, so no file is ever kept without its image being named. Nothing is

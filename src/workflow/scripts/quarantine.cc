@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 #include "gate/behaviour_rules.h"
-#include "verifier/cached_archive.h"
+#include "verifier/verified_archive.h"
 
 namespace tidegate {
 namespace {

@@ -1,7 +1,7 @@
 #include <sys/stat.h>
 
 #include "cli/distribution/shipping.h"
-#include "core/encoding/base64.h"
+#include "core/text.h"
 
 namespace tidegate::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/distribution/shipping.h"
 #include "cli/run/sandbox_world.h"
-#include "core/encoding/base64.h"
+#include "core/text.h"
 
 namespace tidegate::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "cli/run/sandbox_world.h"
-#include "resolver/pypi/formats/project_text.h"
+#include "core/text_file.h"
 
 namespace tidegate::test {
 namespace {
@@ -53,8 +53,7 @@ TEST_EACH_ISOLATION(InputLeavesOutIgnoredFilesAndCredentialsUnlessAsked) {
     WriteFile(project / path, text);
   }
   WriteFile(project / "requirements-win.txt",
-            Must(pypi::formats::Recode("\xEF\xBB\xBF-i https://hush@pypi.example/", "UTF-8",
-                                       "UTF-16LE")));
+            Must(EncodeLike("\xFF\xFE", "-i https://hush@pypi.example/")));
   REQUIRE(RunTool("git", {"init", "-q"}, project).status == 0);
   const std::string monitor = "touch " + world.scratch("ran").string();
   REQUIRE(RunTool("git", {"config", "core.fsmonitor", monitor}, project).status == 0);

@@ -5,6 +5,7 @@
 #include "core/npm/traits.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/toml.h"
 #include "gate/feeds/feed_reader.h"
 #include "support/catch.h"
@@ -124,8 +125,14 @@ TEST_CASE("RecordCutShortAtAnyByteIsRefused") {
 TEST_CASE("TypoTablesReadAlikeHoweverTheyWereSaved") {
   const Shelf shelf;
   Must(shelf.Import(GENERATE(
+      as<std::string>{},
       "malicious_package,target_package,ecosystem,registry,classification,source\n"
       "1odash,lodash,npm,,homoglyph,x\nreqeusts,requests,pypi,,swap,x\nserd,serde,cargo,,x,x\n",
+      "note,ecosystem,name,target,more\n\"a\" b,npm,1odash,lodash,5\"\n"
+      "6\" c,pypi,reqeusts,requests,\"d\"\n",
+      Must(EncodeLike("\xFF\xFE",
+                      "ecosystem,name,target\r\nnpm,1odash,lodash\r\n"
+                      "pypi,reqeusts,requests\r\n")),
       "ecosystem\tname\ttarget\nnpm\t1odash\tlodash\npypi\treqeusts\trequests",
       "\xEF\xBB\xBF# mine\r\nOur list\r\n\r\nEcosystem;Name;Target;Note\r\n;;;\r\n"
       "NPM; 1ODASH ;\"Lodash\";\"a;\"\"b\"\"\r\nc\"\r\n# more\r\nPyPI;Reqeusts;Requests;\r\n")));

@@ -79,6 +79,8 @@ TEST_CASE("LookalikeReadsHomoglyphsAndInvisibleCharacters") {
   CHECK(Npm("lo\u200Bdash") == "npm:lodash: it has characters from outside ASCII");
   CHECK_CONTAINS(Npm("@babel/c\u043Ere"), "npm:@babel/core: ");
   CHECK_CONTAINS(Pypi("\uFF52equests"), "pypi:requests: ");
+  for (const char* name : {"r\u00E9qu\u1EBFsts", "re\u0301que\uFB06s", "\U0001D42Bequ\u0451sts"})
+    CHECK(Pypi(name) == "pypi:requests: it has characters from outside ASCII");
   CHECK_CONTAINS(Pypi("requ\xFFsts"), "pypi:requests: ");
 }
 

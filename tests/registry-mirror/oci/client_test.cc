@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "core/encoding/base64.h"
 #include "core/json_writer.h"
 #include "core/parallel.h"
 #include "core/text.h"

@@ -1,6 +1,7 @@
 #include "registry-mirror/pypi/project_page.h"
 
 #include "core/pypi/traits.h"
+#include "core/text.h"
 #include "registry-mirror/pypi/listing.h"
 #include "support/catch.h"
 
@@ -70,6 +71,22 @@ TEST_CASE("JunkIsNotMistakenForAProjectWithNoFiles") {
   }
   CHECK(Must(Read("text/html", "<h1>Links for a-b</h1>")).empty());
   CHECK(Must(Read("application/json", R"({"files": []})")).empty());
+}
+
+TEST_CASE("LinksAreFoundOnceEachInUntidyHtml") {
+  for (const std::string& page : std::vector<std::string>{
+           "<p><a href=a-b-1.zip>one<p>two<div>three</a></div>",
+           "<table><SVG><desc><![CDATA[a]]>x<tr><td><a href=a-b-1.zip></table>",
+           "<meta charset=latin1>\xE9\r\n<a href=a-b-1&period;zip>\r\n",
+           ReplaceAll(std::string(200'000, '.'), ".", "<span>") + "<a href=a-b-1.zip>"}) {
+    const Releases releases = Must(Read("text/html", page));
+    REQUIRE(releases.size() == 1);
+    CHECK(releases[0].files().size() == 1);
+  }
+  for (const char* end : {"<a href='a-b-2", "<a href=a-b-2.zip ", "<!-- ", "<script>"}) {
+    CHECK_CONTAINS(MustFail(Read("text/html", std::string("<a href=a-b-1.zip>") + end)).message(),
+                   "cut short");
+  }
 }
 
 TEST_CASE("FileIsNotJudgedByItsNeighbourOnThePage") {

@@ -42,7 +42,7 @@ std::string SpecifierForPoetryRange(char sign, std::string_view version) {
 /// The TOML in a script's "# /// script" comment (PEP 723); nothing if it has none.
 std::optional<std::string> InlineMetadataOf(std::string_view script) {
   std::optional<std::string> toml;
-  for (std::string_view line : Words(WithoutBom(script), "\r\n")) {
+  for (std::string_view line : NonEmptyLines(script)) {
     if (!toml) {
       if (Trim(line) == "# /// script") toml.emplace();
     } else if (!Consume(line, "#")) {
@@ -223,7 +223,7 @@ Status PythonPackages::AddSetupFiles(const Path& folder, bool with_extras) {
   std::string script = TRY(finder_.files().Read(folder / "setup.py")).value_or("");
   std::string settings = TRY(finder_.files().Read(folder / "setup.cfg")).value_or("");
   for (std::string* text : {&script, &settings}) {
-    *text = ReplaceAll(WithoutBom(*text), "tests_require", "unused");
+    *text = ReplaceAll(*text, "tests_require", "unused");
     if (!with_extras) *text = ReplaceAll(*text, "extras_require", "unused");
   }
   std::vector<std::string> candidates = pypi::formats::RequirementsInSetupPy(script);

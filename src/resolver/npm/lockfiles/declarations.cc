@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/conflict_markers.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/tree_path.h"
 #include "core/yaml.h"
 #include "registry-mirror/url.h"
@@ -223,7 +223,7 @@ Result<bool> Declarations::MayHavePnpmfile() const {
     if (TRY(files_.read(name, limits::kProjectFileBytes))) return true;
   }
   const std::string npmrc = TRY(files_.read(".npmrc", limits::kManifestBytes)).value_or("");
-  return std::ranges::any_of(Words(WithoutBom(npmrc), "\r\n"), [](std::string_view line) {
+  return std::ranges::any_of(NonEmptyLines(npmrc), [](std::string_view line) {
     const std::string_view key = Trim(TakeUntil(line, "=["));
     return key == "pnpmfile" || key == "global-pnpmfile";
   });

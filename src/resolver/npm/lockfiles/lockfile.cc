@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/conflict_markers.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "resolver/npm/groups.h"
 #include "resolver/npm/lockfiles/own_manifests.h"
 #include "resolver/npm/lockfiles/readers.h"

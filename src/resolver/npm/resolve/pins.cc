@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/json_excerpt.h"
+#include "core/json_reader.h"
 #include "core/npm/install_path.h"
 #include "core/tree_path.h"
 #include "resolver/npm/package_lock.h"

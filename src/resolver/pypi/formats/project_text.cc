@@ -1,49 +1,25 @@
 #include "resolver/pypi/formats/project_text.h"
 
-#include <iconv.h>
-
 #include <algorithm>
 
-#include "core/conflict_markers.h"
 #include "core/package_id.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "core/toml.h"
 
 namespace tidegate::pypi::formats {
-
-const char* EncodingOf(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE")) return "UTF-16LE";
-  return bytes.starts_with("\xFE\xFF") ? "UTF-16BE" : "UTF-8";
-}
-
-Result<std::string> Recode(std::string_view bytes, const char* from, const char* to) {
-  std::string input(bytes);
-  if (std::string_view(from) == to) return input;
-  iconv_t converter = iconv_open(to, from);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return Error::FromErrno("convert UTF-16");
-  std::string output(2 * input.size(), '\0');
-  char* next_in = input.data();
-  char* next_out = output.data();
-  std::size_t in_left = input.size();
-  std::size_t out_left = output.size();
-  iconv(converter, &next_in, &in_left, &next_out, &out_left);
-  iconv_close(converter);
-  if (in_left != 0) return Error(Code::kBadInput, "not valid {}", from).Hint("save it as UTF-8");
-  output.resize(output.size() - out_left);
-  return output;
-}
 
 Result<std::optional<std::string>> ReadText(const ProjectFiles& files, const std::string& path,
                                             std::uint64_t max_bytes) {
   const std::optional<std::string> bytes = TRY(files.read(path, max_bytes));
   if (!bytes) return std::nullopt;
-  const std::string text = TRY(Recode(*bytes, EncodingOf(*bytes), "UTF-8").While(path));
+  std::string text = TRY(DecodeText(*bytes).While(path));
   if (text.find('\0') != std::string::npos) {
     return Error(Code::kBadInput, "{} holds NUL bytes", path).Hint("save it as UTF-8");
   }
   TRY(CheckNoConflictMarkers(text).While(path).Hint("finish the merge"));
-  return std::string(WithoutBom(text));
+  return text;
 }
 
 Result<std::optional<JsonDocument>> ReadDocument(const ProjectFiles& files, const std::string& path,

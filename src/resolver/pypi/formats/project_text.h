@@ -11,11 +11,6 @@
 
 namespace tidegate::pypi::formats {
 
-/// What a byte-order mark says that `bytes` are in, by iconv's name. Without one it is UTF-8.
-const char* EncodingOf(std::string_view bytes);
-/// A byte-order mark is converted like any other character, so a round trip keeps it.
-Result<std::string> Recode(std::string_view bytes, const char* from, const char* to);
-
 /// UTF-8 with no byte-order mark and no merge conflict. Nothing if the file is not there.
 Result<std::optional<std::string>> ReadText(const ProjectFiles& files, const std::string& path,
                                             std::uint64_t max_bytes);

@@ -38,7 +38,7 @@ std::vector<RequirementLine> SplitRequirementLines(std::string_view text) {
   RequirementLine line;
   std::string joined;
   std::size_t number = 0;
-  for (std::size_t start = text.size() - WithoutBom(text).size(); start < text.size();) {
+  for (std::size_t start = 0; start < text.size();) {
     const std::size_t stop = std::min(text.find_first_of("\r\n", start), text.size());
     std::string_view piece = text.substr(start, stop - start);
     start = stop + (text.substr(stop).starts_with("\r\n") ? 2 : 1);

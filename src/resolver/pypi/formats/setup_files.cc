@@ -91,7 +91,7 @@ std::vector<IniSetting> IniSettings(std::string_view text) {
   std::vector<IniSetting> settings;
   std::string_view section;
   std::size_t key_indent = std::string_view::npos;
-  for (const std::string_view whole : Words(text, "\r\n")) {
+  for (const std::string_view whole : NonEmptyLines(text)) {
     std::string_view line = Trim(whole);
     if (line.empty() || line[0] == '#' || line[0] == ';') continue;
     const std::size_t indent = whole.find_first_not_of(" \t");

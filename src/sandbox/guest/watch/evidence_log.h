@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "sandbox/wire_evidence.h"
+#include "sandbox/wire.h"
 
 namespace tidegate::guest {
 

@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "core/target.h"
-#include "sandbox/guest/scope.h"
-#include "sandbox/guest/system.h"
+#include "sandbox/guest/os/root_filesystem.h"
+#include "sandbox/guest/os/system.h"
 
 namespace tidegate::guest {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "sandbox/guest/watch/evidence_log.h"
-#include "sandbox/guest/watch/path_walk.h"
+#include "sandbox/guest/watch/file_request.h"
 #include "sandbox/wire_task.h"
 
 namespace tidegate::guest {

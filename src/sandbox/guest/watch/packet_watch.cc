@@ -8,7 +8,7 @@
 
 #include <cstring>
 
-#include "sandbox/guest/system.h"
+#include "sandbox/guest/os/system.h"
 
 namespace tidegate::guest {
 namespace {

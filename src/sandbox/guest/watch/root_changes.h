@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
-#include "sandbox/guest/root_filesystem.h"
+#include "core/unique_fd.h"
+#include "sandbox/guest/os/root_filesystem.h"
 #include "sandbox/guest/watch/evidence_log.h"
 #include "sandbox/wire_task.h"
 
@@ -49,6 +51,21 @@ class RootChanges {
   /// The last folder that stands for all in it.
   std::string reported_folder_;
   std::uint64_t sampled_bytes_ = 0;
+};
+
+/// Writes the files of an observation, and has the kernel tell when a decoy is opened. It watches
+/// the files and not their paths, so no link, rename or detour through /proc matters.
+class PlantedFiles {
+ public:
+  PlantedFiles(const std::vector<wire::PlantedFile>& files, const EvidenceLog& log);
+
+  /// Those since the last call. Each decoy tells once, so the kernel's queue cannot overflow.
+  void ReportOpened() const;
+
+ private:
+  const EvidenceLog& log_;
+  UniqueFd events_;
+  std::map<int, std::string> decoy_of_watch_;
 };
 
 }  // namespace tidegate::guest

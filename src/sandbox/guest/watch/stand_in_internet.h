@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/unique_fd.h"
-#include "sandbox/guest/host_port.h"
+#include "sandbox/guest/os/host_port.h"
 #include "sandbox/guest/watch/evidence_log.h"
 #include "sandbox/wire_task.h"
 

@@ -4,9 +4,8 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
-#include "sandbox/guest/system.h"
-#include "sandbox/guest/watch/call_filter.h"
-#include "sandbox/guest/watch/commands.h"
+#include "sandbox/guest/os/system.h"
+#include "sandbox/guest/watch/call_supervisor.h"
 
 namespace tidegate::guest {
 
@@ -30,8 +29,8 @@ pid_t Watcher::StartWatched(const std::function<pid_t(const std::function<void()
   const UniqueFd ours(ends[0]);
   UniqueFd theirs(ends[1]);
   // The listener stays open there until the exec, which waits for us.
-  const pid_t pid =
-      start([&] { WriteAll(theirs.get(), wire::BytesOf(InstallCallFilter().Release())); });
+  const pid_t pid = start(
+      [&] { WriteAll(theirs.get(), wire::BytesOf(CallSupervisor::InstallFilter().Release())); });
   theirs.Close();
   const std::string bytes = ReadSome(ours.get(), sizeof(int));
   std::string_view rest = bytes;

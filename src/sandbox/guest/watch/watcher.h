@@ -8,7 +8,6 @@
 
 #include "sandbox/guest/watch/call_supervisor.h"
 #include "sandbox/guest/watch/packet_watch.h"
-#include "sandbox/guest/watch/planted_files.h"
 #include "sandbox/guest/watch/root_changes.h"
 #include "sandbox/guest/watch/stand_in_internet.h"
 
