@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "core/text_file.h"
 #include "core/toml.h"
-#include "resolver/debian/runtime_selection.h"
+#include "resolver/debian/closure.h"
 
 namespace tidegate {
 namespace {

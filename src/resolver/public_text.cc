@@ -7,7 +7,6 @@
 #include "core/text_file.h"
 #include "core/toml.h"
 #include "core/tree_path.h"
-#include "resolver/pypi/formats/project_text.h"
 
 namespace tidegate {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "resolver/npm/selection.h"
-#include "resolver/pypi/python_project.h"
+#include "resolver/pypi/formats/python_project.h"
 #include "resolver/pypi/requirement_edit.h"
 #include "workflow/open_project.h"
 

@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "gate/first_few.h"
-#include "resolver/npm/lockfiles/lockfile.h"
+#include "resolver/npm/lockfiles/project.h"
 #include "resolver/npm/workspace.h"
 #include "workflow/npm/version_advice.h"
 #include "workflow/package_spec.h"

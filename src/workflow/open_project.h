@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "resolver/npm/lockfiles/project.h"
-#include "resolver/pypi/python_project.h"
+#include "resolver/pypi/formats/python_project.h"
 #include "workflow/context.h"
 #include "workflow/npm/resolution.h"
 #include "workflow/toolchain.h"

@@ -5,7 +5,7 @@
 
 #include "core/debian/traits.h"
 #include "core/limits.h"
-#include "resolver/debian/runtime_selection.h"
+#include "resolver/debian/closure.h"
 #include "workflow/saved_pins.h"
 
 namespace tidegate {

@@ -3,14 +3,13 @@
 #include "core/tree_path.h"
 #include "fuzz/targets.h"
 #include "registry-mirror/npm/packument.h"
-#include "registry-mirror/pypi/listing.h"
 #include "registry-mirror/pypi/project_page.h"
+#include "registry-mirror/pypi/release.h"
 #include "resolver/debian/package_index.h"
 #include "resolver/npm/consistency.h"
 #include "resolver/npm/lockfiles/project.h"
-#include "resolver/npm/needed.h"
 #include "resolver/npm/selection.h"
-#include "resolver/pypi/python_project.h"
+#include "resolver/pypi/formats/python_project.h"
 
 namespace tidegate::test {
 namespace {

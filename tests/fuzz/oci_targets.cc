@@ -2,7 +2,7 @@
 #include "fuzz/targets.h"
 #include "imagebuild/base/base_manifest.h"
 #include "imagebuild/oci/documents.h"
-#include "registry-mirror/oci/headers.h"
+#include "registry-mirror/oci/session.h"
 #include "verifier/base/layer_archive.h"
 
 namespace tidegate::test {

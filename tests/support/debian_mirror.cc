@@ -10,7 +10,7 @@
 #include "core/digest.h"
 #include "core/process.h"
 #include "core/text.h"
-#include "resolver/debian/runtime_selection.h"
+#include "resolver/debian/closure.h"
 
 namespace tidegate::test {
 namespace {

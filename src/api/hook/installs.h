@@ -12,7 +12,7 @@
 #include "core/npm/traits.h"
 #include "core/package_id.h"
 #include "resolver/package_manager.h"
-#include "resolver/pypi/python_project.h"
+#include "resolver/pypi/formats/python_project.h"
 
 namespace tidegate::hook {
 

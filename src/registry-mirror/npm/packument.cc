@@ -1,12 +1,239 @@
 #include "registry-mirror/npm/packument.h"
 
-#include <algorithm>
+#include <fmt/compile.h>
+#include <simdjson.h>
 
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "core/result.h"
 #include "core/text.h"
-#include "registry-mirror/npm/packument_digest.h"
+#include "core/unicode.h"
+#include "registry-mirror/npm/history.h"
 
 namespace tidegate::npm {
 namespace {
+
+/// The parts of the cached form that packument.h describes.
+struct PackumentDigest {
+  std::string tags = "{}";
+  std::vector<std::string> maintainers;
+  std::string index;
+  std::string records;
+};
+
+namespace ondemand = simdjson::ondemand;
+
+constexpr auto kReleaseFields = std::to_array<std::string_view>({"name",
+                                                                 "dependencies",
+                                                                 "optionalDependencies",
+                                                                 "peerDependencies",
+                                                                 "peerDependenciesMeta",
+                                                                 "bundleDependencies",
+                                                                 "bundledDependencies",
+                                                                 "bin",
+                                                                 "engines",
+                                                                 "os",
+                                                                 "cpu",
+                                                                 "libc",
+                                                                 "deprecated",
+                                                                 "license",
+                                                                 "licenses",
+                                                                 "funding",
+                                                                 "hasInstallScript",
+                                                                 "_hasShrinkwrap",
+                                                                 "workspaces",
+                                                                 "directories",
+                                                                 "acceptDependencies",
+                                                                 "dependenciesMeta"});
+constexpr auto kDistFields = std::to_array<std::string_view>({"integrity", "shasum", "tarball"});
+constexpr auto kScriptFields =
+    std::to_array<std::string_view>({"preinstall", "install", "postinstall"});
+
+bool IsObject(ondemand::value& value) {
+  return value.type() == ondemand::json_type::object;
+}
+
+/// Few keys have an escape, and the others need not be copied.
+std::string_view KeyOf(ondemand::field& field) {
+  const char* start = field.key().raw();
+  const char* end = start;
+  while (*end != '"' && *end != '\\') ++end;
+  return *end == '"' ? std::string_view(start, end) : field.unescaped_key().value();
+}
+
+std::string_view TextOf(ondemand::value& value) {
+  return simdjson::to_json_string(value).value();
+}
+
+/// Copies what is kept of one release to its record, and notes the rest.
+class ReleaseReader {
+ public:
+  ReleaseReader(std::string& record, ListedRelease& listed) : out_(record), listed_(listed) {}
+
+  void Read(ondemand::value& release) {
+    out_ += '{';
+    for (ondemand::field field : release.get_object()) {
+      const std::string_view key = KeyOf(field);
+      ondemand::value& value = field.value();
+      if (key == "dist" && IsObject(value)) {
+        ReadDist(value);
+      } else if (key == "scripts" && IsObject(value)) {
+        ReadScripts(value);
+      } else if (std::ranges::find(kReleaseFields, key) != kReleaseFields.end()) {
+        const std::string_view text = Copy(key, value);
+        if (key == "hasInstallScript") listed_.has_install_script = text.starts_with("true");
+        if (key == "cpu") listed_.is_for_platform = true;
+      } else {
+        Note(key, value);
+      }
+    }
+    out_ += '}';
+  }
+
+ private:
+  void Note(std::string_view key, ondemand::value& value) {
+    if (key == "_npmUser") listed_.user = TextOf(value);
+    if (key == "maintainers") listed_.maintainers = TextOf(value);
+    if (key == "repository") listed_.repository = TextOf(value);
+    if (key == "gitHead") listed_.commit = TextOf(value);
+  }
+
+  void ReadDist(ondemand::value& dist) {
+    Append("dist", "{");
+    for (ondemand::field field : dist.get_object()) {
+      const std::string_view key = KeyOf(field);
+      if (key == "signatures") listed_.signatures = TextOf(field.value());
+      if (key == "attestations") listed_.has_provenance = IsObject(field.value());
+      if (std::ranges::find(kDistFields, key) != kDistFields.end()) Copy(key, field.value());
+    }
+    out_ += '}';
+  }
+
+  void ReadScripts(ondemand::value& scripts) {
+    Append("scripts", "{");
+    for (ondemand::field field : scripts.get_object()) {
+      const std::string_view key = KeyOf(field);
+      if (std::ranges::find(kScriptFields, key) == kScriptFields.end()) continue;
+      const std::string_view command = Copy(key, field.value());
+      if (command.starts_with('"') && !command.starts_with("\"\"")) ++listed_.script_count;
+    }
+    out_ += '}';
+  }
+
+  std::string_view Copy(std::string_view key, ondemand::value& value) {
+    const std::string_view text = TextOf(value);
+    Append(key, text);
+    return text;
+  }
+
+  void Append(std::string_view key, std::string_view text) {
+    out_.append(out_.back() == '{' ? "\"" : ",\"").append(key).append("\":").append(text);
+  }
+
+  std::string& out_;
+  ListedRelease& listed_;
+};
+
+class Digester {
+ public:
+  /// Pages that are reserved and never written cost nothing, and growing would copy.
+  explicit Digester(std::size_t json_bytes) {
+    constexpr std::size_t kUsualReleaseBytes = 2000;
+    digest_.records.reserve(json_bytes / 2);
+    times_.reserve(json_bytes / kUsualReleaseBytes);
+  }
+
+  void Read(ondemand::document& document) {
+    for (ondemand::field field : document.get_object()) {
+      const std::string_view key = KeyOf(field);
+      if (key == "maintainers") {
+        digest_.maintainers = AccountsIn(TextOf(field.value()));
+      } else if (!IsObject(field.value())) {
+        continue;
+      } else if (key == "versions") {
+        ReadVersions(field.value());
+      } else if (key == "time") {
+        ReadTimes(field.value());
+      } else if (key == "dist-tags") {
+        digest_.tags = Join(Words(TextOf(field.value()), "\t\r\n"), "");
+      }
+    }
+  }
+
+  /// An unpublished package has only times.
+  bool FoundPackument() const { return found_packument_; }
+
+  PackumentDigest Finish() && {
+    for (ListedRelease& release : releases_) {
+      release.published = ParseTimestamp(times_[release.version]).value_or(0);
+      if (!digest_.maintainers.empty()) release.maintainers = {};
+    }
+    History history(releases_);
+    for (std::size_t index = 0, offset = 0; index < releases_.size(); ++index) {
+      const std::size_t notes_offset = digest_.records.size();
+      history.Describe(index).AppendTo(digest_.records);
+      fmt::format_to(std::back_inserter(digest_.index), FMT_COMPILE("{}\t{}\t{}\t{}\t{}\t{}\n"),
+                     releases_[index].version, releases_[index].published, offset,
+                     record_sizes_[index], notes_offset, digest_.records.size() - notes_offset);
+      offset += record_sizes_[index];
+    }
+    return std::move(digest_);
+  }
+
+ private:
+  void ReadVersions(ondemand::value& versions) {
+    found_packument_ = true;
+    for (ondemand::field field : versions.get_object()) {
+      const std::string_view version = KeyOf(field);
+      if (!IsObject(field.value()) || !IsAlphanumericOr(version, ".-+")) continue;
+      const std::size_t start = digest_.records.size();
+      ReleaseReader(digest_.records, releases_.emplace_back(ListedRelease{version}))
+          .Read(field.value());
+      record_sizes_.push_back(digest_.records.size() - start);
+    }
+  }
+
+  void ReadTimes(ondemand::value& times) {
+    found_packument_ = true;
+    for (ondemand::field field : times.get_object()) {
+      const std::string_view version = KeyOf(field);
+      if (field.value().type() == ondemand::json_type::string) {
+        times_[version] = field.value().get_string();
+      }
+    }
+  }
+
+  PackumentDigest digest_;
+  bool found_packument_ = false;
+  std::vector<std::size_t> record_sizes_;
+  /// These views point into the JSON or the parser.
+  std::vector<ListedRelease> releases_;
+  std::unordered_map<std::string_view, std::string_view> times_;
+};
+
+Error NotAPackument(std::string_view reason) {
+  return Error(Code::kUnavailable, "the registry's answer is not a package document: {}", reason)
+      .Hint(
+          "check that [npm] registry is a registry's URL, and that no sign-in page is in the way");
+}
+
+/// Reads a registry's JSON in one pass, without building a tree of it.
+Result<PackumentDigest> DigestPackument(std::string json) {
+  json = WithValidUtf8(std::move(json));
+  json.reserve(json.size() + simdjson::SIMDJSON_PADDING);
+  ondemand::parser parser;
+  Digester digester(json.size());
+  try {
+    ondemand::document document = parser.iterate(json.data(), json.size(), json.capacity());
+    digester.Read(document);
+  } catch (const simdjson::simdjson_error& error) {
+    return NotAPackument(error.what());
+  }
+  if (!digester.FoundPackument()) return NotAPackument("it lists no versions");
+  return std::move(digester).Finish();
+}
 
 constexpr std::string_view kMagic = "tidegate-packument-3";
 

@@ -5,7 +5,6 @@
 
 #include "core/json_writer.h"
 #include "core/text.h"
-#include "registry-mirror/oci/headers.h"
 #include "registry-mirror/oci/session.h"
 
 namespace tidegate::oci {

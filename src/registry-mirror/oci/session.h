@@ -1,14 +1,41 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "registry-mirror/http_client.h"
-#include "registry-mirror/oci/credentials.h"
 #include "registry-mirror/oci/reference.h"
+#include "registry-mirror/upstream.h"
 
 namespace tidegate::oci {
+
+// The headers of a registry's answers that have a grammar of their own.
+
+/// The ways to sign in that a server offers, each with its parameters. Names are in lower case.
+using Challenges = std::map<std::string, std::map<std::string, std::string>>;
+
+/// Reads a WWW-Authenticate header, as far as it makes sense.
+Challenges ParseChallenges(std::string_view header);
+
+/// The address, perhaps a relative one, that a Link header gives for the next page of a list.
+std::optional<std::string> NextPageIn(std::string_view header);
+
+/// What identifies us to a registry. All empty for an anonymous user.
+struct Credentials {
+  bool IsAnonymous() const {
+    return login.empty() && refresh_token.empty() && bearer_token.empty();
+  }
+
+  /// "user:password".
+  std::string login;
+  /// To be traded for a token at the registry's realm. Docker calls it an identity token.
+  std::string refresh_token;
+  /// For the registry itself.
+  std::string bearer_token;
+};
 
 /// Sends the requests for one repository, and signs in when the registry asks. Thread-safe.
 ///

@@ -8,8 +8,8 @@
 #include "core/pypi/declared_license.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
-#include "registry-mirror/pypi/listing.h"
 #include "registry-mirror/pypi/project_page.h"
+#include "registry-mirror/pypi/release.h"
 
 namespace tidegate::pypi {
 namespace {

@@ -1,11 +1,46 @@
 #include "registry-mirror/pypi/release.h"
 
+#include <array>
 #include <set>
 
 #include "core/digest.h"
 #include "core/text.h"
 
 namespace tidegate::pypi {
+namespace {
+
+constexpr std::array kRequiredFields = {&FileRecord::filename,        &FileRecord::url,
+                                        &FileRecord::sha256,          &FileRecord::uploaded,
+                                        &FileRecord::requires_python, &FileRecord::provenance};
+/// Each follows a byte that says whether it is there.
+constexpr std::array kOptionalFields = {&FileRecord::yanked, &FileRecord::metadata_sha256};
+
+}  // namespace
+
+void FileRecord::AppendTo(std::string& records) const {
+  for (const auto member : kRequiredFields) AppendField(records, this->*member);
+  for (const auto member : kOptionalFields) {
+    const std::optional<std::string_view>& field = this->*member;
+    records += field ? '+' : '-';
+    if (field) AppendField(records, *field);
+  }
+}
+
+std::optional<FileRecord> FileRecord::Take(std::string_view& records) {
+  FileRecord record;
+  for (const auto member : kRequiredFields) {
+    const std::optional<std::string_view> field = TakeField(records);
+    if (!field) return std::nullopt;
+    record.*member = *field;
+  }
+  for (const auto member : kOptionalFields) {
+    if (Consume(records, "-")) continue;
+    if (Consume(records, "+")) record.*member = TakeField(records);
+    if (!(record.*member)) return std::nullopt;
+  }
+  return record;
+}
+
 namespace {
 
 std::optional<Integrity> Sha256Of(std::string_view hex) {
@@ -55,6 +90,50 @@ std::string IndexRelease::Fingerprint() const {
                              file.sha256 ? file.sha256->hashes().front().Hex() : ""));
   }
   return Digest::Of(Join(lines, "")).ToString();
+}
+
+namespace {
+
+constexpr std::string_view kListingFormat = "tidegate-project-page-3";
+
+}  // namespace
+
+std::optional<Listing> Listing::Read(const SharedBytes& bytes) {
+  std::string_view fields = bytes.view();
+  if (TakeField(fields) != kListingFormat) return std::nullopt;
+  Listing listing{.etag = std::string(TakeField(fields).value_or(""))};
+  const std::optional<std::uint64_t> count = ParseUnsigned(TakeField(fields).value_or(""));
+  while (!fields.empty()) {
+    std::optional<Version> version = Version::Parse(TakeField(fields).value_or(""));
+    const std::optional<std::string_view> records = TakeField(fields);
+    if (!version || !records) return std::nullopt;
+    listing.releases.emplace_back(*std::move(version), bytes, *records);
+  }
+  if (count != listing.releases.size()) return std::nullopt;
+  return listing;
+}
+
+void ListingWriter::Add(const Version& version, const FileRecord& file) {
+  if (!last_ || last_->first != version) last_ = &*releases_.try_emplace(version).first;
+  file.AppendTo(file.filename.ends_with(".whl") ? last_->second.wheels : last_->second.sources);
+}
+
+std::string ListingWriter::Finish(std::string_view etag) const {
+  // Growing would copy megabytes.
+  constexpr std::size_t kSpareBytes = 100;
+  std::size_t size_bytes = kSpareBytes + etag.size();
+  for (const auto& [version, records] : releases_)
+    size_bytes += kSpareBytes + records.sources.size() + records.wheels.size();
+  std::string fields;
+  fields.reserve(size_bytes);
+  AppendField(fields, kListingFormat);
+  AppendField(fields, etag);
+  AppendField(fields, std::to_string(releases_.size()));
+  for (const auto& [version, records] : releases_) {
+    AppendField(fields, version.ToString());
+    AppendField(fields, records.sources + records.wheels);
+  }
+  return fields;
 }
 
 }  // namespace tidegate::pypi

@@ -5,9 +5,25 @@
 #include <vector>
 
 #include "registry-mirror/debian/package_record.h"
-#include "resolver/debian/relation.h"
 
 namespace tidegate::debian {
+
+/// One term of a Depends or Provides field, such as "libc6 (>= 2.38)". It views the field's text.
+struct Relation {
+  /// An empty `candidate` stands for a Provides with no version, which meets no constraint.
+  bool Accepts(std::string_view candidate) const;
+
+  /// Without a qualifier such as ":any": an image has one architecture.
+  std::string_view name;
+  /// "<<", "<=", "=", ">=" or ">>"; empty if any version will do.
+  std::string_view comparison;
+  std::string_view version;
+};
+
+/// Terms of which any one will do, the preferred one first. Never empty.
+using Alternatives = std::vector<Relation>;
+
+std::vector<Alternatives> ParseRelations(std::string_view field);
 
 /// Looks packages up by what they are called or provide. The records must outlive it.
 class PackageIndex {

@@ -9,6 +9,29 @@
 
 namespace tidegate::npm {
 
+std::string_view UpdateCommand(LockFormat format) {
+  switch (format) {
+    case LockFormat::kPnpm:
+      return "pnpm install --lockfile-only";
+    case LockFormat::kYarnClassic:
+      return "yarn install --ignore-scripts";
+    case LockFormat::kYarnBerry:
+      return "yarn install --mode=update-lockfile";
+    case LockFormat::kBun:
+      return "bun install --lockfile-only";
+    case LockFormat::kPackageLock:
+    case LockFormat::kPackageLock1:
+      break;
+  }
+  return "tidegate lock";
+}
+
+std::string MissingHashHint(LockFormat format) {
+  if (IsNpmFormat(format)) return "run `tidegate lock --fill-hashes`";
+  return "delete this entry from the lockfile and run `" + std::string(UpdateCommand(format)) +
+         "`, which writes it again with its hash";
+}
+
 namespace {
 
 /// Looks names up from one folder. Checking a tree does so many times for each edge.
@@ -113,6 +136,22 @@ Digest LockTree::Fingerprint() const {
                               is_link ? entry.resolved : entry.integrity));
   }
   return Digest(hasher.Finish());
+}
+
+void ComputeGroups(LockTree& tree) {
+  const auto is_dev = [](const Dependency& edge) { return edge.kind == Dependency::Kind::kDev; };
+  const auto is_either = [&](const Dependency& edge) { return is_dev(edge) || edge.IsOptional(); };
+  const auto without_dev = tree.Predecessors({}, is_dev);
+  const auto without_optional = tree.Predecessors({}, &Dependency::IsOptional);
+  const auto without_either = tree.Predecessors({}, is_either);
+  const auto without_peer = tree.Predecessors({}, &Dependency::IsPeer);
+  for (const auto& [path, from] : tree.Predecessors()) {
+    LockEntry& entry = tree.entries.find(path)->second;
+    entry.dev = !without_dev.contains(path);
+    entry.optional = !without_optional.contains(path);
+    entry.dev_optional = !entry.dev && !entry.optional && !without_either.contains(path);
+    entry.peer = !without_peer.contains(path);
+  }
 }
 
 }  // namespace tidegate::npm

@@ -11,9 +11,36 @@
 
 #include "core/digest.h"
 #include "core/npm/manifest.h"
-#include "resolver/npm/lockfiles/format.h"
 
 namespace tidegate::npm {
+
+enum class LockFormat : std::uint8_t {
+  kPackageLock,
+  kPackageLock1,
+  kPnpm,
+  kYarnClassic,
+  kYarnBerry,
+  kBun,
+};
+
+constexpr bool IsNpmFormat(LockFormat format) {
+  return format == LockFormat::kPackageLock || format == LockFormat::kPackageLock1;
+}
+
+/// Whether entries state their os and cpu.
+constexpr bool RecordsPlatforms(LockFormat format) {
+  return format != LockFormat::kPackageLock1 && format != LockFormat::kYarnClassic;
+}
+
+/// Whether the packages that arrive inside another's archive have entries that say so.
+constexpr bool RecordsBundles(LockFormat format) {
+  return IsNpmFormat(format) || format == LockFormat::kBun;
+}
+
+/// The command that brings such a lockfile up to date.
+std::string_view UpdateCommand(LockFormat format);
+/// The next step for an entry that has no usable hash.
+std::string MissingHashHint(LockFormat format);
 
 class LockGraph;
 
@@ -107,5 +134,9 @@ struct LockTree {
   /// Kept for a format that records no peers, to be laid out again once they are known.
   std::shared_ptr<const LockGraph> graph;
 };
+
+/// Works out each entry's dev, optional and peer flags from the edges that lead to it. An entry is
+/// "dev" if every way from the project to it takes a development dependency, and so on.
+void ComputeGroups(LockTree& tree);
 
 }  // namespace tidegate::npm

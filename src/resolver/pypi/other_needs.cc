@@ -5,9 +5,8 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "resolver/pypi/file_choice.h"
+#include "resolver/pypi/formats/file_choice.h"
 #include "resolver/pypi/formats/project_text.h"
-#include "resolver/pypi/formats/requirement_lines.h"
 #include "resolver/pypi/formats/requirements_file.h"
 #include "resolver/pypi/formats/setup_files.h"
 

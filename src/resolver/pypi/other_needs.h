@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "resolver/pypi/python_project.h"
+#include "resolver/pypi/formats/python_project.h"
 
 namespace tidegate::pypi {
 

@@ -8,9 +8,9 @@
 #include "core/text.h"
 #include "core/text_file.h"
 #include "core/toml.h"
-#include "resolver/pypi/file_choice.h"
+#include "resolver/pypi/formats/file_choice.h"
 #include "resolver/pypi/formats/project_text.h"
-#include "resolver/pypi/formats/requirement_lines.h"
+#include "resolver/pypi/formats/requirements_file.h"
 #include "resolver/pypi/formats/toml_outline.h"
 
 namespace tidegate::pypi {

@@ -7,7 +7,7 @@
 #include "core/limits.h"
 #include "core/process.h"
 #include "core/text.h"
-#include "registry-mirror/debian/stanza.h"
+#include "registry-mirror/debian/package_record.h"
 
 namespace tidegate::debian {
 namespace {

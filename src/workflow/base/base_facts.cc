@@ -14,7 +14,6 @@
 #include "core/tree_path.h"
 #include "imagebuild/file_tree.h"
 #include "registry-mirror/debian/package_record.h"
-#include "registry-mirror/debian/stanza.h"
 
 namespace tidegate {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/debian/version.h"
 #include "core/limits.h"
 #include "core/text.h"
-#include "resolver/debian/runtime_selection.h"
+#include "resolver/debian/closure.h"
 #include "workflow/base/project_runtime.h"
 #include "workflow/debian/catalog.h"
 

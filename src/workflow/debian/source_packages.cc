@@ -7,7 +7,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "imagebuild/oci/erofs_reader.h"
-#include "registry-mirror/debian/stanza.h"
+#include "registry-mirror/debian/package_record.h"
 
 namespace tidegate {
 

@@ -3,7 +3,7 @@
 #include "core/limits.h"
 #include "core/parallel.h"
 #include "core/text.h"
-#include "resolver/npm/package_lock.h"
+#include "resolver/npm/lockfiles/package_lock.h"
 #include "workflow/npm/registry_access.h"
 
 namespace tidegate::npm {

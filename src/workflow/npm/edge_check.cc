@@ -2,7 +2,7 @@
 
 #include "core/npm/install_path.h"
 #include "core/tree_path.h"
-#include "resolver/npm/needed.h"
+#include "resolver/npm/selection.h"
 #include "workflow/npm/archive_manifests.h"
 
 namespace tidegate::npm {

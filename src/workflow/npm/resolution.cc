@@ -2,7 +2,7 @@
 
 #include "core/limits.h"
 #include "core/text.h"
-#include "resolver/npm/resolve/overrides.h"
+#include "resolver/npm/overrides.h"
 #include "resolver/npm/resolve/resolve.h"
 #include "workflow/npm/gated_source.h"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "resolver/npm/needed.h"
+#include "resolver/npm/selection.h"
 #include "workflow/context.h"
 
 namespace tidegate::npm {

@@ -2,8 +2,8 @@
 
 #include "core/pypi/wheel_tags.h"
 #include "registry-mirror/pypi/release.h"
-#include "resolver/pypi/python_project.h"
-#include "resolver/pypi/resolve/source.h"
+#include "resolver/pypi/formats/python_project.h"
+#include "resolver/pypi/resolve/resolve.h"
 
 namespace tidegate::pypi {
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "core/dependency_path.h"
-#include "resolver/pypi/resolve/source.h"
+#include "resolver/pypi/resolve/resolve.h"
 #include "workflow/pypi/catalog.h"
 
 namespace tidegate::pypi {

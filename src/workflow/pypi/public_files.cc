@@ -79,7 +79,7 @@ Result<std::optional<std::string>> PublicText(const std::string& path, const std
   if (name == "Pipfile") return TRY(PublicParts(path, bytes, ReadPartsOfPipfile));
   if (name.ends_with(".txt") || name.ends_with(".in"))
     return TRY(PublicParts(path, bytes, WithoutRequirementComments));
-  if (name == "setup.py" || name == "setup.cfg") return PublicSetupFile(name, WithoutBom(bytes));
+  if (name == "setup.py" || name == "setup.cfg") return PublicSetupFile(name, bytes);
   if (name.ends_with(".py") || name.ends_with(".cfg")) return std::string();
   return std::nullopt;
 }

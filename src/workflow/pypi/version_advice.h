@@ -1,6 +1,6 @@
 #pragma once
 
-#include "resolver/pypi/python_project.h"
+#include "resolver/pypi/formats/python_project.h"
 #include "workflow/base/project_runtime.h"
 
 namespace tidegate::pypi {

@@ -3,7 +3,7 @@
 #include "core/content.h"
 #include "core/spool.h"
 #include "resolver/package_manager.h"
-#include "resolver/pypi/resolve/source.h"
+#include "resolver/pypi/resolve/resolve.h"
 #include "workflow/pypi/catalog.h"
 #include "workflow/toolchain.h"
 

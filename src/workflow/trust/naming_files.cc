@@ -7,7 +7,7 @@
 #include "core/limits.h"
 #include "core/npm/traits.h"
 #include "core/pypi/traits.h"
-#include "resolver/npm/lockfiles/lockfile.h"
+#include "resolver/npm/lockfiles/project.h"
 
 namespace tidegate::trust {
 

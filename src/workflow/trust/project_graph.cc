@@ -7,7 +7,7 @@
 #include "core/parallel.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
-#include "resolver/npm/lockfiles/lockfile.h"
+#include "resolver/npm/lockfiles/project.h"
 #include "workflow/npm/installation.h"
 #include "workflow/pypi/project_check.h"
 #include "workflow/record.h"

@@ -2,7 +2,7 @@
 
 #include "core/npm/traits.h"
 #include "core/text.h"
-#include "registry-mirror/npm/publishing.h"
+#include "registry-mirror/npm/history.h"
 #include "registry-mirror/npm/registry.h"
 #include "verifier/npm/registry_signature.h"
 #include "workflow/mirror/memory_cache.h"

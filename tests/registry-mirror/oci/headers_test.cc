@@ -1,5 +1,4 @@
-#include "registry-mirror/oci/headers.h"
-
+#include "registry-mirror/oci/session.h"
 #include "support/catch.h"
 
 namespace tidegate::test {

@@ -1,5 +1,4 @@
-#include "registry-mirror/pypi/listing.h"
-
+#include "registry-mirror/pypi/release.h"
 #include "support/catch.h"
 
 namespace tidegate::test {

@@ -2,7 +2,7 @@
 
 #include "core/pypi/traits.h"
 #include "core/text.h"
-#include "registry-mirror/pypi/listing.h"
+#include "registry-mirror/pypi/release.h"
 #include "support/catch.h"
 
 namespace tidegate::test {

@@ -1,4 +1,4 @@
-#include "resolver/npm/package_lock.h"
+#include "resolver/npm/lockfiles/package_lock.h"
 
 #include "resolver/npm/sources.h"
 #include "support/catch.h"

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "resolver/pypi/python_project.h"
+#include "resolver/pypi/formats/python_project.h"
 
 namespace tidegate::test {
 

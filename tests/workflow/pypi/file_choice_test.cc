@@ -1,6 +1,6 @@
 #include "workflow/pypi/file_choice.h"
 
-#include "registry-mirror/pypi/listing.h"
+#include "registry-mirror/pypi/release.h"
 #include "support/catch.h"
 
 namespace tidegate::test {

@@ -10,7 +10,7 @@
 #include "core/yaml.h"
 #include "registry-mirror/url.h"
 #include "resolver/npm/lockfiles/locations.h"
-#include "resolver/npm/needed.h"
+#include "resolver/npm/selection.h"
 
 namespace tidegate::npm {
 namespace {

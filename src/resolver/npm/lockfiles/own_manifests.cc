@@ -4,9 +4,9 @@
 #include "core/npm/spec.h"
 #include "core/tree_path.h"
 #include "registry-mirror/url.h"
-#include "resolver/npm/groups.h"
-#include "resolver/npm/needed.h"
-#include "resolver/npm/resolve/overrides.h"
+#include "resolver/npm/lock_tree.h"
+#include "resolver/npm/overrides.h"
+#include "resolver/npm/selection.h"
 
 namespace tidegate::npm {
 namespace {

@@ -1,10 +1,135 @@
 #include "resolver/npm/lockfiles/project.h"
 
+#include <algorithm>
+
 #include "core/limits.h"
-#include "resolver/npm/lockfiles/lockfile.h"
+#include "core/text.h"
+#include "core/text_file.h"
+#include "resolver/npm/lockfiles/own_manifests.h"
+#include "resolver/npm/lockfiles/package_lock.h"
+#include "resolver/npm/lockfiles/readers.h"
+#include "resolver/npm/selection.h"
+#include "resolver/npm/sources.h"
 #include "resolver/runtime_lock.h"
 
 namespace tidegate::npm {
+namespace {
+
+struct UsualName {
+  std::string_view tool;
+  std::string_view name;
+};
+
+/// Each tool prefers the first of its own.
+constexpr UsualName kUsualNames[] = {
+    {"npm", "npm-shrinkwrap.json"}, {"npm", "package-lock.json"}, {"pnpm", "pnpm-lock.yaml"},
+    {"yarn", "yarn.lock"},          {"bun", "bun.lock"},          {"bun", "bun.lockb"}};
+
+bool HasLineStarting(std::string_view text, const std::string& start) {
+  return text.starts_with(start) || Contains(text, "\n" + start);
+}
+
+Result<LockFormat> Recognise(std::string_view name, std::string_view text) {
+  if (name == "bun.lockb" || text.starts_with("#!/usr/bin/env bun")) {
+    return Error(Code::kBadInput, "bun's binary lockfile cannot be read")
+        .Hint("`bun install --save-text-lockfile --lockfile-only` writes bun.lock");
+  }
+  if (name == "package-lock.json" || name == "npm-shrinkwrap.json") return LockFormat::kPackageLock;
+  if (name == "bun.lock") return LockFormat::kBun;
+  if (name == "pnpm-lock.yaml" || HasLineStarting(text, "lockfileVersion:")) {
+    return LockFormat::kPnpm;
+  }
+  if (HasLineStarting(text, "__metadata:")) return LockFormat::kYarnBerry;
+  if (name == "yarn.lock" || HasLineStarting(text, "# yarn lockfile v1")) {
+    return LockFormat::kYarnClassic;
+  }
+  if (Trim(text).starts_with('{')) {
+    const Result<JsonDocument> json = JsonDocument::Parse(WithoutJsonExtensions(text));
+    return json && (*json)["workspaces"].IsObject() ? LockFormat::kBun : LockFormat::kPackageLock;
+  }
+  return Error(Code::kBadInput, "it is not a lockfile of npm, pnpm, yarn or bun")
+      .Hint("name a project's folder, its package.json or its lockfile; save it as UTF-8");
+}
+
+Result<LockTree> ParseOtherFormat(LockFormat format, std::string_view text,
+                                  Declarations& declared) {
+  TRY(CheckNoConflictMarkers(text).Hint(
+      fmt::format("finish the merge; `{}` resolves such conflicts", UpdateCommand(format))));
+  if (Trim(text).empty()) return Error(Code::kBadInput, "it is empty");
+  if (format == LockFormat::kPnpm) return ReadPnpmLock(text, declared);
+  if (format == LockFormat::kYarnClassic) return ReadYarnClassicLock(text, declared);
+  if (format == LockFormat::kYarnBerry) return ReadYarnBerryLock(text, declared);
+  return ReadBunLock(text, declared);
+}
+
+}  // namespace
+
+Result<std::string> FindLockfile(const ProjectFiles& files) {
+  std::map<std::string_view, std::string> by_tool;
+  for (const auto& [tool, name] : kUsualNames) {
+    if (!by_tool.contains(tool) && TRY(files.read(name, limits::kProjectFileBytes))) {
+      by_tool[tool] = name;
+    }
+  }
+  if (by_tool.empty()) {
+    return Error(Code::kNotFound, "{} has no lockfile", files.folder.string())
+        .Hint("`tidegate lock` writes one");
+  }
+  if (by_tool.size() == 1) return by_tool.begin()->second;
+
+  if (const std::optional<ProjectFolder> root = TRY(ProjectFolder::Load(files, ""))) {
+    const auto chosen = by_tool.find(Cut(root->json["packageManager"].Text(), "@").first);
+    if (chosen != by_tool.end()) return chosen->second;
+  }
+  std::vector<std::string> names;
+  names.reserve(by_tool.size());
+  for (const auto& [tool, name] : by_tool) names.push_back(name);
+  return Error(Code::kBadInput, "{} has {}; which one counts?", files.folder.string(),
+               Join(names, " and "))
+      .Hint(R"(name the lockfile as PROJECT, or set "packageManager" in package.json)");
+}
+
+Result<LockTree> ReadLockfile(const ProjectFiles& files, const std::string& name,
+                              std::string_view text) {
+  text = WithoutBom(text);
+  // Were lines to end in CR alone, a leading comment would swallow the whole file.
+  std::string with_line_feeds;
+  if (Contains(text, "\r")) {
+    with_line_feeds = ReplaceAll(ReplaceAll(text, "\r\n", "\n"), "\r", "\n");
+    text = with_line_feeds;
+  }
+  const std::string file = files.NameOf(name);
+  const LockFormat format = TRY(Recognise(name, text).While(file));
+  const std::string hint =
+      fmt::format("restore the file, or have `{}` write it again", UpdateCommand(format));
+  LockTree tree;
+  if (IsNpmFormat(format)) {
+    tree = TRY(ParsePackageLock(text).While(file).Hint(hint));
+    TRY(ReadOwnManifests(files, tree));
+  } else {
+    Declarations declared = TRY(Declarations::Load(files, format));
+    tree = TRY(ParseOtherFormat(format, text, declared).While(file).Hint(hint));
+    TRY(declared.Complete(tree));
+    ComputeGroups(tree);
+    PathSet members;
+    for (const auto& [path, member] : declared.members()) members.insert(path);
+    // A lockfile that comes alone is all there is to go by.
+    if (!members.empty()) TRY(DoubtFolders(files, members, tree));
+  }
+  const bool omits_project =
+      tree.format == LockFormat::kPackageLock1 || tree.format == LockFormat::kYarnClassic;
+  if (omits_project && !TRY(ProjectFolder::Load(files, ""))) {
+    tree.disagreements = {"there is no package.json beside it to say what the project needs"};
+  }
+  TRY(ConfirmAliases(files, tree));
+  MarkUrlDependencies(tree);
+  // Only the archive that carries it can say what a bundled package needs.
+  for (auto& [path, entry] : tree.entries) {
+    if (entry.kind == LockEntry::Kind::kBundled) DoubtUndeclared(tree, {}, entry);
+  }
+  return tree;
+}
+
 namespace {
 
 Result<BorrowedHashes> LoadBorrowedHashes(const ProjectFiles& files) {

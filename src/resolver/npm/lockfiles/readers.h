@@ -9,7 +9,6 @@
 
 namespace tidegate::npm {
 
-Result<LockTree> ReadPackageLock1(JsonView lock);
 Result<LockTree> ReadPnpmLock(std::string_view text, Declarations& declared);
 Result<LockTree> ReadYarnClassicLock(std::string_view text, Declarations& declared);
 Result<LockTree> ReadYarnBerryLock(std::string_view text, Declarations& declared);

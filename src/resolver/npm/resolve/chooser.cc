@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/tree_path.h"
-#include "resolver/npm/resolve/conflict.h"
-#include "resolver/npm/resolve/replacement.h"
+#include "resolver/npm/resolve/graph.h"
+#include "resolver/npm/resolve/node.h"
 
 namespace tidegate::npm {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/dependency_path.h"
 #include "core/npm/range.h"
 #include "core/npm/spec.h"
-#include "resolver/npm/resolve/overrides.h"
+#include "resolver/npm/overrides.h"
 #include "resolver/npm/resolve/source.h"
 
 namespace tidegate::npm {
@@ -93,5 +93,12 @@ struct Node {
 
 /// Through which packages each node came. Good until the tree changes.
 DependencyPaths<const Node*> PathsToNodes();
+
+/// Says who needs what on both sides, each as a chain from the project. `rival` is what stands in
+/// the way of `need`, or null if that is not one package.
+std::string DescribeConflict(const Need& need, const Node* rival);
+
+/// The same, with the ways out.
+Error ConflictError(const Need& need, const Node* rival);
 
 }  // namespace tidegate::npm

@@ -6,9 +6,9 @@
 #include "core/json_reader.h"
 #include "core/npm/install_path.h"
 #include "core/tree_path.h"
-#include "resolver/npm/package_lock.h"
+#include "resolver/npm/lockfiles/package_lock.h"
 #include "resolver/npm/resolve/chooser.h"
-#include "resolver/npm/resolve/replacement.h"
+#include "resolver/npm/resolve/graph.h"
 
 namespace tidegate::npm {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "resolver/pypi/formats/locks.h"
-#include "resolver/pypi/formats/poetry_constraint.h"
+#include "resolver/pypi/formats/poetry_tables.h"
 #include "resolver/pypi/formats/project_text.h"
 
 namespace tidegate::pypi::formats {

@@ -1,11 +1,28 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "resolver/pypi/formats/reading.h"
 
 namespace tidegate::pypi::formats {
+
+/// A line of a requirements file with its continuations joined and its comment removed.
+struct RequirementLine {
+  /// What comes before the first word that starts with "-".
+  std::string requirement;
+  /// The rest, as written and as words without their quotes.
+  std::string option_text;
+  std::vector<std::string> options;
+  std::size_t number = 0;
+  /// Where its first and last characters that are not spaces or comment lie in the file.
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
+/// Leaves out lines that say nothing.
+std::vector<RequirementLine> SplitRequirementLines(std::string_view text);
 
 /// A requirements file together with those that it includes.
 struct RequirementsFile {

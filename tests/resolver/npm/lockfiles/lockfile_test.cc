@@ -1,4 +1,3 @@
-#include "resolver/npm/lockfiles/lockfile.h"
 
 #include "core/text.h"
 #include "resolver/npm/consistency.h"

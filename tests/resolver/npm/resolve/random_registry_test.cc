@@ -2,7 +2,7 @@
 
 #include "core/npm/range.h"
 #include "core/text.h"
-#include "resolver/npm/package_lock.h"
+#include "resolver/npm/lockfiles/package_lock.h"
 #include "resolver/npm/resolve/memory_registry.h"
 #include "support/catch.h"
 

@@ -1,4 +1,4 @@
-#include "resolver/npm/resolve/overrides.h"
+#include "resolver/npm/overrides.h"
 
 #include "core/npm/spec.h"
 

@@ -37,4 +37,7 @@ class OwnProjects {
   std::map<std::string, std::size_t> by_name_;
 };
 
+/// Fills in what the manifests give for the selection: needs, constraints, members and the like.
+Status SelectNeeds(const OwnProjects& own, formats::Reading& reading);
+
 }  // namespace tidegate::pypi

@@ -1,15 +1,14 @@
-#include "resolver/pypi/python_project.h"
+#include "resolver/pypi/formats/python_project.h"
 
 #include <algorithm>
 
 #include "core/limits.h"
 #include "core/text.h"
-#include "resolver/pypi/file_choice.h"
+#include "resolver/pypi/formats/file_choice.h"
 #include "resolver/pypi/formats/locks.h"
+#include "resolver/pypi/formats/own_projects.h"
 #include "resolver/pypi/formats/project_text.h"
-#include "resolver/pypi/formats/requirement_lines.h"
 #include "resolver/pypi/formats/requirements_file.h"
-#include "resolver/pypi/needs.h"
 
 namespace tidegate::pypi {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/json_reader.h"
-#include "resolver/pypi/formats/dependency.h"
+#include "resolver/pypi/formats/reading.h"
 
 namespace tidegate::pypi::formats {
 

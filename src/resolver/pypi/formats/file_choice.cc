@@ -1,4 +1,4 @@
-#include "resolver/pypi/file_choice.h"
+#include "resolver/pypi/formats/file_choice.h"
 
 #include <algorithm>
 
