@@ -250,6 +250,8 @@ Status AddLink(const HtmlTag& anchor, std::string_view link, const Url& base,
   FileRecord file{filename, target, Sha256InAttribute(fragment), uploaded, requires_python, yanked};
   if (metadata != "false") file.metadata_sha256 = Sha256InAttribute(metadata);
   file.provenance = MarkOfLink(anchor.Attribute("data-provenance").value_or(""));
+  // The parser puts this for a control character or a malformed byte, so the URL is not the page's.
+  if (Contains(target, "\uFFFD")) file.url = {};
   return digester.Add(file, base);
 }
 
