@@ -5,7 +5,7 @@
 #include "core/settings_reader.h"
 #include "core/text.h"
 #include "core/toml.h"
-#include "gate/url_settings.h"
+#include "gate/policy_reader.h"
 #include "workflow/home/policy_reading.h"
 
 namespace tidegate::api {

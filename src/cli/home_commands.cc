@@ -6,7 +6,7 @@
 #include "cli/output.h"
 #include "core/text.h"
 #include "core/unicode.h"
-#include "gate/policy_text.h"
+#include "gate/policy.h"
 #include "workflow/doctor.h"
 #include "workflow/home/backup.h"
 #include "workflow/home/home.h"

@@ -40,6 +40,11 @@ std::partial_ordering CompareDottedNumbers(std::string_view a, std::string_view 
   return order;
 }
 
+Error EmptyRange(std::string_view remedy) {
+  return Error(Code::kBadInput, "matches no version, since all its conditions must hold at once")
+      .Hint(std::string(remedy));
+}
+
 void RegisterEcosystem(Ecosystem ecosystem) {
   std::vector<Ecosystem>& rows = EcosystemTable();
   if (std::ranges::count(rows, ecosystem) > 0) return;

@@ -38,8 +38,14 @@ struct InstallerSettings {
 bool IsPlainName(std::string_view name);
 /// Up to 200 letters, digits and "+-.:~".
 bool IsPlainVersion(std::string_view version);
+constexpr bool IsSameText(std::string_view a, std::string_view b) {
+  return a == b;
+}
 /// Orders numbers joined by dots, of which missing ones are zero. Other text is unordered.
 std::partial_ordering CompareDottedNumbers(std::string_view a, std::string_view b);
+
+/// For a `parse_range` that met a range which nothing lies in.
+Error EmptyRange(std::string_view remedy);
 
 /// What the rules about names know of an ecosystem. The lists have one row a line, and may be null.
 struct NameLore {
@@ -57,11 +63,13 @@ struct NameLore {
   std::string_view customary_suffix;
   /// Whether a name may be "@scope/name".
   bool has_scopes = false;
+  /// Whether a project has so many packages that some name is sure to be unfamiliar.
+  bool has_large_trees = false;
   /// Whether honest names often read as gibberish.
   bool has_many_acronyms = false;
   /// Above 1 where honest names lie close together, so that a resemblance proves less.
   double rank_weight = 1;
-  /// The published lists that are about this ecosystem without saying so; see json_lists.cc.
+  /// The published lists that are about this ecosystem without saying so; see name_list.cc.
   std::string_view feed_layouts;
 };
 
@@ -101,8 +109,9 @@ struct EcosystemTraits {
   std::optional<std::string> (*normalize_version)(std::string_view) = [](std::string_view text) {
     return IsPlainVersion(text) ? std::optional<std::string>(text) : std::nullopt;
   };
-  bool (*is_same_version)(std::string_view, std::string_view) =
-      [](std::string_view a, std::string_view b) { return a == b; };
+  bool (*is_same_version)(std::string_view, std::string_view) = IsSameText;
+  /// The normal spelling of a bound in an advisory; empty if it is no version. May be null.
+  std::string (*normalize_bound)(std::string_view) = nullptr;
   /// Where a version lies from a bound in an advisory. Unordered if either cannot be parsed.
   std::partial_ordering (*compare_versions)(std::string_view version,
                                             std::string_view bound) = CompareDottedNumbers;
@@ -118,6 +127,8 @@ struct EcosystemTraits {
 
   /// The key in the policy's table for the registry's URL.
   std::string_view registry_key = "registry";
+  /// With `signs_releases`, checks the form of the keys that the policy pins. May be null.
+  Status (*check_signing_keys)(const std::vector<std::string>&) = nullptr;
   /// Its package managers. `find_registry` asks the first.
   std::string_view installers;
   /// The folder in the first one's own package from which it lends commands to install scripts.
@@ -130,7 +141,7 @@ struct EcosystemTraits {
   std::string_view settings_file;
   InstallerSettings (*read_settings)(std::string_view text) = nullptr;
 
-  /// The tables of tidegate.lock that are about its packages. Each belongs to one ecosystem.
+  /// The tables of tidegate.lock that are about its packages. Only one row may name each.
   std::string_view borrowed_hashes_table;
   std::string_view build_tools_table;
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/ecosystem.h"
 #include "core/text.h"
 
 namespace tidegate {
@@ -34,10 +35,10 @@ Result<Purl> Normalised(Purl purl) {
     if (!IsKeyword(key, ".-_"))
       return Error(Code::kBadInput, "'{:.100}' is not a valid qualifier", key);
   }
-  if (purl.type == "pypi") purl.name = ReplaceAll(ToLower(purl.name), "_", "-");
-  if (purl.type == "deb") {
-    purl.name_space = ToLower(purl.name_space);
-    purl.name = ToLower(purl.name);
+  for (const Ecosystem ecosystem : AllEcosystems()) {
+    const EcosystemTraits& traits = ecosystem.traits();
+    if (traits.purl_type == purl.type && traits.normalize_purl != nullptr)
+      traits.normalize_purl(purl);
   }
   return purl;
 }

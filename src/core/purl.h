@@ -8,7 +8,7 @@
 
 namespace tidegate {
 
-/// A package URL, as SBOMs and advisories name packages: "pkg:npm/%40scope/name@1.0.0".
+/// A package URL, as SBOMs and advisories name packages: "pkg:type/%40scope/name@1.0.0".
 /// Its parts are held decoded; one that is absent is empty.
 struct Purl {
   static Result<Purl> Parse(std::string_view text);

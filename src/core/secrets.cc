@@ -1,9 +1,9 @@
 #include "core/secrets.h"
 
 #include <algorithm>
-#include <array>
 
 #include "core/digest.h"
+#include "core/ecosystem.h"
 #include "core/text.h"
 
 namespace tidegate {
@@ -19,7 +19,7 @@ bool IsCapital(char c) {
   return c >= 'A' && c <= 'Z';
 }
 
-/// Such as "v4", "PyPI", "releases", "MyFeed2" or "12345".
+/// Such as "v4", "HTTP", "releases", "MyFeed2" or "12345".
 bool ReadsAsWords(std::string_view run) {
   if (run.size() <= 4) return true;
   const std::string_view letters = run.substr(0, run.find_last_not_of("0123456789") + 1);
@@ -131,7 +131,7 @@ std::string WithUrlsCleaned(std::string_view text, bool hides_tokens) {
   return clean += text;
 }
 
-/// yarn.lock escapes whole URLs, as in "name@npm:1.0.0::__archiveUrl=https%3A%2F%2Fhost".
+/// yarn.lock escapes whole URLs, as in "1.0.0::__archiveUrl=https%3A%2F%2Fhost".
 std::string WithEscapedUrlsCleaned(std::string_view text) {
   constexpr std::string_view kMark = "%3A%2F%2F";
   std::string clean;
@@ -160,12 +160,13 @@ std::size_t BarePasswordStart(std::string_view text, std::size_t at) {
   login.remove_prefix(login.find_last_of(" \t\r\n\"'(") + 1);
   const std::size_t colon = login.rfind(':');
   if (colon == std::string_view::npos) return at;
-  constexpr std::array<std::string_view, 3> kSpecPrefixes = {"npm", "pypi", "pkg"};
-  const auto precedes = [&](std::string_view prefix) {
-    return login.substr(0, colon).ends_with(prefix);
-  };
+  const std::string_view before = login.substr(0, colon);
+  const bool is_spec = before.ends_with("pkg") ||
+                       std::ranges::any_of(RegistryEcosystems(), [&](Ecosystem ecosystem) {
+                         return before.ends_with(NameOf(ecosystem));
+                       });
   const bool is_url = login.substr(colon).starts_with("://");
-  return is_url || std::ranges::any_of(kSpecPrefixes, precedes) ? at : at - (login.size() - colon);
+  return is_url || is_spec ? at : at - (login.size() - colon);
 }
 
 std::string WithoutBarePasswords(std::string_view text) {

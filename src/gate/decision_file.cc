@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/limits.h"
-#include "core/npm/traits.h"
 #include "core/package_id.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
@@ -33,12 +32,16 @@ ReviewKey ReadKey(SettingsReader& table) {
 
   const auto [prefix, name] = Cut(package, ":");
   const std::optional<Ecosystem> ecosystem = EcosystemNamed(prefix);
-  const Result<PackageId> id = PackageId::Parse(ecosystem.value_or(npm::kEcosystem), name);
-  if (ecosystem && id) {
-    key.ecosystem = NameOf(*ecosystem);
+  const Result<PackageId> id =
+      ecosystem ? PackageId::Parse(*ecosystem, name) : Error(Code::kBadInput, "no ecosystem");
+  if (id) {
+    key.ecosystem = NameOf(id->ecosystem());
     key.name = id->name();
   } else {
-    table.Reject("package", R"(must be like "npm:name" or "pypi:name")");
+    std::vector<std::string> forms;
+    for (const Ecosystem each : RegistryEcosystems())
+      forms.push_back(fmt::format(R"("{}:name")", NameOf(each)));
+    table.Reject("package", "must be like " + JoinWithOr(forms));
   }
   key.rule = ToLower(key.rule);
   const std::optional<Rule> rule = RuleNamed(key.rule);

@@ -1,7 +1,5 @@
 // The gate's rules about a name, whatever its version.
 
-#include "core/npm/traits.h"
-#include "core/pypi/traits.h"
 #include "gate/gate.h"
 #include "gate/names/bad_names.h"
 
@@ -10,13 +8,12 @@ namespace tidegate {
 const KnownNames& Gate::Names() const {
   std::call_once(names_made_, [&] {
     // Without a feed's names, fewer are familiar: a failure here can only make the gate stricter.
-    const auto popular = [&](Ecosystem ecosystem) {
-      auto names = feeds_ ? feeds_->PopularNames(ecosystem) : feeds_.error();
-      return names ? *std::move(names) : std::vector<std::string>();
-    };
-    names_.emplace(KnownNames::Extra{.popular_npm = popular(npm::kEcosystem),
-                                     .popular_pypi = popular(pypi::kEcosystem),
-                                     .allowlisted = policy_.allowlist.Names()});
+    KnownNames::Extra extra{.allowlisted = policy_.allowlist.Names()};
+    for (const Ecosystem ecosystem : RegistryEcosystems()) {
+      if (auto names = feeds_ ? feeds_->PopularNames(ecosystem) : feeds_.error())
+        extra.popular[ecosystem] = *std::move(names);
+    }
+    names_.emplace(std::move(extra));
   });
   return *names_;
 }

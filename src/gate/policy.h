@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/file.h"
+#include "core/json_writer.h"
 #include "gate/feeds/feed_settings.h"
 #include "gate/finding.h"
 #include "gate/license.h"
@@ -134,5 +135,10 @@ struct Policy {
   /// The digests of the lists that it names, which were read with it.
   std::string list_digests;
 };
+
+/// Every setting in force, defaults included, with no credential.
+Json ToJson(const Policy& policy);
+/// The same as a policy file.
+std::string ToToml(const Policy& policy);
 
 }  // namespace tidegate

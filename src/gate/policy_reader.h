@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "core/settings_reader.h"
 #include "gate/policy.h"
 
 namespace tidegate {
@@ -16,5 +17,8 @@ Result<std::string> ReadPolicyFile(const Path& file);
 Result<Policy> ParsePolicyWith(std::string_view text, const Path& folder,
                                const PolicyFileReader& read);
 Result<Policy> LoadPolicyWith(const Path& file, const PolicyFileReader& read);
+
+/// An empty value changes nothing.
+void ReadUrl(SettingsReader& table, std::string_view key, std::optional<Url>& url);
 
 }  // namespace tidegate

@@ -2,6 +2,11 @@
 
 #include <curl/curl.h>
 
+#include <future>
+#include <map>
+#include <mutex>
+#include <thread>
+
 #include "core/shared_library.h"
 
 namespace tidegate {
@@ -44,5 +49,26 @@ struct CurlLibrary {
 };
 
 const CurlLibrary& Curl();
+
+/// Drives every transfer from one thread, so that all callers share a few connections, and HTTP/2
+/// streams on them.
+class TransferLoop {
+ public:
+  TransferLoop();
+  TransferLoop(const TransferLoop&) = delete;
+  TransferLoop& operator=(const TransferLoop&) = delete;
+  ~TransferLoop();
+
+  /// Blocks until the transfer ends. Its callbacks run on the loop.
+  CURLcode Perform(CURL* easy_handle);
+
+ private:
+  void Run(const std::stop_token& stop);
+
+  CURLM* multi_handle_;
+  std::mutex mutex_;
+  std::map<CURL*, std::promise<CURLcode>> waiting_;
+  std::jthread thread_;
+};
 
 }  // namespace tidegate

@@ -7,7 +7,7 @@
 #include "core/process.h"
 #include "core/text.h"
 #include "core/timestamp.h"
-#include "registry-mirror/transfer_loop.h"
+#include "registry-mirror/curl_library.h"
 
 namespace tidegate {
 namespace {

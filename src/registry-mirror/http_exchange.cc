@@ -10,7 +10,6 @@
 #include "core/text.h"
 #include "core/version.h"
 #include "registry-mirror/curl_library.h"
-#include "registry-mirror/transfer_loop.h"
 
 namespace tidegate {
 namespace {

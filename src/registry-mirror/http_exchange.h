@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/content.h"
-#include "registry-mirror/destination.h"
+#include "registry-mirror/upstream.h"
 
 namespace tidegate {
 

@@ -3,6 +3,11 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
 #include "core/atomic_file.h"
 #include "core/digest.h"
 #include "core/text.h"
@@ -20,6 +25,8 @@ std::string FolderOf(const Upstream& upstream, Ecosystem ecosystem) {
 std::string FileNameOf(std::string_view name) {
   return ReplaceAll(name, "/", "+");
 }
+
+using FieldSize = std::uint32_t;
 
 }  // namespace
 
@@ -65,6 +72,22 @@ Result<HttpResponse> CachedDocument::Fetch(const HttpRequest& request) const {
 
 Status CachedDocument::Store(std::string_view bytes) const {
   return WriteCacheFile(path_, bytes, staging_);
+}
+
+void AppendField(std::string& fields, std::string_view field) {
+  const auto size =
+      std::bit_cast<std::array<char, sizeof(FieldSize)>>(static_cast<FieldSize>(field.size()));
+  fields.append(size.data(), size.size()).append(field);
+}
+
+std::optional<std::string_view> TakeField(std::string_view& fields) {
+  FieldSize size = 0;
+  if (fields.size() < sizeof size) return std::nullopt;
+  std::memcpy(&size, fields.data(), sizeof size);
+  if (fields.size() - sizeof size < size) return std::nullopt;
+  const std::string_view field = fields.substr(sizeof size, size);
+  fields.remove_prefix(sizeof size + size);
+  return field;
 }
 
 }  // namespace tidegate

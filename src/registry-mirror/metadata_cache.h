@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -44,5 +45,9 @@ class CachedDocument {
   Path path_;
   Path staging_;
 };
+
+/// A field is any bytes, after their count. Only for files that stay on this machine.
+void AppendField(std::string& fields, std::string_view field);
+std::optional<std::string_view> TakeField(std::string_view& fields);
 
 }  // namespace tidegate

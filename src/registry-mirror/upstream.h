@@ -1,6 +1,10 @@
 #pragma once
 
+// Upstreams, and where a request on behalf of one may go. Pure functions, so that they can be
+// tested without a network.
+
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,5 +36,41 @@ struct NetworkSettings {
   /// Origins besides an upstream's own that may be at a private address.
   std::vector<std::string> private_origins;
 };
+
+/// Whether `host` is "localhost" or a loopback address.
+bool IsLoopbackHost(const std::string& host);
+/// Whether `host` is known to be private without asking DNS: a loopback, private, link-local,
+/// multicast or reserved address, also in an IPv6 wrapper.
+bool IsPrivateHost(const std::string& host);
+
+struct Endpoint {
+  auto operator<=>(const Endpoint&) const = default;
+
+  /// Numeric.
+  std::string address;
+  std::uint64_t port = 0;
+};
+
+struct Destination {
+  bool MayConnectTo(const Endpoint& endpoint) const;
+
+  bool send_token = false;
+  bool may_be_private = false;
+  /// The private endpoints that it may share with the upstream.
+  std::set<Endpoint> shared;
+};
+
+/// Whether `url` may be at the same private address as its upstream, as behind a transparent cache.
+/// TLS then proves that this server answers for both names.
+bool MayShareAddress(const Upstream& upstream, const Url& url);
+
+/// Decides whether a request on behalf of `upstream` may go to `url`, and on what terms. `own` is
+/// where the upstream has answered over verified TLS. What DNS says is not enough: whoever runs an
+/// upstream can give its name any address.
+Result<Destination> CheckDestination(const Upstream& upstream, const NetworkSettings& network,
+                                     const Url& url, const std::set<Endpoint>& own = {});
+
+/// The line of policy that would let a request reach `url` at a private address.
+std::string PrivateOriginHint(const Url& url);
 
 }  // namespace tidegate

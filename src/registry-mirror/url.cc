@@ -4,6 +4,7 @@
 #include <array>
 #include <memory>
 
+#include "core/ecosystem.h"
 #include "core/secrets.h"
 #include "core/text.h"
 #include "registry-mirror/curl_library.h"
@@ -19,11 +20,13 @@ std::string PartOf(CURLU* url, CURLUPart part, unsigned flags = 0) {
 
 bool IsUsualInPath(std::string_view name) {
   constexpr auto kFolders = std::to_array<std::string_view>(
-      {"", "-", "+simple", "api", "artifactory", "debian", "debian-security", "files", "npm",
-       "packages", "pypi", "repository", "simple", "v2"});
+      {"", "-", "+simple", "api", "artifactory", "debian", "debian-security", "files", "packages",
+       "repository", "simple", "v2"});
   constexpr auto kEndings = std::to_array<std::string_view>(
       {".tgz", ".tar.gz", ".whl", ".zip", ".metadata", ".deb", ".json"});
   return std::ranges::count(kFolders, name) > 0 ||
+         std::ranges::count(RegistryEcosystems(), name,
+                            [](Ecosystem each) { return NameOf(each); }) > 0 ||
          std::ranges::any_of(kEndings, [&](std::string_view end) { return name.ends_with(end); });
 }
 

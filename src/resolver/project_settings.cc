@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/ecosystem.h"
 #include "core/limits.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
@@ -65,22 +66,6 @@ Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
   return root.Finish();
 }
 
-void ReadNpmrc(std::string_view text, ProjectSettings& settings) {
-  for (const std::string_view line : NonEmptyLines(text)) {
-    const std::string_view key = Trim(Cut(line, "=").first);
-    if (key.empty() || key.starts_with('#') || key.starts_with(';')) continue;
-    if (key == "legacy-peer-deps") {
-      const std::vector<std::string_view> value = Words(Cut(line, "=").second, " \t\"';#");
-      settings.legacy_peer_deps = value.empty() || value.front() == "true";
-      continue;
-    }
-    // Only a plain name is shown: the value, or a URL before the name, may hold a secret.
-    const std::string_view name = key.substr(key.rfind(':') + 1);
-    const bool is_plain = Contains(line, "=") && IsAlphanumericOr(name, "-_");
-    settings.ignored.push_back(fmt::format(".npmrc: {:.60}", is_plain ? name : "a malformed line"));
-  }
-}
-
 }  // namespace
 
 Result<ProjectSettings> ProjectSettings::Load(const ProjectFiles& files) {
@@ -89,7 +74,15 @@ Result<ProjectSettings> ProjectSettings::Load(const ProjectFiles& files) {
   TRY(ReadTidegateToml(settings.text.value_or(""), settings)
           .While(files.NameOf("tidegate.toml"))
           .Hint("mend that line; docs/images.md describes the file"));
-  ReadNpmrc(TRY(files.read(".npmrc", limits::kMiB)).value_or(""), settings);
+  for (const Ecosystem ecosystem : AllEcosystems()) {
+    const EcosystemTraits& traits = ecosystem.traits();
+    if (traits.read_settings == nullptr) continue;
+    const InstallerSettings read =
+        traits.read_settings(TRY(files.read(traits.settings_file, limits::kMiB)).value_or(""));
+    if (read.ignores_peers) settings.legacy_peer_deps = true;
+    for (const std::string& key : read.ignored)
+      settings.ignored.push_back(fmt::format("{}: {}", traits.settings_file, key));
+  }
   return settings;
 }
 

@@ -11,7 +11,8 @@
 
 namespace tidegate {
 
-/// What a project's tidegate.toml and .npmrc ask for. They can tighten policy, never widen it.
+/// What a project's tidegate.toml and its package manager's settings ask for. They can tighten
+/// policy, never widen it.
 struct ProjectSettings {
   static Result<ProjectSettings> Load(const ProjectFiles& files);
 

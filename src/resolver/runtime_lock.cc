@@ -1,17 +1,15 @@
 #include "resolver/runtime_lock.h"
 
 #include <algorithm>
+#include <cassert>
 #include <set>
 
 #include "core/debian/traits.h"
 #include "core/integrity.h"
-#include "core/pypi/traits.h"
-#include "core/pypi/version.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
 #include "core/text_file.h"
 #include "core/toml.h"
-#include "registry-mirror/debian/package_record.h"
 
 namespace tidegate {
 namespace {
@@ -19,6 +17,18 @@ namespace {
 constexpr std::int64_t kFormatVersion = 1;
 constexpr std::string_view kRewriteHint =
     "restore the file, or write it afresh with `tidegate build --update-runtime`";
+
+/// The ecosystem whose row names one of the file's tables.
+Ecosystem OwnerOf(std::string_view EcosystemTraits::* table) {
+  const auto owner = std::ranges::find_if(
+      AllEcosystems(), [&](Ecosystem ecosystem) { return !(ecosystem.traits().*table).empty(); });
+  assert(owner != AllEcosystems().end());
+  return *owner;
+}
+
+std::string_view BorrowedHashesTable() {
+  return OwnerOf(&EcosystemTraits::borrowed_hashes_table).traits().borrowed_hashes_table;
+}
 
 Status CheckVersionOf(const JsonDocument& document) {
   const std::int64_t version = document["version"].Integer().value_or(kFormatVersion);
@@ -48,10 +58,9 @@ std::optional<RuntimePin> ReadPin(SettingsReader& table, Ecosystem ecosystem) {
   std::optional<Hash> sha256 = Hash::FromHex(HashAlgorithm::kSha256, hex);
   if (!package) {
     table.Reject("name", package.error().message());
-  } else if (ecosystem == debian::kEcosystem && !debian::IsValidVersion(version)) {
-    table.Reject("version", name + " needs a Debian version");
-  } else if (ecosystem == pypi::kEcosystem && !pypi::Version::Parse(version)) {
-    table.Reject("version", name + " needs a version");
+  } else if (const EcosystemTraits& traits = ecosystem.traits();
+             !traits.is_valid_version(version)) {
+    table.Reject("version", fmt::format("{} needs a {} version", name, traits.title));
   } else if (!sha256) {
     table.Reject("sha256", name + " needs a hash of 64 hex digits");
   } else {
@@ -158,10 +167,11 @@ bool SystemPins::IsSameButForDates(const SystemPins& other) const {
 
 Result<BorrowedHashes> RuntimeLock::ParseBorrowedHashes(std::string_view text) {
   constexpr std::string_view kHint = "restore the file from version control";
-  TRY(CheckNoConflictMarkers(text).Hint("finish the merge, keeping both sides of [npm_hashes]"));
+  TRY(CheckNoConflictMarkers(text).Hint(
+      fmt::format("finish the merge, keeping both sides of [{}]", BorrowedHashesTable())));
   const JsonDocument document = TRY(ParseToml(text).Hint(kHint));
   TRY(CheckVersionOf(document));
-  return ReadHashes(document, "npm_hashes").Hint(kHint);
+  return ReadHashes(document, BorrowedHashesTable()).Hint(kHint);
 }
 
 Status RuntimeLock::CheckVersion(std::string_view text) {
@@ -182,12 +192,13 @@ Result<RuntimeLock> RuntimeLock::Parse(std::string_view text) {
 
   RuntimeLock lock{.runtime = ReadSystem(root.Table("runtime"))};
   if (document["compiler"]) lock.compiler = ReadSystem(root.Table("compiler"));
-  SettingsReader tools = root.Table("python_build_tools");
+  const Ecosystem of_tools = OwnerOf(&EcosystemTraits::build_tools_table);
+  SettingsReader tools = root.Table(of_tools.traits().build_tools_table);
   for (const std::string& source : tools.Keys()) {
-    lock.python_build_tools[source] = ReadPins(tools, source, pypi::kEcosystem);
+    lock.python_build_tools[source] = ReadPins(tools, source, of_tools);
   }
-  root.Skip("npm_hashes");
-  lock.borrowed_hashes = TRY(ReadHashes(document, "npm_hashes").Hint(kRewriteHint));
+  root.Skip(BorrowedHashesTable());
+  lock.borrowed_hashes = TRY(ReadHashes(document, BorrowedHashesTable()).Hint(kRewriteHint));
   root.Skip("script_downloads");
   lock.script_downloads = TRY(ReadHashes(document, "script_downloads").Hint(kRewriteHint));
   TRY(root.Finish().Hint(kRewriteHint));
@@ -200,11 +211,14 @@ std::string RuntimeLock::ToString() const {
       "version = {}\n{}",
       kFormatVersion, SystemTable("runtime", runtime));
   if (compiler) text += SystemTable("compiler", *compiler);
-  if (!python_build_tools.empty()) text += "\n[python_build_tools]\n";
+  if (!python_build_tools.empty()) {
+    text += fmt::format("\n[{}]\n",
+                        OwnerOf(&EcosystemTraits::build_tools_table).traits().build_tools_table);
+  }
   for (const auto& [source, pins] : python_build_tools)
     text += TomlString(source) + " = " + PinList(pins);
   return text + HashTable("script_downloads", script_downloads) +
-         HashTable("npm_hashes", borrowed_hashes);
+         HashTable(BorrowedHashesTable(), borrowed_hashes);
 }
 
 }  // namespace tidegate

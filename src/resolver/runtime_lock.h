@@ -56,7 +56,7 @@ struct RuntimeLock {
   SystemPins runtime;
   /// What native code is compiled in. No image holds it.
   std::optional<SystemPins> compiler;
-  /// The registry's hashes for npm releases whose own lockfile has none that can be checked.
+  /// The registry's hashes for releases whose own lockfile has none that can be checked.
   BorrowedHashes borrowed_hashes;
   BuildToolPins python_build_tools;
   /// What scripts were served: Subresource Integrity values by URL. None is fetched on this word.

@@ -6,7 +6,6 @@
 #include "core/json_reader.h"
 #include "core/limits.h"
 #include "core/pypi/core_metadata.h"
-#include "core/pypi/declared_license.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 

@@ -1,6 +1,6 @@
 #include "api/hook/installs.h"
 #include "core/debian/version.h"
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "core/npm/spec.h"
 #include "core/purl.h"
 #include "core/pypi/requirement.h"

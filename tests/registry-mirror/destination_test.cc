@@ -1,5 +1,4 @@
-#include "registry-mirror/destination.h"
-
+#include "registry-mirror/upstream.h"
 #include "support/catch.h"
 
 namespace tidegate::test {

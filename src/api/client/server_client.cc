@@ -7,8 +7,7 @@
 #include "core/process.h"
 #include "core/text.h"
 #include "registry-mirror/curl_library.h"
-#include "registry-mirror/destination.h"
-#include "registry-mirror/transfer_loop.h"
+#include "registry-mirror/upstream.h"
 
 namespace tidegate::api {
 namespace {

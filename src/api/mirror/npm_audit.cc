@@ -59,7 +59,7 @@ Result<Response> AuditFromFeeds(const Gate& gate, std::string_view body) {
       });
       if (affected.empty()) continue;
       // npm takes any release outside these for the fix.
-      for (std::string& range : advisory.NpmRanges()) affected.push_back(std::move(range));
+      for (std::string& range : advisory.Intervals()) affected.push_back(std::move(range));
       // Clients want a number, and npm keys its own cache on it.
       constexpr std::size_t kIdDigits = 12;
       const std::string hex = Digest::Of(package.name() + " " + advisory.id).Hex();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 

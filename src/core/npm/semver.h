@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tidegate::npm {
 
@@ -41,5 +42,39 @@ struct PartialVersion {
   /// How many numbers were given, 0 to 3.
   int given = 0;
 };
+
+struct RangeOptions {
+  Syntax syntax = Syntax::kLoose;
+  /// Otherwise a prerelease matches only a range that names one of the same three numbers.
+  bool include_prerelease = false;
+};
+
+/// A node-semver range, reduced to alternatives of plain comparisons.
+class Range {
+ public:
+  enum class Operator : std::uint8_t { kLess, kAtMost, kEqual, kAtLeast, kGreater };
+  struct Comparison {
+    Operator op;
+    Version version;
+    bool operator==(const Comparison&) const = default;
+  };
+  /// All of its comparisons must hold.
+  using Alternative = std::vector<Comparison>;
+
+  static std::optional<Range> Parse(std::string_view text, RangeOptions options = {});
+
+  bool Includes(const Version& version) const;
+  /// Whether the two overlap, taking prereleases as ordinary versions.
+  bool Intersects(const Range& other) const;
+  std::string ToString() const;
+
+ private:
+  Range() = default;
+  std::vector<Alternative> alternatives_;
+  bool include_prerelease_ = false;
+};
+
+/// False if either does not parse.
+bool Satisfies(std::string_view version, std::string_view range, RangeOptions options = {});
 
 }  // namespace tidegate::npm

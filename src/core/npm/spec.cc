@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "core/npm/traits.h"
 #include "core/package_id.h"
 #include "core/text.h"

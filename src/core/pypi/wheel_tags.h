@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/package_id.h"
+#include "core/pypi/version.h"
 #include "core/target.h"
 
 namespace tidegate::pypi {
@@ -40,5 +42,9 @@ class WheelTags {
   Places pure_;
   Places platforms_;
 };
+
+/// The version in the name of a wheel or source archive of `package`. Nothing for another
+/// package's file, for kinds that installers ignore, such as eggs, or for a name with a slash.
+std::optional<Version> VersionInFilename(const PackageId& package, std::string_view filename);
 
 }  // namespace tidegate::pypi

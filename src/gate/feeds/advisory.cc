@@ -4,41 +4,17 @@
 #include <array>
 #include <compare>
 
-#include "core/npm/semver.h"
-#include "core/pypi/traits.h"
-#include "core/pypi/version.h"
-#include "core/text.h"
-
 namespace tidegate {
 namespace {
 
 using Kind = RangeEvent::Kind;
 constexpr std::partial_ordering kUnordered = std::partial_ordering::unordered;
 
-/// Advisories also write "1.2" for "1.2.0".
-std::optional<npm::Version> ParseNpmVersion(std::string_view text) {
-  if (std::optional<npm::Version> version = npm::Version::Parse(text)) return version;
-  if (text.empty() || !IsDigit(text.back())) return std::nullopt;
-  const auto partial = npm::PartialVersion::Parse(text, npm::Syntax::kLoose);
-  return partial ? std::optional(partial->version) : std::nullopt;
-}
-
-template <typename Version>
-std::partial_ordering CompareParsed(const std::optional<Version>& a,
-                                    const std::optional<Version>& b) {
-  return a && b ? std::partial_ordering(*a <=> *b) : kUnordered;
-}
-
 /// Unordered if either cannot be parsed, so that every comparison with zero is false.
 std::partial_ordering Compare(Ecosystem ecosystem, std::string_view version,
                               std::string_view bound) {
   if (version == bound) return std::partial_ordering::equivalent;
-  if (ecosystem != pypi::kEcosystem) {
-    return CompareParsed(ParseNpmVersion(version), ParseNpmVersion(bound));
-  }
-  // "1.0+cpu" is a build of 1.0, and shares its flaws.
-  if (!Contains(bound, "+")) version = Cut(version, "+").first;
-  return CompareParsed(pypi::Version::Parse(version), pypi::Version::Parse(bound));
+  return ecosystem.traits().compare_versions(version, bound);
 }
 
 bool IsReadable(Ecosystem ecosystem, std::string_view version) {
@@ -139,19 +115,21 @@ std::optional<std::string> Advisory::NearestFix(std::string_view version) const 
   return nearest;
 }
 
-std::vector<std::string> Advisory::NpmRanges() const {
+std::vector<std::string> Advisory::Intervals() const {
+  const auto spell = [normalize = ecosystem.traits().normalize_bound](const std::string& bound) {
+    return normalize != nullptr ? normalize(bound) : bound;
+  };
   constexpr std::string_view kAboveAll = "999999999999.0.0";
   std::vector<std::string> intervals;
   for (const AffectedRange& range : ranges) {
     for (const RangeEvent& start : range) {
       if (start.kind != Kind::kIntroduced || !IsBelowLimits(ecosystem, range, kAboveAll)) continue;
-      const auto first = IsFromTheStart(start) ? std::nullopt : ParseNpmVersion(start.version);
-      intervals.push_back(">=" + (first ? first->ToString() : "0.0.0-0"));
-      // Every end above the start is a bound, and npm keeps to the lowest.
+      const std::string first = IsFromTheStart(start) ? "" : spell(start.version);
+      intervals.push_back(">=" + (first.empty() ? "0.0.0-0" : first));
+      // Every end above the start is a bound, and the lowest holds.
       for (const RangeEvent& end : range) {
         if (!Closes(ecosystem, start, end, kAboveAll)) continue;
-        intervals.back() +=
-            (end.kind == Kind::kFixed ? " <" : " <=") + ParseNpmVersion(end.version)->ToString();
+        intervals.back() += (end.kind == Kind::kFixed ? " <" : " <=") + spell(end.version);
       }
     }
   }

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "core/npm/traits.h"
 #include "core/package_id.h"
 
 namespace tidegate {
@@ -38,8 +37,9 @@ struct Advisory {
   /// Whether that very version is a "fixed" event, and is not affected.
   bool IsFixedBy(std::string_view version) const;
 
-  /// Its intervals as npm ranges. Those that end at a limit are left out.
-  std::vector<std::string> NpmRanges() const;
+  /// Each as comparisons that must all hold, like ">=1.0.0 <1.2.0". Those that end at a limit are
+  /// left out.
+  std::vector<std::string> Intervals() const;
 
   std::string id;
   std::string summary;
@@ -48,7 +48,7 @@ struct Advisory {
   Severity severity = Severity::kUnknown;
 
   /// Decides how versions are ordered.
-  Ecosystem ecosystem = npm::kEcosystem;
+  Ecosystem ecosystem;
   std::vector<std::string> versions;
   std::vector<AffectedRange> ranges;
 };

@@ -8,7 +8,7 @@
 #include "core/decompress.h"
 #include "core/text.h"
 #include "core/text_file.h"
-#include "gate/feeds/json_lists.h"
+#include "gate/feeds/name_list.h"
 #include "gate/feeds/osv_record.h"
 #include "gate/feeds/text_lists.h"
 

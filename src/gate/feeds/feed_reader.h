@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "core/limits.h"
-#include "gate/feeds/feed_draft.h"
+#include "gate/feeds/feed_file.h"
 
 namespace tidegate {
 

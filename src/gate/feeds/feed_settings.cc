@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/npm/traits.h"
-#include "core/pypi/traits.h"
+#include "core/process.h"
 #include "core/text.h"
-#include "registry-mirror/destination.h"
+#include "registry-mirror/upstream.h"
 #include "registry-mirror/url.h"
 
 namespace tidegate {
@@ -32,6 +31,12 @@ FeedSource ReadSource(SettingsReader& table, const Path& policy_folder) {
   check("ecosystem", source.SetEcosystem(text_of("ecosystem")));
   table.Read("top", source.top, 1, 1'000'000);
   return source;
+}
+
+Status CheckBucketUrl(std::string_view url) {
+  if (!Contains(url, "://") || Contains(url, "?"))
+    return Error(Code::kBadInput, "must be the URL of a copy of OSV's bucket, with no query");
+  return FeedSource().SetLocation(url, {});
 }
 
 }  // namespace
@@ -72,8 +77,8 @@ Status FeedSource::SetFormat(std::string_view text) {
 Status FeedSource::SetEcosystem(std::string_view text) {
   if (text.empty()) return Ok{};
   ecosystem = EcosystemNamed(text);
-  if (ecosystem == npm::kEcosystem || ecosystem == pypi::kEcosystem) return Ok{};
-  return Error(Code::kBadInput, "a feed's ecosystem is npm or pypi, not '{}'", text);
+  if (ecosystem && !ecosystem->traits().is_system) return Ok{};
+  return Error(Code::kBadInput, "a feed's ecosystem is {}, not '{}'", FeedEcosystems(), text);
 }
 
 std::string FeedSource::Redacted() const {
@@ -96,8 +101,16 @@ Status CheckFeedName(std::string_view name) {
                name, kMaxNameBytes);
 }
 
+std::string FeedEcosystems() {
+  std::vector<std::string> names;
+  for (const Ecosystem ecosystem : RegistryEcosystems()) names.emplace_back(NameOf(ecosystem));
+  return JoinWithOr(names);
+}
+
 void ReadFeedSettings(SettingsReader table, const Path& policy_folder, FeedSettings& settings) {
   table.Read("max_age_days", settings.max_age_days, 1, 1'000'000);
+  table.Read("public", settings.use_public);
+  table.Read("public_url", settings.public_url);
   for (SettingsReader& entry : table.Tables("source")) {
     FeedSource source = ReadSource(entry, policy_folder);
     if (settings.SourceNamed(source.name) != nullptr) {
@@ -105,6 +118,32 @@ void ReadFeedSettings(SettingsReader table, const Path& policy_folder, FeedSetti
     }
     settings.sources.push_back(std::move(source));
   }
+}
+
+Status AddPublicFeeds(JsonView table, FeedSettings& settings) {
+  constexpr const char* kVariable = "TIDEGATE_PUBLIC_FEEDS";
+  const std::optional<std::string> variable = table["public"] ? std::nullopt : GetEnv(kVariable);
+  if (variable == "off") settings.use_public = false;
+  // The default is not checked: that would load libcurl for every command.
+  if (table["public_url"]) {
+    TRY(CheckBucketUrl(settings.public_url).While("feeds.public_url"));
+  } else if (variable && settings.use_public) {
+    TRY(CheckBucketUrl(*variable).While(kVariable).Hint("set it to `off` or a URL, or unset it"));
+    settings.public_url = *variable;
+  }
+  if (!settings.use_public) return Ok{};
+  for (const Ecosystem ecosystem : RegistryEcosystems()) {
+    const std::string_view folder = ecosystem.traits().osv_name;
+    if (folder.empty()) continue;
+    FeedSource source{.name = fmt::format("public-{}", NameOf(ecosystem)),
+                      .url = fmt::format("{}{}{}/all.zip", settings.public_url,
+                                         settings.public_url.ends_with('/') ? "" : "/", folder),
+                      .format = FeedFormat::kOsv,
+                      .ecosystem = ecosystem,
+                      .is_public = true};
+    if (settings.SourceNamed(source.name) == nullptr) settings.sources.push_back(std::move(source));
+  }
+  return Ok{};
 }
 
 }  // namespace tidegate

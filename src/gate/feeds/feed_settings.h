@@ -57,7 +57,14 @@ struct FeedSettings {
 /// A name that passes is safe as a file's name.
 Status CheckFeedName(std::string_view name);
 
+/// For messages: the names of the ecosystems that a feed may be about.
+std::string FeedEcosystems();
+
 /// Reads a policy's [feeds] table over `settings`. Paths are relative to `policy_folder`.
 void ReadFeedSettings(SettingsReader table, const Path& policy_folder, FeedSettings& settings);
+
+/// Adds the public feeds to the sources, if they are wanted. `table` is the operator's [feeds];
+/// where it does not say, $TIDEGATE_PUBLIC_FEEDS does.
+Status AddPublicFeeds(JsonView table, FeedSettings& settings);
 
 }  // namespace tidegate

@@ -1,11 +1,12 @@
 #include "gate/feeds/feeds.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
+#include <mutex>
 #include <unordered_set>
 
 #include "core/text.h"
-#include "gate/feeds/public_feed.h"
 
 namespace tidegate {
 namespace {
@@ -21,6 +22,62 @@ Result<bool> IsWithdrawn(const DatedAdvisory& revision, const std::vector<const 
 }
 
 }  // namespace
+
+/// OSV's feed of one ecosystem. It is refreshed and opened only when a package of that ecosystem is
+/// first judged, so a project never waits for another ecosystem's. Threads may share it.
+class PublicFeed {
+ public:
+  struct Opened {
+    std::optional<FeedFile> file;
+    /// Why its ecosystem's packages cannot be checked.
+    std::optional<Error> trouble;
+    /// What a report must say if this home has never had it.
+    std::string gap;
+  };
+
+  PublicFeed(Path folder, FeedSource source, FeedSettings settings)
+      : folder_(std::move(folder)), source_(std::move(source)), settings_(std::move(settings)) {}
+
+  const Opened& Use(const FeedRefresher& refresh);
+  /// Null before Use().
+  const Opened* IfUsed() const { return is_opened_ ? &opened_ : nullptr; }
+
+ private:
+  Status Open(const FeedRefresher& refresh);
+
+  Path folder_;
+  FeedSource source_;
+  FeedSettings settings_;
+  std::once_flag once_;
+  std::atomic<bool> is_opened_ = false;
+  Opened opened_;
+};
+
+const PublicFeed::Opened& PublicFeed::Use(const FeedRefresher& refresh) {
+  std::call_once(once_, [&] {
+    if (const Status usable = Open(refresh); !usable) opened_.trouble = usable.error();
+    is_opened_ = true;
+  });
+  return opened_;
+}
+
+Status PublicFeed::Open(const FeedRefresher& refresh) {
+  const std::string failure = refresh ? TRY(refresh(source_)) : "";
+  const std::string because = failure.empty() ? "" : " (" + failure + ")";
+  if (!Exists(FeedPath(folder_, source_.name))) {
+    opened_.gap = fmt::format(
+        "Not checked against OSV's malware reports and advisories for {}: the feed '{}' has never "
+        "been fetched{}",
+        NameOf(source_.ecosystem.value()), source_.name, because);
+    return Ok{};
+  }
+  const FeedFile& file = opened_.file.emplace(TRY(FeedFile::Open(folder_, source_.name)));
+  const Status fresh = CheckAge(file.status(), settings_, Now());
+  if (fresh) return Ok{};
+  return Error(Code::kUnavailable, "{}; it could not be refreshed{}", fresh.error().message(),
+               because)
+      .Hint("run `tidegate feeds update` once this machine can reach it");
+}
 
 Status CheckAge(const FeedStatus& feed, const FeedSettings& settings, Timestamp now) {
   // A date far ahead was written under a wrong clock, and says nothing about the feed's age.
@@ -114,10 +171,9 @@ Result<std::vector<Advisory>> Feeds::AdvisoriesFor(const PackageId& package) con
   const std::vector<const FeedFile*> files = FilesFor(package.ecosystem());
   for (const FeedFile* file : files) {
     for (DatedAdvisory& revision : TRY(file->AdvisoriesFor(package))) {
-      const auto [known, is_new] = latest.try_emplace(revision.advisory.id);
-      if (is_new || revision.modified_at >= known->second.modified_at) {
-        known->second = std::move(revision);
-      }
+      const std::string id = revision.advisory.id;
+      if (!latest.contains(id) || revision.modified_at >= latest.at(id).modified_at)
+        latest.insert_or_assign(id, std::move(revision));
     }
   }
   std::vector<Advisory> advisories;

@@ -2,9 +2,11 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "gate/feeds/feed_draft.h"
+#include "core/json_reader.h"
+#include "gate/feeds/feed_file.h"
 
 namespace tidegate {
 
@@ -28,5 +30,14 @@ struct NameList {
 /// then the text was no list.
 Status AddNameList(const NameList& list, FeedFormat format, const FeedSource& source,
                    FeedDraft& draft);
+
+/// Whether the text is JSON lines in the form of trendmicro/slopsquatting.
+bool IsSlopsquatting(std::string_view text);
+Result<NameList> ParseSlopsquatting(std::string_view text);
+
+/// The `source.top` most downloaded names, in order, of "top-packages" (rows of a project and its
+/// download_count) or "download-counts" (an object of counts by name). Nothing if the document is
+/// neither. Letter case is kept: "JSONStream" may be popular, and "jsonstream" another package.
+std::optional<NameList> ParseDownloadCounts(const JsonView& root, const FeedSource& source);
 
 }  // namespace tidegate

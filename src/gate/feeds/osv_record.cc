@@ -4,9 +4,10 @@
 #include <array>
 #include <map>
 
-#include "core/debian/traits.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "gate/feeds/cvss.h"
+#include "gate/feeds/text_lists.h"
 
 namespace tidegate {
 namespace {
@@ -43,12 +44,22 @@ bool NamesMalwareWeakness(const JsonView& holder) {
   return std::ranges::count(weaknesses, "CWE-506") > 0;
 }
 
+std::optional<Ecosystem> EcosystemInOsv(std::string_view name) {
+  const std::string lower = ToLower(name);
+  for (const Ecosystem ecosystem : RegistryEcosystems()) {
+    const std::string_view in_osv = ecosystem.traits().osv_name;
+    if (lower == NameOf(ecosystem) || (!name.empty() && name == in_osv)) return ecosystem;
+  }
+  return std::nullopt;
+}
+
 /// The part that is the same for each of a record's packages.
-Advisory Describe(const JsonView& record) {
+Advisory Describe(const JsonView& record, Ecosystem ecosystem) {
   Advisory advisory{.id = record["id"].Text(),
                     .summary = std::string(Trim(record["summary"].Text())),
                     .aliases = record["aliases"].Strings(),
-                    .severity = SeverityOf(record)};
+                    .severity = SeverityOf(record),
+                    .ecosystem = ecosystem};
   const auto is_malware_id = [](const std::string& id) { return id.starts_with("MAL-"); };
   advisory.is_malware = is_malware_id(advisory.id) ||
                         std::ranges::any_of(advisory.aliases, is_malware_id) ||
@@ -100,17 +111,18 @@ Status AddAffected(const JsonView& entry, Advisory& advisory) {
 Result<std::map<PackageId, Advisory>> ReadPackages(const JsonView& record,
                                                    std::optional<Ecosystem> only,
                                                    FeedDraft& draft) {
-  const Advisory common = Describe(record);
+  std::optional<Advisory> common;
   std::map<PackageId, Advisory> advisories;
   for (const JsonView entry : TRY(ListAt(record, "affected"))) {
-    const std::optional<Ecosystem> ecosystem = EcosystemNamed(entry["package"]["ecosystem"].Text());
-    if (!ecosystem || ecosystem == debian::kEcosystem || (only && only != ecosystem)) continue;
+    const std::optional<Ecosystem> ecosystem = EcosystemInOsv(entry["package"]["ecosystem"].Text());
+    if (!ecosystem || (only && only != ecosystem)) continue;
+    if (!common) common = Describe(record, *ecosystem);
     const auto package = PackageId::Parse(*ecosystem, Trim(entry["package"]["name"].Text()));
     if (!package) {
-      draft.Skip(common.id + ": " + package.error().message());
+      draft.Skip(common->id + ": " + package.error().message());
       continue;
     }
-    Advisory& advisory = advisories.try_emplace(*package, common).first->second;
+    Advisory& advisory = advisories.try_emplace(*package, *common).first->second;
     advisory.ecosystem = *ecosystem;
     TRY(AddAffected(entry, advisory));
   }
@@ -154,6 +166,31 @@ bool IsOsvDocument(const JsonView& root) {
 Status ReadOsvDocument(const JsonView& root, std::optional<Ecosystem> only, FeedDraft& draft) {
   for (const JsonView record : RecordsOf(root)) TRY(ReadRecord(record, only, draft));
   return Ok{};
+}
+
+Result<FeedChanges> FindChanges(std::string_view list, RecordDates stored) {
+  if (!list.ends_with('\n')) return Error(Code::kBadInput, "it is empty or cut off");
+  FeedChanges changes;
+  Timestamp newest = 0;
+  const std::string text = TRY(DecodeText(list));
+  DelimitedText rows(text);
+  for (std::string_view row = rows.NextLine(); !row.empty(); row = rows.NextLine()) {
+    const auto [date, id] = Cut(Trim(row), ",");
+    const std::optional<Timestamp> modified_at = ParseTimestamp(date);
+    // The id becomes part of a URL.
+    if (!modified_at || id.empty() || !IsAlphanumericOr(id, "-_.:")) {
+      return Error(Code::kBadInput, "line {} is not a date and an id", rows.line_number());
+    }
+    newest = std::max(newest, *modified_at);
+    const auto known = stored.extract(std::string(id));
+    if (!known || known.mapped() < *modified_at) changes.modified.emplace_back(id);
+  }
+  if (newest == 0) return Error(Code::kBadInput, "it lists no record");
+  for (const auto& [id, modified_at] : stored) {
+    // The zip that it came from may be newer than this list.
+    if (modified_at <= newest) changes.removed.push_back(id);
+  }
+  return changes;
 }
 
 }  // namespace tidegate

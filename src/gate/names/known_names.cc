@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <mutex>
 
-#include "core/debian/traits.h"
-#include "core/npm/traits.h"
-#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/unicode.h"
-#include "gate/names/built_in_lists.h"
 #include "gate/names/homoglyphs.h"
-#include "gate/names/suspect.h"
+#include "gate/names/imitation.h"
+#include "gate/names/ranked_names.h"
 
 namespace tidegate {
 namespace {
@@ -18,22 +15,11 @@ namespace {
 /// The longest valid name, with every character four bytes wide.
 constexpr std::size_t kMaxSuspectBytes = 856;
 
-/// Less popular names are often taken in both ecosystems, by unrelated and honest projects.
+/// Less popular names are often taken in several ecosystems, by unrelated and honest projects.
 constexpr std::uint32_t kMaxRankAcrossEcosystems = 300;
 
 constexpr std::string_view kCapitals = "only the letter case differs";
 constexpr std::string_view kDisguised = "it has characters from outside ASCII";
-constexpr std::string_view kFromNpm = "that package is on npm, not on PyPI";
-constexpr std::string_view kFromPypi = "that package is on PyPI, not on npm";
-
-BestExplanation ExplainWithin(const Suspect& suspect, const NameIndex& index) {
-  BestExplanation best(suspect.ecosystem);
-  ExplainBySpelling(suspect, index, best);
-  ExplainByWords(suspect, index, best);
-  ExplainByAffixes(suspect, index, best);
-  if (suspect.ecosystem == npm::kEcosystem) ExplainByScope(suspect, index, best);
-  return best;
-}
 
 std::optional<Lookalike> ToLookalike(Ecosystem ecosystem, std::string_view intended,
                                      std::string reason) {
@@ -47,9 +33,11 @@ std::optional<Lookalike> ToLookalike(Ecosystem ecosystem, std::string_view inten
 /// One ecosystem's names. Its tables are made on first use, which for most commands is never.
 class KnownNames::Catalogue {
  public:
-  Catalogue(Ecosystem ecosystem, std::string_view built_in, std::vector<std::string> feed,
+  Catalogue(Ecosystem ecosystem, std::vector<std::string> feed,
             const std::vector<PackageId>& allowlisted)
-      : ecosystem_(ecosystem), built_in_(built_in), feed_(std::move(feed)) {
+      : ecosystem_(ecosystem),
+        language_words_(Words(ecosystem.traits().lore.language_words)),
+        feed_(std::move(feed)) {
     for (const PackageId& package : allowlisted) {
       if (package.ecosystem() == ecosystem) allowlisted_.push_back(package.name());
     }
@@ -58,7 +46,7 @@ class KnownNames::Catalogue {
   const RankedNames& names() const {
     std::call_once(names_made_, [this] {
       NormalizeFeed();
-      names_.emplace(built_in_, feed_, allowlisted_);
+      names_.emplace(TextOf(ecosystem_.traits().lore.popular), feed_, allowlisted_);
     });
     return *names_;
   }
@@ -68,20 +56,29 @@ class KnownNames::Catalogue {
     return *index_;
   }
 
+  BestExplanation Explain(const Suspect& suspect) const {
+    BestExplanation best(suspect.lore);
+    ExplainBySpelling(suspect, index(), best);
+    ExplainByWords(suspect, index(), best);
+    ExplainByAffixes(suspect, language_words_, index(), best);
+    if (suspect.lore.has_scopes) ExplainByScope(suspect, index(), best);
+    return best;
+  }
+
  private:
   /// Feeds are long and nearly all normal already, so most names are only glanced at.
   void NormalizeFeed() const {
-    if (ecosystem_ != pypi::kEcosystem) return;
+    if (ecosystem_.traits().normalize_name == nullptr) return;
     const auto is_normal = [](char c) { return (c >= 'a' && c <= 'z') || IsDigit(c) || c == '-'; };
     for (std::string& name : feed_) {
       if (!std::ranges::all_of(name, is_normal) || Contains(name, "--")) {
-        name = pypi::NormalizeName(name);
+        name = ecosystem_.NormalizeName(name);
       }
     }
   }
 
   Ecosystem ecosystem_;
-  std::string_view built_in_;
+  std::vector<std::string_view> language_words_;
   mutable std::vector<std::string> feed_;
   std::vector<std::string> allowlisted_;
   mutable std::once_flag names_made_;
@@ -90,30 +87,29 @@ class KnownNames::Catalogue {
   mutable std::optional<NameIndex> index_;
 };
 
-KnownNames::KnownNames(Extra extra)
-    : npm_(std::make_shared<Catalogue>(npm::kEcosystem, PopularNpmList(),
-                                       std::move(extra.popular_npm), extra.allowlisted)),
-      pypi_(std::make_shared<Catalogue>(pypi::kEcosystem, PopularPypiList(),
-                                        std::move(extra.popular_pypi), extra.allowlisted)) {}
-
-const KnownNames::Catalogue& KnownNames::CatalogueOf(Ecosystem ecosystem) const {
-  return ecosystem == npm::kEcosystem ? *npm_ : *pypi_;
+KnownNames::KnownNames(Extra extra) {
+  for (const Ecosystem ecosystem : RegistryEcosystems()) {
+    catalogues_[ecosystem] = std::make_shared<Catalogue>(
+        ecosystem, std::move(extra.popular[ecosystem]), extra.allowlisted);
+  }
 }
 
 void KnownNames::Prepare() const {
-  npm_->index().vocabulary();
-  pypi_->names();
+  for (const auto& [ecosystem, catalogue] : catalogues_) {
+    catalogue->names();
+    if (ecosystem.traits().lore.has_large_trees) catalogue->index().vocabulary();
+  }
 }
 
 bool KnownNames::IsFamiliar(const PackageId& package) const {
-  return package.ecosystem() != debian::kEcosystem &&
-         CatalogueOf(package.ecosystem()).names().Find(package.name()) != nullptr;
+  const auto own = catalogues_.find(package.ecosystem());
+  return own != catalogues_.end() && own->second->names().Find(package.name()) != nullptr;
 }
 
 std::optional<Lookalike> KnownNames::FindLookalike(Ecosystem ecosystem,
                                                    std::string_view name) const {
-  if (ecosystem == debian::kEcosystem || name.size() > kMaxSuspectBytes) return std::nullopt;
-  const Catalogue& own = CatalogueOf(ecosystem);
+  if (!catalogues_.contains(ecosystem) || name.size() > kMaxSuspectBytes) return std::nullopt;
+  const Catalogue& own = *catalogues_.at(ecosystem);
   if (const auto package = PackageId::Parse(ecosystem, name)) {
     if (IsFamiliar(*package)) return std::nullopt;
     // Only the scope's owner can publish there.
@@ -123,7 +119,7 @@ std::optional<Lookalike> KnownNames::FindLookalike(Ecosystem ecosystem,
   }
 
   const std::string plain = AsItReads(name);
-  const Suspect suspect(ecosystem, plain);
+  const Suspect suspect(ecosystem.traits().lore, plain);
   if (suspect.skeleton.empty()) return std::nullopt;
   const bool disguised = !IsAscii(name);
   const auto with_disguise = [&](std::string_view reason) {
@@ -132,15 +128,19 @@ std::optional<Lookalike> KnownNames::FindLookalike(Ecosystem ecosystem,
   if (own.names().Find(plain)) {
     return ToLookalike(ecosystem, plain, std::string(disguised ? kDisguised : kCapitals));
   }
-  if (const BestExplanation best = ExplainWithin(suspect, own.index()); best.target()) {
+  if (const BestExplanation best = own.Explain(suspect); best.target()) {
     return ToLookalike(ecosystem, best.target()->name, with_disguise(best.reason()));
   }
 
-  const bool is_npm = ecosystem == npm::kEcosystem;
-  const Ecosystem other = is_npm ? pypi::kEcosystem : npm::kEcosystem;
-  const RankedName* twin = CatalogueOf(other).names().Find(pypi::NormalizeName(plain));
-  if (!twin || twin->rank >= kMaxRankAcrossEcosystems) return std::nullopt;
-  return ToLookalike(other, twin->name, with_disguise(is_npm ? kFromPypi : kFromNpm));
+  const std::string hyphenated = Join(Words(plain, "-_."), "-");
+  for (const auto& [other, catalogue] : catalogues_) {
+    const RankedName* twin = other == ecosystem ? nullptr : catalogue->names().Find(hyphenated);
+    if (twin == nullptr || twin->rank >= kMaxRankAcrossEcosystems) continue;
+    return ToLookalike(other, twin->name,
+                       with_disguise(fmt::format("that package is on {}, not on {}",
+                                                 other.traits().title, ecosystem.traits().title)));
+  }
+  return std::nullopt;
 }
 
 }  // namespace tidegate

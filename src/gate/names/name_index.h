@@ -8,11 +8,26 @@
 #include <string_view>
 #include <vector>
 
-#include "gate/names/key_table.h"
 #include "gate/names/ranked_names.h"
-#include "gate/names/vocabulary.h"
 
 namespace tidegate {
+
+/// The words and the runs of three letters that familiar names are made of. A slip in typing
+/// mostly leaves gibberish, whereas an honest name that happens to lie near another reads well.
+class Vocabulary {
+ public:
+  explicit Vocabulary(std::span<const RankedName> names);
+
+  /// How often familiar names have this word, up to 255. Now and then too high, as words that share
+  /// a hash are counted together.
+  int UsesOf(std::string_view word) const;
+  /// Whether `word` has three letters in a row that next to no familiar name has.
+  bool IsGibberish(std::string_view word) const;
+
+ private:
+  std::vector<std::uint8_t> word_counts_;
+  std::vector<std::uint8_t> trigram_counts_;
+};
 
 /// What stands between the words of a name, or of something typed for one.
 constexpr std::string_view kNameSeparators = "-_.@/ ";
@@ -24,7 +39,7 @@ std::string SkeletonOf(std::string_view name);
 struct NameTarget {
   const RankedName* ranked;
   std::string_view skeleton;
-  /// How much of the skeleton is the npm scope.
+  /// How much of the skeleton is the scope.
   std::size_t scope_size;
 
   std::string_view scope() const { return skeleton.substr(0, scope_size); }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "gate/names/built_in_lists.h"
-
 namespace tidegate {
 namespace {
 

@@ -1,14 +1,72 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "gate/names/key_table.h"
+#include "core/text.h"
 
 namespace tidegate {
+
+/// A hash table from text to small numbers, several for one key. It stores no keys and allocates
+/// twice in all, so it is made many times faster than a std::unordered_multimap, which matters
+/// to a process that judges one name and exits.
+class KeyTable {
+ public:
+  /// Holds numbers below `limit`, each at most once.
+  explicit KeyTable(std::size_t limit = 0) : first_(std::bit_ceil(limit), kNone), links_(limit) {}
+
+  static std::uint32_t Hash(std::string_view key) {
+    return static_cast<std::uint32_t>(std::hash<std::string_view>()(key));
+  }
+
+  void Add(std::uint32_t hash, std::uint32_t number) {
+    std::uint32_t& first = first_[hash & (first_.size() - 1)];
+    links_[number] = {hash, first};
+    first = number;
+  }
+
+  /// Visits the numbers that were added with `hash`. The caller compares the keys.
+  template <typename Visit>
+  void ForEach(std::uint32_t hash, Visit visit) const {
+    for (auto at = first_[hash & (first_.size() - 1)]; at != kNone; at = links_[at].next) {
+      if (links_[at].hash == hash) visit(at);
+    }
+  }
+
+ private:
+  static constexpr std::uint32_t kNone = UINT32_MAX;
+
+  struct Link {
+    std::uint32_t hash;
+    std::uint32_t next;
+  };
+
+  std::vector<std::uint32_t> first_;
+  std::vector<Link> links_;
+};
+
+/// One of the lists of a NameLore; empty if the ecosystem has none.
+inline std::string_view TextOf(std::string_view (*list)()) {
+  return list != nullptr ? list() : std::string_view();
+}
+
+/// Calls `visit` with each trimmed line of a built-in list that is neither blank nor a comment.
+template <typename Visit>
+void ForEachRow(std::string_view list, Visit visit) {
+  for (list = WithoutBom(list); !list.empty();) {
+    const std::size_t end = list.find('\n');
+    std::string_view row = list.substr(0, end);
+    list.remove_prefix(end == std::string_view::npos ? list.size() : end + 1);
+    // Trim() would be most of the time that it takes to read a long, clean list.
+    if (!row.empty() && (row.front() <= ' ' || row.back() <= ' ')) row = Trim(row);
+    if (!row.empty() && !row.starts_with('#')) visit(row);
+  }
+}
 
 struct RankedName {
   std::string_view name;

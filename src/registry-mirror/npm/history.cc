@@ -5,7 +5,7 @@
 
 #include "core/json_reader.h"
 #include "core/text.h"
-#include "registry-mirror/fields.h"
+#include "registry-mirror/metadata_cache.h"
 
 namespace tidegate::npm {
 namespace {

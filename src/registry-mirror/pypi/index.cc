@@ -5,7 +5,7 @@
 #include "core/digest.h"
 #include "core/limits.h"
 #include "core/parallel.h"
-#include "core/pypi/declared_license.h"
+#include "core/pypi/core_metadata.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "registry-mirror/pypi/project_page.h"

@@ -14,8 +14,8 @@
 
 #include "core/json_reader.h"
 #include "core/limits.h"
-#include "core/pypi/filename.h"
 #include "core/pypi/traits.h"
+#include "core/pypi/wheel_tags.h"
 #include "core/result.h"
 #include "core/text.h"
 #include "registry-mirror/pypi/release.h"

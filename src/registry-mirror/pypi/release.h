@@ -13,7 +13,7 @@
 #include "core/integrity.h"
 #include "core/pypi/version.h"
 #include "core/timestamp.h"
-#include "registry-mirror/fields.h"
+#include "registry-mirror/metadata_cache.h"
 #include "registry-mirror/url.h"
 
 namespace tidegate::pypi {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/npm/install_path.h"
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 
 namespace tidegate::npm {
 

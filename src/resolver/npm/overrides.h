@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "resolver/npm/workspace.h"
 
 namespace tidegate::npm {

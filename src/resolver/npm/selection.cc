@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "core/npm/install_path.h"
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 
 namespace tidegate::npm {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "core/text.h"
 
 namespace tidegate::npm {

@@ -7,8 +7,8 @@
 #include "core/digest.h"
 #include "core/parallel.h"
 #include "core/text.h"
-#include "gate/feeds/change_list.h"
 #include "gate/feeds/feed_reader.h"
+#include "gate/feeds/osv_record.h"
 #include "store/home_folder.h"
 
 namespace tidegate {

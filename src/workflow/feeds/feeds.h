@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gate/feeds/feed_draft.h"
+#include "gate/feeds/feed_file.h"
 #include "sandbox/host_checks.h"
 #include "workflow/context.h"
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "gate/release_pattern.h"
+#include "gate/pattern_list.h"
 #include "imagebuild/oci_image.h"
 #include "trustgraph/graph.h"
 #include "workflow/context.h"

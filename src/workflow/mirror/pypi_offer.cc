@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/parallel.h"
-#include "core/pypi/filename.h"
+#include "core/pypi/wheel_tags.h"
 #include "gate/startup_code.h"
 #include "verifier/pypi/identity.h"
 #include "workflow/mirror/pypi_check.h"

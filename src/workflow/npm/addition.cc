@@ -3,7 +3,7 @@
 #include <array>
 
 #include "core/limits.h"
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "resolver/npm/manifest_edit.h"
 #include "resolver/npm/workspace.h"
 #include "workflow/npm/registry_access.h"

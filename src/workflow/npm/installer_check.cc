@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/limits.h"
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "core/npm/traits.h"
 #include "core/tree_path.h"
 #include "resolver/npm/consistency.h"

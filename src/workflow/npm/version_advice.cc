@@ -5,7 +5,7 @@
 
 #include "core/json_reader.h"
 #include "core/limits.h"
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "core/text.h"
 
 namespace tidegate::npm {

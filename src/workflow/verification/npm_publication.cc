@@ -1,10 +1,10 @@
 #include <set>
 
+#include "core/npm/registry_signature.h"
 #include "core/npm/traits.h"
 #include "core/text.h"
 #include "registry-mirror/npm/history.h"
 #include "registry-mirror/npm/registry.h"
-#include "verifier/npm/registry_signature.h"
 #include "workflow/mirror/memory_cache.h"
 #include "workflow/npm/registry_access.h"
 #include "workflow/verification/publications.h"

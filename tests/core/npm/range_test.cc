@@ -1,5 +1,4 @@
-#include "core/npm/range.h"
-
+#include "core/npm/semver.h"
 #include "core/text.h"
 #include "support/catch.h"
 #include "support/outside_data.h"

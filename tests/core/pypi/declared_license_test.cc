@@ -1,5 +1,4 @@
-#include "core/pypi/declared_license.h"
-
+#include "core/pypi/core_metadata.h"
 #include "support/catch.h"
 
 namespace tidegate::test {

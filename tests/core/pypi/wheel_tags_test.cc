@@ -1,6 +1,5 @@
 #include "core/pypi/wheel_tags.h"
 
-#include "core/pypi/filename.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "support/catch.h"

@@ -1,6 +1,7 @@
 #include "gate/feeds/advisory.h"
 
 #include "core/digest.h"
+#include "core/npm/traits.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "gate/feeds/cvss.h"
@@ -12,7 +13,7 @@ namespace {
 using enum RangeEvent::Kind;
 
 Advisory Npm(AffectedRange range) {
-  return {.ranges = {std::move(range)}};
+  return {.ecosystem = npm::kEcosystem, .ranges = {std::move(range)}};
 }
 
 TEST_CASE("RangeEventsCountInVersionOrderHoweverTheyAreWritten") {
@@ -45,7 +46,7 @@ TEST_CASE("LimitEndsARangeWithoutBeingAFix") {
 
 TEST_CASE("UnparsableVersionsAndBoundsDoNotHideAnAdvisory") {
   CHECK(Npm({{kIntroduced, "0"}}).Affects("nightly"));
-  CHECK(Advisory{.versions = {"nightly"}}.Affects("nightly"));
+  CHECK(Advisory{.ecosystem = npm::kEcosystem, .versions = {"nightly"}}.Affects("nightly"));
   CHECK(Npm({{kIntroduced, "1.0.0"}, {kFixed, "soon"}}).Affects("9.0.0"));
   const Advisory vague = Npm({{kIntroduced, "long ago"}, {kFixed, "2.0.0"}});
   CHECK(vague.Affects("0.1.0"));
@@ -65,7 +66,8 @@ TEST_CASE("PythonAdvisoriesMatchEverySpellingAndLocalBuild") {
 }
 
 TEST_CASE("NearestFixIsTheLowestThatIsItselfUnaffected") {
-  const Advisory advisory{.ranges = {{{kIntroduced, "3.0.0"}, {kFixed, "3.0.1"}},
+  const Advisory advisory{.ecosystem = npm::kEcosystem,
+                          .ranges = {{{kIntroduced, "3.0.0"}, {kFixed, "3.0.1"}},
                                      {{kIntroduced, "0"}, {kFixed, "1.5.0"}},
                                      {{kIntroduced, "1.4.0"}, {kFixed, "1.10.0"}}}};
   CHECK(advisory.NearestFix("1.0.0") == "1.10.0");

@@ -4,7 +4,7 @@
 
 #include "core/npm/traits.h"
 #include "core/pypi/traits.h"
-#include "gate/names/built_in_lists.h"
+#include "gate/names/ranked_names.h"
 #include "support/catch.h"
 
 namespace tidegate::test {
@@ -39,8 +39,8 @@ TEST_CASE("OnlyThreePopularNamesAreListed") {
       if (Find(ecosystem, name)) listed.emplace(name);
     });
   };
-  collect(npm::kEcosystem, PopularNpmList());
-  collect(pypi::kEcosystem, PopularPypiList());
+  collect(npm::kEcosystem, npm::kTraits.lore.popular());
+  collect(pypi::kEcosystem, pypi::kTraits.lore.popular());
   CHECK(listed == std::set<std::string>{"pytorch", "rest-framework-simplejwt", "sklearn"});
 }
 

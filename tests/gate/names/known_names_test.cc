@@ -99,9 +99,9 @@ TEST_CASE("TextThatIsNoNameIsNoLookalike") {
 }
 
 TEST_CASE("FeedsAndAllowlistsAddFamiliarNamesAndTargets") {
-  const KnownNames names({.popular_npm = {"expresss", "quillfeather"},
-                          .popular_pypi = {"Harbour_Light"},
-                          .allowlisted = {Id(kNpm, "@wexcombe/billing")}});
+  const KnownNames names(
+      {.popular = {{kNpm, {"expresss", "quillfeather"}}, {kPypi, {"Harbour_Light"}}},
+       .allowlisted = {Id(kNpm, "@wexcombe/billing")}});
   CHECK(names.IsFamiliar(Id(kPypi, "harbour-light")));
   CHECK(names.IsFamiliar(Id(kNpm, "@wexcombe/billing")));
   CHECK(names.IsFamiliar(Id(kNpm, "express")));
@@ -113,7 +113,8 @@ TEST_CASE("FeedsAndAllowlistsAddFamiliarNamesAndTargets") {
 }
 
 TEST_CASE("LookalikePrefersTheCheaperSlipThenTheMorePopularName") {
-  const KnownNames names({.popular_npm = {"wexcombe-tarn", "wexcombe-barn", "wexcombe-zaarn"}});
+  const KnownNames names(
+      {.popular = {{kNpm, {"wexcombe-tarn", "wexcombe-barn", "wexcombe-zaarn"}}}});
   CHECK_CONTAINS(Judge(names, kNpm, "wexcombe-zarn"), "npm:wexcombe-zaarn: ");
   CHECK_CONTAINS(Judge(names, kNpm, "wexcombe-qarn"), "npm:wexcombe-tarn: ");
 }

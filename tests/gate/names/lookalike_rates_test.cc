@@ -5,8 +5,8 @@
 #include "core/npm/traits.h"
 #include "core/pypi/traits.h"
 #include "gate/names/bad_names.h"
-#include "gate/names/built_in_lists.h"
 #include "gate/names/known_names.h"
+#include "gate/names/ranked_names.h"
 #include "support/catch.h"
 #include "support/outside_data.h"
 
@@ -78,7 +78,7 @@ TEST_CASE("GeneratedSlipsInPopularNamesAreLookalikes") {
   std::mt19937 random(1);
   int slips = 0;
   int found = 0;
-  const auto list = ecosystem == npm::kEcosystem ? PopularNpmList() : PopularPypiList();
+  const auto list = ecosystem.traits().lore.popular();
   ForEachRow(list, [&](std::string_view name) {
     if (name.starts_with('@') || name.size() < 3) return;
     const auto typo = PackageId::Parse(ecosystem, WithSlip(std::string(name), random));

@@ -7,7 +7,6 @@
 #include "support/temp_dir.h"
 #include "support/trees.h"
 #include "workflow/run/app_files.h"
-#include "workflow/run/patch.h"
 
 namespace tidegate::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/limits.h"
 #include "core/npm/install_path.h"
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "core/npm/spec.h"
 #include "core/text.h"
 #include "core/tree_path.h"

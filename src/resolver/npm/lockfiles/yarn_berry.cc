@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "core/limits.h"
-#include "core/npm/range.h"
 #include "core/npm/semver.h"
 #include "core/text.h"
 #include "core/tree_path.h"

@@ -10,7 +10,7 @@
 
 #include "core/integrity.h"
 #include "core/json_reader.h"
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "core/npm/spec.h"
 #include "core/result.h"
 #include "core/text.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/dependency_path.h"
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "core/npm/spec.h"
 #include "resolver/npm/overrides.h"
 #include "resolver/npm/resolve/source.h"

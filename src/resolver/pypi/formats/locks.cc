@@ -1,8 +1,8 @@
 #include "resolver/pypi/formats/locks.h"
 
 #include "core/limits.h"
-#include "core/pypi/filename.h"
 #include "core/pypi/traits.h"
+#include "core/pypi/wheel_tags.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "registry-mirror/url.h"

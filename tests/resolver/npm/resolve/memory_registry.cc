@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "core/npm/spec.h"
 #include "core/text.h"
 #include "core/tree_path.h"

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "core/npm/range.h"
+#include "core/npm/semver.h"
 #include "core/text.h"
 #include "resolver/npm/lockfiles/package_lock.h"
 #include "resolver/npm/resolve/memory_registry.h"

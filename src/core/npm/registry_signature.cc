@@ -1,4 +1,4 @@
-#include "verifier/npm/registry_signature.h"
+#include "core/npm/registry_signature.h"
 
 #include <openssl/err.h>
 #include <openssl/evp.h>

@@ -1,4 +1,4 @@
-#include "registry-mirror/destination.h"
+#include "registry-mirror/upstream.h"
 
 #include <arpa/inet.h>
 
