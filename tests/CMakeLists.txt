@@ -7,7 +7,7 @@ set(product tidegate_api)
 
 # Sanitized code is slow to compile, so these builds stop below the workflow, with every parser in.
 if(TIDEGATE_UNIT_TESTS_ONLY)
-  list(FILTER sources EXCLUDE REGEX "/tests/(agreement|api|cli|packaging|sandbox|workflow)/|/support/[a-z_]*world\\.")
+  list(FILTER sources EXCLUDE REGEX "/tests/(agreement|api|cli|docs|packaging|sandbox|workflow)/|/support/[a-z_]*world\\.")
   file(GLOB_RECURSE shell_parser CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/api/hook/*.cc)
   list(FILTER shell_parser EXCLUDE REGEX "/(judge|pinned_command|protocol)\\.cc$")
   tidegate_join_sources(shell_parser ${PROJECT_SOURCE_DIR}/src)
@@ -51,3 +51,10 @@ foreach(example github-actions.yml gitlab-ci.yml)
 endforeach()
 configure_file(api/web/browser.py web/browser.py COPYONLY)
 configure_file(api/web/stories.py web/stories.py COPYONLY)
+
+if(NOT TIDEGATE_UNIT_TESTS_ONLY)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${CMAKE_CURRENT_BINARY_DIR}/manual SYMBOLIC)
+  add_test(NAME TheManualsLinksLeadSomewhere COMMAND ${PROJECT_SOURCE_DIR}/scripts/check_links.py)
+  add_test(NAME TheReferenceAgreesWithTheProgram
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/generate_reference.py --check --program $<TARGET_FILE:tidegate>)
+endif()

@@ -1,4 +1,4 @@
-# Judges each pull request, and releases an image from the default branch. See docs/ci.md.
+# Judges each pull request, and releases an image from the default branch. See docs/guides/ci.md.
 name: tidegate
 
 on:

@@ -1,4 +1,4 @@
-# Judges each merge request, and releases an image from the default branch. See docs/ci.md.
+# Judges each merge request, and releases an image from the default branch. See docs/guides/ci.md.
 # TIDEGATE_POLICY and TIDEGATE_SIGNING_KEY are variables of the type File; protect the second.
 
 workflow:

@@ -58,7 +58,7 @@ Result<ServerSettings> ServerSettings::Parse(std::string_view policy, const Path
   table.Read("feed_refresh_seconds", settings.feed_refresh_seconds, 0, 31'536'000);
   ReadUrl(table, "webhook", settings.webhook);
   table.Read("webhook_token_env", settings.webhook_token_env);
-  TRY(root.Finish().Hint("mend that line; docs/server.md lists the keys"));
+  TRY(root.Finish().Hint("mend that line; docs/reference/policy.md lists the keys"));
   return settings;
 }
 

@@ -16,7 +16,7 @@ namespace tidegate::api {
 
 inline constexpr std::int64_t kMostBuildWorkers = 64;
 
-/// The policy's [server] table, which docs/server.md describes.
+/// The policy's [server] table, which docs/reference/policy.md describes.
 struct ServerSettings {
   /// From a whole policy, whose paths are relative to `folder`. An unknown key is an error.
   static Result<ServerSettings> Parse(std::string_view policy, const Path& folder = {});

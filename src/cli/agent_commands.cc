@@ -223,8 +223,7 @@ void AddAgentCommands(CommandSpec root) {
       .Does([options](Invocation& invocation) { return RunHook(invocation, *options); });
 
   const auto agent = std::make_shared<std::string>();
-  root.Subcommand("mcp",
-                  "Offer the gate to a coding agent, as MCP tools on standard input and output")
+  root.Subcommand("mcp", "Give a coding agent the gate's MCP tools, on standard input and output")
       .Choice("--print-config", *agent, {"claude", "codex", "cursor"},
               "Print the settings that make this agent start it")
       .Does([agent](Invocation& invocation) {

@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-/// Bounds on untrusted input. Each lies above real use; docs/limits.md lists them for users.
+/// Bounds on untrusted input. Each lies above real use; docs/reference/limits.md lists them for
+/// users.
 namespace tidegate::limits {
 
 inline constexpr std::uint64_t kMiB = 1 << 20;

@@ -115,7 +115,9 @@ Result<std::vector<Decision>> ParseDecisions(std::string_view text) {
 
 Result<std::vector<Decision>> LoadDecisions(const Path& file) {
   const std::string text = TRY(ReadFile(file, limits::kProjectFileBytes).As(Code::kBadInput));
-  return ParseDecisions(text).While(file.string()).Hint("docs/review.md describes the file");
+  return ParseDecisions(text)
+      .While(file.string())
+      .Hint("docs/reference/formats.md describes the file");
 }
 
 }  // namespace tidegate

@@ -69,7 +69,7 @@ std::vector<Finding> Gate::JudgeForeign(const Subject& subject, std::string_view
   const std::string next_step = "depend on a release from the approved registry instead";
   Findings findings = {
       Raise(subject, "", Rule::kSource,
-            fmt::format("it is {} ({:.300}), which no approved registry vouches for", origin,
+            fmt::format("it is {} ({:.300}), which is not an approved registry's release", origin,
                         WithoutSecrets(location)),
             next_step)};
   if (WorstOf(findings) != Verdict::kDeny) {

@@ -149,7 +149,7 @@ void ReadLists(SettingsReader table, const ListFolder& folder, Policy& policy) {
   ReadEach(table, "decision_files", [&](const std::string& file) -> Status {
     const std::string text = TRY(folder.read(folder.path / file));
     for (Decision& each :
-         TRY(ParseDecisions(text).While(file).Hint("docs/review.md describes the file")))
+         TRY(ParseDecisions(text).While(file).Hint("docs/reference/formats.md describes the file")))
       policy.decisions.push_back(std::move(each));
     return Ok{};
   });
@@ -335,7 +335,7 @@ Result<Policy> LoadPolicyWith(const Path& file, const PolicyFileReader& read) {
   const std::string text = TRY(read(file).As(Code::kBadInput));
   return ParsePolicyWith(text, std::filesystem::absolute(file).parent_path(), read)
       .While(file.string())
-      .Hint("mend that line; docs/policy.md lists the keys");
+      .Hint("mend that line; docs/reference/policy.md lists the keys");
 }
 
 }  // namespace tidegate

@@ -5,7 +5,7 @@
 
 namespace tidegate {
 
-/// The form that `--json` prints, which docs/cli.md describes.
+/// The form that `--json` prints, which docs/reference/formats.md describes.
 Json ToJson(const Report& report);
 
 }  // namespace tidegate

@@ -73,7 +73,7 @@ Result<ProjectSettings> ProjectSettings::Load(const ProjectFiles& files) {
   settings.text = TRY(files.read("tidegate.toml", limits::kMiB));
   TRY(ReadTidegateToml(settings.text.value_or(""), settings)
           .While(files.NameOf("tidegate.toml"))
-          .Hint("mend that line; docs/images.md describes the file"));
+          .Hint("mend that line; docs/reference/formats.md describes the file"));
   for (const Ecosystem ecosystem : AllEcosystems()) {
     const EcosystemTraits& traits = ecosystem.traits();
     if (traits.read_settings == nullptr) continue;

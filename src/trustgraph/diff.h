@@ -69,7 +69,7 @@ struct Diff {
 /// Runtimes are compared only if both sides have one.
 Diff Compare(const Graph& from, const Graph& to);
 
-/// The form that docs/trust.md describes, and that the web page reads.
+/// The form that docs/reference/formats.md describes, and that the web page reads.
 Json ToJson(const Diff& diff);
 
 }  // namespace tidegate::trust

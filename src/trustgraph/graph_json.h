@@ -5,7 +5,7 @@
 
 namespace tidegate::trust {
 
-/// The form that docs/trust.md describes, and that the web page reads.
+/// The form that docs/reference/formats.md describes, and that the web page reads.
 Json ToJson(const Graph& graph);
 Json ToJson(const Origin& origin);
 

@@ -175,8 +175,8 @@ Json SarifResult(const Subject& subject, const ReportRow& row, const Finding& fi
 
 Json SarifRule(std::string_view name) {
   const std::string help = fmt::format(
-      "The message says what was found and what to do next. tidegate's docs/gate.md describes "
-      "the rule '{}'.",
+      "The message says what was found and what to do next. tidegate's docs/reference/rules.md "
+      "describes the rule '{}'.",
       name);
   return Json::Object(
       {{"id", name},

@@ -39,7 +39,7 @@ TEST_CASE("TheInstalledAndThePackagedProgramBuildTheSameImage") {
         "lib/sysusers.d/tidegate.conf", "share/bash-completion/completions/tidegate",
         "share/zsh/vendor-completions/_tidegate", "share/fish/vendor_completions.d/tidegate.fish",
         "share/man/man1/tidegate.1.gz", "share/tidegate/apparmor/tidegate",
-        "share/doc/tidegate/copyright", "share/doc/tidegate/docs/install.md"}) {
+        "share/doc/tidegate/copyright", "share/doc/tidegate/docs/reference/installing.md"}) {
     INFO(path);
     CHECK(Slurp(world.scratch("prefix") / path) == Slurp(world.scratch("deb/usr") / path));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
-// How a reason reaches the person at a stock client. docs/mirror.md has what each client shows.
+// How a reason reaches the person at a stock client. docs/reference/mirror.md has what each client
+// shows.
 
 #include "api/http/message.h"
 #include "workflow/mirror/inquiry.h"

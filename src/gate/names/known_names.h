@@ -18,8 +18,9 @@ struct Lookalike {
   std::string reason;
 };
 
-/// The names that are familiar in each ecosystem, and what imitates them; see docs/names.md. Tables
-/// are made on first use. Any number of threads may share one object.
+/// The names that are familiar in each ecosystem, and what imitates them; see
+/// docs/reference/names.md. Tables are made on first use. Any number of threads may share one
+/// object.
 class KnownNames {
  public:
   /// Names beyond the built-in popular lists. All count as familiar and as targets.

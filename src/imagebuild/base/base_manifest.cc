@@ -39,7 +39,7 @@ Result<Blob> BlobIn(JsonView descriptor, std::uint64_t max_bytes, std::string_vi
   if (std::cmp_less_equal(size_bytes, max_bytes))
     return Blob{digest, static_cast<std::uint64_t>(size_bytes)};
   return Error(Code::kUnsafeArchive, "it passes the limit on the size of {}", what)
-      .Hint("choose a smaller base; docs/limits.md has the limits");
+      .Hint("choose a smaller base; docs/reference/limits.md has the limits");
 }
 
 Result<std::vector<BaseManifest::Layer>> ReadLayers(JsonView manifest, JsonView config) {

@@ -118,9 +118,9 @@ Error NotAProjectPage() {
 /// PEP 629: a client must refuse a major version that it does not know. None given means 1.0.
 Status CheckApiVersion(std::string_view version) {
   if (version.empty() || Cut(version, ".").first == "1") return Ok{};
-  return Error(Code::kUnavailable, "the index speaks version {:.20} of the Simple API, not 1",
+  return Error(Code::kUnavailable, "the index serves version {:.20} of the Simple API, not 1",
                version)
-      .Hint("use an index that offers version 1, or a later tidegate");
+      .Hint("use an index that serves version 1, or a later tidegate");
 }
 
 /// Whether it is short, and has only characters that any URL's path may hold.

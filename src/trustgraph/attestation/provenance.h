@@ -1,6 +1,6 @@
 #pragma once
 
-// in-toto Statements v1 with SLSA provenance v1. docs/attestation.md describes their fields.
+// in-toto Statements v1 with SLSA provenance v1. docs/reference/formats.md describes their fields.
 
 #include <map>
 #include <optional>

@@ -8,7 +8,7 @@
 #include "verifier/tar.h"
 #include "verifier/verified_archive.h"
 
-/// Bounds on a base image; docs/limits.md lists them for users.
+/// Bounds on a base image; docs/reference/limits.md lists them for users.
 namespace tidegate::limits {
 
 inline constexpr std::size_t kBaseLayers = 128;

@@ -62,7 +62,7 @@ Result<DebArchive> FetchPackage(Context& context, const PackageRecord& package, 
   const CoreSlot slot;
   return DebArchive::Inspect(archive, spool)
       .While(subject)
-      .Hint("tell the mirror's operator, as the signed index vouches for this file");
+      .Hint("tell the mirror's operator, as the signed index lists this file");
 }
 
 }  // namespace tidegate::debian

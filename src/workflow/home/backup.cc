@@ -55,7 +55,8 @@ Result<Blob> CopyChecked(const Path& from, const Path& to, const Path& staging,
 Status CheckHasOwnLedger(const Path& home) {
   if (!TRY(postgres::DatabaseUrl::Find(home))) return Ok{};
   return Error(Code::kBadInput, "this home is in a fleet, whose ledger is in PostgreSQL")
-      .Hint("use pg_dump and pg_restore, and the registry's own backup; see docs/fleet.md");
+      .Hint(
+          "use pg_dump and pg_restore, and the registry's own backup; see docs/reference/fleet.md");
 }
 
 /// Lists, keys and certificates are all named by a string that is their path.

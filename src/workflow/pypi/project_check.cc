@@ -239,7 +239,7 @@ void CheckNames(const Gate& gate, const PythonProject& project, Report& report) 
     report.Add(PinnedBy(requirement), gate.Judge({.release = PinnedBy(requirement)}));
   }
   report.Note(project.locked
-                  ? fmt::format("Only the index can say what vouches for the packages in {}; "
+                  ? fmt::format("Only the index can confirm what depends on the packages in {}; "
                                 "without --names-only, it is asked.",
                                 project.lockfile)
                   : fmt::format("{} has no lockfile, so only its direct dependencies were judged.",

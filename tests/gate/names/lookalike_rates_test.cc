@@ -1,4 +1,4 @@
-// The rates in docs/names.md. Run with -s to see the counts.
+// The rates in docs/reference/names.md. Run with -s to see the counts.
 
 #include <random>
 
