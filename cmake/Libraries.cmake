@@ -2,7 +2,7 @@
 
 # Lowest first. A folder may use only those before it.
 set(TIDEGATE_FOLDERS core store registry-mirror verifier gate resolver imagebuild sandbox
-  trustgraph workflow api cli)
+  trustgraph pipeline runtime ecosystems workflow api cli)
 
 add_library(tidegate_options INTERFACE)
 target_include_directories(tidegate_options INTERFACE ${PROJECT_SOURCE_DIR}/src)

@@ -7,7 +7,7 @@ set(product tidegate_api)
 
 # Sanitized code is slow to compile, so these builds stop below the workflow, with every parser in.
 if(TIDEGATE_UNIT_TESTS_ONLY)
-  list(FILTER sources EXCLUDE REGEX "/tests/(agreement|api|cli|docs|packaging|sandbox|workflow)/|/support/[a-z_]*world\\.")
+  list(FILTER sources EXCLUDE REGEX "/tests/(agreement|api|cli|docs|ecosystems|packaging|pipeline|runtime|sandbox|workflow)/|/support/[a-z_]*world\\.")
   file(GLOB_RECURSE shell_parser CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/api/hook/*.cc)
   list(FILTER shell_parser EXCLUDE REGEX "/(judge|pinned_command|protocol)\\.cc$")
   tidegate_join_sources(shell_parser ${PROJECT_SOURCE_DIR}/src)

@@ -12,18 +12,18 @@
 #include "api/monitor.h"
 #include "api/settings.h"
 #include "core/text.h"
+#include "pipeline/record.h"
 #include "store/database.h"
 #include "store/ledger.h"
 #include "store/reviews.h"
 #include "workflow/feeds/feeds.h"
 #include "workflow/home/fleet.h"
-#include "workflow/record.h"
 
 namespace tidegate::api {
 namespace {
 
 Result<Timestamp> NextLapse(const Context& context) {
-  const Timestamp now = context.gate.now();
+  const Timestamp now = context.now();
   Timestamp lapse = now + kSnapshotSeconds;
   for (const auto& decisions :
        {TRY(context.store.reviews().Decisions()), context.policy.decisions}) {
@@ -83,7 +83,7 @@ struct Service::State {
     }
     auto tokens = std::make_shared<const TokenTable>(TRY(LoadTokens(store.ledger())));
     lapses_at = TRY(NextLapse(*context));
-    const Result<Feeds>& opened = context->gate.feeds();
+    const Result<Feeds>& opened = context->feeds();
     lacks_feeds = !opened;
     monitor.SetHealth("stored-feeds", opened ? Status(Ok{}) : opened.error());
     snapshot = {snapshot.generation + 1,

@@ -8,7 +8,7 @@
 
 #include "api/access/caller.h"
 #include "core/content.h"
-#include "workflow/context.h"
+#include "pipeline/context.h"
 #include "workflow/home/home.h"
 
 namespace tidegate::api {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/file.h"
+#include "pipeline/context.h"
 #include "registry-mirror/url.h"
-#include "workflow/context.h"
 #include "workflow/home/home.h"
 
 namespace tidegate::api {

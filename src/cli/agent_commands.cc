@@ -86,7 +86,7 @@ hook::GateAccess GateFor(Invocation& invocation, bool names_only) {
   gate.approved_registries = [&invocation,
                               server](Ecosystem ecosystem) -> Result<std::vector<std::string>> {
     if (server != nullptr) return api::ApprovedRegistriesOn(*server, ecosystem);
-    return ApprovedRegistries(*TRY(invocation.OpenContext()), ecosystem);
+    return TRY(invocation.OpenContext())->ApprovedRegistries(ecosystem);
   };
   if (server != nullptr) gate.mirrors = hook::MirrorsOf(server->url());
   return gate;

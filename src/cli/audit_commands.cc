@@ -16,7 +16,7 @@ struct AuditOptions {
 };
 
 Result<int> AuditAll(Invocation& invocation) {
-  const Audit audit = TRY(AuditImages(*TRY(invocation.OpenContext()), AskRegistries::kYes));
+  const Audit audit = TRY(AuditImages(*TRY(invocation.OpenContext()), AuditDepth::kThorough));
   Json images = Json::Array();
   std::string text;
   std::size_t refused = 0;

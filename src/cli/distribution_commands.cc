@@ -4,8 +4,8 @@
 #include "core/text.h"
 #include "core/unicode.h"
 #include "gate/report_json.h"
+#include "pipeline/record.h"
 #include "workflow/distribution/distribution.h"
-#include "workflow/record.h"
 #include "workflow/signing/signed_evidence.h"
 #include "workflow/stored_image.h"
 

@@ -9,7 +9,7 @@
 #include "gate/report_json.h"
 #include "imagebuild/layer_mount.h"
 #include "store/store.h"
-#include "workflow/lookup/package_lookup.h"
+#include "workflow/package_lookup.h"
 #include "workflow/signing/signed_evidence.h"
 #include "workflow/stored_image.h"
 

@@ -8,9 +8,9 @@
 #include "core/json_writer.h"
 #include "core/text.h"
 #include "core/unicode.h"
-#include "gate/publication.h"
+#include "gate/candidate.h"
 #include "gate/report_json.h"
-#include "workflow/exit_status.h"
+#include "pipeline/record.h"
 #include "workflow/inspect/inspection.h"
 
 namespace tidegate::cli {
@@ -21,8 +21,8 @@ using Rows = std::vector<std::vector<std::string>>;
 constexpr std::size_t kMostLinesOfAKind = 40;
 
 std::string RepositoryOf(const Inspection& inspection) {
-  const bool is_declared = inspection.survey && !inspection.survey->repository.empty();
-  return WithoutSecrets(is_declared ? inspection.survey->repository
+  const bool is_declared = inspection.archive && !inspection.archive->repository.empty();
+  return WithoutSecrets(is_declared ? inspection.archive->repository
                                     : inspection.candidate->registry->publication->repository);
 }
 
@@ -33,16 +33,16 @@ std::vector<std::string> EarlierVersions(const Publication& publication) {
   return versions;
 }
 
-Json ArchiveJson(const Survey& survey) {
+Json ArchiveJson(const ArchiveFacts& facts) {
   Json executables = Json::Array();
-  for (const auto& [path, kind, size_bytes] : survey.executables) {
+  for (const auto& [path, kind, size_bytes] : facts.executables) {
     executables.Push(Json::Object({{"path", path}, {"kind", kind}, {"size_bytes", size_bytes}}));
   }
-  return Json::Object({{"description", survey.description},
-                       {"declared_people", survey.declared_people},
-                       {"scripts", ToJson(survey.scripts)},
+  return Json::Object({{"description", facts.description},
+                       {"declared_people", facts.declared_people},
+                       {"scripts", ToJson(facts.scripts)},
                        {"executables", executables},
-                       {"commands", survey.commands}});
+                       {"commands", facts.commands}});
 }
 
 Json ReleaseJson(const Inspection& inspection) {
@@ -63,7 +63,7 @@ Json ReleaseJson(const Inspection& inspection) {
        {"repository", NullIfEmpty(RepositoryOf(inspection))},
        {"commit", NullIfEmpty(publication.commit)},
        {"compared_with", EarlierVersions(publication)},
-       {"archive", inspection.survey ? ArchiveJson(*inspection.survey) : Json()}});
+       {"archive", inspection.archive ? ArchiveJson(*inspection.archive) : Json()}});
 }
 
 std::string_view StateOf(const FileDifference& file) {
@@ -119,22 +119,22 @@ void AddPublicationLines(const Inspection& inspection, Rows& rows) {
   AddLines("compared with", {Join(EarlierVersions(publication), ", ")}, "no earlier release", rows);
 }
 
-void AddSurveyLines(const Survey& survey, Rows& rows) {
+void AddArchiveLines(const ArchiveFacts& facts, Rows& rows) {
   std::vector<std::string> scripts;
-  scripts.reserve(survey.scripts.size());
-  for (const auto& [event, command] : survey.scripts) {
+  scripts.reserve(facts.scripts.size());
+  for (const auto& [event, command] : facts.scripts) {
     scripts.push_back(fmt::format("{}: {}", event, command));
   }
   std::vector<std::string> binaries;
-  binaries.reserve(survey.executables.size());
-  for (const auto& [path, kind, size_bytes] : survey.executables) {
+  binaries.reserve(facts.executables.size());
+  for (const auto& [path, kind, size_bytes] : facts.executables) {
     binaries.push_back(fmt::format("{} ({}, {})", path, kind, HumanSize(size_bytes)));
   }
-  AddLines("says it is", {survey.description}, "(no description)", rows);
-  AddLines("says it is by", {Join(survey.declared_people, ", ")}, "(no name)", rows);
+  AddLines("says it is", {facts.description}, "(no description)", rows);
+  AddLines("says it is by", {Join(facts.declared_people, ", ")}, "(no name)", rows);
   AddLines("scripts", std::move(scripts), "none", rows);
   AddLines("binaries", std::move(binaries), "none", rows);
-  AddLines("commands", {Join(survey.commands, ", ")}, "none", rows);
+  AddLines("commands", {Join(facts.commands, ", ")}, "none", rows);
 }
 
 std::string SourceText(const Inspection::Source& source) {
@@ -168,7 +168,7 @@ Json InspectionJson(const Inspection& inspection) {
 std::string InspectionText(const Inspection& inspection) {
   Rows rows;
   AddPublicationLines(inspection, rows);
-  if (inspection.survey) AddSurveyLines(*inspection.survey, rows);
+  if (inspection.archive) AddArchiveLines(*inspection.archive, rows);
   return fmt::format("{}\n{}{}\n{}{}", Printable(Subject(inspection.candidate->release).ToString()),
                      Table(rows), inspection.source ? SourceText(*inspection.source) : "",
                      inspection.report.error() ? "" : DescribeAllowed(inspection.report),

@@ -9,7 +9,7 @@
 #include "cli/output.h"
 #include "core/json_writer.h"
 #include "gate/report.h"
-#include "workflow/context.h"
+#include "pipeline/context.h"
 #include "workflow/home/home.h"
 
 namespace tidegate::cli {

@@ -46,8 +46,10 @@ Result<int> Conclude(Invocation& invocation, const LockOutcome& outcome) {
 }
 
 Result<int> RunLock(Invocation& invocation, const LockOptions& options) {
-  LockRequest request{
-      options.project, {.fill_hashes = options.fill_hashes}, options.selection, options.check};
+  LockRequest request{.project = options.project,
+                      .fill_hashes = options.fill_hashes,
+                      .selection = options.selection,
+                      .check = options.check};
   for (std::string_view name : options.update) {
     // In `lock --update FOLDER`, the word after the option is the project.
     const bool is_project =
@@ -58,9 +60,9 @@ Result<int> RunLock(Invocation& invocation, const LockOptions& options) {
     if (const auto [prefix, rest] = Cut(name, ":"); !rest.empty() && EcosystemNamed(prefix))
       name = rest;
     if (is_project || name == kEverything) {
-      request.options.update_all = true;
+      request.update_all = true;
     } else {
-      request.options.update.emplace_back(name);
+      request.update.emplace_back(name);
     }
   }
   return Conclude(invocation, Lock(*TRY(invocation.OpenContext()), request));

@@ -8,7 +8,7 @@
 
 #include "core/progress.h"
 #include "gate/report.h"
-#include "workflow/exit_status.h"
+#include "pipeline/record.h"
 
 namespace tidegate::cli {
 

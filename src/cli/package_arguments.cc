@@ -5,7 +5,7 @@
 #include "cli/manual/ecosystem_help.h"
 #include "core/secrets.h"
 #include "core/text.h"
-#include "workflow/package_spec.h"
+#include "ecosystems/plugin.h"
 
 namespace tidegate::cli {
 
@@ -54,7 +54,7 @@ Result<PackageSource> PackageArguments::Source() const {
                        .selection = selection};
   source.selection.omit_dev = TRY(Omit()).dev;
   if (arguments.empty()) return source;
-  const auto other = std::ranges::find_if_not(arguments, PackageSpec::LooksLikeOne);
+  const auto other = std::ranges::find_if_not(arguments, LooksLikeSpec);
   if (other == arguments.end()) {
     std::vector<std::string> specs;
     std::ranges::transform(arguments, std::back_inserter(specs), WithoutSecrets);

@@ -5,7 +5,7 @@
 
 #include "cli/command_line.h"
 #include "resolver/selection.h"
-#include "workflow/open_project.h"
+#include "workflow/project.h"
 
 namespace tidegate::cli {
 

@@ -12,14 +12,14 @@
 #include "cli/package_arguments.h"
 #include "core/text.h"
 #include "core/unicode.h"
+#include "ecosystems/plugin.h"
 #include "trustgraph/analysis.h"
 #include "trustgraph/graph.h"
 #include "trustgraph/graph_json.h"
 #include "trustgraph/render/diff_text.h"
 #include "trustgraph/render/drawings.h"
 #include "trustgraph/sbom/sbom.h"
-#include "workflow/package_spec.h"
-#include "workflow/trust/trust.h"
+#include "workflow/graph.h"
 
 namespace tidegate::cli {
 namespace {
@@ -30,7 +30,7 @@ Result<trust::Graph> LoadGraph(Invocation& invocation, const PackageArguments& a
                                bool always_runtime) {
   Context& context = *TRY(invocation.OpenContext());
   const std::vector<std::string>& given = arguments.arguments;
-  if (given.size() != 1 || Exists(given.front()) || PackageSpec::LooksLikeOne(given.front())) {
+  if (given.size() != 1 || Exists(given.front()) || LooksLikeSpec(given.front())) {
     const PackageSource source = TRY(arguments.Source());
     return GraphOfProject(context, source, {TRY(arguments.Omit()), always_runtime});
   }

@@ -5,7 +5,7 @@
 #include "cli/package_arguments.h"
 #include "gate/report_json.h"
 #include "trustgraph/sarif.h"
-#include "workflow/trust/naming_files.h"
+#include "workflow/graph.h"
 #include "workflow/vet.h"
 
 namespace tidegate::cli {
@@ -42,10 +42,9 @@ Result<Vetted> AskGate(Invocation& invocation, const VetOptions& options) {
 
 std::vector<trust::NamingFile> FilesThatWereVetted(const VetOptions& options) {
   if (!options.list_file.empty()) {
-    if (auto list = trust::ReadNamingFile(options.list_file, std::nullopt))
-      return {*std::move(list)};
+    if (auto list = ReadNamingFile(options.list_file, std::nullopt)) return {*std::move(list)};
   } else if (const Result<PackageSource> source = options.packages.Source()) {
-    return trust::NamingFilesOf(*source);
+    return NamingFilesOf(*source);
   }
   return {};
 }

@@ -2,14 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/invocation.h"
-#include "core/npm/spec.h"
-#include "core/npm/traits.h"
-#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/unicode.h"
-#include "resolver/npm/dependency_paths.h"
-#include "workflow/open_project.h"
-#include "workflow/pypi/presence.h"
+#include "workflow/project.h"
 
 namespace tidegate::cli {
 namespace {
@@ -19,91 +14,39 @@ struct WhyOptions {
   std::string project = ".";
 };
 
-std::string_view KindOf(const npm::Dependency& dependency) {
-  constexpr std::array kNames = {"regular", "optional", "peer", "optional peer", "dev"};
-  return kNames[static_cast<std::size_t>(dependency.kind)];
-}
-
-std::string DescribePaths(const npm::Explanation& explanation) {
-  const npm::Manifest& manifest = explanation.entry->manifest;
-  std::string text =
-      Printable(fmt::format("{}@{} at {}", manifest.name, manifest.version, explanation.path)) +
-      "\n";
-  for (auto [via, dependency] : explanation.reasons) {
+std::string Describe(const Presence& copy) {
+  std::string text = Printable(copy.title) + "\n";
+  for (auto [via, spec, kind] : copy.reasons) {
     via.insert(via.begin(), "the project");
-    const bool is_regular = dependency.kind == npm::Dependency::Kind::kRegular;
-    text +=
-        Printable(fmt::format("  {} needs {}{}", Join(via, " > "), WithoutSecrets(dependency.spec),
-                              is_regular ? "" : fmt::format(" ({})", KindOf(dependency))));
-    text += "\n";
-  }
-  return explanation.reasons.empty() ? text + "  no package.json depends on it\n" : text;
-}
-
-Json ToJson(const npm::Explanation& explanation) {
-  Json paths = Json::Array();
-  for (const auto& [via, dependency] : explanation.reasons) {
-    paths.Push(Json::Object(
-        {{"via", via}, {"spec", WithoutSecrets(dependency.spec)}, {"kind", KindOf(dependency)}}));
-  }
-  return Json::Object({{"ecosystem", NameOf(npm::kEcosystem)},
-                       {"name", explanation.entry->manifest.name},
-                       {"version", explanation.entry->manifest.version},
-                       {"location", explanation.path},
-                       {"paths", paths}});
-}
-
-std::string DescribePaths(const pypi::Presence& presence) {
-  std::string text = Printable(presence.release.ToString()) + "\n";
-  for (pypi::Demand demand : presence.demands) {
-    demand.via.insert(demand.via.begin(), "the project");
-    text += Printable(fmt::format("  {} needs {}", Join(demand.via, " > "),
-                                  demand.requirement.ToString())) +
+    text += Printable(fmt::format("  {} needs {}{}", Join(via, " > "), spec,
+                                  kind == "regular" ? "" : fmt::format(" ({})", kind))) +
             "\n";
   }
-  return presence.demands.empty() ? text + "  only the lockfile names it\n" : text;
+  return copy.reasons.empty() ? fmt::format("{}  {}\n", text, copy.if_unneeded) : text;
 }
 
-Json ToJson(const pypi::Presence& presence) {
+Json ToJson(const Presence& copy) {
   Json paths = Json::Array();
-  for (const pypi::Demand& demand : presence.demands) {
-    paths.Push(Json::Object(
-        {{"via", demand.via}, {"spec", demand.requirement.ToString()}, {"kind", "regular"}}));
-  }
-  return Json::Object({{"ecosystem", NameOf(pypi::kEcosystem)},
-                       {"name", presence.release.package.name()},
-                       {"version", presence.release.version},
-                       {"location", "/opt/venv"},
+  for (const auto& [via, spec, kind] : copy.reasons)
+    paths.Push(Json::Object({{"via", via}, {"spec", spec}, {"kind", kind}}));
+  return Json::Object({{"ecosystem", NameOf(copy.subject.ecosystem)},
+                       {"name", copy.subject.name},
+                       {"version", copy.subject.version},
+                       {"location", copy.location},
                        {"paths", paths}});
 }
 
 Result<int> RunWhy(Invocation& invocation, const WhyOptions& options) {
   Report report;
-  Context& context = *TRY(invocation.OpenContext());
-  const OpenedProject project = TRY(OpenProject(context, {.project = options.project}, report));
-  if (!project.npm && !project.python) return invocation.Conclude(report);
-
-  std::string_view wanted = options.package;
-  const bool may_be_npm = !Consume(wanted, "pypi:");
-  const bool may_be_pypi = !Consume(wanted, "npm:");
+  const Context& context = *TRY(invocation.OpenContext());
   Json copies = Json::Array();
   std::string text;
-  if (may_be_npm && project.npm) {
-    const npm::NamedSpec named = npm::NamedSpec::Split(wanted);
-    for (const npm::Explanation& each :
-         npm::ExplainPresence(project.npm->tree, named.name, named.spec)) {
-      copies.Push(ToJson(each));
-      text += DescribePaths(each);
-    }
+  for (const Presence& copy :
+       TRY(ExplainPresence(context, options.project, options.package, report))) {
+    copies.Push(ToJson(copy));
+    text += Describe(copy);
   }
-  if (may_be_pypi && text.empty()) {
-    if (const auto presence = pypi::ExplainPresence(context, project, wanted, report)) {
-      copies.Push(ToJson(*presence));
-      text = DescribePaths(*presence);
-    } else if (Blocks(report.verdict())) {
-      return invocation.Conclude(report);
-    }
-  }
+  if (text.empty() && Blocks(report.verdict())) return invocation.Conclude(report);
   for (const std::string& note : report.notes()) invocation.progress().Note(note);
   if (text.empty()) {
     return Error(Code::kBadInput, "the project does not hold {}", options.package)

@@ -32,7 +32,7 @@ struct Behaviour {
 
   /// The paths of the decoy keys (SSH, cloud, git and the like) that it opened.
   std::set<std::string> keys_read;
-  /// The same for .npmrc, pip.conf and the like, which honest tools read too.
+  /// The same for package managers' settings, which honest tools read too.
   std::set<std::string> settings_read;
   /// "WHICH DECOY in WHERE", for each decoy secret that turned up in its output, a changed file, a
   /// command line, a DNS name or a request, plainly or in base64 or hex.

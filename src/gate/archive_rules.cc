@@ -1,13 +1,12 @@
-#include "gate/archive_rules.h"
+// The gate's rules about what an archive holds.
 
 #include <algorithm>
-#include <set>
 
 #include "core/digest.h"
+#include "core/embedded.h"
 #include "core/text.h"
-#include "gate/first_few.h"
+#include "gate/gate.h"
 #include "gate/known_paths.h"
-#include "gate/publication_rules.h"
 
 namespace tidegate {
 namespace {
@@ -17,158 +16,169 @@ constexpr std::string_view kAskThePublisher = "choose another release, or ask it
 /// holds it, so it cannot change.
 constexpr std::string_view kInNewMajor = "new-major";
 
-const Publication* PublicationOf(const Candidate& candidate) {
-  return candidate.registry ? candidate.registry->publication.get() : nullptr;
-}
-
-Finding RaiseAbout(const Gate& gate, const Candidate& candidate, Rule rule, std::string message,
-                   std::string_view next_step = kAskThePublisher, std::string detail = {}) {
-  return gate.Raise(candidate.release, candidate.integrity, rule, std::move(message),
-                    std::string(next_step), std::move(detail));
-}
-
-std::string PathAndKind(const Survey::Executable& executable) {
+std::string PathAndKind(const ArchiveFacts::Executable& executable) {
   return fmt::format("'{:.200}' ({})", executable.path, executable.kind);
 }
 
-/// Registries rewrite the addresses of repositories and folders, which `source` refuses anyway.
-bool AreSameSpec(std::string_view a, std::string_view b) {
-  const auto tidy = [](std::string_view spec) -> std::string_view {
-    spec = Trim(spec);
-    if (spec.starts_with("npm:")) return spec;
-    if (spec.find_first_of(":/") != std::string_view::npos) return "/";
-    return spec.empty() ? "*" : spec;
-  };
-  return tidy(a) == tidy(b);
+std::string DigestOfLines(const std::vector<std::string>& lines) {
+  return Digest::Of(Join(lines, "\n")).Hex();
 }
 
-void CompareDependencies(const npm::Manifest& listed, const Survey& survey,
-                         std::vector<std::string>& differences) {
-  for (const auto& [name, spec] : survey.dependencies) {
-    const auto theirs = listed.dependencies.find(name);
-    if (theirs == listed.dependencies.end()) {
-      differences.push_back("only the archive depends on " + name);
-    } else if (!AreSameSpec(spec, theirs->second.spec)) {
-      differences.push_back(fmt::format("the archive needs {}@{}, the registry says {}", name, spec,
-                                        theirs->second.spec));
-    }
-  }
-  // npm lists what is bundled among the dependencies when it publishes.
-  const std::set<std::string_view> bundled(listed.bundled.begin(), listed.bundled.end());
-  for (const auto& [name, dependency] : listed.dependencies) {
-    if (!survey.dependencies.contains(name) && !bundled.contains(name)) {
-      differences.push_back("only the registry lists a dependency on " + name);
-    }
-  }
-}
+class ArchiveJudge {
+ public:
+  ArchiveJudge(const Gate& gate, const Candidate& candidate, const ContentFacts& facts,
+               std::string_view approved_startup_code)
+      : gate_(gate),
+        candidate_(candidate),
+        facts_(facts),
+        holds_(facts.holds),
+        approved_startup_code_(approved_startup_code) {}
 
-/// Publishing tools differ on whether they spell out the script that a binding.gyp implies.
-bool IsGypScript(const Survey::Script& script) {
-  return script.event == "install" && script.command == "node-gyp rebuild";
-}
-
-void CompareScripts(const std::vector<Survey::Script>& listed, const Survey& survey,
-                    std::vector<std::string>& differences) {
-  if (listed.size() == 1 && listed.front().command.empty()) return;
-  for (const Survey::Script& script : survey.scripts) {
-    if (IsGypScript(script) || std::ranges::count(listed, script) > 0) continue;
-    differences.push_back(fmt::format("the archive's {} script, '{:.200}', is not the registry's",
-                                      script.event, script.command));
+  std::vector<Finding> Run(const Policy& policy) && {
+    if (!facts_.hazard.empty())
+      Raise(Rule::kUnsafeArchive, facts_.hazard, "do not use this release");
+    CheckDisguises();
+    CheckAgainstRegistry();
+    if (!policy.first_party.Covers(candidate_.release)) CheckAgainstEarlier();
+    for (const std::string& sentence : holds_.dropped) Raise(Rule::kDroppedEntry, sentence, "");
+    for (const auto& [path, code] : holds_.startup_code) CheckStartupCode(path, code);
+    CheckAgainstSource();
+    return std::move(findings_);
   }
-  for (const Survey::Script& script : listed) {
-    if (!IsGypScript(script) &&
-        std::ranges::count(survey.scripts, script.event, &Survey::Script::event) == 0) {
-      differences.push_back(fmt::format("only the registry lists a {} script", script.event));
+
+ private:
+  Finding& Raise(Rule rule, std::string message, std::string_view next_step = kAskThePublisher,
+                 std::string detail = {}) {
+    return findings_.emplace_back(gate_.Raise(candidate_.release, candidate_.integrity, rule,
+                                              std::move(message), std::string(next_step),
+                                              std::move(detail)));
+  }
+
+  void CheckDisguises() {
+    std::vector<std::string> disguised;
+    for (const ArchiveFacts::Executable& executable : holds_.executables) {
+      if (IsDisguised(executable)) disguised.push_back(PathAndKind(executable));
+    }
+    if (!disguised.empty()) {
+      Raise(Rule::kDisguisedExecutable,
+            "it holds native code that passes for test data, an image or text: " +
+                FirstFew(disguised));
+    }
+    std::vector<std::string> shadowed;
+    for (const std::string& command : holds_.commands) {
+      if (ShadowsSystemCommand(candidate_.release.package, command)) shadowed.push_back(command);
+    }
+    if (!shadowed.empty()) {
+      Raise(Rule::kShadowedCommand,
+            fmt::format("it installs its own {}, which scripts would run in place of the system's",
+                        FirstFew(shadowed)));
     }
   }
-}
+
+  void CheckAgainstRegistry() {
+    if (!facts_.misstatements.empty()) {
+      // The registry can change its side while the archive stays, so an approval names both.
+      Raise(Rule::kManifestMismatch,
+            "the registry's metadata, which other tools trust, disagrees with the archive: " +
+                FirstFew(facts_.misstatements, "; "),
+            kAskThePublisher, DigestOfLines(facts_.misstatements));
+    }
+    if (!facts_.misstated_needs.empty()) {
+      Raise(Rule::kIntegrity,
+            fmt::format("its wheel and its published metadata disagree on what it needs: {:.300}",
+                        Join(facts_.misstated_needs, ", ")),
+            "tell its publisher, or the index's operator");
+    }
+  }
+
+  void CheckAgainstEarlier() {
+    using Native = EarlierArchive::Native;
+    for (const EarlierArchive& earlier : facts_.earlier) {
+      if (earlier.native == Native::kNotComparable) continue;
+      const auto raise = [&](const std::string& comparison, std::string_view next_step) {
+        std::vector<std::string> held;
+        std::ranges::transform(holds_.executables, std::back_inserter(held), PathAndKind);
+        // One that gains it along with an older line is how a hijack reaches every range.
+        const bool is_everyday = !earlier.is_compatible && &earlier == &facts_.earlier.front();
+        Finding& finding =
+            Raise(Rule::kNewExecutable,
+                  fmt::format("it holds native code, and {}: {}", comparison, FirstFew(held)),
+                  next_step, std::string(is_everyday ? kInNewMajor : ""));
+        finding = SoftenedIfEveryday(std::move(finding));
+      };
+      if ((earlier.native == Native::kUnknown && earlier.problem.empty()) ||
+          WorstOf(gate_.JudgeListed({candidate_.release.package, earlier.version})) ==
+              Verdict::kDeny) {
+        if (&earlier != &facts_.earlier.back()) continue;
+        raise(fmt::format("whether {} did is unknown (the gate refuses it)", earlier.version),
+              "see what it holds with `tidegate inspect`");
+      } else if (earlier.native == Native::kUnknown) {
+        raise(fmt::format("whether {} did is unknown ({})", earlier.version, earlier.problem),
+              "try again once the registry serves that release");
+      } else if (earlier.native == Native::kAbsent) {
+        raise(earlier.version + " held none",
+              fmt::format("stay on {}, or ask its publisher why", earlier.version));
+      } else {
+        continue;
+      }
+      return;
+    }
+  }
+
+  /// The built-in list, like a reviewer, approves this very code for this package.
+  void CheckStartupCode(std::string_view path, std::string_view code) {
+    constexpr std::size_t kShownBytes = 2000;
+    const std::string digest = Digest::Of(Trim(code)).Hex();
+    if (Contains(approved_startup_code_,
+                 fmt::format("\n{}\t{}\t", candidate_.release.package.name(), digest)))
+      return;
+    Raise(Rule::kStartupCode,
+          fmt::format(
+              "its {} runs code whenever Python starts, even if nothing imports the package", path),
+          "", digest)
+        .output = code.substr(0, kShownBytes);
+  }
+
+  void CheckAgainstSource() {
+    const std::vector<std::string>& lines = facts_.source_differences;
+    if (lines.empty()) return;
+    Raise(Rule::kArchiveOnly,
+          fmt::format("what runs at install time is not what its repository holds at {}: {}{}",
+                      facts_.source_ref, lines.front(),
+                      lines.size() > 1 ? fmt::format(", and {} more", lines.size() - 1) : ""),
+          "read those files, and find out what generated them", DigestOfLines(lines));
+  }
+
+  const Gate& gate_;
+  const Candidate& candidate_;
+  const ContentFacts& facts_;
+  const ArchiveFacts& holds_;
+  std::string_view approved_startup_code_;
+  std::vector<Finding> findings_;
+};
 
 }  // namespace
 
-std::vector<Finding> JudgeSurvey(const Gate& gate, const Candidate& candidate,
-                                 const Survey& survey) {
-  std::vector<Finding> findings;
-  std::vector<std::string> disguised;
-  for (const Survey::Executable& executable : survey.executables) {
-    if (IsDisguised(executable)) disguised.push_back(PathAndKind(executable));
+std::vector<Finding> Gate::JudgeContent(const Candidate& candidate,
+                                        const ContentFacts& facts) const {
+  const Release& release = candidate.release;
+  Findings findings =
+      ArchiveJudge(*this, candidate, facts, EMBEDDED_FILE(startup_code)).Run(policy_);
+  const auto add_carried = [&](const Release& carried, Findings about_it) {
+    for (Finding& finding : about_it) {
+      if (carried != release) finding.carried = carried;
+      findings.push_back(std::move(finding));
+    }
+  };
+  for (const std::string& text : facts.holds.carried) {
+    if (const auto carried = ReleaseBeside(release, text))
+      add_carried(*carried, JudgeListed(*carried));
   }
-  if (!disguised.empty()) {
-    findings.push_back(
-        RaiseAbout(gate, candidate, Rule::kDisguisedExecutable,
-                   "it holds native code that passes for test data, an image or text: " +
-                       FirstFew(disguised)));
-  }
-  std::vector<std::string> shadowed;
-  for (const std::string& command : survey.commands) {
-    if (ShadowsSystemCommand(candidate.release.package, command)) shadowed.push_back(command);
-  }
-  if (!shadowed.empty()) {
-    findings.push_back(RaiseAbout(
-        gate, candidate, Rule::kShadowedCommand,
-        fmt::format("it installs its own {}, which scripts would run in place of the system's",
-                    FirstFew(shadowed))));
+  if (facts.script) {
+    const Release owner = ReleaseBeside(release, facts.script->carried).value_or(release);
+    add_carried(owner, JudgeScript(owner, *facts.script));
   }
   return findings;
-}
-
-std::vector<Finding> JudgeAgainstRegistry(const Gate& gate, const Candidate& candidate,
-                                          const npm::Manifest& listed, const Survey& survey) {
-  std::vector<std::string> differences;
-  if (const Publication* publication = PublicationOf(candidate)) {
-    CompareScripts(publication->scripts, survey, differences);
-  }
-  CompareDependencies(listed, survey, differences);
-  if (differences.empty()) return {};
-  // The registry can change its side while the archive stays, so an approval names both.
-  return {
-      RaiseAbout(gate, candidate, Rule::kManifestMismatch,
-                 "the registry's metadata, which other tools trust, disagrees with the archive: " +
-                     FirstFew(differences, "; "),
-                 kAskThePublisher, Digest::Of(Join(differences, "\n")).Hex())};
-}
-
-std::vector<Finding> JudgeAgainstEarlier(const Gate& gate, const Policy& policy,
-                                         const Candidate& candidate, const Survey& survey,
-                                         const EarlierSurveyor& survey_earlier) {
-  const Publication* publication = PublicationOf(candidate);
-  if (survey.executables.empty() || publication == nullptr ||
-      policy.VerdictOf(Rule::kNewExecutable) == Verdict::kAllow ||
-      policy.first_party.Covers(candidate.release)) {
-    return {};
-  }
-  std::vector<std::string> held;
-  held.reserve(survey.executables.size());
-  for (const Survey::Executable& each : survey.executables) held.push_back(PathAndKind(each));
-
-  for (const EarlierRelease& earlier : publication->earlier) {
-    const Release release{candidate.release.package, earlier.version};
-    // Packages for one platform are the largest, and native code is what they are for.
-    if (earlier.is_for_platform) continue;
-    // One that gains it along with an older line is how a hijack reaches every range.
-    const bool is_everyday = !earlier.is_compatible && &earlier == &publication->earlier.front();
-    const auto raise = [&](const std::string& comparison, std::string_view next_step) {
-      return std::vector{SoftenedIfEveryday(
-          RaiseAbout(gate, candidate, Rule::kNewExecutable,
-                     fmt::format("it holds native code, and {}: {}", comparison, FirstFew(held)),
-                     next_step, std::string(is_everyday ? kInNewMajor : "")))};
-    };
-    if (WorstOf(gate.JudgeListed(release)) >= Verdict::kError) {
-      if (&earlier != &publication->earlier.back()) continue;
-      return raise(fmt::format("whether {} did is unknown (the gate refuses it)", earlier.version),
-                   "see what it holds with `tidegate inspect`");
-    }
-    const Result<std::optional<Survey>> before = survey_earlier(release);
-    if (!before) {
-      return raise(
-          fmt::format("whether {} did is unknown ({})", earlier.version, before.error().message()),
-          "try again once the registry serves that release");
-    }
-    if (*before && (*before)->executables.empty()) {
-      return raise(fmt::format("{} held none", earlier.version),
-                   fmt::format("stay on {}, or ask its publisher why", earlier.version));
-    }
-  }
-  return {};
 }
 
 Finding SoftenedIfEveryday(Finding finding) {

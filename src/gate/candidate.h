@@ -1,17 +1,65 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
+#include "core/archive_facts.h"
 #include "core/json_reader.h"
 #include "core/json_writer.h"
 #include "core/package_id.h"
 #include "core/timestamp.h"
+#include "registry-mirror/lineage.h"
 
 namespace tidegate {
 
-struct Publication;
+/// Who published a release, how, and after what, as its registry tells. Mirrors strip much of this:
+/// whatever is empty is unknown.
+struct Publication {
+  enum class Signature : std::uint8_t {
+    kAbsent,
+    /// There is one, but no key to check it by.
+    kUnchecked,
+    kInvalid,
+    kValid,
+  };
+  /// Says that the publisher is new to the package.
+  struct Handover {
+    /// The last release before they came.
+    EarlierRelease before;
+    /// The packages that it did not depend on.
+    std::vector<std::string> added_dependencies;
+  };
+
+  Json ToJson() const;
+  static Publication FromJson(JsonView json);
+
+  /// An account at the registry, as are the maintainers.
+  std::string publisher;
+  /// Those who can publish the package.
+  std::vector<std::string> maintainers;
+  /// By a CI job that the registry trusts; `publisher` then names no person.
+  bool is_trusted_publishing = false;
+  /// Whether the registry lists an attestation of where it was built. That is not verified here.
+  bool has_provenance = false;
+  Signature signature = Signature::kAbsent;
+  /// Why it is unchecked or invalid.
+  std::string signature_trouble;
+  /// The install scripts. One with no command stands for any that the registry does not name.
+  std::vector<ArchiveFacts::Script> scripts;
+  /// The publisher's word, as is the commit.
+  std::string repository;
+  std::string commit;
+  /// Nearest first; see Lineage.
+  std::vector<EarlierRelease> earlier;
+  std::optional<Handover> handover;
+};
+
+/// "absent", "unchecked", "invalid" or "valid".
+std::string_view NameOf(Publication::Signature signature);
 
 /// What a registry, and this home's memory of it, say about a release.
 struct RegistryFacts {
@@ -27,18 +75,22 @@ struct RegistryFacts {
   std::string license;
   /// Null if the registry says nothing of the kind.
   std::shared_ptr<const Publication> publication;
+  /// The registry gives nothing to verify the archive by.
+  bool lacks_hash = false;
 };
 
 /// All that the gate is told about one package.
 struct Candidate {
   /// The version is empty if only the name is known.
   Release release;
-  /// The archive's hash, to which a decision about this release is bound.
+  /// The hash to which a decision about this release is bound.
   std::string integrity;
   /// Whether an allowed release depends on it.
   bool is_vouched_for = false;
   /// Nothing if the registry was not asked.
   std::optional<RegistryFacts> registry;
+  /// What the one file that would be installed must hash to; empty if that is unknown.
+  std::string archive;
 };
 
 /// Kept beside an image, so that it can be judged again with no network.

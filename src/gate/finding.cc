@@ -93,13 +93,10 @@ bool IsAboutName(Rule rule) {
          rule == Rule::kLookalike || rule == Rule::kUnfamiliar;
 }
 
-bool IsSeenByBuilds(Rule rule) {
-  constexpr std::array kSeen = {
-      Rule::kScriptSecrets, Rule::kScriptTamper,        Rule::kScriptNetwork,
-      Rule::kScriptDaemon,  Rule::kStartupCode,         Rule::kManifestMismatch,
-      Rule::kNewExecutable, Rule::kDisguisedExecutable, Rule::kShadowedCommand,
-      Rule::kFileCollision, Rule::kNotReproducible};
-  return std::ranges::count(kSeen, rule) > 0;
+std::vector<Rule> AllRules() {
+  std::vector<Rule> rules;
+  std::ranges::transform(kRules, std::back_inserter(rules), &RuleTraits::rule);
+  return rules;
 }
 
 Verdict WorstOf(const std::vector<Finding>& findings) {
@@ -110,6 +107,10 @@ Verdict WorstOf(const std::vector<Finding>& findings) {
 
 std::optional<Verdict> FixedVerdictOf(Rule rule) {
   return TraitsOf(rule).fixed_verdict;
+}
+
+const Finding& GravestOf(const std::vector<Finding>& findings) {
+  return *std::ranges::max_element(findings, {}, &Finding::verdict);
 }
 
 }  // namespace tidegate

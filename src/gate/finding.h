@@ -1,11 +1,15 @@
 #pragma once
 
+#include <fmt/format.h>
+
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/package_id.h"
 #include "store/reviews.h"
 
 namespace tidegate {
@@ -68,6 +72,8 @@ enum class Rule : std::uint8_t {
   kArchiveOnly,
 };
 
+/// Every rule that is declared.
+std::vector<Rule> AllRules();
 std::string_view NameOf(Rule rule);
 std::optional<Rule> RuleNamed(std::string_view name);
 /// The verdict of a rule that no policy can change.
@@ -75,9 +81,6 @@ std::optional<Verdict> FixedVerdictOf(Rule rule);
 
 /// Whether a decision on this rule covers a name, rather than one release's archive.
 bool IsAboutName(Rule rule);
-
-/// Whether only a build can see what raises it, by opening an archive or watching its script.
-bool IsSeenByBuilds(Rule rule);
 
 struct Finding {
   /// Whether it would have needed review, had the policy not been set to observe.
@@ -103,12 +106,29 @@ struct Finding {
   Timestamp lapses_at = 0;
   /// Set if it waits for a reviewer.
   std::optional<ReviewKey> review;
-  /// Set if it is about what an archive holds or did: that archive's hash.
+  /// Set if no stored facts would give it again, so that an image must keep the finding itself: the
+  /// hash that a decision on it is bound to.
   std::optional<std::string> archive;
+  /// Set if it is about a package inside the archive that was judged.
+  std::optional<Release> carried;
 
   bool operator==(const Finding&) const = default;
 };
 
 Verdict WorstOf(const std::vector<Finding>& findings);
+/// The first of the gravest. `findings` may not be empty.
+const Finding& GravestOf(const std::vector<Finding>& findings);
+
+/// "a, b, c and 2 more", for a finding's message. A package chose the items, so each is cut short.
+template <typename Texts>
+std::string FirstFew(const Texts& items, std::string_view separator = ", ",
+                     std::size_t most_shown = 3) {
+  std::string text;
+  for (std::size_t shown = 0; const std::string& item : items) {
+    if (shown == most_shown) return fmt::format("{} and {} more", text, items.size() - shown);
+    text += fmt::format("{}{:.400}", shown++ == 0 ? "" : separator, item);
+  }
+  return text;
+}
 
 }  // namespace tidegate

@@ -3,30 +3,33 @@
 #include <algorithm>
 #include <iterator>
 
-#include "core/debian/traits.h"
 #include "core/embedded.h"
 #include "core/limits.h"
 #include "core/text.h"
-#include "gate/publication_rules.h"
 
 namespace tidegate {
 
-Gate::Gate(const Policy& policy, GateKnowledge knowledge)
-    : policy_(policy), feeds_(std::move(knowledge.feeds)), now_(knowledge.now) {
-  const Status usable = feeds_ ? feeds_->CheckFresh(policy.feeds, now_) : feeds_.error();
-  if (!usable) feed_trouble_ = usable.error();
-  std::ignore = *malware_.AddLines(EMBEDDED_FILE(malware_list));
+Gate::Known::Known(const Policy& policy, GateKnowledge knowledge)
+    : feeds(std::move(knowledge.feeds)),
+      now(knowledge.now),
+      decisions(std::move(knowledge.decisions), policy, now) {
+  const Status usable = feeds ? feeds->CheckFresh(policy.feeds, now) : feeds.error();
+  if (!usable) feed_trouble = usable.error();
+  std::ignore = *malware.AddLines(EMBEDDED_FILE(malware_list));
+}
 
-  knowledge.decisions.insert(knowledge.decisions.end(), policy.decisions.begin(),
-                             policy.decisions.end());
-  for (const Decision& decision : knowledge.decisions) {
-    const bool is_forbidden = decision.approved && decision.key.rule == NameOf(Rule::kSetAside) &&
-                              Blocks(policy.VerdictOf(Rule::kSetAside));
-    if (!decision.IsInForce(now_) || is_forbidden) continue;
-    // Where two sources disagree, the rejection stands.
-    const auto [known, is_new] = decisions_.emplace(decision.key, decision);
-    if (!is_new && !decision.approved) known->second = decision;
+Gate::Gate(const Policy& policy, GateKnowledge knowledge)
+    : policy_(policy), known_(std::make_shared<Known>(policy, std::move(knowledge))) {}
+
+void Gate::Tighten(const std::map<Rule, Verdict>& rules) {
+  for (const auto& [rule, verdict] : rules) {
+    if (!FixedVerdictOf(rule) && verdict > VerdictOf(rule)) tightened_[rule] = verdict;
   }
+}
+
+Verdict Gate::VerdictOf(Rule rule) const {
+  const auto found = tightened_.find(rule);
+  return found == tightened_.end() ? policy_.VerdictOf(rule) : found->second;
 }
 
 std::vector<Finding> Gate::Judge(const Candidate& candidate) const {
@@ -43,22 +46,19 @@ std::vector<Finding> Gate::JudgeVersion(const Candidate& candidate) const {
   CheckLists(candidate.release, findings);
   CheckAdvisories(candidate.release, findings);
   if (candidate.registry) {
+    CheckHash(candidate, findings);
     CheckAge(candidate, findings);
     CheckStanding(*candidate.registry, findings);
   }
   findings = Settled(candidate.release, candidate.integrity, std::move(findings));
-  if (candidate.registry) {
-    std::ranges::move(JudgePublication(*this, policy_, Names(), candidate),
-                      std::back_inserter(findings));
-  }
+  if (candidate.registry) CheckPublication(candidate, findings);
   CheckRejections(candidate.release, findings);
   return findings;
 }
 
 std::vector<Finding> Gate::JudgeListed(const Release& release) const {
   Findings findings;
-  if (release.package.ecosystem() != debian::kEcosystem)
-    CheckListedNames(release.package, findings);
+  if (!release.package.ecosystem().traits().is_system) CheckListedNames(release.package, findings);
   findings = Settled(release, "", std::move(findings));
   for (Finding& finding : JudgeVersion({release})) findings.push_back(std::move(finding));
   return findings;
@@ -81,7 +81,7 @@ std::vector<Finding> Gate::JudgeForeign(const Subject& subject, std::string_view
 
 Finding Gate::Draft(Rule rule, std::string message, std::string next_step) const {
   return {.rule = rule,
-          .verdict = policy_.VerdictOf(rule),
+          .verdict = VerdictOf(rule),
           .message = std::move(message),
           .next_step = std::move(next_step)};
 }
@@ -90,7 +90,7 @@ Finding Gate::Raise(const Subject& subject, const std::string& integrity, Rule r
                     std::string message, std::string next_step, std::string detail) const {
   Finding finding = Draft(rule, std::move(message), std::move(next_step));
   finding.detail = std::move(detail);
-  if (IsSeenByBuilds(rule)) finding.archive = integrity;
+
   Settle(subject, integrity, finding);
   return finding;
 }
@@ -99,7 +99,7 @@ Finding Gate::Explain(const Error& failure) const {
   Rule rule = Rule::kCouldNotCheck;
   if (failure.code() == Code::kIntegrity) rule = Rule::kIntegrity;
   if (failure.code() == Code::kUnsafeArchive) rule = Rule::kUnsafeArchive;
-  if (failure.code() == Code::kNotFound && policy_.VerdictOf(Rule::kNotFound) == Verdict::kDeny) {
+  if (failure.code() == Code::kNotFound && VerdictOf(Rule::kNotFound) == Verdict::kDeny) {
     return Draft(Rule::kNotFound, failure.message(),
                  "check the name and version against the project's own documentation; do not try "
                  "other spellings");
@@ -107,28 +107,19 @@ Finding Gate::Explain(const Error& failure) const {
   return Draft(rule, failure.message(), failure.hint());
 }
 
-const Decision* Gate::DecisionOn(const ReviewKey& key) const {
-  const auto found = decisions_.find(key);
-  return found == decisions_.end() ? nullptr : &found->second;
-}
-
-std::vector<const Decision*> Gate::DecisionsAbout(std::string_view ecosystem,
-                                                  const std::string& name) const {
-  std::vector<const Decision*> found;
-  for (auto it = decisions_.lower_bound({std::string(ecosystem), name});
-       it != decisions_.end() && it->first.ecosystem == ecosystem && it->first.name == name; ++it) {
-    found.push_back(&it->second);
-  }
-  return found;
-}
-
 bool Gate::IsExempt(const PackageId& package) const {
   return policy_.allowlist.Covers({package}) || policy_.first_party.Covers({package});
 }
 
+bool Gate::IsUnfamiliar(const PackageId& package) const {
+  return VerdictOf(Rule::kUnfamiliar) != Verdict::kAllow && !Names().IsFamiliar(package) &&
+         !IsApprovedName(package);
+}
+
 bool Gate::IsApprovedName(const PackageId& package) const {
-  const Decision* decision = DecisionOn({std::string(NameOf(package.ecosystem())), package.name(),
-                                         std::string(NameOf(Rule::kUnfamiliar))});
+  const Decision* decision =
+      decisions().On({std::string(NameOf(package.ecosystem())), package.name(),
+                      std::string(NameOf(Rule::kUnfamiliar))});
   return IsExempt(package) || (decision != nullptr && decision->approved);
 }
 
@@ -149,7 +140,7 @@ void Gate::Settle(const Subject& subject, const std::string& integrity, Finding&
     return decided == key;
   };
   // A rejection answers it too, with a finding of its own.
-  if (std::ranges::any_of(DecisionsAbout(key.ecosystem, key.name), answers)) {
+  if (std::ranges::any_of(decisions().About(subject.ecosystem, key.name), answers)) {
     finding.verdict = Verdict::kAllow;
     return;
   }

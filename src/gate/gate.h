@@ -1,12 +1,15 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "gate/candidate.h"
+#include "gate/content_facts.h"
+#include "gate/decisions.h"
 #include "gate/feeds/feeds.h"
 #include "gate/names/known_names.h"
 #include "gate/policy.h"
@@ -24,11 +27,16 @@ struct GateKnowledge {
 };
 
 /// Turns facts into findings. It asks no upstream and changes nothing, so every caller gets the
-/// same answer. Findings leave it with reviewers' decisions applied. Thread-safe.
+/// same answer. Findings leave it with reviewers' decisions applied. Thread-safe, and cheap to
+/// copy. Only Admission asks it.
 class Gate {
  public:
   /// `policy` must outlive the gate.
   Gate(const Policy& policy, GateKnowledge knowledge);
+
+  /// Gives this copy stricter verdicts for these rules. A weaker one has no effect.
+  void Tighten(const std::map<Rule, Verdict>& rules);
+  Verdict VerdictOf(Rule rule) const;
 
   /// Makes the tables of names now, rather than for the first name that needs them.
   void PrepareNames() const { Names().Prepare(); }
@@ -39,6 +47,9 @@ class Gate {
   std::vector<Finding> JudgeVersion(const Candidate& candidate) const;
   /// Only lists, advisories and rejections: for what is not chosen by name from a registry.
   std::vector<Finding> JudgeListed(const Release& release) const;
+  /// The rules about what an archive holds, and what its scripts did. Keeps findings that policy
+  /// allows.
+  std::vector<Finding> JudgeContent(const Candidate& candidate, const ContentFacts& facts) const;
   /// Refuses a name that is not valid, and says what it may have been meant for.
   std::vector<Finding> JudgeInvalidName(Ecosystem ecosystem, const std::string& name) const;
 
@@ -53,16 +64,14 @@ class Gate {
   /// says, because the package was not checked.
   Finding Explain(const Error& failure) const;
 
+  /// Whether, as policy has it, the name needs an allowed release to depend on it.
+  bool IsUnfamiliar(const PackageId& package) const;
   /// Whether the operator's lists, or a reviewer, have accepted this name.
   bool IsApprovedName(const PackageId& package) const;
-  /// The decision in force on a finding; null if there is none.
-  const Decision* DecisionOn(const ReviewKey& key) const;
-  /// Those in force about a package, under any rule.
-  std::vector<const Decision*> DecisionsAbout(std::string_view ecosystem,
-                                              const std::string& name) const;
 
-  const Result<Feeds>& feeds() const { return feeds_; }
-  Timestamp now() const { return now_; }
+  const Decisions& decisions() const { return known_->decisions; }
+  const Result<Feeds>& feeds() const { return known_->feeds; }
+  Timestamp now() const { return known_->now; }
 
  private:
   using Findings = std::vector<Finding>;
@@ -77,24 +86,41 @@ class Gate {
   void CheckLists(const Release& release, Findings& findings) const;
   void CheckRejections(const Release& release, Findings& findings) const;
   void CheckAdvisories(const Release& release, Findings& findings) const;
+  void CheckHash(const Candidate& candidate, Findings& findings) const;
   void CheckAge(const Candidate& candidate, Findings& findings) const;
   void CheckStanding(const RegistryFacts& facts, Findings& findings) const;
+
+  // publication_rules.cc
+  void CheckPublication(const Candidate& candidate, Findings& findings) const;
+  // script_rules.cc
+  Findings JudgeScript(const Release& release, ScriptFacts run) const;
 
   bool IsExempt(const PackageId& package) const;
   Finding Draft(Rule rule, std::string message, std::string next_step = {}) const;
   void Settle(const Subject& subject, const std::string& integrity, Finding& finding) const;
   Findings Settled(const Subject& subject, const std::string& integrity, Findings findings) const;
 
-  const Policy& policy_;
-  Result<Feeds> feeds_;
-  Timestamp now_;
-  /// Why the feeds cannot be relied on, if they cannot.
-  std::optional<Error> feed_trouble_;
-  PatternList malware_;
-  std::map<ReviewKey, Decision> decisions_;
+  struct Known {
+    Known(const Policy& policy, GateKnowledge knowledge);
 
-  mutable std::once_flag names_made_;
-  mutable std::optional<KnownNames> names_;
+    Result<Feeds> feeds;
+    Timestamp now;
+    Decisions decisions;
+    /// Why the feeds cannot be relied on, if they cannot.
+    std::optional<Error> feed_trouble;
+    PatternList malware;
+    std::once_flag names_made;
+    std::optional<KnownNames> names;
+  };
+
+  const Policy& policy_;
+  std::shared_ptr<Known> known_;
+  std::map<Rule, Verdict> tightened_;
 };
+
+/// Makes a finding that would wait for a reviewer a warning. A policy's "deny" stands.
+Finding AsWarning(Finding finding);
+/// The same, if its detail says that honest releases commonly do likewise.
+Finding SoftenedIfEveryday(Finding finding);
 
 }  // namespace tidegate

@@ -70,7 +70,7 @@ const std::vector<std::string>& KnownPaths(const std::string& list) {
   return lists.at(list);
 }
 
-bool IsDisguised(const Survey::Executable& executable) {
+bool IsDisguised(const ArchiveFacts::Executable& executable) {
   const std::string path = ToLower(executable.path);
   std::string_view name = BaseName(path);
   std::string_view ending = TakeEnding(name);

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/archive_facts.h"
 #include "core/package_id.h"
-#include "core/survey.h"
 
 namespace tidegate {
 
@@ -17,7 +17,7 @@ const std::vector<std::string>& KnownPaths(const std::string& list);
 
 /// Whether its name is that of an image, text or data, or it lies among tests under a name that
 /// does not say "program" or "library".
-bool IsDisguised(const Survey::Executable& executable);
+bool IsDisguised(const ArchiveFacts::Executable& executable);
 
 /// Whether `command` is an interpreter's or a common shell tool's, and `package` is not its maker.
 bool ShadowsSystemCommand(const PackageId& package, std::string_view command);

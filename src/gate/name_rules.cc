@@ -6,16 +6,17 @@
 namespace tidegate {
 
 const KnownNames& Gate::Names() const {
-  std::call_once(names_made_, [&] {
+  std::call_once(known_->names_made, [&] {
     // Without a feed's names, fewer are familiar: a failure here can only make the gate stricter.
     KnownNames::Extra extra{.allowlisted = policy_.allowlist.Names()};
     for (const Ecosystem ecosystem : RegistryEcosystems()) {
-      if (auto names = feeds_ ? feeds_->PopularNames(ecosystem) : feeds_.error())
+      if (!feeds()) continue;
+      if (auto names = feeds()->PopularNames(ecosystem))
         extra.popular[ecosystem] = *std::move(names);
     }
-    names_.emplace(std::move(extra));
+    known_->names.emplace(std::move(extra));
   });
-  return *names_;
+  return *known_->names;
 }
 
 void Gate::CheckListedNames(const PackageId& package, Findings& findings) const {
@@ -23,8 +24,8 @@ void Gate::CheckListedNames(const PackageId& package, Findings& findings) const 
   std::vector<ListedName> listings;
   if (std::optional<ListedName> built_in = FindBuiltInBadName(package)) {
     listings.push_back(*std::move(built_in));
-  } else if (feeds_) {
-    Result<std::vector<ListedName>> fed = feeds_->ListingsOf(package);
+  } else if (feeds()) {
+    Result<std::vector<ListedName>> fed = feeds()->ListingsOf(package);
     if (!fed) {
       findings.push_back(Draft(Rule::kCouldNotCheck, fed.error().message(), fed.error().hint()));
       return;

@@ -83,12 +83,6 @@ std::int64_t Policy::ListingMaxAgeSeconds() const {
   return std::min(kAsLongAsInstallersCacheOne, metadata_max_age_hours * kSecondsPerHour);
 }
 
-bool Policy::Tighten(Rule rule, Verdict verdict) {
-  if (verdict < VerdictOf(rule)) return false;
-  rules[rule] = verdict;
-  return true;
-}
-
 Json ToJson(const Policy& policy) {
   const JsonDocument defaults = *ParseToml(EMBEDDED_FILE(default_policy));
   const JsonDocument given = *ParseToml(policy.text);
@@ -132,6 +126,15 @@ std::string ToToml(const Policy& policy) {
     for (const auto& [key, value] : table.Members()) tables += line(key, value);
   }
   return top + tables;
+}
+
+std::vector<std::string> ScriptPolicy::GrantedPaths(const Release& release) const {
+  std::vector<std::string> paths;
+  for (const Grant& grant : grants) {
+    if (grant.packages.Covers(release))
+      paths.insert(paths.end(), grant.paths.begin(), grant.paths.end());
+  }
+  return paths;
 }
 
 }  // namespace tidegate

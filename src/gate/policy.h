@@ -64,6 +64,9 @@ struct ScriptPolicy {
     std::vector<std::string> paths;
   };
 
+  /// The places outside its own folder where a release's scripts may write.
+  std::vector<std::string> GrantedPaths(const Release& release) const;
+
   PatternList skip;
   /// Where the downloads that reviewers pin may come from.
   std::vector<std::string> download_origins;
@@ -109,8 +112,6 @@ struct Policy {
   Verdict VerdictOf(Rule rule) const;
   /// How old a list of versions may be when one is chosen from it.
   std::int64_t ListingMaxAgeSeconds() const;
-  /// Raises a rule's verdict, as a project may. Returns false if that would lower it.
-  bool Tighten(Rule rule, Verdict verdict);
 
   std::map<Ecosystem, EcosystemPolicy> ecosystems;
   DebianPolicy debian;

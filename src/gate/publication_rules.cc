@@ -1,13 +1,16 @@
-#include "gate/publication_rules.h"
+// The gate's rules about how a release was published, which need its registry's metadata alone.
 
 #include <algorithm>
 
-#include "core/npm/traits.h"
 #include "core/text.h"
-#include "gate/publication.h"
+#include "gate/candidate.h"
+#include "gate/gate.h"
 
 namespace tidegate {
 namespace {
+
+/// How long a popular release must have been out for a change of hands to be old news.
+constexpr std::int64_t kSettledSeconds = 90 * kSecondsPerDay;
 
 class PublicationJudge {
  public:
@@ -23,7 +26,8 @@ class PublicationJudge {
     } else if (signature == Signature::kUnchecked) {
       Raise(Rule::kUnsigned,
             "its signature could not be checked: " + publication->signature_trouble,
-            "pin the registry's keys under [npm] signing_keys");
+            fmt::format("pin the registry's keys under [{}] signing_keys",
+                        NameOf(candidate_.release.package.ecosystem())));
     } else if (signature == Signature::kAbsent) {
       Raise(Rule::kUnsigned, "the registry gave no signature for it",
             "use a registry, or a mirror, that passes signatures on");
@@ -64,7 +68,8 @@ class PublicationJudge {
     const auto& [before, added] = *publication.handover;
     const bool adds_script = before.script_count < publication.scripts.size();
     const bool adds_stranger = std::ranges::any_of(added, [&](const std::string& name) {
-      const Result<PackageId> package = PackageId::Parse(npm::kEcosystem, name);
+      const Result<PackageId> package =
+          PackageId::Parse(candidate_.release.package.ecosystem(), name);
       return !package || !names_.IsFamiliar(*package);
     });
     const bool is_old_news = IsSettled() && !adds_stranger && !adds_script;
@@ -128,17 +133,17 @@ class PublicationJudge {
 
 }  // namespace
 
-std::vector<Finding> JudgePublication(const Gate& gate, const Policy& policy,
-                                      const KnownNames& names, const Candidate& candidate) {
+void Gate::CheckPublication(const Candidate& candidate, Findings& findings) const {
   const Publication* publication = candidate.registry->publication.get();
-  PublicationJudge judge(gate, names, candidate);
-  if (candidate.release.package.ecosystem() == npm::kEcosystem) judge.CheckSignature(publication);
-  if (publication != nullptr && !policy.first_party.Covers(candidate.release)) {
+  PublicationJudge judge(*this, Names(), candidate);
+  if (candidate.release.package.ecosystem().traits().signs_releases)
+    judge.CheckSignature(publication);
+  if (publication != nullptr && !policy_.first_party.Covers(candidate.release)) {
     judge.CheckScripts(*publication);
     judge.CheckPublisher(*publication);
     judge.CheckProvenance(*publication);
   }
-  return std::move(judge).Finish();
+  std::ranges::move(std::move(judge).Finish(), std::back_inserter(findings));
 }
 
 Finding AsWarning(Finding finding) {

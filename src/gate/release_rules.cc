@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "core/debian/traits.h"
 #include "core/text.h"
+#include "gate/decisions.h"
 #include "gate/gate.h"
-#include "gate/set_aside.h"
 
 namespace tidegate {
 namespace {
@@ -20,7 +19,7 @@ std::string NextStepFor(const Advisory& advisory, const std::string& fix) {
 }  // namespace
 
 void Gate::CheckLists(const Release& release, Findings& findings) const {
-  for (const PatternList::Entry* entry : malware_.Find(release)) {
+  for (const PatternList::Entry* entry : known_->malware.Find(release)) {
     findings.push_back(Draft(Rule::kMalware, "known malware: " + entry->reason,
                              entry->pattern.CoversEveryVersion()
                                  ? "remove this package"
@@ -38,7 +37,7 @@ void Gate::CheckLists(const Release& release, Findings& findings) const {
 /// nor a name by gaining a dependant.
 void Gate::CheckRejections(const Release& release, Findings& findings) const {
   for (const Decision* decision :
-       DecisionsAbout(NameOf(release.package.ecosystem()), release.package.name())) {
+       decisions().About(release.package.ecosystem(), release.package.name())) {
     const ReviewKey& key = decision->key;
     if (decision->approved || (!key.version.empty() && key.version != release.version)) continue;
     findings.push_back(
@@ -50,16 +49,16 @@ void Gate::CheckRejections(const Release& release, Findings& findings) const {
 }
 
 void Gate::CheckAdvisories(const Release& release, Findings& findings) const {
-  if (release.package.ecosystem() == debian::kEcosystem) return;
+  if (release.package.ecosystem().traits().is_system) return;
   const auto could_not_check = [&](const Error& error) {
     findings.push_back(Draft(Rule::kCouldNotCheck, error.message(), error.hint()));
   };
   // A stale feed is still asked: what it denies stays denied.
-  if (feed_trouble_) could_not_check(*feed_trouble_);
-  if (!feeds_) return;
-  if (const Status current = feeds_->CheckPublic(release.package.ecosystem()); !current)
+  if (known_->feed_trouble) could_not_check(*known_->feed_trouble);
+  if (!feeds()) return;
+  if (const Status current = feeds()->CheckPublic(release.package.ecosystem()); !current)
     could_not_check(current.error());
-  const Result<std::vector<Advisory>> advisories = feeds_->AdvisoriesFor(release.package);
+  const Result<std::vector<Advisory>> advisories = feeds()->AdvisoriesFor(release.package);
   if (!advisories) return could_not_check(advisories.error());
 
   for (const Advisory& advisory : *advisories) {
@@ -73,9 +72,9 @@ void Gate::CheckAdvisories(const Release& release, Findings& findings) const {
                             fmt::format("{} ({}): {:.300}", advisory.id, kind, advisory.summary),
                             NextStepFor(advisory, fix));
     if (!advisory.is_malware && advisory.severity == Severity::kCritical) {
-      finding.verdict = std::max(finding.verdict, policy_.VerdictOf(Rule::kCriticalVulnerability));
+      finding.verdict = std::max(finding.verdict, VerdictOf(Rule::kCriticalVulnerability));
     }
-    if (const Decision* decision = SetAsideOf(*this, SetAsideKey(release, advisory.id))) {
+    if (const Decision* decision = decisions().SetAsideOf(SetAsideKey(release, advisory.id))) {
       finding = Draft(Rule::kSetAside,
                       fmt::format("{} set aside {} ({}) for {}: {}", decision->by, advisory.id,
                                   kind, decision->key.version, decision->reason));
@@ -86,11 +85,22 @@ void Gate::CheckAdvisories(const Release& release, Findings& findings) const {
   }
 }
 
+void Gate::CheckHash(const Candidate& candidate, Findings& findings) const {
+  if (!candidate.registry->lacks_hash) return;
+  findings.push_back(
+      candidate.archive.empty()
+          ? Draft(Rule::kIntegrity,
+                  "the registry gives no hash to verify it by, and no lockfile pins one",
+                  "use a registry that publishes hashes")
+          : Draft(Rule::kNoRegistryHash,
+                  "the registry publishes no usable hash, so only the lockfile's is checked"));
+}
+
 void Gate::CheckAge(const Candidate& candidate, Findings& findings) const {
   const RegistryFacts& facts = *candidate.registry;
   const Release& release = candidate.release;
   const Timestamp eligible_at = facts.published + (policy_.min_release_age_days * kSecondsPerDay);
-  if (now_ >= eligible_at || policy_.min_release_age_days == 0 ||
+  if (now() >= eligible_at || policy_.min_release_age_days == 0 ||
       policy_.first_party.Covers(release)) {
     return;
   }
@@ -99,7 +109,7 @@ void Gate::CheckAge(const Candidate& candidate, Findings& findings) const {
                   facts.date_is_first_seen ? "the registry gives no date; it was first seen"
                                            : "it was published",
                   FormatTimestamp(facts.published), Count(policy_.min_release_age_days, "day"));
-  if (const auto advisories = feeds_ ? feeds_->AdvisoriesFor(release.package) : feeds_.error()) {
+  if (const auto advisories = feeds() ? feeds()->AdvisoriesFor(release.package) : feeds().error()) {
     for (const Advisory& advisory : *advisories) {
       if (advisory.IsFixedBy(release.version)) message += "; it fixes " + advisory.id;
     }

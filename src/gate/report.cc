@@ -1,6 +1,7 @@
 #include "gate/report.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/limits.h"
 #include "core/text.h"
@@ -47,14 +48,32 @@ std::string ReportRow::NextStepFor(const Finding& finding) const {
 ReportRow& Report::Add(const Subject& subject, const std::vector<Finding>& findings) {
   ReportRow& row = rows_[subject];
   for (Finding finding : findings) {
+    if (const std::optional<Release> carried = std::exchange(finding.carried, std::nullopt)) {
+      if (finding.verdict != Verdict::kAllow)
+        Add(*carried, {finding}).via = {fmt::format("{}@{}", subject.name, subject.version)};
+      continue;
+    }
     finding.message = Abridged(finding.message, limits::kMessageBytes);
     finding.next_step = Abridged(finding.next_step, limits::kMessageBytes);
     if (finding.archive && std::ranges::count(observations_[subject], finding) == 0)
       observations_[subject].push_back(finding);
+    finding.archive.reset();
     if (finding.verdict != Verdict::kAllow && AddsTo(row.findings, finding))
       row.findings.push_back(std::move(finding));
   }
   return row;
+}
+
+void Report::Merge(const Report& other) {
+  for (const auto& [subject, row] : other.rows_) {
+    const bool is_new = !rows_.contains(subject);
+    ReportRow& merged = Add(subject, row.findings);
+    if (is_new) merged.via = row.via;
+  }
+  for (const std::string& note : other.notes_) {
+    if (std::ranges::count(notes_, note) == 0) Note(note);
+  }
+  if (other.error_) Fail(*other.error_);
 }
 
 void Report::Fail(Error error) {

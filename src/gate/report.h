@@ -20,7 +20,7 @@ struct Subject {
   Subject(const Release& release)
       : Subject(release.package.ecosystem(), release.package.name(), release.version) {}
 
-  /// "npm:express@4.21.2".
+  /// "ECOSYSTEM:NAME@VERSION".
   std::string ToString() const;
   auto operator<=>(const Subject&) const = default;
 
@@ -44,8 +44,11 @@ struct ReportRow {
 class Report {
  public:
   /// Gives the subject a row, even with no findings. Drops repeats, rules set to "allow", and
-  /// all but the first few findings that differ only in their words.
+  /// all but the first few findings that differ only in their words. One about a package that the
+  /// subject carries goes to that package's row.
   ReportRow& Add(const Subject& subject, const std::vector<Finding>& findings = {});
+  /// Takes the rows, notes and error of another. A row that is here already keeps its path.
+  void Merge(const Report& other);
   /// A failure that belongs to no one package. The first is kept.
   void Fail(Error error);
   /// Something about the check itself that its reader should know.
@@ -54,7 +57,7 @@ class Report {
   Verdict verdict() const;
   Verdict VerdictOf(const Subject& subject) const;
   const std::map<Subject, ReportRow>& rows() const { return rows_; }
-  /// Those about what archives hold or did, even if policy or a reviewer let them through.
+  /// Those that have an `archive`, even if policy or a reviewer let them through.
   const std::map<Subject, std::vector<Finding>>& observations() const { return observations_; }
   const std::optional<Error>& error() const { return error_; }
   const std::vector<std::string>& notes() const { return notes_; }

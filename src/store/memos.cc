@@ -1,7 +1,9 @@
 #include "store/memos.h"
 
+#include <algorithm>
 #include <array>
 
+#include "core/text.h"
 #include "store/database.h"
 
 namespace tidegate {
@@ -12,7 +14,7 @@ std::string_view NameOf(MemoKind kind) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"accelerator", "debian-package", "debian-choice", "guest-kernel", "runtime-layer",
        "script-result", "python-layer", "stdlib-bytecode", "survey", "base-runtime", "tar-layer",
-       "whole-build"});
+       "whole-build", "content-facts", "dependant"});
   return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -65,6 +67,35 @@ Result<std::vector<std::string>> Memos::BlobsOf(MemoKind kind) const {
     blobs.push_back(TRY(Digest::Parse(row.Text(0))).Hex());
   }
   return blobs;
+}
+
+Result<std::map<std::string, std::string>> Memos::FindEach(
+    MemoKind kind, const std::vector<std::string>& keys) const {
+  // A short batch repeats its last key, so that one prepared statement serves all.
+  const std::size_t batch = keys.size() == 1 ? 1 : 100;
+  const std::string sql = fmt::format("SELECT key, value FROM memos WHERE kind = ? AND key IN ({})",
+                                      Join(std::vector<std::string_view>(batch, "?"), ", "));
+  std::map<std::string, std::string> values;
+  for (std::size_t start = 0; start < keys.size(); start += batch) {
+    SqlParameters parameters = {NameOf(kind)};
+    for (std::size_t i = start; i < start + batch; ++i) {
+      parameters.emplace_back(std::string_view(keys[std::min(i, keys.size() - 1)]));
+    }
+    for (const Row& row : TRY(ledger_.Query(sql, parameters))) values[row.Text(0)] = row.Text(1);
+  }
+  return values;
+}
+
+Result<std::map<std::string, std::string>> Memos::FindAllUnder(MemoKind kind,
+                                                               const std::string& prefix) const {
+  std::string end = prefix;
+  ++end.back();
+  std::map<std::string, std::string> values;
+  for (const Row& row :
+       TRY(ledger_.Query("SELECT key, value FROM memos WHERE kind = ? AND key >= ? AND key < ?",
+                         {NameOf(kind), prefix, end})))
+    values[row.Text(0)] = row.Text(1);
+  return values;
 }
 
 }  // namespace tidegate

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,10 +23,13 @@ enum class MemoKind : std::uint8_t {
   kScriptResult,
   kPythonLayer,
   kStdlibBytecode,
-  kSurvey,
+  kArchiveFacts,  ///< By an archive's hash.
   kBaseRuntime,
   kTarLayer,
   kWholeBuild,
+  kContentFacts,  ///< By release.
+  kDependant,     ///< What its registry said of a release that vouches for a name.
+
 };
 
 struct Memo {
@@ -46,6 +50,12 @@ class Memos {
   explicit Memos(Database& ledger) : ledger_(ledger) {}
 
   Result<std::optional<Memo>> Find(MemoKind kind, std::string_view key) const;
+  /// The values of those keys that are there.
+  Result<std::map<std::string, std::string>> FindEach(MemoKind kind,
+                                                      const std::vector<std::string>& keys) const;
+  /// The values of all keys that start with `prefix`, whose last byte must be ASCII.
+  Result<std::map<std::string, std::string>> FindAllUnder(MemoKind kind,
+                                                          const std::string& prefix) const;
   Status Save(MemoKind kind, std::string_view key, const Memo& memo) const;
   /// Forgets whatever led to a blob, so that the next build makes it afresh.
   Status ForgetBlob(const Digest& blob) const;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <vector>
 
 #include "core/package_id.h"
 #include "core/result.h"
@@ -21,6 +23,23 @@ class Sightings {
 
   /// When a release was first seen, which is `now` if it never was.
   Result<Timestamp> FirstSeen(const Release& release, Timestamp now) const;
+
+ private:
+  Database& ledger_;
+};
+
+/// Names, each with a release that its registry says depends on it.
+using Dependants = std::vector<std::pair<PackageId, Release>>;
+
+/// Which releases were allowed while they depended on which names. A row is no verdict: whoever
+/// reads it judges the release again.
+class Vouches {
+ public:
+  explicit Vouches(Database& ledger) : ledger_(ledger) {}
+
+  Status Add(const Dependants& dependants, Timestamp now) const;
+  /// The most recently added first.
+  Result<std::vector<Release>> For(const PackageId& package) const;
 
  private:
   Database& ledger_;

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/archive_facts.h"
 #include "core/content.h"
-#include "core/survey.h"
 
 namespace tidegate {
 
@@ -24,10 +24,10 @@ FileKind SniffFile(std::string_view head);
 class ExecutableFinder {
  public:
   Status Add(std::string_view path, FileKind kind, const Content& content);
-  std::vector<Survey::Executable> Finish() && { return std::move(found_); }
+  std::vector<ArchiveFacts::Executable> Finish() && { return std::move(found_); }
 
  private:
-  std::vector<Survey::Executable> found_;
+  std::vector<ArchiveFacts::Executable> found_;
   std::size_t slow_files_ = 0;
 };
 

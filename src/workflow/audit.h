@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "workflow/context.h"
+#include "pipeline/context.h"
 
 namespace tidegate {
 
@@ -24,10 +24,22 @@ struct Audit {
   Report overall;
 };
 
-enum class AskRegistries : std::uint8_t { kNo, kYes };
+enum class AuditDepth : std::uint8_t { kRules, kThorough };
 
-/// Judges every stored image by today's policy, lists and feeds, and if asked to, by whether the
-/// registries still have its releases. Hashes no layer.
-Result<Audit> AuditImages(Context& context, AskRegistries asks = AskRegistries::kNo);
+/// Judges every stored image by today's policy, lists and feeds. A thorough audit also checks its
+/// signer and its bytes, and whether the registries still have its releases.
+Result<Audit> AuditImages(Context& context, AuditDepth depth = AuditDepth::kRules);
+
+// Registries take down malware, often before any feed names it. A cached listing, or the facts that
+// a build kept, would go on saying that the release is there.
+
+/// Whether this home has asked the approved registry about the package before.
+bool HasCachedListing(Context& context, const PackageId& package);
+
+/// Asks the registries afresh, which renews the cache, and returns the releases that they no longer
+/// have. Sends no name that the gate denies. If one does not answer, `report` fails, or only
+/// gets a note if its last answer is as recent as policy asks of cached metadata.
+std::set<Release> FindWithdrawn(Context& context, const std::set<Release>& releases,
+                                Report& report);
 
 }  // namespace tidegate

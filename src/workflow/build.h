@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "ecosystems/project.h"
 #include "gate/report.h"
-#include "resolver/npm/selection.h"
-#include "workflow/open_project.h"
 
 namespace tidegate {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/process.h"
+#include "runtime/machine.h"
 #include "workflow/feeds/feeds.h"
-#include "workflow/machine.h"
 
 namespace tidegate {
 namespace {
@@ -30,7 +30,7 @@ HostCheck CheckKeyring(const std::string& keyring) {
 
 std::vector<HostCheck> CheckFeeds(const Context& context) {
   const FeedSettings& settings = context.policy.feeds;
-  const Result<Feeds>& feeds = context.gate.feeds();
+  const Result<Feeds>& feeds = context.feeds();
   const Status usable = feeds ? feeds->CheckFresh(settings, Now()) : feeds.error();
   if (!usable)
     return {{"stored feeds", State::kMissing, usable.error().message(), usable.error().hint()}};

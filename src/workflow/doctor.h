@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "pipeline/context.h"
 #include "sandbox/host_checks.h"
-#include "workflow/context.h"
 
 namespace tidegate {
 

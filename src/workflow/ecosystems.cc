@@ -1,14 +1,16 @@
 #include "workflow/ecosystems.h"
 
 #include "core/debian/traits.h"
-#include "core/npm/traits.h"
-#include "core/pypi/traits.h"
+#include "ecosystems/npm/plugin.h"
+#include "ecosystems/pypi/plugin.h"
 
 namespace tidegate {
 
 void RegisterEcosystems() {
-  for (const Ecosystem ecosystem : {npm::kEcosystem, pypi::kEcosystem, debian::kEcosystem})
-    RegisterEcosystem(ecosystem);
+  // One row each. Their layers lie in this order.
+  AddPlugin(npm::MakePlugin());
+  AddPlugin(pypi::MakePlugin());
+  RegisterEcosystem(debian::kEcosystem);
 }
 
 }  // namespace tidegate

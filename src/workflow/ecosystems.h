@@ -2,7 +2,7 @@
 
 namespace tidegate {
 
-/// Fills the table of ecosystems. The program calls it before anything else.
+/// Call once, before anything is parsed and before any thread starts.
 void RegisterEcosystems();
 
 }  // namespace tidegate

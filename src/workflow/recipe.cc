@@ -7,45 +7,12 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/toml.h"
-#include "resolver/pypi/pylock_writer.h"
 #include "store/database.h"
 #include "workflow/lock.h"
-#include "workflow/public_files.h"
-#include "workflow/pypi/file_access.h"
-#include "workflow/pypi/project_check.h"
+#include "workflow/project.h"
 
 namespace tidegate {
 namespace {
-
-std::string RequirementLines(const std::vector<pypi::Requirement>& requirements) {
-  std::string lines;
-  for (const pypi::Requirement& requirement : requirements)
-    lines += fmt::format("  {},\n", TomlString(requirement.ToString()));
-  return lines;
-}
-
-Status AddPythonSide(Context& context, const pypi::PythonProject& project,
-                     const pypi::PackageSet& set, const Target& target, FileTexts& files) {
-  std::string roots = RequirementLines(pypi::RootsOf(project).requirements);
-  pypi::Pylock lock{.target = target};
-  for (const auto& [id, package] : set) {
-    const pypi::IndexedRelease& indexed = package.indexed;
-    const Hash hash = TRY(pypi::Sha256Of(context, indexed));
-    const Url index = TRY(context.UpstreamFor(id)).url;
-    lock.packages.push_back(
-        {indexed.release(),
-         {{indexed.file->filename, indexed.file->url.ForLockfile(index), hash}}});
-    // A lockfile with no manifest does not say which of its packages were asked for.
-    if (project.needs.empty()) roots += fmt::format("  {},\n", TomlString(id.name()));
-  }
-  files["pyproject.toml"] = fmt::format(
-      "[project]\nname = \"tidegate-image\"\nversion = \"0\"\ndependencies = [\n{}]\n\n"
-      "[tool.uv]\npackage = false\nconstraint-dependencies = [\n{}]\noverride-dependencies = "
-      "[\n{}]\n",
-      roots, RequirementLines(project.constraints), RequirementLines(project.overrides));
-  files["pylock.toml"] = pypi::WritePylock(lock);
-  return Ok{};
-}
 
 std::string OwnerForTag(std::string_view tag) {
   return fmt::format("tag:{}", tag);
@@ -59,25 +26,20 @@ Error NoRecipe(const Digest& image) {
 
 }  // namespace
 
-Result<Recipe> Recipe::Of(Context& context, const OpenedProject& project,
-                          const BuildRequest& request, const pypi::PackageSet& python,
-                          const PinnedRuntime& runtime) {
-  Recipe recipe{.omit = request.omit, .run_scripts = request.run_scripts};
-  for (const auto& [path, text] : project.npm_files)
-    recipe.files[path] = TRY(PublicText(path, text));
-  if (!project.folder.empty()) {
-    if (project.settings.text)
-      recipe.files["tidegate.toml"] = TRY(PublicText("tidegate.toml", *project.settings.text));
-    if (auto pins = ReadFile(project.folder / "tidegate.lock", limits::kManifestBytes))
+Result<Recipe> Recipe::Of(const OpenedProject& project) {
+  ProjectWork& work = *project.work;
+  Recipe recipe{.omit = work.omit, .run_scripts = work.may_run_code};
+  for (const auto& [ecosystem, part] : project.parts)
+    TRY(part->AddToRecipe(recipe.files, recipe.members));
+  if (!work.folder.empty()) {
+    if (work.settings.text)
+      recipe.files["tidegate.toml"] = TRY(PublicText("tidegate.toml", *work.settings.text));
+    if (auto pins = ReadFile(work.folder / "tidegate.lock", limits::kManifestBytes))
       recipe.files["tidegate.lock"] = *std::move(pins);
   }
   if (!recipe.files.contains("tidegate.lock"))
-    recipe.files["tidegate.lock"] = RuntimeLock{.runtime = runtime.lock}.ToString();
-  if (project.settings.legacy_peer_deps) recipe.files[".npmrc"] = "legacy-peer-deps=true\n";
-  if (project.python) {
-    TRY(AddPythonSide(context, *project.python, python, runtime.target, recipe.files));
-    recipe.members = project.python->members;
-  }
+    recipe.files["tidegate.lock"] =
+        RuntimeLock{.runtime = work.toolchain().Runtime()->lock}.ToString();
   return recipe;
 }
 
@@ -157,7 +119,8 @@ BuildOutcome Extend(Context& context, const Recipe& recipe, const Path& folder,
                                     .specs = specs,
                                     .section = "dependencies",
                                     .is_confined = true,
-                                    .omit = recipe.omit});
+                                    .omit = recipe.omit,
+                                    .run_scripts = recipe.run_scripts});
   if (Blocks(added.report.verdict())) return {std::move(added.report)};
   BuildOutcome outcome =
       Build(context, {.source = {.project = folder, .is_confined = true, .members = recipe.members},

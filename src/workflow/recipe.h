@@ -4,25 +4,23 @@
 #include <vector>
 
 #include "workflow/build.h"
-#include "workflow/pypi/package_set.h"
+#include "workflow/project.h"
 
 namespace tidegate {
 
 /// A small project that builds an image again, kept beside it so that packages can be added to it.
 /// An image's own list of packages will not do: it lacks the ranges, and the layout of the tree.
 ///
-/// The npm side is the project's own files, as PublicText() leaves them. The Python side is written
-/// anew as pyproject.toml and pylock.toml, with only what was selected, whichever tool had pinned
-/// it.
+/// Each ecosystem chooses its files: the project's own without their secrets, or new ones that hold
+/// only what was selected.
 ///
 /// Projects with other ranges or overrides can give the same image, so a recipe has an owner: the
 /// operator, a server's caller, or a tag.
 struct Recipe {
   static constexpr std::string_view kOperator{};
 
-  static Result<Recipe> Of(Context& context, const OpenedProject& project,
-                           const BuildRequest& request, const pypi::PackageSet& python,
-                           const PinnedRuntime& runtime);
+  /// Call once it is installed.
+  static Result<Recipe> Of(const OpenedProject& project);
   /// Whose recipe `caller` means by `reference` to `image`: that tag's, else the caller's own, else
   /// the operator's, else the one that its other builders share. Code::kBadInput if there is none.
   static Result<std::string> FindOwner(const Store& store, const ImageRecord& image,

@@ -4,12 +4,11 @@
 #include <set>
 
 #include "core/text.h"
-#include "gate/behaviour_rules.h"
 #include "gate/decision_file.h"
-#include "gate/set_aside.h"
+#include "gate/decisions.h"
+#include "pipeline/record.h"
 #include "resolver/project_edits.h"
 #include "store/database.h"
-#include "workflow/record.h"
 
 namespace tidegate {
 namespace {
@@ -24,20 +23,6 @@ bool Refers(const std::string& reference, const ReviewKey& key) {
       rest.substr(std::min(rest.find_first_not_of("@=", split), rest.size()));
   return ToLower(ecosystem) == key.ecosystem && name == key.name &&
          (version.empty() || key.version.empty() || version == key.version);
-}
-
-/// Whether every request that the evidence shows is pinned by now.
-bool IsMetByDownloads(const Gate& gate, const WaitingReview& review) {
-  const ReviewKey& key = review.key;
-  if (key.rule != NameOf(Rule::kScriptNetwork)) return false;
-  const Result<PackageId> package = PackageId::Parse(*EcosystemNamed(key.ecosystem), key.name);
-  return package &&
-         AreAllPinned(key.detail, DownloadsPinnedFor(gate, {*package, key.version}, key.integrity));
-}
-
-bool IsSetAside(const Gate& gate, const ReviewKey& key) {
-  return (key.rule == NameOf(Rule::kVulnerability) || key.rule == NameOf(Rule::kMalware)) &&
-         SetAsideOf(gate, key) != nullptr;
 }
 
 /// Every reference must pick something out of `items`, which have a `key`.
@@ -86,8 +71,7 @@ Result<std::vector<Decision>> Save(Context& context, std::string_view event,
 
 /// Copying decisions between a home and a file must not quietly turn a rejection into an approval.
 bool KeepsRejection(Context& context, const Decision& standing, const Decision& incoming) {
-  if (standing.approved || !incoming.approved || !standing.IsInForce(context.gate.now()))
-    return false;
+  if (standing.approved || !incoming.approved || !standing.IsInForce(context.now())) return false;
   context.progress.Note(
       fmt::format("Keeping {}'s rejection of {}", standing.by, standing.key.Spec()));
   return true;
@@ -105,7 +89,7 @@ bool IsOutOfDate(const Decision& incoming, const Decision& kept, Timestamp now) 
 
 /// A file that was exported before a revocation still holds the approval.
 bool KeepsRevocation(Context& context, const Decision& kept, const Decision& incoming) {
-  const Timestamp now = context.gate.now();
+  const Timestamp now = context.now();
   if (!kept.approved || kept.IsInForce(now) || !IsOutOfDate(incoming, kept, now)) return false;
   context.progress.Note(fmt::format(
       "The approval of {} has ended here since; `tidegate review approve` gives a new one",
@@ -118,7 +102,7 @@ Result<std::vector<Decision>> Apply(Context& context, const std::set<ReviewKey>&
   if (Trim(ruling.reason).empty()) {
     return Error(Code::kBadInput, "a decision needs a reason").Hint("say why with --reason");
   }
-  const Timestamp now = context.gate.now();
+  const Timestamp now = context.now();
   const Timestamp expires_at = TRY(ExpiryOf(ruling.expires, now));
   const std::string by = ruling.by.empty() ? CurrentUser() : ruling.by;
   std::vector<Decision> decisions;
@@ -184,9 +168,8 @@ Result<Timestamp> ExpiryOf(std::string_view text, Timestamp now) {
 Result<std::vector<WaitingReview>> ListWaiting(Context& context) {
   std::vector<WaitingReview> waiting = TRY(context.store.reviews().Queued());
   std::erase_if(waiting, [&](const WaitingReview& review) {
-    return context.gate.DecisionOn(review.key) != nullptr ||
-           IsMetByDownloads(context.gate, review) || IsSetAside(context.gate, review.key) ||
-           (review.lapses_at != 0 && review.lapses_at <= context.gate.now());
+    return context.decisions().Answer(review.key) ||
+           (review.lapses_at != 0 && review.lapses_at <= context.now());
   });
   return waiting;
 }
@@ -237,7 +220,7 @@ Result<std::vector<Decision>> SetAside(Context& context, const std::string& rele
         .Hint("report the mistake to the advisory's publisher");
   }
   const Release exact = TRY(ParseExactRelease(release));
-  const Result<Feeds>& feeds = context.gate.feeds();
+  const Result<Feeds>& feeds = context.feeds();
   if (!feeds) return feeds.error();
   std::vector<std::string> given;
   for (const Advisory& advisory : TRY(feeds->AdvisoriesFor(exact.package))) {
@@ -257,7 +240,7 @@ Result<std::vector<Decision>> SetAside(Context& context, const std::string& rele
 }
 
 Result<std::vector<Decision>> Revoke(Context& context, const ReviewSelection& selection) {
-  const Timestamp now = context.gate.now();
+  const Timestamp now = context.now();
   std::vector<Decision> standing = TRY(context.store.reviews().Decisions());
   std::erase_if(standing, [&](const Decision& decision) { return !decision.IsInForce(now); });
   std::vector<Decision> revoked =
@@ -277,7 +260,7 @@ Result<std::vector<Decision>> ImportDecisions(Context& context, const Path& file
   std::erase_if(decisions, [&](const Decision& decision) {
     const auto ours = kept.find(decision.key);
     if (ours != kept.end() && KeepsRevocation(context, ours->second, decision)) return true;
-    const Decision* standing = context.gate.DecisionOn(decision.key);
+    const Decision* standing = context.decisions().On(decision.key);
     // A rejection that stands here is lifted by revoking it here, and in no other way.
     return standing != nullptr &&
            (KeepsRejection(context, *standing, decision) || !standing->approved);
@@ -307,7 +290,7 @@ Result<std::vector<Decision>> ExportDecisions(Context& context, const Path& file
       if (ours == decisions.end()) {
         decisions.push_back(std::move(earlier));
       } else if (KeepsRejection(context, earlier, *ours) ||
-                 IsOutOfDate(*ours, earlier, context.gate.now())) {
+                 IsOutOfDate(*ours, earlier, context.now())) {
         *ours = std::move(earlier);
       }
     }

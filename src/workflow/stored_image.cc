@@ -3,23 +3,13 @@
 #include "core/debian/traits.h"
 #include "core/parallel.h"
 #include "core/text.h"
-#include "workflow/debian/source_packages.h"
-#include "workflow/observations.h"
-#include "workflow/record.h"
+#include "pipeline/admission.h"
+#include "pipeline/record.h"
+#include "runtime/debian/source_packages.h"
 #include "workflow/signing/signed_evidence.h"
 
 namespace tidegate {
 namespace {
-
-/// For a blob that the ledger says is there, missing is as bad as changed.
-template <typename T>
-Result<T> AsDamage(Result<T> result) {
-  if (!result.FailedWith(Code::kNotFound) && !result.FailedWith(Code::kIntegrity)) return result;
-  return std::move(result)
-      .As(Code::kIntegrity)
-      .Hint(
-          "find out what touched the store; building the project again replaces the damaged file");
-}
 
 Result<OpenImage> OpenVerified(const Store& store, const ImageRecord& record) {
   OpenImage opened{record, TRY(LoadImage(store, record.digest))};
@@ -33,40 +23,36 @@ Result<OpenImage> OpenVerified(const Store& store, const ImageRecord& record) {
 
 }  // namespace
 
-Result<UniqueFd> OpenLayer(const Store& store, const Digest& layer) {
-  Result<UniqueFd> file = store.blobs().Open(layer);
-  if (file.FailedWith(Code::kIntegrity)) TRY(store.memos().ForgetBlob(layer));
-  return AsDamage(std::move(file));
-}
-
-Result<Image> LoadImage(const Store& store, const Digest& digest) {
-  return AsDamage(ReadImage(store.blobs(), digest));
-}
-
-void JudgeImage(const Context& context, const ImageRecord& record, const Image& image,
-                Report& report) {
-  const Gate& gate = context.gate;
+std::optional<AdmittedImage> JudgeImage(const Context& context, const ImageRecord& record,
+                                        const Image& image, Report& report) {
   const Result<JsonDocument> evidence = JsonDocument::Parse(record.evidence);
-  if (!evidence) return report.Fail(Error(evidence.error()).As(Code::kIntegrity));
-  for (const JsonView json : (*evidence)["facts"].Items()) {
-    const Result<Candidate> candidate = CandidateFromJson(json);
-    if (!candidate) return report.Fail(Error(candidate.error()).As(Code::kIntegrity));
-    report.Add(candidate->release, gate.Judge(*candidate));
+  if (!evidence) {
+    report.Fail(Error(evidence.error()).As(Code::kIntegrity));
+    return std::nullopt;
   }
-  SourcePackages sources;
-  if (context.policy.denylist.Mentions(debian::kEcosystem)) {
-    Result<SourcePackages> known = SourcePackages::OfImage(context.store, evidence->root(), image);
-    if (known) {
-      sources = *std::move(known);
-    } else {
-      report.Fail(known.error());
+  Result<SourcePackages> sources = SourcePackages();
+  if (context.policy.denylist.Mentions(debian::kEcosystem))
+    sources = SourcePackages::OfImage(context.store, evidence->root(), image);
+  if (!sources) report.Fail(sources.error());
+  const auto source_of = [&](const Release& binary) {
+    return sources ? sources->Of(binary) : binary;
+  };
+  return context.admission.Replay(evidence->root(), image.contents, source_of, report);
+}
+
+void CheckImage(const Context& context, const ImageRecord& record, std::set<Digest>& sound,
+                Report& report) {
+  const auto check = [&]() -> Status {
+    const Image image = TRY(LoadImage(context.store, record.digest));
+    JudgeImage(context, record, image, report);
+    TRY(CheckSigner(context, record));
+    for (const Blob& layer : image.contents.layers) {
+      if (!sound.contains(layer.digest)) TRY(OpenLayer(context.store, layer.digest));
+      sound.insert(layer.digest);
     }
-  }
-  // The runtime's packages, and those that came inside others.
-  for (const auto& [release, integrity] : image.contents.packages) {
-    if (!report.rows().contains(release)) report.Add(release, sources.Judge(gate, release));
-  }
-  JudgeObservations(gate, (*evidence)["observations"], report);
+    return Ok{};
+  };
+  if (const Status checked = check(); !checked) report.Fail(checked.error());
 }
 
 void NoteSkippedScripts(const ImageContents& contents, Progress& progress) {
@@ -86,7 +72,7 @@ Result<OpenImage> OpenAndJudge(const Context& context, std::string_view referenc
   found = record.digest;
   TRY(CheckSigner(context, record));
   OpenImage opened = TRY(OpenVerified(context.store, record));
-  JudgeImage(context, record, opened.image, report);
+  opened.admitted = JudgeImage(context, record, opened.image, report);
   return opened;
 }
 

@@ -1,23 +1,19 @@
 #pragma once
 
+#include <set>
 #include <string_view>
 #include <vector>
 
 #include "gate/report.h"
 #include "imagebuild/oci_image.h"
-#include "workflow/context.h"
+#include "pipeline/context.h"
+#include "pipeline/layers.h"
 
 namespace tidegate {
 
-/// Opens a layer and checks it against its digest. A damaged one is made afresh by the next build.
-Result<UniqueFd> OpenLayer(const Store& store, const Digest& layer);
-
-/// Reads the manifest and config of an image that this home holds.
-Result<Image> LoadImage(const Store& store, const Digest& digest);
-
 /// Judges an image's packages by today's policy, from the facts that its build kept beside it.
-void JudgeImage(const Context& context, const ImageRecord& record, const Image& image,
-                Report& report);
+std::optional<AdmittedImage> JudgeImage(const Context& context, const ImageRecord& record,
+                                        const Image& image, Report& report);
 
 void NoteSkippedScripts(const ImageContents& contents, Progress& progress);
 
@@ -29,6 +25,8 @@ struct OpenImage {
   Image image;
   /// The very files that were hashed, lowest first.
   std::vector<UniqueFd> layers;
+  /// Set unless the report blocks.
+  std::optional<AdmittedImage> admitted;
 };
 
 /// Checks an image's signer, if it needs one, and its bytes against their digests, and judges its
@@ -37,8 +35,12 @@ struct OpenImage {
 Result<OpenImage> OpenAndJudge(const Context& context, std::string_view reference, Report& report,
                                std::optional<Digest>& found);
 
-/// The same, but gives nothing, and says why in `report`, if it may not be used. The verdict is
-/// logged under `command`.
+/// What OpenAndJudge() checks, for a caller that will not use the image. Layers in `sound` are not
+/// hashed again, and those that are found sound are added.
+void CheckImage(const Context& context, const ImageRecord& record, std::set<Digest>& sound,
+                Report& report);
+/// As OpenAndJudge(), but gives nothing, and says why in `report`, if it may not be used. The
+/// verdict is logged under `command`.
 std::optional<OpenImage> OpenForUse(Context& context, const std::string& command,
                                     std::string_view reference, Report& report);
 

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "resolver/npm/selection.h"
-#include "workflow/open_project.h"
+#include "ecosystems/project.h"
+#include "resolver/package_manager.h"
 
 namespace tidegate {
 
@@ -17,11 +14,33 @@ struct VetRequest {
   bool may_build = true;
 };
 
-/// Judges packages as a build would, and records the verdict. It fetches no archive, but for a
-/// Python release whose index does not say what it needs.
+/// Judges packages as a build would, and records the verdict. Of their archives and scripts it
+/// judges what this home has learnt already: it opens an archive only to see what else that brings
+/// in.
 Report Vet(Context& context, const VetRequest& request);
 
 /// The specs in a file that has one a line; "-" is standard input.
 Result<std::vector<std::string>> ReadSpecList(const Path& file);
+
+/// How the same install could be had without the releases that stop it.
+struct InstallAdvice {
+  /// Allowed releases to take in their place. Empty if the install would be denied even so.
+  std::vector<Subject> pins;
+  /// A time before all of them were published; zero if unknown.
+  Timestamp before = 0;
+  /// The command that npx would run for the first spec; empty if unknown.
+  std::string command;
+};
+
+struct InstallVerdict {
+  Report report;
+  InstallAdvice advice;
+};
+
+/// Judges what a package manager would take for one command, and records the verdict. The source
+/// may have both a project and specs to add to it; a manifest stands for a project with no lockfile
+/// that this installer reads. No package's code is run.
+InstallVerdict VetInstall(Context& context, const VetRequest& request,
+                          const PackageManager& installer);
 
 }  // namespace tidegate

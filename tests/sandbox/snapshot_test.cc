@@ -66,7 +66,8 @@ TEST_CASE("ADamagedSnapshotIsMadeAgainForTasksThatStartTogether") {
   Task task = rig.Shell("exit 7");
   std::atomic<int> status_sum = 0;
   const auto run = [&] {
-    if (const auto outcome = RunOnMachine(rig.machine(), task)) status_sum += outcome->exit_status;
+    if (const auto outcome = RunOnMachine(rig.machine(), VmRig::NoPackages(), task))
+      status_sum += outcome->exit_status;
   };
   std::thread other(run);
   run();
@@ -130,4 +131,5 @@ TEST_CASE("AVmSlotIsWaitedForWhileAllAreHeld") {
 }
 
 }  // namespace
+
 }  // namespace tidegate::test

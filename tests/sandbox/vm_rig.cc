@@ -1,5 +1,6 @@
 #include "sandbox/vm_rig.h"
 
+#include "../tests/sandbox/vm_rig.h"
 #include "core/target.h"
 #include "core/text.h"
 #include "core/tree_path.h"
@@ -46,7 +47,7 @@ Ran VmRig::Run(Task task) const {
   if (!task.on_stdout) task.on_stdout = AppendTo(ran.out);
   task.on_stderr = AppendTo(ran.err);
   task.on_changes = AppendTo(stream);
-  ran.outcome = Must(RunOnMachine(machine_, task));
+  ran.outcome = Must(RunOnMachine(machine_, NoPackages(), task));
   if (!ran.outcome.has_changes) return ran;
   std::vector<std::string> paths;
   for (const Change& change : Must(ParseChanges(Content(stream)))) paths.push_back(change.path);

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "runtime/machine.h"
 #include "support/world.h"
-#include "workflow/machine.h"
 
 namespace tidegate::test {
 
@@ -19,6 +19,9 @@ struct Ran {
 /// Ask World::CanBootVms() first.
 class VmRig {
  public:
+  /// These tests run shell commands of their own.
+  static AdmittedSet NoPackages() { return Admission::AdmitAll({}, {}).value(); }
+
   VmRig();
 
   /// For `sh`, in /app/own, which is also the watched folder.

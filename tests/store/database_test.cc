@@ -17,9 +17,9 @@ TEST_CASE("LedgerKeepsAnyBytesAndSortsThemAsBytes") {
         "",         "nul\0inside"s,     "\00100",        "caf\xc3\xa9", "\xff\xfe", "\xed\xa0\x80",
         "\xc0\x80", "\xf4\x90\x80\x80", "'); -- ? $1 \\"};
     for (const std::string& text : texts)
-      Must(store.memos().Save(MemoKind::kSurvey, text, {text + text}));
+      Must(store.memos().Save(MemoKind::kArchiveFacts, text, {text + text}));
     for (const std::string& text : texts) {
-      const Memo memo = Must(store.memos().Find(MemoKind::kSurvey, text)).value();
+      const Memo memo = Must(store.memos().Find(MemoKind::kArchiveFacts, text)).value();
       CHECK(memo.value == text + text);
       CHECK_FALSE(memo.blob);
       Must(store.log().Append(1, text));

@@ -33,21 +33,21 @@ TEST_CASE("PostgresLedgerComesBackAfterACrashWithNoHalfTransaction") {
   Must(postgres::CreateSchema(*server.Connect()));
   const Store store = Must(Store::Open(home.path()));
   Must(store.memos().Save(MemoKind::kAccelerator, "kernel", {"kvm"}));
-  Must(store.memos().Save(MemoKind::kSurvey, "key", {"for all"}));
+  Must(store.memos().Save(MemoKind::kArchiveFacts, "key", {"for all"}));
 
   CHECK_FALSE(store.ledger().Transaction(Durability::kDurable, [&]() -> Status {
     TRY(store.log().Append(1, "before"));
     server.Crash();
     server.Start();
-    CHECK_FALSE(store.memos().Save(MemoKind::kSurvey, "key", {"first try"}));
-    CHECK_FALSE(store.memos().Save(MemoKind::kSurvey, "key", {"second try"}));
+    CHECK_FALSE(store.memos().Save(MemoKind::kArchiveFacts, "key", {"first try"}));
+    CHECK_FALSE(store.memos().Save(MemoKind::kArchiveFacts, "key", {"second try"}));
     return Ok{};
   }));
   CHECK(store.ledger().HasLostContact());
   CHECK(Must(store.log().Tail(1)).empty());
 
   const Store other = Must(Store::Open(other_home.path()));
-  CHECK(Must(other.memos().Find(MemoKind::kSurvey, "key")).value().value == "for all");
+  CHECK(Must(other.memos().Find(MemoKind::kArchiveFacts, "key")).value().value == "for all");
   CHECK_FALSE(Must(other.memos().Find(MemoKind::kAccelerator, "kernel")));
   CHECK(Must(store.memos().Find(MemoKind::kAccelerator, "kernel")));
 }

@@ -3,7 +3,7 @@
 #include "core/npm/traits.h"
 #include "core/text.h"
 #include "store/ledgers.h"
-#include "store/vouches.h"
+#include "store/sightings.h"
 
 namespace tidegate::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "core/random.h"
 #include "core/text.h"
+#include "pipeline/record.h"
 #include "store/database.h"
-#include "workflow/record.h"
 
 namespace tidegate::api {
 namespace {

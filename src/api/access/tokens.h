@@ -5,7 +5,7 @@
 
 #include "api/access/caller.h"
 #include "core/json_writer.h"
-#include "workflow/context.h"
+#include "pipeline/context.h"
 
 namespace tidegate::api {
 

@@ -7,9 +7,8 @@
 #include "core/json_writer.h"
 #include "core/limits.h"
 #include "gate/report_json.h"
-#include "workflow/exit_status.h"
+#include "pipeline/record.h"
 #include "workflow/recipe.h"
-#include "workflow/record.h"
 
 namespace tidegate::api {
 namespace {

@@ -15,8 +15,8 @@
 #include "core/process.h"
 #include "core/text.h"
 #include "gate/policy_reader.h"
+#include "pipeline/record.h"
 #include "workflow/home/home.h"
-#include "workflow/record.h"
 
 namespace tidegate::api {
 namespace {

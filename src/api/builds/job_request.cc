@@ -7,8 +7,8 @@
 #include "core/settings_reader.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "workflow/package_spec.h"
-#include "workflow/public_files.h"
+#include "ecosystems/plugin.h"
+#include "workflow/project.h"
 
 namespace tidegate::api {
 namespace {
@@ -99,7 +99,7 @@ Status CheckRequest(const JobRequest& request) {
     }
   }
   for (const std::string& spec : request.specs) {
-    if (!PackageSpec::LooksLikeOne(spec)) {
+    if (!LooksLikeSpec(spec)) {
       return Error(Code::kBadInput, "'{:.250}' names no ecosystem", spec)
           .Hint("start it with " + SpecPrefixes());
     }

@@ -11,8 +11,8 @@
 #include "core/settings_reader.h"
 #include "resolver/package_manager.h"
 #include "resolver/selection.h"
-#include "workflow/open_project.h"
-#include "workflow/vet_install.h"
+#include "workflow/project.h"
+#include "workflow/vet.h"
 
 namespace tidegate::api {
 

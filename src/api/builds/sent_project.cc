@@ -18,7 +18,7 @@ std::string WithoutPath(std::string_view text, const std::string& path) {
 Result<std::unique_ptr<SentProject>> SentProject::Write(const Store& store,
                                                         const FileTexts& files) {
   UniqueFd hold = TRY(store.HoldOffCollector());
-  // npm names a project with no name after its folder, so that is the same every time.
+  // A project with no name is named after its folder, so that is the same every time.
   const Path folder = (store.staging() / (".tidegate-" + RandomHex(24)) / "app").lexically_normal();
   std::unique_ptr<SentProject> project(new SentProject(std::move(hold), folder));
   TRY(MakeDirectories(folder));

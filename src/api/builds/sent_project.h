@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "workflow/open_project.h"
+#include "workflow/project.h"
 
 namespace tidegate::api {
 

@@ -6,10 +6,10 @@
 
 #include "api/builds/job_request.h"
 #include "api/builds/job_table.h"
-#include "api/client/project_upload.h"
 #include "core/text.h"
-#include "gate/report_reader.h"
-#include "workflow/saved_pins.h"
+#include "gate/report_json.h"
+#include "runtime/saved_pins.h"
+#include "workflow/project.h"
 
 namespace tidegate::api {
 namespace {

@@ -7,7 +7,7 @@
 #include "api/client/server_client.h"
 #include "workflow/build.h"
 #include "workflow/review.h"
-#include "workflow/vet_install.h"
+#include "workflow/vet.h"
 
 namespace tidegate::api {
 

@@ -4,7 +4,7 @@
 
 #include "api/hook/protocol.h"
 #include "registry-mirror/url.h"
-#include "workflow/vet_install.h"
+#include "workflow/vet.h"
 
 namespace tidegate::hook {
 

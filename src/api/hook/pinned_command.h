@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "api/hook/installs.h"
-#include "workflow/vet_install.h"
+#include "workflow/vet.h"
 
 namespace tidegate::hook {
 

@@ -6,7 +6,7 @@
 #include "api/model/text.h"
 #include "core/digest.h"
 #include "core/text.h"
-#include "gate/report_reader.h"
+#include "gate/report_json.h"
 
 namespace tidegate::mcp {
 namespace {

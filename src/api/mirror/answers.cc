@@ -11,7 +11,7 @@ namespace {
 
 struct MadeAnswer {
   /// Nothing for a refusal.
-  std::optional<Offered> offered;
+  std::optional<Served> served;
   SharedBytes gzipped;
   std::string etag;
 
@@ -21,9 +21,9 @@ struct MadeAnswer {
 struct MirrorState {
   MirrorState() : answers(128 * limits::kMiB), archives(256 * limits::kMiB) {}
 
-  mirror::MemoryCache<MadeAnswer> answers;
-  mirror::CheckedArchives archives;
-  mirror::Traffic traffic;
+  MemoryCache<MadeAnswer> answers;
+  CheckedArchives archives;
+  Traffic traffic;
 };
 
 /// Empty if it would not be smaller.
@@ -48,38 +48,36 @@ bool AcceptsGzip(const Request& request) {
   return false;
 }
 
-mirror::Keepable<MadeAnswer> MakeAnswer(Service& service, const Snapshot& snapshot,
-                                        const Request& request, Question question,
-                                        const Offerer& offer) {
+Keepable<MadeAnswer> MakeAnswer(Service& service, const Snapshot& snapshot, const Request& request,
+                                Question question, const Serve& serving) {
   auto& state = service.Shared<MirrorState>();
-  mirror::Inquiry inquiry(*snapshot.context, state.traffic);
-  MadeAnswer answer{.offered = offer(inquiry, state.archives)};
-  if (!answer.offered || question.kind == Question::Kind::kFile || inquiry.report.HasObserved()) {
-    service.Record(snapshot, request.caller, "mirror", inquiry.report);
+  MirrorRequest asking(*snapshot.context, state.traffic);
+  MadeAnswer answer{.served = serving(asking, state.archives)};
+  if (!answer.served || question.kind == Question::Kind::kFile || asking.report.HasObserved()) {
+    service.Record(snapshot, request.caller, "mirror", asking.report);
   }
-  if (!answer.offered || Blocks(inquiry.report.verdict())) {
-    return {{.refusal = MirrorRefusal::Of(inquiry)}};
+  if (!answer.served || Blocks(asking.report.verdict())) {
+    return {{.refusal = MirrorRefusal::Of(asking)}};
   }
   if (question.kind == Question::Kind::kListing) {
-    const std::string_view text = answer.offered->payload.bytes.view();
+    const std::string_view text = answer.served->payload.bytes.view();
     answer.gzipped = Gzipped(text);
     // Weak, because both encodings carry it.
     answer.etag = fmt::format("W/\"{:.32}\"", Digest::Of(text).Hex());
   }
-  const std::uint64_t weight_bytes =
-      answer.offered->payload.Weight() + answer.gzipped.view().size();
+  const std::uint64_t weight_bytes = answer.served->payload.Weight() + answer.gzipped.view().size();
   return {std::move(answer), weight_bytes, snapshot.context->policy.ListingMaxAgeSeconds()};
 }
 
-Result<Response> Deliver(const MadeAnswer& answer, const Offered& offered, const Request& request) {
+Result<Response> Deliver(const MadeAnswer& answer, const Served& served, const Request& request) {
   // No cache on the way may answer for the gate.
-  Response response{.content_type = std::string(offered.content_type),
-                    .body = offered.payload.bytes,
+  Response response{.content_type = std::string(served.content_type),
+                    .body = served.payload.bytes,
                     .headers = {{"Cache-Control", "private, no-cache"}}};
-  if (offered.payload.file) {
-    UniqueFd copy(fcntl(offered.payload.file->get(), F_DUPFD_CLOEXEC, 0));
+  if (served.payload.file) {
+    UniqueFd copy(fcntl(served.payload.file->get(), F_DUPFD_CLOEXEC, 0));
     if (!copy) return Error::FromErrno("open an archive");
-    response.body = FileBody{std::move(copy), offered.payload.size_bytes};
+    response.body = FileBody{std::move(copy), served.payload.size_bytes};
   }
   if (answer.etag.empty()) return response;
   response.headers.emplace_back("ETag", answer.etag);
@@ -97,31 +95,33 @@ Result<Response> Deliver(const MadeAnswer& answer, const Offered& offered, const
 
 }  // namespace
 
-Offered Offered::Text(std::string_view content_type, std::string text) {
+Served Served::Text(std::string_view content_type, std::string text) {
   const std::uint64_t size_bytes = text.size();
   return {content_type, {.bytes = SharedBytes(std::move(text)), .size_bytes = size_bytes}};
 }
 
 Result<Response> AnswerFromMirror(Service& service, const Request& request, Question question,
-                                  const Offerer& offer) {
+                                  const Serve& serving) {
   auto& state = service.Shared<MirrorState>();
   const Snapshot snapshot = service.Current();
   const bool is_listing = question.kind == Question::Kind::kListing;
   const std::shared_ptr<const MadeAnswer> answer = state.answers.Get(
       fmt::format("{} {} {} {}", snapshot.generation, question.form,
                   is_listing ? request.origin : request.caller.name, request.path),
-      [&] { return MakeAnswer(service, snapshot, request, question, offer); });
-  if (!answer->offered) return answer->refusal.For(request, question.ecosystem, is_listing);
+      [&] { return MakeAnswer(service, snapshot, request, question, serving); });
+  if (const auto& [status, reason] = answer->refusal; !answer->served)
+    return status == 403 ? question.refuse(request, reason, question.kind)
+                         : MirrorProblem(status, reason);
   state.traffic.NoteServed();
-  return Deliver(*answer, *answer->offered, request);
+  return Deliver(*answer, *answer->served, request);
 }
 
-std::optional<PackageId> NamedPackage(mirror::Inquiry& inquiry, Ecosystem ecosystem,
+std::optional<PackageId> NamedPackage(MirrorRequest& asking, Ecosystem ecosystem,
                                       std::string_view name) {
-  if (Result<PackageId> package = PackageId::Parse(ecosystem, name)) return *std::move(package);
   const std::string shown(name.substr(0, limits::kFileNameBytes));
-  inquiry.Add({ecosystem, shown}, inquiry.context.gate.JudgeInvalidName(ecosystem, shown));
-  return std::nullopt;
+  Judged<PackageId> package = asking.context.admission.ParseName(ecosystem, shown);
+  if (!package) asking.report.Add({ecosystem, shown}, package.findings);
+  return std::move(package.value);
 }
 
 }  // namespace tidegate::api

@@ -1,23 +1,24 @@
 #pragma once
 
-// What both doors share: an answer is made once, and given again while the service's generation
-// stays the same. Refusals are never kept, since a voucher may arrive at any moment.
+// What the ecosystems' routes share: an answer is made once, and given again while the service's
+// generation stays the same. Refusals are never kept, since an allowed dependant may arrive at any
+// moment.
 
 #include <functional>
 #include <optional>
 
 #include "api/http/message.h"
+#include "api/mirror/refusal.h"
 #include "api/service.h"
-#include "workflow/mirror/checked_archive.h"
-#include "workflow/mirror/inquiry.h"
+#include "ecosystems/mirror.h"
 
 namespace tidegate::api {
 
-struct Offered {
-  static Offered Text(std::string_view content_type, std::string text);
+struct Served {
+  static Served Text(std::string_view content_type, std::string text);
 
   std::string_view content_type;
-  mirror::Payload payload;
+  Payload payload;
 };
 
 struct Question {
@@ -28,20 +29,21 @@ struct Question {
     kFile,
   };
 
-  Ecosystem ecosystem;
+  /// Puts a 403 in the form that the client prints.
+  Response (*refuse)(const Request& request, const std::string& reason, Kind kind);
   Kind kind;
   /// What the answer depends on besides the request's path and origin.
   int form = 0;
 };
 
-/// Gives nothing if the inquiry's report says why.
-using Offerer = std::function<std::optional<Offered>(mirror::Inquiry&, mirror::CheckedArchives&)>;
+/// Gives nothing if the request's report says why.
+using Serve = std::function<std::optional<Served>(MirrorRequest&, CheckedArchives&)>;
 
 Result<Response> AnswerFromMirror(Service& service, const Request& request, Question question,
-                                  const Offerer& offer);
+                                  const Serve& serving);
 
 /// The package of this name. Nothing if there can be none, which the report then says.
-std::optional<PackageId> NamedPackage(mirror::Inquiry& inquiry, Ecosystem ecosystem,
+std::optional<PackageId> NamedPackage(MirrorRequest& asking, Ecosystem ecosystem,
                                       std::string_view name);
 
 }  // namespace tidegate::api

@@ -1,19 +1,21 @@
 #pragma once
 
-// How a reason reaches the person at a stock client. docs/reference/mirror.md has what each client
-// shows.
+// How a reason reaches the person at a stock client, as text and nothing else.
+
+#include <string>
+#include <string_view>
 
 #include "api/http/message.h"
-#include "workflow/mirror/inquiry.h"
+#include "ecosystems/mirror.h"
 
 namespace tidegate::api {
 
-struct MirrorRefusal {
-  /// The gravest finding in the inquiry's report.
-  static MirrorRefusal Of(const mirror::Inquiry& inquiry);
+/// One bounded line of printable ASCII, fit for a header or a terminal.
+std::string SafeLine(std::string_view text);
 
-  /// In the form that this request's client prints.
-  Response For(const Request& request, Ecosystem ecosystem, bool is_listing) const;
+struct MirrorRefusal {
+  /// The gravest finding in the request's report.
+  static MirrorRefusal Of(const MirrorRequest& asking);
 
   /// 403, 404 if the registry has no such thing, or 503 if it could not be checked.
   int status = 0;
@@ -22,9 +24,13 @@ struct MirrorRefusal {
 
 /// A problem document, with `reason` also as "error" and in the status line.
 Response MirrorProblem(int status, std::string_view reason);
-/// For the URL that spells a reason out, to which bun is sent.
-Response RepeatRefusal();
 
-std::string WhyWithheld(const PackageId& package, const mirror::Withheld& withheld);
+std::string WhyWithheld(const PackageId& package, const WithheldRelease& withheld);
+
+/// Whether the client is this one, as in "pip/". Some must be told a reason in a way of their own.
+/// This decides only the wording of an answer, so a false User-Agent gains nothing.
+inline bool IsFrom(const Request& request, std::string_view agent) {
+  return request.Header("user-agent").starts_with(agent);
+}
 
 }  // namespace tidegate::api

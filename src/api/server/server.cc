@@ -6,7 +6,8 @@
 
 #include "api/builds/jobs.h"
 #include "api/mcp/session.h"
-#include "api/mirror/routes.h"
+#include "api/mirror/npm/routes.h"
+#include "api/mirror/pypi/routes.h"
 #include "api/monitor.h"
 #include "api/route.h"
 #include "api/v1/routes.h"
@@ -64,7 +65,8 @@ Result<Quotas::Share> Quotas::Take(const Caller& caller, std::uint64_t body_byte
 
 std::vector<Route> AllRoutes() {
   std::vector<Route> routes = JsonRoutes();
-  AddMirrorRoutes(routes);
+  AddNpmRoutes(routes);
+  AddPypiRoutes(routes);
   routes.push_back(mcp::HttpRoute());
   AddPageRoutes(routes);
   return routes;

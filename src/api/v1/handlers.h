@@ -11,8 +11,8 @@
 #include "api/service.h"
 #include "core/json_reader.h"
 #include "core/json_writer.h"
+#include "pipeline/context.h"
 #include "store/store.h"
-#include "workflow/context.h"
 
 namespace tidegate::api {
 

@@ -3,16 +3,16 @@
 
 #include "api/v1/handlers.h"
 #include "gate/report_json.h"
+#include "pipeline/record.h"
 #include "trustgraph/diff.h"
 #include "trustgraph/graph_json.h"
 #include "trustgraph/sbom/sbom.h"
-#include "workflow/lookup/package_lookup.h"
+#include "workflow/graph.h"
+#include "workflow/package_lookup.h"
 #include "workflow/recipe.h"
-#include "workflow/record.h"
 #include "workflow/review.h"
 #include "workflow/signing/signed_evidence.h"
 #include "workflow/stored_image.h"
-#include "workflow/trust/trust.h"
 
 namespace tidegate::api {
 namespace {
@@ -88,7 +88,8 @@ Result<Response> SendImage(Service& service, const Request& request) {
   const ImageRecord record = TRY(FindImage(context->store, request.Parameter("image")));
   const Image image = TRY(LoadImage(context->store, record.digest));
   Report report;
-  JudgeImage(*context, record, image, report);
+  std::set<Digest> sound;
+  CheckImage(*context, record, sound, report);
   Json layers = Json::Array();
   for (const Blob& layer : image.contents.layers) {
     layers.Push(

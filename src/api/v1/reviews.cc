@@ -9,10 +9,10 @@
 #include "core/json_writer.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
-#include "gate/set_aside.h"
+#include "gate/decisions.h"
+#include "pipeline/record.h"
 #include "store/audit_log.h"
 #include "store/database.h"
-#include "workflow/record.h"
 #include "workflow/review.h"
 
 namespace tidegate::api {
@@ -77,7 +77,7 @@ Result<Response> CommitChange(Service& service, const Caller& caller, const Sett
         decisions = TRY(change(*context));
         const std::set<ReviewKey> asked_for = TRY(AskedForBy(context->store, caller));
         for (const Decision& decision : decisions) {
-          if (!decision.approved || !decision.IsInForce(context->gate.now())) continue;
+          if (!decision.approved || !decision.IsInForce(context->now())) continue;
           is_its_own = asked_for.contains(MatterOf(decision.key));
           if (is_its_own) {
             return Error(Code::kBadInput, "{} asked for {}, so it may not approve it", caller.name,

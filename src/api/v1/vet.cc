@@ -11,11 +11,10 @@
 #include "api/service.h"
 #include "api/v1/handlers.h"
 #include "core/limits.h"
+#include "core/memory_cache.h"
 #include "core/text.h"
 #include "gate/report_json.h"
-#include "workflow/exit_status.h"
-#include "workflow/mirror/memory_cache.h"
-#include "workflow/record.h"
+#include "pipeline/record.h"
 
 namespace tidegate::api {
 namespace {
@@ -26,7 +25,7 @@ struct VetAnswer {
   SharedBytes event;
 };
 
-struct VetAnswers : mirror::MemoryCache<VetAnswer> {
+struct VetAnswers : MemoryCache<VetAnswer> {
   VetAnswers() : MemoryCache(64 * limits::kMiB) {}
 };
 
@@ -75,8 +74,8 @@ Result<Response> VetSentProject(Service& service, const Caller& caller, JsonView
   return Response{.body = message["answer"].Text()};
 }
 
-mirror::Keepable<VetAnswer> VetSentSpecs(Service& service, const Caller& caller, Context& context,
-                                         JsonView body) {
+Keepable<VetAnswer> VetSentSpecs(Service& service, const Caller& caller, Context& context,
+                                 JsonView body) {
   const Result<JobRequest> request = JobRequest::Read(JobRequest::Kind::kVet, body);
   if (!request) return {{request.error()}};
   const ActingFor acting(caller.name);
@@ -137,7 +136,7 @@ Result<Response> SendRegistries(Service& service, const Request& request) {
     return Error(Code::kNotFound, "only {} have registries", Join(names, " and "));
   }
   return Response{
-      .body = Json::Object({{"fingerprints", ApprovedRegistries(*snapshot.context, *ecosystem)}})
+      .body = Json::Object({{"fingerprints", snapshot.context->ApprovedRegistries(*ecosystem)}})
                   .Compact()};
 }
 

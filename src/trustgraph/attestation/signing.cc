@@ -9,6 +9,7 @@
 #include <array>
 
 #include "core/text.h"
+#include "core/text_file.h"
 
 namespace tidegate::attestation {
 namespace {
@@ -36,8 +37,9 @@ int NoPassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*contex
 /// Null unless `pem` holds a key on P-256.
 template <typename Reader>
 std::shared_ptr<EVP_PKEY> ReadP256(std::string_view pem, const Reader& read) {
-  pem = WithoutBom(pem);
-  const Bio bio(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free);
+  const Result<std::string> text = DecodeText(pem);
+  if (!text) return nullptr;
+  const Bio bio(BIO_new_mem_buf(text->data(), static_cast<int>(text->size())), BIO_free);
   std::shared_ptr<EVP_PKEY> key(
       pem.empty() ? nullptr : read(bio.get(), nullptr, NoPassphrase, nullptr), EVP_PKEY_free);
   std::array<char, 32> curve{};

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "core/archive_facts.h"
 #include "core/npm/manifest.h"
 #include "core/package_id.h"
 #include "core/spool.h"
-#include "core/survey.h"
 #include "verifier/file_kind.h"
 #include "verifier/verified_archive.h"
 
@@ -28,7 +28,7 @@ struct PackageFile {
 /// By clean path. No path is both a file and a folder.
 using PackageFiles = std::map<std::string, PackageFile>;
 
-using InstallScript = Survey::Script;
+using InstallScript = ArchiveFacts::Script;
 
 /// A package as its own package.json and files describe it, whatever a registry or lockfile says.
 struct PackageDescription {
@@ -57,7 +57,7 @@ class PackageArchive {
   const std::map<std::string, PackageDescription>& packages() const { return packages_; }
   /// What was left out, as npm leaves it out.
   const std::vector<std::string>& warnings() const { return warnings_; }
-  const std::vector<Survey::Executable>& executables() const { return executables_; }
+  const std::vector<ArchiveFacts::Executable>& executables() const { return executables_; }
 
  private:
   explicit PackageArchive(Hash hash) : hash_(std::move(hash)) {}
@@ -68,7 +68,7 @@ class PackageArchive {
   PackageFiles files_;
   std::map<std::string, PackageDescription> packages_;
   std::vector<std::string> warnings_;
-  std::vector<Survey::Executable> executables_;
+  std::vector<ArchiveFacts::Executable> executables_;
 };
 
 }  // namespace tidegate::npm

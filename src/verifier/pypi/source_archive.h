@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/archive_facts.h"
 #include "core/package_id.h"
 #include "core/spool.h"
-#include "core/survey.h"
 #include "verifier/file_kind.h"
 #include "verifier/verified_archive.h"
 
@@ -35,7 +35,7 @@ class SourceArchive {
   const std::map<std::string, SourceFile>& files() const { return files_; }
   /// The text of PKG-INFO; empty if there is none.
   const std::string& metadata() const { return metadata_; }
-  const std::vector<Survey::Executable>& executables() const { return executables_; }
+  const std::vector<ArchiveFacts::Executable>& executables() const { return executables_; }
 
  private:
   SourceArchive() = default;
@@ -44,7 +44,7 @@ class SourceArchive {
 
   std::map<std::string, SourceFile> files_;
   std::string metadata_;
-  std::vector<Survey::Executable> executables_;
+  std::vector<ArchiveFacts::Executable> executables_;
 };
 
 }  // namespace tidegate::pypi

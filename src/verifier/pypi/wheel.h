@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "core/archive_facts.h"
 #include "core/package_id.h"
 #include "core/spool.h"
-#include "core/survey.h"
 #include "verifier/pypi/startup_code.h"
 #include "verifier/pypi/wheel_file.h"
 #include "verifier/verified_archive.h"
@@ -38,7 +38,7 @@ class Wheel {
   /// for different versions of Python can share one.
   std::map<std::string, std::string> startup_code() const;
   const std::vector<StartupCode>& startup_files() const { return startup_files_; }
-  const std::vector<Survey::Executable>& executables() const { return executables_; }
+  const std::vector<ArchiveFacts::Executable>& executables() const { return executables_; }
 
  private:
   explicit Wheel(Release release) : release_(std::move(release)) {}
@@ -50,7 +50,7 @@ class Wheel {
   std::vector<WheelFile> files_;
   EntryPoints entry_points_;
   std::vector<StartupCode> startup_files_;
-  std::vector<Survey::Executable> executables_;
+  std::vector<ArchiveFacts::Executable> executables_;
 };
 
 }  // namespace tidegate::pypi

@@ -6,11 +6,11 @@
 #include "core/text.h"
 #include "imagebuild/oci/documents.h"
 #include "imagebuild/oci/tar_layer.h"
+#include "pipeline/image_registry.h"
+#include "pipeline/record.h"
 #include "resolver/checks/declared_check.h"
 #include "store/database.h"
 #include "workflow/distribution/transfer.h"
-#include "workflow/image_registry.h"
-#include "workflow/record.h"
 #include "workflow/run/run.h"
 #include "workflow/signing/signed_evidence.h"
 

@@ -9,7 +9,7 @@
 
 #include "core/digest.h"
 #include "gate/report.h"
-#include "workflow/context.h"
+#include "pipeline/context.h"
 
 namespace tidegate {
 

@@ -11,10 +11,10 @@
 #include "imagebuild/oci/documents.h"
 #include "imagebuild/oci/erofs_reader.h"
 #include "imagebuild/oci/tar_layer.h"
+#include "pipeline/image_registry.h"
 #include "trustgraph/sbom/sbom.h"
-#include "workflow/image_registry.h"
+#include "workflow/graph.h"
 #include "workflow/signing/signed_evidence.h"
-#include "workflow/trust/trust.h"
 
 namespace tidegate {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "gate/feeds/feed_file.h"
+#include "pipeline/context.h"
 #include "sandbox/host_checks.h"
-#include "workflow/context.h"
 
 namespace tidegate {
 

@@ -296,7 +296,7 @@ Result<BackupSummary> BackUpHome(const ContextOptions& options, const Path& fold
   }
   const std::unique_ptr<Context> context = TRY(OpenContext(options, progress));
   // A backup that lacks a feed would replace one that has it.
-  if (!context->gate.feeds()) return context->gate.feeds().error();
+  if (!context->feeds()) return context->feeds().error();
   const std::string hint = "name a new folder, such as one with today's date";
   if (folder.empty()) return Error(Code::kBadInput, "the folder's name is empty").Hint(hint);
   TRY(MakePrivateFolder(folder));

@@ -10,6 +10,8 @@
 #include "core/json_writer.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "core/text_file.h"
+#include "pipeline/image_registry.h"
 #include "registry-mirror/oci/client.h"
 #include "registry-mirror/oci/media_types.h"
 #include "store/database.h"
@@ -18,7 +20,6 @@
 #include "store/postgres_ledger.h"
 #include "store/shared_blobs.h"
 #include "workflow/home/policy_reading.h"
-#include "workflow/image_registry.h"
 
 namespace tidegate::fleet {
 namespace {
@@ -284,9 +285,9 @@ Result<Moved> MoveHome(const ContextOptions& options, const std::string& reposit
   Moved moved = TRY(is_in_use ? CheckEarlierMove(*source, target, repository)
                               : CopyHome(*source, context, repository));
   moved.url_file = home / postgres::kUrlFile;
-  const auto kept = ReadFile(moved.url_file, limits::kMiB);
-  if (!kept || Trim(WithoutBom(*kept)) != url->secret_text())
-    TRY(KeepUrl(*url, context.store, moved.url_file));
+  const auto bytes = ReadFile(moved.url_file, limits::kMiB);
+  const auto kept = bytes ? DecodeText(*bytes) : bytes;
+  if (!kept || Trim(*kept) != url->secret_text()) TRY(KeepUrl(*url, context.store, moved.url_file));
   TRY(CheckStillInFleet(context.store));
   return moved;
 }

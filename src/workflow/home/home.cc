@@ -3,13 +3,13 @@
 #include "core/digest.h"
 #include "core/process.h"
 #include "core/text.h"
+#include "pipeline/record.h"
 #include "store/home_folder.h"
 #include "store/ledger.h"
 #include "store/postgres_connection.h"
 #include "workflow/feeds/feeds.h"
 #include "workflow/home/fleet.h"
 #include "workflow/home/policy_reading.h"
-#include "workflow/record.h"
 
 namespace tidegate {
 namespace {

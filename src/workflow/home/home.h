@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "workflow/context.h"
+#include "pipeline/context.h"
 
 namespace tidegate {
 

@@ -1,12 +1,30 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "core/archive_facts.h"
 #include "gate/report.h"
-#include "workflow/inspect/comparison.h"
+#include "pipeline/context.h"
+#include "workflow/inspect/repository.h"
 
 namespace tidegate {
+
+struct FileDifference {
+  std::string path;
+  /// Otherwise the repository has it, with other content.
+  bool is_only_in_archive = false;
+  bool is_install_time = false;
+  bool is_executable = false;
+};
+
+struct Comparison {
+  /// Install-time files first, then native code, then the rest, each by path.
+  std::vector<FileDifference> differences;
+  std::size_t matching_files = 0;
+};
 
 struct InspectRequest {
   std::string spec;
@@ -23,7 +41,7 @@ struct Inspection {
 
   Report report;
   std::optional<Candidate> candidate;
-  std::optional<Survey> survey;
+  std::optional<ArchiveFacts> archive;
   std::optional<Source> source;
 };
 

@@ -41,12 +41,12 @@ class InstallTimeSearch {
  public:
   explicit InstallTimeSearch(const FileContents& files) : files_(files) {}
 
-  Result<std::set<std::string>> Run(const Survey& survey) && {
+  Result<std::set<std::string>> Run(const ArchiveFacts& facts) && {
     TRY(ReadManifest());
     for (const auto& [path, content] : files_) {
       if (IsReadByBuildTools(path)) Add(path);
     }
-    for (const Survey::Script& script : survey.scripts) commands_.push_back(script.command);
+    for (const ArchiveFacts::Script& script : facts.scripts) commands_.push_back(script.command);
     while (!commands_.empty()) {
       const std::string command = std::move(commands_.back());
       commands_.pop_back();
@@ -163,8 +163,8 @@ class InstallTimeSearch {
 }  // namespace
 
 Result<std::set<std::string>> FindInstallTimeFiles(const FileContents& files,
-                                                   const Survey& survey) {
-  return InstallTimeSearch(files).Run(survey);
+                                                   const ArchiveFacts& facts) {
+  return InstallTimeSearch(files).Run(facts);
 }
 
 }  // namespace tidegate

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/package_id.h"
 #include "core/result.h"
+#include "core/spool.h"
+#include "pipeline/context.h"
 
 namespace tidegate {
 
@@ -25,5 +28,19 @@ struct Repository {
 
 /// The tags that usually mark a release, likeliest first.
 std::vector<std::string> UsualTagsOf(const Release& release, bool shares_repository);
+
+/// By clean path.
+using FileContents = std::map<std::string, Content>;
+
+struct Checkout {
+  /// The commit or tag that was found.
+  std::string ref;
+  FileContents files;
+};
+
+/// The first of `refs` that the repository has, if the policy approves its forge. No hash pins what
+/// a forge sends, so it is only ever compared: nothing of it is kept, run or put in an image.
+Result<Checkout> FetchCheckout(Context& context, const Repository& repository,
+                               const std::vector<std::string>& refs, Spool& spool);
 
 }  // namespace tidegate

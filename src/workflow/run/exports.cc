@@ -16,7 +16,7 @@
 #include "core/atomic_file.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "gate/first_few.h"
+#include "gate/finding.h"
 #include "workflow/run/app_tree.h"
 #include "workflow/run/credentials.h"
 

@@ -6,7 +6,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "gate/first_few.h"
+#include "gate/finding.h"
 #include "workflow/run/app_tree.h"
 #include "workflow/run/credentials.h"
 #include "workflow/run/git_ignore.h"

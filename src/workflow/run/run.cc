@@ -5,12 +5,12 @@
 
 #include "core/spool.h"
 #include "core/text.h"
-#include "gate/first_few.h"
+#include "ecosystems/plugin.h"
+#include "gate/finding.h"
 #include "imagebuild/erofs_writer.h"
+#include "runtime/machine.h"
 #include "sandbox/gvisor/gvisor.h"
 #include "workflow/build.h"
-#include "workflow/machine.h"
-#include "workflow/npm/run_input.h"
 #include "workflow/run/app_tree.h"
 #include "workflow/run/evidence.h"
 #include "workflow/run/patch.h"
@@ -155,10 +155,15 @@ class RunFiles {
     input_ = TRY(InputFolder::Read(folder, request_.includes, context_.store.home(), spool_,
                                    context_.progress));
     record_.hidden = input_.hidden;
-    const Result<std::string> fingerprint =
-        npm::PrepareRunInput(FilesIn(input_.files, folder), input_.files);
-    if (fingerprint ? *fingerprint != image.contents.lock_fingerprint
-                    : !fingerprint.FailedWith(Code::kNotFound)) {
+    std::string fingerprint;
+    bool has_lockfile = true;
+    for (const auto& plugin : Plugins()) {
+      const Result<std::string> own =
+          plugin->PrepareRunInput(FilesIn(input_.files, folder), input_.files);
+      has_lockfile = has_lockfile && !own.FailedWith(Code::kNotFound);
+      fingerprint += own ? *own : "unreadable";
+    }
+    if (has_lockfile && fingerprint != image.contents.lock_fingerprint) {
       context_.progress.Note(
           fmt::format("Warning: the lockfile in {0} is not the one that this image was built from; "
                       "`tidegate build {0}` makes its image",
@@ -272,7 +277,7 @@ class Runner {
 
     TRY(WriteEvidence(request_, record_, nullptr));
     const Stopwatch stopwatch;
-    const TaskOutcome outcome = TRY(machine ? RunOnMachine(*machine, task)
+    const TaskOutcome outcome = TRY(machine ? RunOnMachine(*machine, opened->admitted.value(), task)
                                             : RunInGvisor(task, context_.store.home() / "gvisor"));
     record_.sandbox_ms = stopwatch.Milliseconds();
     record_.outcome = outcome;

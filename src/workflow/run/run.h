@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "gate/report.h"
-#include "workflow/context.h"
+#include "pipeline/context.h"
 #include "workflow/run/contract.h"
 #include "workflow/run/exports.h"
 

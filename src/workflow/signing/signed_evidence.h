@@ -13,10 +13,10 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/context.h"
 #include "store/image_index.h"
 #include "trustgraph/attestation/provenance.h"
 #include "trustgraph/attestation/signing.h"
-#include "workflow/context.h"
 
 namespace tidegate {
 

@@ -1,8 +1,7 @@
-#include "api/client/project_upload.h"
-
 #include "core/text.h"
 #include "support/catch.h"
 #include "support/served_world.h"
+#include "workflow/project.h"
 
 namespace tidegate::test {
 namespace {
@@ -27,7 +26,7 @@ TEST_CASE("AServerJudgesUnselectedRequirementsWithoutSeeingSetupPysCode") {
     CHECK(output.status == 1);
     CHECK_CONTAINS(output.out, "sklearn");
     const auto sent =
-        Must(api::CollectProjectFiles(Must(ProjectLocation::Of(world.project())), {}, true));
+        Must(CollectProjectFiles(Must(ProjectLocation::Of(world.project())), {}, true));
     CHECK_FALSE(Contains(sent.at(name), "hush"));
     std::filesystem::remove(world.project() / name);
   }

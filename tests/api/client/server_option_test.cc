@@ -1,9 +1,9 @@
 #include <csignal>
 
-#include "api/client/project_upload.h"
 #include "core/text.h"
 #include "support/catch.h"
 #include "support/served_world.h"
+#include "workflow/project.h"
 
 namespace tidegate::test {
 namespace {
@@ -153,7 +153,7 @@ TEST_CASE("ServerIsSentOnlyManifestsAndNoSecrets") {
       {"more.txt", "z\n"},
       {"package.json", R"({"workspaces": ["lib"]})"},
       {"requirements.txt", "-i https://pypi.example/simple\n\n-r more.txt\n"}};
-  CHECK(Must(api::CollectProjectFiles(Must(ProjectLocation::Of(folder.path())), {})) == expected);
+  CHECK(Must(CollectProjectFiles(Must(ProjectLocation::Of(folder.path())), {})) == expected);
 }
 
 }  // namespace

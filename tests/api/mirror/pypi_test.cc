@@ -75,7 +75,7 @@ TEST_CASE("MirrorSendsOnlyPythonFilesThatPassInspection") {
   const std::string files = "/pypi/files/requests/";
   for (int i = 0; i < 2; ++i)
     CHECK(Digest::Of(world.Get(files + large.WheelName()).body).Hex() == hash);
-  CHECK(world.Requests(large.WheelName()) == 1);
+  CHECK(world.Requests(large.WheelName()) - world.Requests(large.WheelName() + ".metadata") == 1);
   CHECK_CONTAINS(world.Get(files + swapped.WheelName()).body, "(integrity)");
   CHECK_CONTAINS(world.Get(files + eager.WheelName()).body, "runs code whenever Python starts");
   CHECK(world.Get(files + source.SourceName()).body == source.SourceArchive());
@@ -83,4 +83,5 @@ TEST_CASE("MirrorSendsOnlyPythonFilesThatPassInspection") {
 }
 
 }  // namespace
+
 }  // namespace tidegate::test

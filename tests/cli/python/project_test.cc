@@ -145,9 +145,14 @@ TEST_CASE("APlantedPackageInAPythonLockfileVouchesForNothing") {
   world.Write("requirements.txt", "six\nrequests\n");
   REQUIRE(world.Run({"lock"}).status == 0);
   world.EnforceNameRules();
-  CHECK(world.Run({"vet"}).status == 0);
   world.Write("requirements.txt", "six\n");
   CHECK(world.Ask({"vet"}).RulesOf("qzx-rare-helper") == "unfamiliar:review");
+  CHECK(world.Ask({"vet", "pypi:qzx-rare-helper"}).status == 3);
+
+  // Once a project really needs the dependant, the home remembers that for every command.
+  world.Write("requirements.txt", "six\nrequests\n");
+  CHECK(world.Run({"vet"}).status == 0);
+  CHECK(world.Ask({"vet", "pypi:qzx-rare-helper"}).status == 0);
 }
 
 TEST_CASE("RefusesAnIndexThatPolicyDoesNotApprove") {
@@ -184,4 +189,5 @@ TEST_CASE("VetsThePythonNamesOfAProjectWithNoNetwork") {
 }
 
 }  // namespace
+
 }  // namespace tidegate::test

@@ -1,0 +1,255 @@
+#include "ecosystems/npm/part.h"
+
+#include "core/limits.h"
+#include "core/npm/traits.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "ecosystems/npm/entry_check.h"
+#include "ecosystems/npm/installation.h"
+#include "ecosystems/npm/public_files.h"
+#include "ecosystems/npm/resolution.h"
+#include "ecosystems/npm/scripts.h"
+#include "ecosystems/npm/tool_check.h"
+#include "ecosystems/npm/version_advice.h"
+#include "ecosystems/pypi/public_files.h"
+#include "resolver/npm/dependency_paths.h"
+#include "resolver/npm/lockfiles/project.h"
+#include "resolver/npm/selection.h"
+#include "resolver/npm/workspace.h"
+#include "resolver/public_text.h"
+
+namespace tidegate::npm {
+namespace {
+
+/// A project's own scripts are never run, since its source is not in the image.
+void NoteOwnScripts(const ProjectFiles& files, Report& report) {
+  const Result<std::vector<ProjectFolder>> folders = LoadWorkspace(files);
+  if (!folders) return;
+  std::vector<std::string> scripts;
+  bool patches = false;
+  for (const ProjectFolder& folder : *folders) {
+    bool runs_any = false;
+    for (const std::string name : {"preinstall", "install", "postinstall", "prepare"}) {
+      const std::string command = folder.json["scripts"][name].Text();
+      runs_any = runs_any || !command.empty();
+      patches = patches || Contains(command, "patch-package");
+      // These two are as a rule for git hooks, and for refusing other package managers.
+      if (!command.empty() && name != "prepare" && name != "preinstall")
+        scripts.push_back(fmt::format("`{}` of {}", name, JoinPath(folder.path, "package.json")));
+    }
+    patches = patches || (runs_any && folder.manifest.dependencies.contains("patch-package"));
+  }
+  if (patches) {
+    report.Note(
+        "Warning: the project uses patch-package, but packages are judged and installed as "
+        "published, without its patches. To apply them in a run, start with it: `tidegate run . -- "
+        "sh -c 'npx patch-package && npm test'`.");
+  } else if (!scripts.empty()) {
+    report.Note(fmt::format(
+        "The project's own scripts are not run, so the image lacks what they would make: {}. Start "
+        "a command with `npm run NAME &&` if it needs one.",
+        FirstFew(scripts)));
+  }
+}
+
+/// A copy of a lockfile, such as one from before a change, is not held against the package.json
+/// that happens to lie beside it. Nothing for any other file.
+Result<std::optional<Project>> LoadLockfileCopy(const ProjectLocation& location) {
+  const Result<std::string> own = FindLockfile(location.files);
+  if (LockfileNamed(location).empty() || !own || *own == location.file) return std::nullopt;
+  const std::optional<std::string> text =
+      TRY(location.files.read(location.file, limits::kProjectFileBytes).As(Code::kBadInput));
+  Result<Project> alone =
+      Project::Load(ProjectFiles::None().With(location.file, text.value_or("")), location.file);
+  if (!alone || !alone->tree.disagreements.empty()) return std::nullopt;
+  return *std::move(alone);
+}
+
+class Part : public ProjectPart {
+ public:
+  explicit Part(ProjectWork& work) : work_(work), spool_(work.context.store.staging()) {}
+
+  Status Load(const ProjectLocation& location, bool may_be_copy) {
+    if (may_be_copy) {
+      if (std::optional<Project> copy = TRY(LoadLockfileCopy(location)))
+        return Take(*std::move(copy));
+    }
+    TRY(CheckNodeFits(location.files, work_.runtime, work_.report));
+    source_ = Keeping(location.files, files);
+    NoteOwnScripts(location.files, work_.report);
+    Result<Project> project = Project::Load(source_, LockfileNamed(location));
+    if (!project.FailedWith(Code::kNotFound)) {
+      is_pinned = true;
+      return Take(TRY(std::move(project).As(Code::kBadInput)));
+    }
+    if (work_.runtime.pin_use == PinUse::kFrozen)
+      return MissingPin("package.json has no lockfile", "tidegate lock");
+    work_.report.Note(
+        "The project has no lockfile, so it was resolved just now; `tidegate lock` pins it.");
+    options_ = {.legacy_peer_deps = work_.settings.legacy_peer_deps,
+                .target = work_.runtime.target};
+    return Ok{};
+  }
+
+  void MakeUp(std::vector<PackageSpec> specs) {
+    specs_ = std::move(specs);
+    std::tie(source_, options_) = MakeUpProject(specs_);
+    source_ = Keeping(source_, files);
+  }
+
+  Result<bool> Resolve() override {
+    if (project_) return true;
+    Result<std::optional<ResolvedProject>> resolved =
+        ResolveProject(work_.context, source_, options_, work_.report);
+    if (!resolved || !*resolved) {
+      ReportNames(work_.context.admission, specs_, work_.report);
+      return TRY(std::move(resolved)).has_value();
+    }
+    files["package-lock.json"] = std::move((*resolved)->lockfile);
+    TRY(Take(std::move((*resolved)->project)));
+    return true;
+  }
+
+  Status Vet() override {
+    CheckAllThatToolInstalls(work_.context, *project_, work_.runtime.target, work_.omit,
+                             work_.report);
+    return Ok{};
+  }
+
+  Result<std::vector<AdmittedArchive>> Admit(const Target& target) override {
+    target_ = target;
+    fingerprint_ = tree().Fingerprint().ToString();
+    Fetch();
+    AddDependencyPaths(tree(), work_.report);
+    return std::move(installation_.admitted);
+  }
+
+  Result<Installed> Install(const AdmittedSet& admitted, trust::Draft& graph) override {
+    Context& context = work_.context;
+    Installed installed{
+        .skipped_scripts = SkippedScripts(
+            installation_, work_.may_run_code ? &context.policy.scripts.skip : nullptr),
+        .lock_fingerprint = fingerprint_};
+    if (work_.may_run_code) {
+      const auto reselect = [&](const PathSet& failed) {
+        return SelectEntries(tree(), target_, work_.omit, failed);
+      };
+      RunInstallScripts({context, work_.toolchain(), admitted, tree(), target_, reselect},
+                        installation_, work_.report);
+      AddDependencyPaths(tree(), work_.report);
+    }
+    if (Blocks(work_.report.verdict())) return installed;
+    for (const auto& [path, package] : installation_.packages)
+      installed.packages.push_back(package);
+    if (BorrowsHashes(tree())) installed.borrowed_hashes = HashesToPin(tree());
+    AddToGraph(tree(), installation_, {}, graph);
+    installed.layers.push_back({.files = TRY(std::move(installation_.modules).TakeLayer())});
+    return installed;
+  }
+
+  Result<std::vector<Candidate>> Draw(const Target& target, trust::Draft& graph) override {
+    target_ = target;
+    CheckedTree checked = Fetch();
+    AddToGraph(tree(), installation_, checked.selected, graph);
+    return std::move(checked.candidates);
+  }
+
+  Status AddToRecipe(FileTexts& kept, std::vector<Member>& /*members*/) override {
+    for (const auto& [path, text] : files) {
+      std::optional<std::string> own = TRY(PublicText(path, text));
+      kept[path] = own ? *std::move(own) : TRY(PublicParts(path, text));
+    }
+    if (work_.settings.legacy_peer_deps) kept[".npmrc"] = "legacy-peer-deps=true\n";
+    return Ok{};
+  }
+
+  std::vector<Presence> Explain(std::string_view spec) override {
+    constexpr std::array kKinds = {"regular", "optional", "peer", "optional peer", "dev"};
+    const NamedSpec named = NamedSpec::Split(spec);
+    std::vector<Presence> copies;
+    for (const Explanation& each : ExplainPresence(tree(), named.name, named.spec)) {
+      const Manifest& manifest = each.entry->manifest;
+      Presence& copy = copies.emplace_back(
+          Presence{SubjectOf(*each.entry),
+                   std::string(each.path),
+                   {},
+                   fmt::format("{}@{} at {}", manifest.name, manifest.version, each.path),
+                   "no package.json depends on it"});
+      for (const auto& [via, dependency] : each.reasons)
+        copy.reasons.push_back({via, WithoutSecrets(dependency.spec),
+                                kKinds.at(static_cast<std::size_t>(dependency.kind))});
+    }
+    return copies;
+  }
+
+  std::vector<Release> Pinned() const override {
+    std::vector<Release> pinned;
+    for (const auto& [path, entry] : project_->tree.entries) {
+      const Result<PackageId> package = PackageId::Parse(kEcosystem, entry.manifest.name);
+      if (entry.kind == LockEntry::Kind::kRegistry && package &&
+          !work_.context.Kept<Choices>().listings.Find(*package))
+        pinned.push_back({*package, entry.manifest.version});
+    }
+    return pinned;
+  }
+
+ private:
+  LockTree& tree() { return project_->tree; }
+
+  Status Take(Project project) {
+    project_ = std::move(project);
+    lockfile = project_->lockfile;
+    if (const auto root = tree().entries.find(""); root != tree().entries.end())
+      name = root->second.manifest.name;
+    return Ok{};
+  }
+
+  CheckedTree Fetch() {
+    CheckedTree checked = CheckTree(work_.context, tree(), target_, work_.omit, work_.report);
+    installation_ = FetchAndLayOut(work_.context, tree(), checked, spool_, work_.report);
+    return checked;
+  }
+
+  ProjectWork& work_;
+  /// What is resolved if there is no lockfile.
+  ProjectFiles source_;
+  ResolveOptions options_;
+  std::vector<PackageSpec> specs_;
+
+  std::optional<Project> project_;
+  Target target_;
+  std::string fingerprint_;
+  Spool spool_;
+  Installation installation_;
+};
+
+}  // namespace
+
+bool HasProject(const ProjectLocation& location) {
+  if (!location.file.empty()) return StandsFor(location, kEcosystem);
+  const auto manifest = location.files.read("package.json", limits::kManifestBytes);
+  return !manifest || manifest->has_value() ||
+         !FindLockfile(location.files).FailedWith(Code::kNotFound);
+}
+
+std::string LockfileNamed(const ProjectLocation& location) {
+  return location.file == "package.json" ? "" : location.file;
+}
+
+Plugin::Part LoadPart(ProjectWork& work, const ProjectLocation& location,
+                      const tidegate::PackageSource& source) {
+  if (!HasProject(location)) return nullptr;
+  auto part = std::make_unique<Part>(work);
+  TRY(part->Load(location, source.may_be_copy));
+  return part;
+}
+
+Plugin::Part MakeUpPart(ProjectWork& work, std::vector<PackageSpec> specs) {
+  if (specs.empty()) return nullptr;
+  TRY(CheckNoneIsRepeated(specs));
+  auto part = std::make_unique<Part>(work);
+  part->MakeUp(std::move(specs));
+  return part;
+}
+
+}  // namespace tidegate::npm

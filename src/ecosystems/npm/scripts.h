@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/json_writer.h"
+#include "core/target.h"
+#include "ecosystems/npm/installation.h"
+#include "imagebuild/file_tree.h"
+#include "runtime/base/guest_environment.h"
+#include "runtime/toolchain.h"
+#include "sandbox/changes.h"
+#include "sandbox/task.h"
+#include "verifier/npm/package_archive.h"
+
+namespace tidegate::npm {
+
+/// The commands of a package's install scripts, each in the environment that npm would give it.
+/// `path` is where the package lies below /app. Nothing comes from the host.
+Result<std::vector<TaskStep>> ScriptSteps(const std::string& path,
+                                          const PackageDescription& package, const Target& target,
+                                          const RuntimeLayout& layout);
+
+/// Given the optional packages whose scripts have failed, the entries that stay.
+using Reselect = std::function<PathSet(const PathSet& failed)>;
+
+struct ScriptPhase {
+  Context& context;
+  Toolchain& toolchain;
+  const AdmittedSet& admitted;
+  const LockTree& tree;
+  const Target& target;
+  Reselect reselect;
+};
+
+/// Runs and judges the install scripts that policy does not skip, dependencies first, and applies
+/// what each changed in its own folder. An optional package whose script fails is removed, as npm
+/// removes it; any other failure goes into `report`. The toolchain gets the evidence of each
+/// package that ran.
+void RunInstallScripts(const ScriptPhase& phase, Installation& installation, Report& report);
+
+/// The releases whose scripts do not run: all that have any, or only those that `named` covers.
+std::vector<std::string> SkippedScripts(const Installation& installation, const PatternList* named);
+
+}  // namespace tidegate::npm

@@ -1,0 +1,291 @@
+#include "ecosystems/pypi/part.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "core/parallel.h"
+#include "core/pypi/traits.h"
+#include "core/toml.h"
+#include "ecosystems/pypi/archive.h"
+#include "ecosystems/pypi/bytecode.h"
+#include "ecosystems/pypi/project_check.h"
+#include "ecosystems/pypi/tool_check.h"
+#include "ecosystems/pypi/version_advice.h"
+#include "ecosystems/pypi/wheels.h"
+#include "imagebuild/pypi/venv.h"
+#include "resolver/pypi/pylock_writer.h"
+
+namespace tidegate::pypi {
+namespace {
+
+Status CheckPythonIsPinned(const PythonProject& project) {
+  if (!project.locked) {
+    if (RootsOf(project).requirements.empty()) return Ok{};
+    return MissingPin(project.manifest + " has no hashes and no lockfile", "tidegate lock");
+  }
+  for (const LockedPackage& package : *project.locked) {
+    if (!package.hashes.empty()) continue;
+    return MissingPin(fmt::format("{} has no hash for {:.200}", project.lockfile, package.name),
+                      "tidegate lock");
+  }
+  return Ok{};
+}
+
+std::string VenvKey(const Work& work, const PackageSet& set, const std::vector<Member>& members,
+                    const std::optional<Blob>& runtime) {
+  Json inputs = Json::Array(
+      {kVenvLayoutRevision, work.target.python_version, work.toolchain.layout().python});
+  // Its Python compiles the bytecode, if there is to be any.
+  if (runtime) inputs.Push(runtime->digest.ToString()).Push(Digest::Of(BytecodeProgram()).Hex());
+  for (const auto& [id, package] : set) {
+    const IndexFile& file = *package.indexed.file;
+    inputs.Push(file.filename);
+    for (const Pin& pin : package.indexed.pins) inputs.Push(pin.integrity.ToString());
+    if (!IsWheel(file)) inputs.Push(work.built.at(file.filename)->digest.ToString());
+  }
+  for (const Member& member : members) {
+    inputs.Push(
+        Json::Array({member.name, member.version, member.import_roots, member.entry_points}));
+  }
+  return Digest::Of(inputs.Compact()).Hex();
+}
+
+std::string RequirementLines(const std::vector<Requirement>& requirements) {
+  std::string lines;
+  for (const Requirement& requirement : requirements)
+    lines += fmt::format("  {},\n", TomlString(requirement.ToString()));
+  return lines;
+}
+
+Status WriteRecipe(Context& context, const PythonProject& project, const PackageSet& set,
+                   const Target& target, FileTexts& files) {
+  std::string roots = RequirementLines(RootsOf(project).requirements);
+  Pylock lock{.target = target};
+  for (const auto& [id, package] : set) {
+    const IndexedRelease& indexed = package.indexed;
+    const Hash hash = TRY(Sha256Of(context, package.admitted.value(), indexed));
+    const Url index = TRY(context.RegistryUrlOf(id));
+    lock.packages.push_back(
+        {indexed.release(),
+         {{indexed.file->filename, indexed.file->url.ForLockfile(index), hash}}});
+    // A lockfile with no manifest does not say which of its packages were asked for.
+    if (project.needs.empty()) roots += fmt::format("  {},\n", TomlString(id.name()));
+  }
+  files["pyproject.toml"] = fmt::format(
+      "[project]\nname = \"tidegate-image\"\nversion = \"0\"\ndependencies = [\n{}]\n\n"
+      "[tool.uv]\npackage = false\nconstraint-dependencies = [\n{}]\noverride-dependencies = "
+      "[\n{}]\n",
+      roots, RequirementLines(project.constraints), RequirementLines(project.overrides));
+  files["pylock.toml"] = WritePylock(lock);
+  return Ok{};
+}
+
+/// A requirement also leads to a package that is in the draft but not in `set`. With no roots, each
+/// package that no other needs counts as direct.
+void AddToGraph(const PackageSet& set, Roots roots, const Target& target, trust::Draft& draft) {
+  std::map<std::string, trust::Package*> by_name;
+  for (auto& [subject, package] : draft.packages()) {
+    if (subject.ecosystem == kEcosystem) by_name[subject.name] = &package;
+  }
+  std::map<std::string, const trust::Package*> by_release;
+  const bool guesses_roots = roots.requirements.empty();
+  for (const auto& [id, member] : set) {
+    trust::Package& package = draft.Add(member.indexed.release());
+    package.integrity = member.indexed.pins.front().integrity.ToString();
+    package.is_direct = guesses_roots;
+    by_name[id.name()] = &package;
+    by_release[Extended({}, member.indexed.release().ToString()).back()] = &package;
+    if (guesses_roots) roots.requirements.push_back({.package = id});
+  }
+  for (const Demand& demand : FollowRequirements(set, roots, target)) {
+    const auto found = by_name.find(demand.requirement.package.name());
+    if (found == by_name.end()) continue;
+    trust::Package& to = *found->second;
+    if (demand.via.empty()) {
+      to.is_direct = true;
+      continue;
+    }
+    const trust::Package& from = *by_release.at(demand.via.back());
+    draft.Link(from, to);
+    if (guesses_roots && &from != &to) to.is_direct = false;
+  }
+}
+
+class Part : public ProjectPart {
+ public:
+  Part(ProjectWork& project_work, PythonProject project, PackageSource source)
+      : project_work_(project_work), project_(std::move(project)), source_(std::move(source)) {
+    project_work.toolchain().RequirePython();
+    lockfile =
+        project_work.folder / (project_.lockfile.empty() ? "pylock.toml" : project_.lockfile);
+    is_pinned = project_.locked && project_.ignored.empty();
+  }
+
+  Status Vet() override {
+    TRY(CheckAllThatToolInstalls(Start(project_work_.runtime.target), project_, source_));
+    return Ok{};
+  }
+
+  /// A layer that was made of the same wheels before is reused, and its notes are judged anew.
+  Result<std::vector<AdmittedArchive>> Admit(const Target& target) override {
+    Work& work = Start(target);
+    std::vector<AdmittedArchive> none;
+    set_ = CheckProject(work, project_, source_.selection);
+    if (Blocks(work.report.verdict()) || !BuildSources(work, set_)) return none;
+
+    std::optional<Blob> runtime;
+    if (project_work_.settings.bytecode) runtime = TRY(work.toolchain.RuntimeLayer());
+    key_ = VenvKey(work, set_, project_.members, runtime);
+    if (const auto cached = TRY(RecallLayer(work.context.store, MemoKind::kPythonLayer, key_))) {
+      if (const auto contents =
+              VenvContents::FromJson(TRY(JsonDocument::Parse(cached->notes)).root())) {
+        stored_ = cached->blob;
+        return AdmitWheels(work, set_, *contents);
+      }
+    }
+    unpacked_ = TRY(UnpackAll(work, set_, project_.members));
+    return unpacked_ ? AdmitWheels(work, set_, unpacked_->contents) : none;
+  }
+
+  Result<Installed> Install(const AdmittedSet& admitted, trust::Draft& graph) override {
+    Work& work = work_.value();
+    const bool has_bytecode = project_work_.settings.bytecode;
+    Installed installed{.commands_folder = std::string(kGuestVenvPath),
+                        .variables = {std::string(kGuestVenv)}};
+    for (const auto& [id, package] : set_)
+      installed.packages.push_back(
+          {package.indexed.release(), package.indexed.pins.front().integrity.ToString()});
+    AddToGraph(set_, RootsOf(project_), work.target, graph);
+
+    if (has_bytecode) installed.layers.push_back({TRY(StandardLibraryBytecode(work, admitted))});
+    if (stored_) {
+      installed.layers.push_back({stored_});
+      return installed;
+    }
+    UnpackedSet& unpacked = unpacked_.value();
+    if (has_bytecode) TRY(AddBytecode(work, admitted, unpacked));
+    // So that the sandbox's user owns it even if no other layer says so.
+    unpacked.layer.MakeDirectory("app");
+    installed.layers.push_back({.files = std::move(unpacked.layer),
+                                .kind = MemoKind::kPythonLayer,
+                                .key = key_,
+                                .notes = unpacked.contents.ToJson().Compact()});
+    return installed;
+  }
+
+  /// Each archive is read by itself, so that one that is blocked, or has to be built, hides no
+  /// other.
+  Result<std::vector<Candidate>> Draw(const Target& target, trust::Draft& graph) override {
+    Work& work = Start(target);
+    set_ = CheckProject(work, project_, source_.selection);
+    AddRefused(work.report, graph);
+    AddToGraph(set_, RootsOf(project_), target, graph);
+
+    std::vector<Candidate> candidates;
+    std::vector<const Package*> admitted;
+    for (const auto& [id, package] : set_) {
+      candidates.push_back(package.indexed.candidate);
+      if (package.admitted) admitted.push_back(&package);
+    }
+    std::mutex mutex;
+    StepCounter counter(work.context.progress, "Reading Python packages", admitted.size());
+    ParallelFor(admitted.size(), kFetchThreads, [&](std::size_t i) {
+      const Result<std::vector<Finding>> findings = Read(*admitted[i]);
+      counter.Tick();
+      const std::scoped_lock lock(mutex);
+      work.report.Add(
+          admitted[i]->indexed.release(),
+          findings ? *findings : std::vector{work.context.admission.Explain(findings.error())});
+    });
+    return candidates;
+  }
+
+  Status AddToRecipe(FileTexts& kept, std::vector<Member>& members) override {
+    members = project_.members;
+    return WriteRecipe(work_.value().context, project_, set_, work_.value().target, kept);
+  }
+
+  std::vector<Presence> Explain(std::string_view spec) override {
+    const Result<PackageId> package = PackageId::Parse(kEcosystem, spec);
+    if (!package) return {};
+    Work& work = Start(project_work_.runtime.target);
+    set_ = CheckProject(work, project_, {});
+    if (!set_.contains(*package)) return {};
+    const Release& release = set_.at(*package).indexed.release();
+    Presence presence{release, "/opt/venv", {}, release.ToString(), "only the lockfile names it"};
+    for (const Demand& demand : FollowRequirements(set_, RootsOf(project_), work.target)) {
+      if (demand.requirement.package == *package)
+        presence.reasons.push_back({demand.via, demand.requirement.ToString()});
+    }
+    return {presence};
+  }
+
+  std::vector<Release> Pinned() const override {
+    std::vector<Release> pinned;
+    for (const LockedPackage& locked : project_.locked.value_or(std::vector<LockedPackage>())) {
+      if (const Result<PackageId> package = PackageId::Parse(kEcosystem, locked.name))
+        pinned.push_back({*package, locked.version});
+    }
+    return pinned;
+  }
+
+  bool IsCutShortBy(const Subject& refused) const override {
+    // What has no name, such as another index, could bring in anything.
+    return !project_.locked || !PackageId::Parse(kEcosystem, refused.name);
+  }
+
+ private:
+  Work& Start(const Target& target) { return work_.emplace(project_work_, target); }
+
+  Result<std::vector<Finding>> Read(const Package& package) {
+    Work& work = work_.value();
+    const IndexedRelease& indexed = package.indexed;
+    const AdmittedRelease& admitted = package.admitted.value();
+    FactsByHash stored =
+        TRY(work.context.facts.OfArchives({indexed.pins.front().integrity.ToString()}));
+    ArchiveFacts holds =
+        !stored.empty() && !stored.begin()->second.is_partial
+            ? std::move(stored.begin()->second)
+            : TRY(OpenIndexFile(work.context, admitted, *indexed.file, indexed.pins, work.spool))
+                  .holds;
+    return work.context.admission.Learn(
+        admitted, TRY(DescribeContent(work.context, admitted, *indexed.file, std::move(holds))));
+  }
+
+  ProjectWork& project_work_;
+  const PythonProject project_;
+  const PackageSource source_;
+  /// Holds the listings that `set_` points into.
+  std::optional<Work> work_;
+  PackageSet set_;
+  /// The layer's key, and the layer as it was stored or else as it is laid out.
+  std::string key_;
+  std::optional<Blob> stored_;
+  std::optional<UnpackedSet> unpacked_;
+};
+
+}  // namespace
+
+Plugin::Part LoadPart(ProjectWork& work, const ProjectLocation& location,
+                      const PackageSource& source) {
+  FileTexts files;
+  std::optional<PythonProject> project = TRY(LoadProject(
+      {Keeping(location.files, files), location.file}, source.selection, work.runtime.target));
+  if (!project) return nullptr;
+  std::ranges::copy(project->ignored, std::back_inserter(work.settings.ignored));
+  std::ranges::copy(source.members, std::back_inserter(project->members));
+  TRY(CheckPythonFits(location.files, location.file, *project, work.runtime));
+  CheckSources(work.context, *project, work.report);
+  if (source.pin_use == PinUse::kFrozen) TRY(CheckPythonIsPinned(*project));
+  auto part = std::make_unique<Part>(work, *std::move(project), source);
+  part->files = std::move(files);
+  return part;
+}
+
+Plugin::Part MakeUpPart(ProjectWork& work, std::vector<Requirement> requirements) {
+  if (requirements.empty()) return nullptr;
+  return std::make_unique<Part>(
+      work, PythonProject{.needs = {{.requirements = std::move(requirements)}}}, PackageSource());
+}
+
+}  // namespace tidegate::pypi

@@ -1,0 +1,157 @@
+#include "ecosystems/pypi/wheels.h"
+
+#include <algorithm>
+
+#include "core/parallel.h"
+#include "core/text.h"
+#include "ecosystems/pypi/archive.h"
+#include "ecosystems/pypi/needs.h"
+#include "ecosystems/pypi/source_build.h"
+
+namespace tidegate::pypi {
+namespace {
+
+Result<Wheel> OpenWheel(Work& work, const Package& package) {
+  const IndexedRelease& indexed = package.indexed;
+  if (!IsWheel(*indexed.file))
+    return Wheel::InspectBuilt(work.built.at(indexed.file->filename)->content, indexed.release(),
+                               work.spool);
+  return TRY(OpenIndexFile(work.context, package.admitted.value(), *indexed.file, indexed.pins,
+                           work.spool))
+      .wheel.value();
+}
+
+Result<ContentFacts> DescribeWheel(Work& work, const Package& package, const ArchiveFacts& holds) {
+  const IndexedRelease& indexed = package.indexed;
+  if (IsWheel(*indexed.file))
+    return DescribeContent(work.context, package.admitted.value(), *indexed.file, holds);
+  // Its source was judged before it was built, but only the wheel tells these.
+  return ContentFacts{.archive = indexed.candidate.archive,
+                      .how = "build",
+                      .holds = {.commands = holds.commands, .startup_code = holds.startup_code}};
+}
+
+/// Fewer than `set` has if the report says why.
+std::vector<Wheel> OpenWheels(Work& work, const PackageSet& set) {
+  std::vector<const Package*> wanted;
+  for (const auto& [id, package] : set) wanted.push_back(&package);
+  std::vector<std::optional<Result<Wheel>>> results(wanted.size());
+  StepCounter counter(work.context.progress, "Fetching and verifying wheels", wanted.size());
+  ParallelFor(wanted.size(), kFetchThreads, [&](std::size_t i) {
+    results[i] = OpenWheel(work, *wanted[i]);
+    counter.Tick();
+  });
+  std::vector<Wheel> wheels;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (Result<Wheel>& wheel = *results[i]) {
+      wheels.push_back(*std::move(wheel));
+    } else {
+      work.report.Add(wanted[i]->indexed.release(),
+                      {work.context.admission.Explain(wheel.error())});
+    }
+  }
+  return wheels;
+}
+
+}  // namespace
+
+bool BuildSources(Work& work, const PackageSet& set) {
+  bool are_all_built = true;
+  for (const auto& [id, package] : set) {
+    if (!IsWheel(*package.indexed.file) &&
+        !BuildWheel(work, package.indexed, package.admitted.value()))
+      are_all_built = false;
+  }
+  return are_all_built;
+}
+
+Result<std::optional<UnpackedSet>> UnpackAll(Work& work, const PackageSet& set,
+                                             const std::vector<Member>& members) {
+  if (!BuildSources(work, set)) return std::nullopt;
+  UnpackedSet unpacked{OpenWheels(work, set)};
+  if (unpacked.wheels.size() != set.size()) return std::nullopt;
+
+  Venv venv(work.target, work.toolchain.layout().python);
+  for (const Wheel& wheel : unpacked.wheels) {
+    if (const Status installed = venv.Install(wheel); !installed) {
+      work.report.Add(wheel.release(), {work.context.admission.Explain(installed.error())});
+      return std::nullopt;
+    }
+    unpacked.contents.wheels[wheel.release().package.name()] = {FactsIn(wheel)};
+  }
+  for (const Member& member : members) {
+    TRY(venv.Link(member.name, member.version, member.import_roots, member.entry_points)
+            .As(Code::kBadInput)
+            .While(member.name));
+  }
+  Venv::Finished finished = TRY(std::move(venv).Finish());
+  for (Collision& collision : finished.collisions) {
+    unpacked.contents.wheels[collision.loser.package.name()]
+        .lost_files[collision.winner.ToString()] = std::move(collision.paths);
+  }
+  unpacked.layer = std::move(finished.layer);
+  return unpacked;
+}
+
+Result<VenvContents> VenvContents::FromJson(JsonView json) {
+  VenvContents contents;
+  for (const auto& [name, entry] : json.Members()) {
+    OfWheel& wheel = contents.wheels[std::string(name)];
+    wheel.holds = TRY(ArchiveFacts::FromJson(entry["holds"]));
+    for (const auto& [winner, paths] : entry["lost_files"].Members())
+      wheel.lost_files.emplace(winner, paths.Strings());
+  }
+  return contents;
+}
+
+Json VenvContents::ToJson() const {
+  Json json = Json::Object();
+  for (const auto& [name, wheel] : wheels) {
+    Json lost = Json::Object();
+    for (const auto& [winner, paths] : wheel.lost_files) lost.Add(winner, paths);
+    json.Add(name,
+             Json::Object({{"holds", wheel.holds.ToJson()}, {"lost_files", std::move(lost)}}));
+  }
+  return json;
+}
+
+std::vector<AdmittedArchive> AdmitWheels(Work& work, const PackageSet& set,
+                                         const VenvContents& contents) {
+  const Admission& admission = work.context.admission;
+  std::vector<AdmittedArchive> archives;
+  for (const auto& [id, package] : set) {
+    const VenvContents::OfWheel& wheel = contents.wheels.at(id.name());
+    const Candidate& candidate = package.indexed.candidate;
+    const Result<ContentFacts> facts = DescribeWheel(work, package, wheel.holds);
+    const Judged<AdmittedArchive> admitted =
+        facts ? admission.AdmitArchive(package.admitted.value(), *facts)
+              : Judged<AdmittedArchive>{{admission.Explain(facts.error())}};
+    work.report.Add(candidate.release, admitted.findings);
+    if (admitted) archives.push_back(*admitted);
+    // This depends on the tools that built it, so it is no fact about the release.
+    const bool is_built = !IsWheel(*package.indexed.file);
+    if (const auto differing = is_built ? MisstatedNeeds(package.needs.requirements, wheel.holds)
+                                        : std::vector<std::string>();
+        !differing.empty()) {
+      work.report.Add(
+          candidate.release,
+          {admission.Raise(
+              candidate.release, "", Rule::kIntegrity,
+              fmt::format("its wheel and its published metadata disagree on what it needs: {:.300}",
+                          Join(differing, ", ")),
+              "tell its publisher")});
+    }
+    for (const auto& [winner, paths] : wheel.lost_files) {
+      work.report.Add(
+          candidate.release,
+          {admission.Raise(
+              candidate.release, candidate.integrity, Rule::kFileCollision,
+              fmt::format("it differs from {} in {}, such as '{}', and those of {} are installed",
+                          winner, Count(paths.size(), "shared file"), paths.front(), winner),
+              "depend on only one of the two")});
+    }
+  }
+  return archives;
+}
+
+}  // namespace tidegate::pypi

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/archive_facts.h"
+#include "core/behaviour.h"
+#include "core/package_id.h"
+
+namespace tidegate {
+
+/// An earlier release's archive, opened because a later one holds native code.
+struct EarlierArchive {
+  enum class Native : std::uint8_t { kNotComparable, kAbsent, kPresent, kUnknown };
+
+  std::string version;
+  bool is_compatible = false;
+  Native native = Native::kNotComparable;
+  /// Why that is unknown; empty if the gate refused the release.
+  std::string problem;
+};
+
+/// One run of a release's install scripts, or of its build from source.
+struct ScriptFacts {
+  /// "name@version" if they are those of a package inside the archive.
+  std::string carried;
+  /// An approval is bound to this hash, and to the behaviour that was found.
+  std::string integrity;
+  Behaviour behaviour;
+  /// The end of what it printed.
+  std::string output;
+  /// Links that it made and that may lead out of the packages' folders.
+  std::vector<std::string> dropped_links;
+  /// What it was given: other packages as "name@version", and places outside its own to write in.
+  std::vector<std::string> dependencies;
+  std::vector<std::string> granted_paths;
+  std::vector<std::string> served_urls;
+  /// It ran on a base image that its project chose, so it says nothing of other projects.
+  bool is_on_own_base = false;
+  /// If it was run twice, the paths at which the two runs differ.
+  std::vector<std::string> varying_paths;
+};
+
+/// One thing that was learnt by opening an archive, running its scripts or comparing it with its
+/// source. It holds no verdict and depends on no setting, so any policy can judge it later.
+struct ContentFacts {
+  /// With only what rules read. Nothing if that leaves it empty.
+  std::optional<Json> ToJson() const;
+  static Result<ContentFacts> FromJson(JsonView json);
+
+  /// The archive's hash.
+  std::string archive;
+  /// What was done, such as "open". Doing the same again replaces these facts.
+  std::string how;
+
+  ArchiveFacts holds;
+  /// Why it could not be opened, if the fault is in its own bytes.
+  std::string hazard;
+  /// Where the registry's record of the release, and its list of needs, differ from the archive.
+  std::vector<std::string> misstatements;
+  std::vector<std::string> misstated_needs;
+  /// Nearest first.
+  std::vector<EarlierArchive> earlier;
+  std::optional<ScriptFacts> script;
+  /// How what runs at install time differs from the repository at `source_ref`.
+  std::string source_ref;
+  std::vector<std::string> source_differences;
+};
+
+/// Reads the "name@version" of a package in the ecosystem of `sibling`.
+std::optional<Release> ReleaseBeside(const Release& sibling, std::string_view text);
+
+}  // namespace tidegate

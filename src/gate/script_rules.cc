@@ -1,0 +1,165 @@
+// The gate's rules about what a script did.
+
+#include <algorithm>
+
+#include "core/digest.h"
+#include "core/text.h"
+#include "core/tree_path.h"
+#include "gate/finding.h"
+#include "gate/gate.h"
+#include "gate/known_paths.h"
+
+namespace tidegate {
+namespace {
+
+using Facts = std::set<std::string>;
+
+/// All that was seen, one fact a line, for whoever has to decide.
+std::string Account(const ScriptFacts& run) {
+  const Behaviour& seen = run.behaviour;
+  std::string text;
+  const auto list = [&](std::string_view verb, const auto& facts) {
+    constexpr std::size_t kShown = 20;
+    for (std::size_t count = 0; const std::string_view fact : facts) {
+      if (count++ < kShown) text += fmt::format("{} {:.300}\n", verb, ReplaceAll(fact, "\n", " "));
+    }
+    if (facts.size() > kShown) text += fmt::format("{} {} more\n", verb, facts.size() - kShown);
+  };
+  list("ran", seen.commands);
+  list("looked up", seen.names);
+  list("connected to", seen.connections);
+  list("asked for", seen.refused_requests);
+  list("was served", seen.downloads);
+  list("read", seen.keys_read);
+  list("read", seen.settings_read);
+  list("leaked", seen.leaks);
+  list("tried to write", seen.writes_tried);
+  list("changed", seen.changed_elsewhere);
+  list("left running", seen.left_running);
+  // With a prefix, so that the script's words cannot pass for the watcher's.
+  list("printed", Words(run.output, "\r\n"));
+  return text;
+}
+
+class BehaviourJudge {
+ public:
+  BehaviourJudge(const Gate& gate, const Release& release, const ScriptFacts& run)
+      : gate_(gate), release_(release), run_(run), seen_(run.behaviour) {}
+
+  std::vector<Finding> Run() && {
+    constexpr const char* kDoNotUse = "do not use this release, and report it to its registry";
+    Raise(Rule::kScriptSecrets, "read decoy credentials", seen_.keys_read, kDoNotUse);
+    Raise(Rule::kScriptSecrets, "copied decoy credentials", seen_.leaks, kDoNotUse);
+    CheckSettings();
+    CheckWrites();
+    Raise(Rule::kScriptNetwork, "tried to reach the network", NetworkAttempts(seen_),
+          seen_.refused_requests.empty()
+              ? ""
+              : "if it needs a download, a reviewer can pin that with `tidegate review pin`");
+    Raise(Rule::kScriptDaemon, "left a process running", seen_.left_running, "");
+    if (!seen_.gap.empty()) {
+      findings_.push_back(gate_.Raise(release_, "", Rule::kCouldNotCheck,
+                                      "not all that its script did was seen: " + seen_.gap,
+                                      "build again; if it happens again, do not use this release"));
+    }
+    // Once is enough on a screen, but each review must stand by itself.
+    bool is_told = false;
+    for (Finding& finding : findings_) {
+      if (finding.review || (Blocks(finding.verdict) && !is_told)) finding.output = Account(run_);
+      is_told |= !finding.output.empty();
+    }
+    CheckResults();
+    return std::move(findings_);
+  }
+
+ private:
+  void Raise(Rule rule, std::string_view deed, const Facts& facts, std::string next_step) {
+    if (facts.empty()) return;
+    findings_.push_back(gate_.Raise(release_, run_.integrity, rule,
+                                    fmt::format("its script {}: {}", deed, FirstFew(facts)),
+                                    std::move(next_step), FingerprintOf(facts)));
+  }
+
+  void CheckSettings() {
+    if (seen_.settings_read.empty() || !seen_.keys_read.empty() || !seen_.leaks.empty()) return;
+    Raise(Rule::kScriptSecrets, "read settings that may hold a token, as honest tools also do",
+          seen_.settings_read, "");
+    findings_.back().verdict = std::min(findings_.back().verdict, Verdict::kWarn);
+    findings_.back().review.reset();
+  }
+
+  void CheckWrites() {
+    Facts tampered;
+    Facts discarded;
+    for (const std::string& path : seen_.writes_tried) {
+      if (ClassifyWrite(path) == WrittenPlace::kProtected && !IsBytecodeCache(path))
+        tampered.insert(path);
+    }
+    for (const std::string& path : seen_.changed_elsewhere) {
+      const WrittenPlace place = ClassifyWrite(path);
+      if (place == WrittenPlace::kProtected) tampered.insert(path);
+      if (place == WrittenPlace::kProject) discarded.insert(path);
+    }
+    Raise(Rule::kScriptTamper, "tried to change what is not its own", tampered,
+          "do not use this release, unless that is its purpose: policy can then grant it the path");
+    Raise(Rule::kDroppedEntry, "wrote outside its folder, which is not kept", discarded,
+          "if the package needs those files, policy can grant it the path");
+  }
+
+  void CheckResults() {
+    if (const std::vector<std::string>& paths = run_.varying_paths; !paths.empty()) {
+      findings_.push_back(gate_.Raise(
+          release_, run_.integrity, Rule::kNotReproducible,
+          fmt::format("two runs of its script differ in {}: {:.600}", Count(paths.size(), "file"),
+                      Join(paths, ", ")),
+          "another machine will get another digest; build the image once, and share it"));
+      findings_.back().output = Join(paths, "\n");
+    }
+    if (const std::vector<std::string>& links = run_.dropped_links; !links.empty()) {
+      findings_.push_back(gate_.Raise(
+          release_, run_.integrity, Rule::kDroppedEntry,
+          fmt::format(
+              "dropped {} that its script made and that may lead out of node_modules, such as '{}'",
+              Count(links.size(), "link"), links.front())));
+    }
+  }
+
+  const Gate& gate_;
+  const Release& release_;
+  const ScriptFacts& run_;
+  const Behaviour& seen_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::vector<Finding> Gate::JudgeScript(const Release& release, ScriptFacts run) const {
+  // What it did for want of a download or a place that it now has says nothing of its next run.
+  Behaviour& seen = run.behaviour;
+  for (const PinnedDownload& download : decisions().DownloadsPinnedFor(release, run.integrity)) {
+    if (std::ranges::count(run.served_urls, download.url) == 0)
+      seen.connections = seen.names = seen.refused_requests = {};
+  }
+  for (const std::string& path : policy_.scripts.GrantedPaths(release)) {
+    if (std::ranges::count(run.granted_paths, path) == 0)
+      seen.writes_tried = seen.changed_elsewhere = {};
+  }
+  std::vector<Finding> findings = BehaviourJudge(*this, release, run).Run();
+  // A script runs its dependencies' code too. Once one of them is denied, that may be to blame,
+  // which is for a reviewer to say.
+  const auto is_denied = [&](const std::string& text) {
+    const std::optional<Release> dependency = ReleaseBeside(release, text);
+    return dependency && WorstOf(JudgeListed(*dependency)) == Verdict::kDeny;
+  };
+  if (WorstOf(findings) != Verdict::kDeny || std::ranges::none_of(run.dependencies, is_denied))
+    return findings;
+  for (Finding& finding : findings) {
+    if (finding.verdict != Verdict::kDeny) continue;
+    finding.verdict = Verdict::kReview;
+    finding.next_step = "a package that it depended on is denied by now, and may have done this";
+    Settle(release, run.integrity, finding);
+  }
+  return findings;
+}
+
+}  // namespace tidegate

@@ -1,0 +1,119 @@
+// An image's evidence keeps what the gate was told, and not what it answered, so that a stricter
+// policy, a new advisory or a revoked approval reaches images that already exist.
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.h"
+#include "pipeline/admission.h"
+
+namespace tidegate {
+namespace {
+
+Json ObservationsAbout(const ImageContents& image, const Report& report) {
+  Json observations = Json::Array();
+  for (const auto& [subject, findings] : report.observations()) {
+    if (std::ranges::none_of(image.packages, [&, &wanted = subject](const ImagePackage& package) {
+          return Subject(package.release) == wanted;
+        })) {
+      continue;
+    }
+    for (const Finding& finding : findings) {
+      observations.Push(Json::Object({{"ecosystem", NameOf(subject.ecosystem)},
+                                      {"name", subject.name},
+                                      {"version", subject.version},
+                                      {"integrity", finding.archive},
+                                      {"rule", NameOf(finding.rule)},
+                                      {"message", finding.message},
+                                      {"next_step", finding.next_step},
+                                      {"detail", finding.detail},
+                                      {"output", finding.output}}));
+    }
+  }
+  return observations;
+}
+
+void JudgeObservations(const Gate& gate, JsonView observations, Report& report) {
+  for (const JsonView seen : observations.Items()) {
+    const std::optional<Ecosystem> ecosystem = EcosystemNamed(seen["ecosystem"].Text());
+    const std::optional<Rule> rule = RuleNamed(seen["rule"].Text());
+    if (!ecosystem || !rule) {
+      report.Fail(Error(Code::kUnavailable,
+                        "the image's build saw something under the unknown rule '{:.50}'",
+                        seen["rule"].Text())
+                      .Hint("upgrade tidegate"));
+      continue;
+    }
+    const Subject subject(*ecosystem, seen["name"].Text(), seen["version"].Text());
+    Finding finding = gate.Raise(subject, seen["integrity"].Text(), *rule, seen["message"].Text(),
+                                 seen["next_step"].Text(), seen["detail"].Text());
+    finding.output = seen["output"].Text();
+    report.Add(subject, {SoftenedIfEveryday(std::move(finding))});
+  }
+}
+
+}  // namespace
+
+Status Admission::Testify(const AdmittedSet& set, const std::set<std::string>& run_keys,
+                          const ImageContents& image, const Report& report, Json& evidence) const {
+  Json described = Json::Array();
+  for (const AdmittedArchive& archive : set.archives()) {
+    // An optional package whose script failed has been left out since.
+    if (!std::ranges::binary_search(image.packages, archive.release(), {}, &ImagePackage::release))
+      continue;
+    Json learnt = Json::Array();
+    std::vector<ContentFacts> known = TRY(facts_.About(archive.candidate()));
+    // Other projects' runs would tell whoever gets the image about those projects.
+    std::erase_if(known, [&](const ContentFacts& facts) {
+      return facts.script && !run_keys.contains(std::string(Cut(facts.how, ":").second));
+    });
+    for (const ContentFacts& facts : known) learnt.Push(facts.ToJson());
+    Json json = ToJson(archive.candidate());
+    if (!known.empty()) json.Add("content", std::move(learnt));
+    described.Push(std::move(json));
+  }
+  evidence.Add("facts", std::move(described)).Add("observations", ObservationsAbout(image, report));
+  return Ok{};
+}
+
+std::optional<AdmittedImage> Admission::Replay(
+    JsonView evidence, const ImageContents& image,
+    const std::function<Release(const Release&)>& source_of, Report& report) const {
+  const auto judge = [&](JsonView json) -> Status {
+    Candidate candidate = TRY(CandidateFromJson(json));
+    const Release& release = candidate.release;
+    const auto counts = [&](const ContentFacts& facts) {
+      if (!facts.script) return true;
+      const std::string& carried = facts.script->carried;
+      return std::ranges::count(image.skipped_scripts,
+                                carried.empty() ? release.ToString() : carried) == 0;
+    };
+    // What the evidence knows as a hash of all of a release's files, the image has for the one.
+    for (const ImagePackage& listed :
+         std::ranges::equal_range(image.packages, release, {}, &ImagePackage::release)) {
+      if (!listed.integrity.empty()) candidate.archive = listed.integrity;
+    }
+    report.Add(release, gate_.Judge(candidate));
+    // The image may come from another home, and this one may have learnt more since.
+    for (const JsonView each : json["content"].Items()) {
+      const ContentFacts facts = TRY(ContentFacts::FromJson(each));
+      if (counts(facts)) report.Add(release, gate_.JudgeContent(candidate, facts));
+    }
+    report.Add(release, JudgeKnown(candidate, counts));
+    return Ok{};
+  };
+  for (const JsonView json : evidence["facts"].Items()) {
+    if (Status judged = judge(json); !judged)
+      report.Fail(std::move(judged).error().As(Code::kIntegrity));
+  }
+  // The runtime's packages, and those that came inside others.
+  for (const auto& [release, integrity] : image.packages) {
+    if (!report.rows().contains(release))
+      report.Add(release, AdmitSystem(release, source_of(release)).findings);
+  }
+  JudgeObservations(gate_, evidence["observations"], report);
+  if (Blocks(report.verdict())) return std::nullopt;
+  return AdmittedImage();
+}
+
+}  // namespace tidegate

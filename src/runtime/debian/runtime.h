@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/content.h"
+#include "core/integrity.h"
+#include "core/package_id.h"
+#include "core/target.h"
+#include "gate/report.h"
+#include "pipeline/context.h"
+#include "registry-mirror/debian/package_record.h"
+#include "resolver/runtime_lock.h"
+#include "runtime/debian/source_packages.h"
+
+namespace tidegate {
+
+struct RuntimeRequest {
+  /// The project's tidegate.lock, which may not exist. Empty for none.
+  Path lock_file;
+  /// From tidegate.toml, not yet validated.
+  std::vector<std::string> extra_packages;
+  /// Whether to pass over the lock file's pins and ask the mirrors now.
+  bool update = false;
+  bool needs_python = false;
+  /// Whether it is for the lock file's [compiler] rather than its [runtime].
+  bool is_compiler = false;
+  /// Whether to fail if the lock file has no pins for this request.
+  bool is_frozen = false;
+};
+
+struct PinnedRuntime {
+  /// Sorted, for the image's config.
+  std::vector<std::pair<Release, Integrity>> Packages() const;
+
+  SystemPins lock;
+  /// What the signed indexes say about the pins, in the same order.
+  std::vector<debian::PackageRecord> records;
+  /// Of each pin, unless there is a refusal.
+  std::vector<AdmittedRelease> admitted;
+  /// Why the report blocks, if it does. Such a runtime is neither built nor saved.
+  std::optional<Error> refusal;
+  /// With the versions of what it holds.
+  Target target;
+  /// The Debian packages inside a base image, which have no archives of their own.
+  std::vector<Release> preinstalled;
+  /// For a base image, known only if the policy denies some Debian package.
+  SourcePackages sources;
+};
+
+/// Pins from the lock file if it has them for this request, else the newest that the signed indexes
+/// give. No package is fetched.
+///
+/// Every package gets a row in `report`. A pin that is denied, altered or gone blocks there, and
+/// the call still succeeds, so that the caller can go on to find more. An extra package that Debian
+/// does not have fails it with Code::kNotFound.
+Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request, Report& report);
+
+/// Gives each package a row in `report`, and sets the runtime's refusal if one blocks.
+void JudgeRuntime(const Admission& admission, PinnedRuntime& runtime, Report& report);
+
+/// The runtime as an EROFS layer that root owns. A cached layer is found without being read. Call
+/// only if the report does not block, and hold off the collector until an image names the blob.
+Result<Blob> BuildRuntimeLayer(Context& context, const PinnedRuntime& runtime);
+
+struct KernelPackage {
+  Release release;
+  /// The regular files, by clean path.
+  std::map<std::string, Content> files;
+};
+
+/// Debian's current cloud kernel, verified like the runtime's packages. It is a tool of this home,
+/// never pinned by a project. Each call unpacks it again, so cache what is taken from it.
+Result<KernelPackage> FetchKernelPackage(Context& context);
+
+}  // namespace tidegate

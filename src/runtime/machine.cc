@@ -1,0 +1,143 @@
+#include "runtime/machine.h"
+
+#include <mutex>
+
+#include "core/limits.h"
+#include "core/parallel.h"
+#include "core/process.h"
+#include "runtime/debian/runtime.h"
+#include "sandbox/host_checks.h"
+#include "sandbox/microvm.h"
+#include "store/database.h"
+
+namespace tidegate {
+namespace {
+
+constexpr std::string_view kImageKey = "image";
+constexpr std::string_view kModulesKey = "modules";
+
+Result<std::optional<Content>> FindPart(const Store& store, std::string_view key) {
+  const std::optional<Memo> memo = TRY(store.memos().Find(MemoKind::kGuestKernel, key));
+  if (!memo || !memo->blob) return std::nullopt;
+  // A missing or damaged part is fetched again.
+  Result<Content> part = store.blobs().OpenContent(*memo->blob);
+  if (!part) return std::nullopt;
+  return *std::move(part);
+}
+
+Result<GuestKernel> FetchKernel(Context& context) {
+  const KernelPackage package = TRY(FetchKernelPackage(context).While("the microVM's kernel"));
+  GuestKernel kernel = TRY(ExtractGuestKernel(package.files));
+  const Store& store = context.store;
+  const auto store_part = [&](const Content& part) -> Result<Memo> {
+    const Blob blob = TRY(store.blobs().Write([&](const Sink& sink) { return part.CopyTo(sink); }));
+    return Memo{package.release.version, blob.digest, Now()};
+  };
+  const Memo image = TRY(store_part(kernel.image));
+  const Memo modules = TRY(store_part(kernel.modules));
+  // Together, because modules load only into their own kernel.
+  TRY(store.ledger().Transaction(Durability::kCache, [&]() -> Status {
+    TRY(store.memos().Save(MemoKind::kGuestKernel, kImageKey, image));
+    return store.memos().Save(MemoKind::kGuestKernel, kModulesKey, modules);
+  }));
+  return kernel;
+}
+
+Result<GuestKernel> ObtainKernel(Context& context) {
+  const std::optional<Content> image = TRY(FindPart(context.store, kImageKey));
+  const std::optional<Content> modules = TRY(FindPart(context.store, kModulesKey));
+  if (image && modules) return GuestKernel{*image, *modules};
+  for (const HostCheck& check : CheckSandboxHost()) {
+    if (check.state != HostCheck::State::kMissing) continue;
+    return Error(Code::kUnavailable, "cannot start a microVM: {}: {}", check.name, check.detail)
+        .Hint(check.fix);
+  }
+  return FetchKernel(context);
+}
+
+/// Nothing if the home has no kernel. Reads no blob.
+Result<std::optional<std::string>> StoredKernelId(const Store& store) {
+  std::string id;
+  for (const std::string_view key : {kImageKey, kModulesKey}) {
+    const std::optional<Memo> memo = TRY(store.memos().Find(MemoKind::kGuestKernel, key));
+    if (!memo || !memo->blob || !store.blobs().Stat(*memo->blob)) return std::nullopt;
+    id += memo->blob->Hex();
+  }
+  return id;
+}
+
+/// Hashing the kernel takes a good part of a restore's time, and a restore does not need it.
+Result<KernelSource> FindKernel(Context& context) {
+  if (!TRY(StoredKernelId(context.store))) TRY(ObtainKernel(context));
+  const auto one_fetch = std::make_shared<std::mutex>();
+  return KernelSource{TRY(StoredKernelId(context.store)).value_or(""),
+                      [&context, one_fetch]() -> Result<GuestKernel> {
+                        const std::scoped_lock lock(*one_fetch);
+                        const UniqueFd hold = TRY(context.store.HoldOffCollector());
+                        return ObtainKernel(context);
+                      }};
+}
+
+Result<std::string> HostKernelKey() {
+  return Digest::Of(TRY(ReadFile("/proc/version", limits::kMiB))).Hex();
+}
+
+/// /dev/kvm can open and still never boot a guest, as under some nested virtualisation.
+Result<bool> KvmWorks(Context& context, const KernelSource& kernel) {
+  if (!CanOpenKvm()) return false;
+  const std::optional<bool> known = TRY(RememberedKvmTrial(context.store));
+  // Where the policy demands KVM, a trial that failed on a busy machine must not be final.
+  if (known && (*known || context.policy.sandbox.accelerator != "kvm")) return *known;
+  context.progress.Note("Trying whether KVM boots a guest");
+  const bool boots = KvmBoots(TRY(kernel.open()));
+  TRY(context.store.memos().Save(MemoKind::kAccelerator, TRY(HostKernelKey()),
+                                 {boots ? "kvm" : "tcg", std::nullopt, Now()}));
+  if (!boots) context.progress.Note("It does not: only emulation is available");
+  return boots;
+}
+
+Result<Accelerator> ChooseAccelerator(Context& context, const KernelSource& kernel) {
+  const std::string& wanted = context.policy.sandbox.accelerator;
+  if (wanted != "tcg" && TRY(KvmWorks(context, kernel))) return Accelerator::kKvm;
+  if (wanted != "kvm") return Accelerator::kTcg;
+  return Error(Code::kUnavailable, "the policy demands KVM, which does not boot a guest here")
+      .Hint("`tidegate doctor` says what is missing");
+}
+
+SnapshotCache SnapshotsOf(Context& context) {
+  return {context.store.home() / "snapshots", context.store.staging(),
+          [&context](const Error& error) {
+            context.progress.Note("Booted a microVM, for want of a snapshot: " + error.message());
+          }};
+}
+
+}  // namespace
+
+Result<std::optional<bool>> RememberedKvmTrial(const Store& store) {
+  const auto memo = TRY(store.memos().Find(MemoKind::kAccelerator, TRY(HostKernelKey())));
+  if (!memo) return std::nullopt;
+  return memo->value == "kvm";
+}
+
+Result<Machine> PrepareMachine(Context& context) {
+  const std::size_t max_vms = context.policy.sandbox.max_vms;
+  Machine machine{.kernel = TRY(FindKernel(context)),
+                  .slots = context.store.home() / "vm-slots",
+                  .max_vms = max_vms > 0 ? max_vms : CoreCount()};
+  machine.accelerator = TRY(ChooseAccelerator(context, machine.kernel));
+  if (GetEnv("TIDEGATE_COLD_BOOT") != "1") machine.snapshots = SnapshotsOf(context);
+  return machine;
+}
+
+Result<TaskOutcome> RunOnMachine(const Machine& machine, const MayRun& /*admitted*/,
+                                 const Task& task) {
+  const UniqueFd slot = TRY(TakeVmSlot(machine.slots, machine.max_vms));
+  if (!machine.snapshots) return RunInMicroVm(machine.kernel, machine.accelerator, task);
+  return RunFromSnapshot(machine.kernel, machine.accelerator, *machine.snapshots, task);
+}
+
+Status ForgetGuestKernel(Context& context) {
+  return context.store.memos().Save(MemoKind::kGuestKernel, kImageKey, {});
+}
+
+}  // namespace tidegate

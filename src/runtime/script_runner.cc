@@ -1,0 +1,186 @@
+#include "runtime/script_runner.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include "core/spool.h"
+#include "core/target.h"
+#include "imagebuild/erofs_writer.h"
+#include "pipeline/layers.h"
+#include "sandbox/microvm.h"
+
+namespace tidegate {
+namespace {
+
+constexpr std::size_t kKeptOutputBytes = 4096;
+
+Sink Into(Hasher& hasher) {
+  return [&hasher](std::string_view piece) {
+    hasher.Update(piece);
+    return Ok{};
+  };
+}
+
+Result<std::string> HashOf(const Content& content) {
+  Hasher hasher;
+  TRY(content.CopyTo(Into(hasher)));
+  return hasher.Finish().Hex();
+}
+
+Result<std::string> CacheKey(const ScriptJob& job) {
+  Json inputs = Json::Array({GuestInitDigest().ToString(), job.workdir, job.watched_folder,
+                             job.only_paths, job.unwatched, job.is_observed});
+  for (const Blob& layer : job.base) inputs.Push(layer.digest.ToString());
+  for (const TaskStep& step : job.steps) inputs.Push(Json::Array({step.command, step.environment}));
+  for (const ServedFile& file : job.served) inputs.Push(file.url).Push(TRY(HashOf(file.content)));
+  Hasher hasher;
+  hasher.Update(inputs.Compact());
+  // Hashing the very disk that the script would get leaves nothing that it can see out of the key.
+  TRY(WriteErofs(job.layer, kSandboxUid, Into(hasher)));
+  return hasher.Finish().Hex();
+}
+
+Result<std::vector<std::string>> DifferingPaths(const ScriptResult& one,
+                                                const ScriptResult& other) {
+  std::map<std::string, std::array<std::string, 2>> states;
+  for (std::size_t run = 0; const ScriptResult* result : {&one, &other}) {
+    for (const Change& change : result->changes) {
+      const std::string hash = TRY(HashOf(change.content));
+      states[change.path][run] = fmt::format("{} {} {} {}", static_cast<int>(change.kind),
+                                             change.executable, hash, change.link_target);
+    }
+    ++run;
+  }
+  std::vector<std::string> paths;
+  for (const auto& [path, state] : states) {
+    if (state[0] != state[1]) paths.push_back(path);
+  }
+  return paths;
+}
+
+/// Adds all that the gate judges. The commands and resources stay those of `seen`.
+void AddDeeds(Behaviour& seen, Behaviour more) {
+  for (const auto deeds :
+       {&Behaviour::connections, &Behaviour::names, &Behaviour::refused_requests,
+        &Behaviour::downloads, &Behaviour::keys_read, &Behaviour::settings_read, &Behaviour::leaks,
+        &Behaviour::changed_elsewhere, &Behaviour::writes_tried, &Behaviour::left_running}) {
+    (seen.*deeds).merge(more.*deeds);
+  }
+  if (seen.gap.empty()) seen.gap = std::move(more.gap);
+}
+
+bool IsWorthRemembering(const ScriptJob& job, const ScriptResult& result) {
+  const std::optional<Behaviour>& behaviour = result.outcome.behaviour;
+  if (job.is_observed && (!behaviour || !behaviour->gap.empty())) return false;
+  return job.may_fail ? result.HasExited() : result.Succeeded();
+}
+
+}  // namespace
+
+Result<std::optional<ScriptResult>> ScriptRunner::Recall(const std::string& key) const {
+  const std::optional<Memo> memo = TRY(context_.store.memos().Find(MemoKind::kScriptResult, key));
+  if (!memo) return std::nullopt;
+  const JsonDocument notes = TRY(JsonDocument::Parse(memo->value));
+  ScriptResult result{.changes_digest = memo->blob,
+                      .output = notes["output"].Text(),
+                      .accelerator = notes["accelerator"].Text(),
+                      .was_cached = true};
+  result.outcome.exit_status = static_cast<int>(notes["exit_status"].Integer().value_or(0));
+  result.outcome.step = notes["step"].Integer().value_or(0);
+  result.outcome.behaviour = Behaviour::FromJson(notes["behaviour"]);
+  if (!result.Succeeded()) return result;
+  if (!memo->blob) return std::nullopt;
+  const Result<Content> stream = context_.store.blobs().OpenContent(*memo->blob);
+  if (!stream) return std::nullopt;
+  result.changes = TRY(ParseChanges(*stream));
+  return result;
+}
+
+Status ScriptRunner::Remember(const std::string& key, const ScriptResult& result) const {
+  const TaskOutcome& outcome = result.outcome;
+  const Json notes =
+      Json::Object({{"accelerator", result.accelerator},
+                    {"output", result.output},
+                    {"exit_status", outcome.exit_status},
+                    {"step", outcome.step},
+                    {"behaviour", outcome.behaviour ? outcome.behaviour->ToJson() : Json()}});
+  return context_.store.memos().Save(MemoKind::kScriptResult, key,
+                                     {notes.Compact(), result.changes_digest, Now()});
+}
+
+Result<ScriptResult> ScriptRunner::RunAfresh(const MayRun& admitted, const ScriptJob& job) {
+  const Store& store = context_.store;
+  std::call_once(machine_made_, [&] { machine_.emplace(PrepareMachine(context_)); });
+  if (!*machine_) return machine_->error();
+  const Machine& machine = **machine_;
+  ScriptResult result{.accelerator = std::string(NameOf(machine.accelerator))};
+  const Sink keep_output = [&](std::string_view piece) {
+    result.output += piece;
+    result.output.erase(0, result.output.size() - std::min(result.output.size(), kKeptOutputBytes));
+    return Ok{};
+  };
+  const SandboxPolicy& policy = context_.policy.sandbox;
+  Task task{.steps = job.steps,
+            .workdir = job.workdir,
+            .watched_folder = job.watched_folder,
+            .unwatched = job.unwatched,
+            .limits = {.memory_mib = policy.memory_mib,
+                       .timeout_seconds = policy.script_timeout_seconds,
+                       .processes = kMostScriptProcesses,
+                       .output_bytes = kMostScriptOutputBytes},
+            .on_stdout = keep_output,
+            .on_stderr = keep_output,
+            .only_paths = job.only_paths,
+            .is_observed = job.is_observed,
+            .served = job.served};
+  for (const Blob& blob : job.base) {
+    const Result<UniqueFd>& file =
+        open_layers_.Get(blob.digest, [&] { return OpenLayer(store, blob.digest); });
+    if (!file) return file.error();
+    task.layers.push_back(file->get());
+  }
+  const UniqueFd layer = TRY(WriteScratchErofs(job.layer, kSandboxUid, store.staging()));
+  task.layers.push_back(layer.get());
+
+  context_.progress.Note(job.label + " in a microVM");
+  Spool spool(store.staging());
+  const Content stream = TRY(spool.Add([&](const Sink& keep_changes) -> Status {
+    task.on_changes = keep_changes;
+    result.outcome = TRY(RunOnMachine(machine, admitted, task));
+    return Ok{};
+  }));
+  if (!result.Succeeded()) return result;
+  result.changes = TRY(ParseChanges(stream));
+  result.changes_digest =
+      TRY(store.blobs().Write([&](const Sink& sink) { return stream.CopyTo(sink); })).digest;
+  return result;
+}
+
+Result<ScriptResult> ScriptRunner::Run(const MayRun& admitted, const ScriptJob& job) {
+  const std::string key = TRY(CacheKey(job));
+  std::optional<ScriptResult> result = TRY(Recall(key));
+  if (!result || !IsWorthRemembering(job, *result)) {
+    result = TRY(RunAfresh(admitted, job));
+    if (IsWorthRemembering(job, *result)) TRY(Remember(key, *result));
+  }
+  result->key = key;
+  if (!checks_reproducibility_ || !result->Succeeded()) return *std::move(result);
+
+  ScriptResult other = TRY(RunAfresh(admitted, job));
+  if (other.Succeeded()) {
+    result->varying_paths = TRY(DifferingPaths(*result, other));
+  } else {
+    other.key = key;
+    std::swap(*result, other);
+  }
+  // A script may misbehave only now and then, so what either run did counts, in later builds too.
+  if (result->outcome.behaviour && other.outcome.behaviour) {
+    AddDeeds(*result->outcome.behaviour, *std::move(other.outcome.behaviour));
+    if (result->Succeeded() && IsWorthRemembering(job, *result)) TRY(Remember(key, *result));
+  }
+  return *std::move(result);
+}
+
+}  // namespace tidegate

@@ -1,0 +1,150 @@
+#include "runtime/toolchain.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/debian/traits.h"
+#include "core/limits.h"
+#include "resolver/debian/closure.h"
+#include "runtime/saved_pins.h"
+
+namespace tidegate {
+
+Path Toolchain::LockFile() const {
+  return request_.project_folder.empty() ? Path() : request_.project_folder / "tidegate.lock";
+}
+
+Error Toolchain::Refuse(Error error) const {
+  report_.Fail(error);
+  return error;
+}
+
+Result<PinnedRuntime> Toolchain::PinImage(bool is_compiler) {
+  if (is_compiler) {
+    compiler_image_ = TRY(request_.runtime.PinCompiler(context_, request_.project_folder,
+                                                       request_.settings.compiler_base));
+  }
+  const BaseImage& image = is_compiler ? *compiler_image_ : *request_.runtime.base;
+  PinnedRuntime runtime{
+      .lock = image.Pins(), .target = image.facts.target, .preinstalled = image.facts.packages};
+  if (context_.policy.denylist.Mentions(debian::kEcosystem)) {
+    const UniqueFd hold = TRY(context_.store.HoldOffCollector());
+    const Blob layer = TRY(BuildBaseLayer(context_, image));
+    runtime.sources = TRY(SourcePackages::InBaseLayer(context_.store, layer.digest));
+  }
+  JudgeRuntime(context_.admission, runtime, report_);
+  return runtime;
+}
+
+Result<PinnedRuntime> Toolchain::Pin(bool is_compiler) {
+  if (request_.runtime.base) return PinImage(is_compiler);
+  std::vector<std::string> extras = request_.settings.system_packages;
+  if (is_compiler) std::ranges::copy(debian::CompilerPackages(), std::back_inserter(extras));
+  return PinRuntime(context_,
+                    {LockFile(), std::move(extras), Is(PinUse::kRenew), request_.needs_python,
+                     is_compiler, Is(PinUse::kFrozen)},
+                    report_);
+}
+
+Result<Blob> Toolchain::LayerOf(const Result<PinnedRuntime>& pinned,
+                                const std::optional<BaseImage>& image) {
+  if (!pinned) return pinned.error();
+  if (pinned->refusal) return *pinned->refusal;
+  if (!collector_hold_) collector_hold_ = TRY(context_.store.HoldOffCollector());
+  return image ? BuildBaseLayer(context_, *image) : BuildRuntimeLayer(context_, *pinned);
+}
+
+const Result<PinnedRuntime>& Toolchain::Runtime() {
+  if (!runtime_) runtime_ = Pin(false);
+  return *runtime_;
+}
+
+Result<Blob> Toolchain::RuntimeLayer() {
+  return LayerOf(Runtime(), request_.runtime.base);
+}
+
+Result<Blob> Toolchain::LayerOfBaseAlone() {
+  if (layout().has_compiler) return RuntimeLayer();
+  const std::string lack =
+      fmt::format("the base {} lacks cc, c++ or make", request_.runtime.base->name);
+  constexpr const char* kRemedy =
+      R"(name its full image under [runtime] in tidegate.toml, as in compiler_base = "node:24")";
+  if (request_.settings.always_compiler) {
+    return Refuse(
+        Error(Code::kBadInput, "tidegate.toml asks for a compiler, but {}", lack).Hint(kRemedy));
+  }
+  if (!std::exchange(has_noted_no_compiler_, true)) {
+    report_.Note(
+        fmt::format("A script may need a compiler, but {}. If it does, {}.", lack, kRemedy));
+  }
+  return RuntimeLayer();
+}
+
+Result<Blob> Toolchain::LayerForScript(bool compiles) {
+  if (!compiles && !request_.settings.always_compiler) return RuntimeLayer();
+  if (request_.runtime.base && request_.settings.compiler_base.empty()) return LayerOfBaseAlone();
+  // tidegate.lock cannot hold a compiler alone.
+  Runtime();
+  if (!compiler_) compiler_ = Pin(true);
+  if (compiler_->FailedWith(Code::kBadInput)) return Refuse(compiler_->error());
+  return LayerOf(*compiler_, compiler_image_).While("preparing the compiler");
+}
+
+Result<RuntimeLock> Toolchain::ReadLock() const {
+  const Path file = LockFile();
+  if (Is(PinUse::kRenew) || file.empty() || !Exists(file)) return RuntimeLock();
+  return RuntimeLock::Parse(TRY(ReadFile(file, limits::kManifestBytes))).While(file.string());
+}
+
+Result<std::vector<RuntimePin>> Toolchain::BuildToolsOf(const PackageId& source) const {
+  RuntimeLock lock = TRY(ReadLock());
+  return lock.python_build_tools[source.name()];
+}
+
+Status Toolchain::PinDownload(const std::string& url, const Hash& sha256) {
+  // A query may hold a token, and the file is meant to be committed.
+  const std::string key = WithoutLoginOrQuery(url);
+  const std::string hash = Integrity(sha256).ToString();
+  const std::string pinned = TRY(ReadLock()).script_downloads[key];
+  downloads_[key] = hash;
+  if (pinned.empty() && Is(PinUse::kFrozen))
+    return Refuse(MissingPin("tidegate.lock does not pin the download " + key));
+  if (pinned.empty() || pinned == hash || key != url) return Ok{};
+  return Error(Code::kIntegrity, "tidegate.lock pins {} for {}, but the reviewer pinned {}", pinned,
+               key, hash)
+      .Hint("find out why the file changed; `tidegate build --update-runtime` then renews the pin");
+}
+
+Status Toolchain::PinBuildTools(const PackageId& source, std::vector<RuntimePin> tools) {
+  if (Is(PinUse::kFrozen)) {
+    const std::vector<RuntimePin> pinned = TRY(BuildToolsOf(source));
+    for (const RuntimePin& tool : tools) {
+      if (std::ranges::count(pinned, tool) > 0) continue;
+      return Refuse(MissingPin(fmt::format("tidegate.lock does not pin {} as a build tool of {}",
+                                           tool.release.ToString(), source.name())));
+    }
+  }
+  build_tools_[source.name()] = std::move(tools);
+  return Ok{};
+}
+
+Status Toolchain::SavePins(std::optional<BorrowedHashes> borrowed_hashes) const {
+  const auto is_sound = [](const auto& pinned) { return pinned && *pinned && !(*pinned)->refusal; };
+  const std::optional<BaseImage>& base = request_.runtime.base;
+  if (LockFile().empty() || (!base && !is_sound(runtime_))) return Ok{};
+  NewPins pins{.runtime = base ? base->Pins() : (*runtime_)->lock,
+               .borrowed_hashes = std::move(borrowed_hashes),
+               .python_build_tools = build_tools_,
+               .script_downloads = downloads_,
+               .is_renewal = Is(PinUse::kRenew)};
+  if (is_sound(compiler_)) pins.compiler = (*compiler_)->lock;
+  if (Is(PinUse::kFrozen)) return CheckPinsAreSaved(LockFile(), pins);
+  if (const Status saved = tidegate::SavePins(context_, LockFile(), pins); !saved) {
+    context_.progress.Note(fmt::format(
+        "Warning: the runtime {} not pinned: {}",
+        pins.borrowed_hashes ? "and the registry's hashes are" : "is", saved.error().message()));
+  }
+  return Ok{};
+}
+
+}  // namespace tidegate
