@@ -47,9 +47,11 @@ std::string PypiIndex::Upload(const PythonPackage& package, const PypiUpload& ho
   server_.Serve("/files/" + filename, bytes);
   Json file = Json::Object({{"filename", filename},
                             {"url", "../../files/" + filename},
-                            {"hashes", HashesOf(bytes)},
+                            {"hashes", how.has_hash ? HashesOf(bytes) : Json::Object()},
                             {"upload-time", how.uploaded},
                             {"requires-python", how.requires_python}});
+  if (how.has_provenance) file.Add("provenance", server_.url() + "provenance/" + filename);
+  if (how.is_yanked) file.Add("yanked", true);
   if (const std::string metadata = how.metadata.value_or(how.is_source ? "" : package.Metadata());
       !metadata.empty()) {
     server_.Serve("/files/" + filename + ".metadata", metadata);

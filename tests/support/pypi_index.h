@@ -27,6 +27,9 @@ struct PypiUpload {
   std::optional<std::string> metadata;
   std::string uploaded = "2020-01-01T00:00:00Z";
   std::string requires_python;
+  bool has_hash = true;
+  bool has_provenance = false;
+  bool is_yanked = false;
 };
 
 /// A Python package index, in JSON, below /simple/ on a server that must outlive it.
