@@ -99,8 +99,8 @@ const Plugin* PluginFor(Ecosystem ecosystem) {
 
 bool StandsFor(const ProjectLocation& location, Ecosystem ecosystem) {
   if (location.file.empty()) return true;
-  for (auto plugin = Plugins().rbegin(); plugin != Plugins().rend(); ++plugin) {
-    if ((*plugin)->Reads(location.file)) return (*plugin)->ecosystem == ecosystem;
+  for (const auto& plugin : std::views::reverse(Plugins())) {
+    if (plugin->Reads(location.file)) return plugin->ecosystem == ecosystem;
   }
   return false;
 }

@@ -184,7 +184,7 @@ class Plugin {
   /// Asks afresh, and gives those of `versions` that are gone. Code::kNotFound if the package is.
   virtual Result<std::vector<std::string>> MissingVersions(
       Context& /*context*/, const ClearedName& /*name*/,
-      std::vector<std::string> /*versions*/) const {
+      const std::vector<std::string>& /*versions*/) const {
     return std::vector<std::string>();
   }
   /// Zero if the registry does not say.

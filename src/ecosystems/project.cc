@@ -61,20 +61,22 @@ Result<std::unique_ptr<ProjectWork>> ProjectWork::Start(const Context& home,
                                                         Report& report) {
   ProjectSettings settings = TRY(ProjectSettings::Load(files).As(Code::kBadInput));
   for (const auto& [rule, verdict] : settings.rules) {
-    if (verdict < home.policy.VerdictOf(rule))
+    if (verdict < home.policy.VerdictOf(rule)) {
       settings.ignored.push_back(
           fmt::format("tidegate.toml: rules.{} (weaker than the policy)", NameOf(rule)));
+    }
   }
   scope.rules = settings.rules;
-  return std::unique_ptr<ProjectWork>(
-      new ProjectWork{home.Within(scope), report, files.folder, std::move(settings)});
+  return std::make_unique<ProjectWork>(home.Within(scope), report, files.folder,
+                                       std::move(settings));
 }
 
 Toolchain& ProjectWork::toolchain() {
-  if (!made_toolchain)
+  if (!made_toolchain) {
     made_toolchain.emplace(
         context, Toolchain::Request{folder, settings, false, runtime, checks_reproducibility},
         report);
+  }
   return *made_toolchain;
 }
 

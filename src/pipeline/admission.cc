@@ -132,38 +132,35 @@ Judged<AdmittedRelease> Admission::Admit(Candidate candidate) const {
   return Conclude(std::move(candidate), std::move(standing));
 }
 
-std::map<Release, AdmittedRelease> Admission::AdmitTogether(std::vector<Dependant>& packages,
-                                                            Report& report) const {
+std::vector<Admission::Standing> Admission::WeighTogether(
+    std::vector<Dependant>& packages, const std::vector<bool>& was_blocked) const {
   std::multimap<PackageId, std::size_t> by_name;
-  std::vector<bool> was_blocked;
   for (Dependant& package : packages) {
     package.candidate.is_vouched_for = package.is_vouched_for_outside;
-    by_name.emplace(package.candidate.release.package, was_blocked.size());
-    was_blocked.push_back(Blocks(report.VerdictOf(package.candidate.release)));
+    by_name.emplace(package.candidate.release.package, by_name.size());
   }
 
+  // One that is not weighed yet has no findings, so it is only marked.
   std::vector<Standing> standings(packages.size());
-  std::vector<bool> is_weighed(packages.size());
+  const auto vouch_for = [&](const PackageId& dependency, std::vector<std::size_t>& changed) {
+    for (auto [named, last] = by_name.equal_range(dependency); named != last; ++named) {
+      const std::size_t i = named->second;
+      if (std::exchange(packages[i].candidate.is_vouched_for, true)) continue;
+      if (std::ranges::none_of(standings[i].listed, IsUnfamiliar)) continue;
+      standings[i] = Weigh(packages[i].candidate);
+      changed.push_back(i);
+    }
+  };
   const auto spread = [&](std::size_t first) {
     for (std::vector<std::size_t> pending = {first}; !pending.empty();) {
       const std::size_t i = pending.back();
       pending.pop_back();
       if (was_blocked[i] || !standings[i].Vouches()) continue;
-      for (const PackageId& dependency : packages[i].dependencies) {
-        for (auto [named, last] = by_name.equal_range(dependency); named != last; ++named) {
-          const std::size_t next = named->second;
-          if (std::exchange(packages[next].candidate.is_vouched_for, true) || !is_weighed[next])
-            continue;
-          if (std::ranges::none_of(standings[next].listed, IsUnfamiliar)) continue;
-          standings[next] = Weigh(packages[next].candidate);
-          pending.push_back(next);
-        }
-      }
+      for (const PackageId& dependency : packages[i].dependencies) vouch_for(dependency, pending);
     }
   };
   for (std::size_t i = 0; i < packages.size(); ++i) {
     standings[i] = Weigh(packages[i].candidate);
-    is_weighed[i] = true;
     spread(i);
   }
   // The home's memory costs more to ask, so it comes last.
@@ -172,6 +169,16 @@ std::map<Release, AdmittedRelease> Admission::AdmitTogether(std::vector<Dependan
     standings[i] = WeighWithDependants(packages[i].candidate);
     spread(i);
   }
+  return standings;
+}
+
+std::map<Release, AdmittedRelease> Admission::AdmitTogether(std::vector<Dependant>& packages,
+                                                            Report& report) const {
+  std::vector<bool> was_blocked;
+  was_blocked.reserve(packages.size());
+  for (const Dependant& package : packages)
+    was_blocked.push_back(Blocks(report.VerdictOf(package.candidate.release)));
+  std::vector<Standing> standings = WeighTogether(packages, was_blocked);
 
   std::map<Release, AdmittedRelease> admitted;
   for (std::size_t i = 0; i < packages.size(); ++i) {
@@ -228,11 +235,12 @@ Admission::Findings Admission::JudgeKnown(const Candidate& candidate,
                                           const std::function<bool(ContentFacts&)>& counts) const {
   if (candidate.release.package.ecosystem().traits().is_system) return {};
   Result<std::vector<ContentFacts>> known = facts_.About(candidate);
-  if (!known)
+  if (!known) {
     return {Explain(std::move(known)
                         .error()
                         .As(Code::kUnavailable)
                         .While("reading what this home knows of it"))};
+  }
   Findings findings;
   for (ContentFacts& facts : *known) {
     if (facts.script && facts.script->is_on_own_base) continue;
@@ -326,11 +334,12 @@ std::vector<Finding> Admission::LearnFromScript(const AdmittedArchive& archive,
                        .varying_paths = std::exchange(run.varying_paths, {})};
   Findings findings = Keep(
       candidate, {.archive = candidate.archive, .how = "run:" + run_key, .script = std::move(run)});
-  if (!repeated.varying_paths.empty())
+  if (!repeated.varying_paths.empty()) {
     Append(Keep(candidate, {.archive = candidate.archive,
                             .how = "second-run:" + run_key,
                             .script = std::move(repeated)}),
            findings);
+  }
   return findings;
 }
 

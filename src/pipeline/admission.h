@@ -92,10 +92,11 @@ class Admission {
   /// Passes on the outcome of opening an archive, and remembers if that was unsafe.
   template <typename Archive>
   Result<Archive> NoteIfUnsafe(const ReadableRelease& release, Result<Archive> opened) const {
-    if (opened.FailedWith(Code::kUnsafeArchive))
+    if (opened.FailedWith(Code::kUnsafeArchive)) {
       Keep(release.candidate(), {.archive = release.candidate().archive,
                                  .how = "open",
                                  .hazard = opened.error().message()});
+    }
     return opened;
   }
   Judged<AdmittedArchive> AdmitArchive(const AdmittedRelease& release,
@@ -156,6 +157,8 @@ class Admission {
   Standing Weigh(const Candidate& candidate) const;
   /// The same, after asking the home for an allowed dependant if the name needs one.
   Standing WeighWithDependants(Candidate& candidate) const;
+  std::vector<Standing> WeighTogether(std::vector<Dependant>& packages,
+                                      const std::vector<bool>& was_blocked) const;
   Result<bool> HasAllowedDependant(const PackageId& package) const;
   Judged<AdmittedRelease> Conclude(Candidate candidate, Standing standing) const;
   Findings JudgeKnown(const Candidate& candidate,

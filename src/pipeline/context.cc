@@ -13,9 +13,10 @@ struct Context::Shared {
         discovery(store.home() / "upstreams.toml", its_progress) {}
 
   Admission AdmissionWith(GateKnowledge knowledge) {
-    if (knowledge.feeds)
+    if (knowledge.feeds) {
       knowledge.feeds->RefreshWith(
           [this](const FeedSource& source) { return refresh_feed(source); });
+    }
     return {policy, std::move(knowledge), facts};
   }
 

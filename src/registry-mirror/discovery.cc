@@ -65,9 +65,10 @@ Result<Url> UpstreamDiscovery::Find(Ecosystem ecosystem) {
 }
 
 Result<Url> UpstreamDiscovery::FindDebianMirror(bool security) {
-  if (!security)
+  if (!security) {
     return Answer(
         {"debian", "mirror", "apt", [](AskProgram ask) { return AskApt(ask, "Debian"); }});
+  }
   return Answer({"debian", "security_mirror", "apt",
                  [](AskProgram ask) { return AskApt(ask, "Debian-Security"); }});
 }

@@ -265,7 +265,7 @@ Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequ
   Curl().easy_setopt(handle.get(), CURLOPT_PREREQFUNCTION, OnConnected);
   Curl().easy_setopt(handle.get(), CURLOPT_PREREQDATA, &transfer);
 
-  const auto code = static_cast<CURLcode>(loop.Perform(handle.get()));
+  const CURLcode code = loop.Perform(handle.get());
   if (code != CURLE_OK) return FailureOf(request.url, transfer, code, detail.data());
   std::optional<Endpoint> peer = transfer.peer;
   return {.response = ResponseOf(request, std::move(transfer)), .peer = std::move(peer)};

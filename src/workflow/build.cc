@@ -24,9 +24,10 @@ Result<std::optional<AdmittedSet>> Admit(const OpenedProject& project) {
   const Result<PinnedRuntime>& runtime = work.toolchain().Runtime();
   if (!runtime) work.report.Fail(runtime.error());
   std::vector<AdmittedArchive> archives;
-  for (const auto& [ecosystem, part] : project.parts)
+  for (const auto& [ecosystem, part] : project.parts) {
     std::ranges::move(TRY(part->Admit(runtime ? runtime->target : Target())),
                       std::back_inserter(archives));
+  }
   return Admission::AdmitAll(std::move(archives), work.report);
 }
 
@@ -72,9 +73,10 @@ std::vector<std::future<Result<Blob>>> StartLayers(const Store& store, const Adm
                                                    std::vector<Installed>& installed) {
   std::vector<std::future<Result<Blob>>> layers;
   for (Installed& each : installed) {
-    for (LayerPlan& plan : each.layers)
+    for (LayerPlan& plan : each.layers) {
       layers.push_back(std::async(std::launch::async, WriteLayer, std::cref(store),
                                   std::cref(admitted), std::move(plan)));
+    }
   }
   return layers;
 }

@@ -215,9 +215,10 @@ Result<trust::Graph> GraphOfImage(Context& context, std::string_view reference) 
   const bool is_tag = std::ranges::count(record.tags, reference) > 0;
   trust::Graph graph = std::move(draft).Finish({is_tag ? std::string(reference) : digest, digest});
   graph.knows_edges = has_outline;
-  if (!has_outline)
+  if (!has_outline) {
     graph.notes.emplace_back(
         "Its build kept no graph that this tidegate can read, so what depends on what is unknown.");
+  }
   if (const std::size_t skipped = image.contents.skipped_scripts.size()) {
     graph.notes.push_back(
         fmt::format("Its build skipped the install scripts of {}.", Count(skipped, "package")));
@@ -242,9 +243,10 @@ Result<trust::Graph> GraphOfProject(Context& context, PackageSource source,
   trust::Graph graph = std::move(draft).Finish({NameOfProject(project, source)});
   graph.notes = report.notes();
   graph.is_whole = !WasResolutionRefused(project, report);
-  if (!graph.is_whole)
+  if (!graph.is_whole) {
     graph.notes.emplace_back(
         "The gate stopped versions from being chosen, so packages may be missing.");
+  }
   return graph;
 }
 

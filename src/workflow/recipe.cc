@@ -37,9 +37,10 @@ Result<Recipe> Recipe::Of(const OpenedProject& project) {
     if (auto pins = ReadFile(work.folder / "tidegate.lock", limits::kManifestBytes))
       recipe.files["tidegate.lock"] = *std::move(pins);
   }
-  if (!recipe.files.contains("tidegate.lock"))
+  if (!recipe.files.contains("tidegate.lock")) {
     recipe.files["tidegate.lock"] =
         RuntimeLock{.runtime = work.toolchain().Runtime()->lock}.ToString();
+  }
   return recipe;
 }
 

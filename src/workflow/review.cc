@@ -144,9 +144,10 @@ Result<Release> ParseExactRelease(std::string_view text) {
       return Release{*package, *exact};
   }
   std::vector<std::string> examples;
-  for (const Ecosystem ecosystem : RegistryEcosystems())
+  for (const Ecosystem ecosystem : RegistryEcosystems()) {
     examples.push_back(
         fmt::format("{}:NAME{}1.2.3", NameOf(ecosystem), ecosystem.traits().exact_sign));
+  }
   return Error(Code::kBadInput, "'{:.250}' is not one release", text)
       .Hint("give an exact version, as in " + JoinWithOr(examples));
 }

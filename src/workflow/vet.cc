@@ -74,14 +74,18 @@ Result<std::string> ReadStandardInput() {
   return text;
 }
 
+Status VetSource(Context& context, const VetRequest& request, Report& report) {
+  if (!request.source.specs.empty()) return VetSpecs(context, request, report);
+  if (request.names_only) return VetNames(context, request.source, report);
+  return VetProject(context, request, report);
+}
+
 }  // namespace
 
 Report Vet(Context& context, const VetRequest& request) {
   Report report;
-  const Status vetted = !request.source.specs.empty() ? VetSpecs(context, request, report)
-                        : request.names_only          ? VetNames(context, request.source, report)
-                                                      : VetProject(context, request, report);
-  if (!vetted) report.Fail(vetted.error());
+  if (const Status vetted = VetSource(context, request, report); !vetted)
+    report.Fail(vetted.error());
   RecordVerdict(context, {.command = request.names_only ? "vet --names-only" : "vet"}, report);
   return report;
 }

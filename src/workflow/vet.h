@@ -40,7 +40,7 @@ struct InstallVerdict {
 /// Judges what a package manager would take for one command, and records the verdict. The source
 /// may have both a project and specs to add to it; a manifest stands for a project with no lockfile
 /// that this installer reads. No package's code is run.
-InstallVerdict VetInstall(Context& context, const VetRequest& request,
+InstallVerdict VetInstall(Context& home, const VetRequest& request,
                           const PackageManager& installer);
 
 }  // namespace tidegate

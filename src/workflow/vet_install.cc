@@ -85,9 +85,10 @@ InstallAdvice AdviceFor(Context& context, const VetRequest& request, PackageMana
     const Timestamp published = PublicationTimeOf(context, subject);
     advice.before = std::min(advice.before, std::max<Timestamp>(published - 1, 0));
   }
-  if (const auto specs = SplitSpecs(request.source.specs); specs && !specs->empty())
+  if (const auto specs = SplitSpecs(request.source.specs); specs && !specs->empty()) {
     advice.command = PluginFor(specs->begin()->first)
                          ->CommandOf(context, specs->begin()->second.front(), allowed);
+  }
   return advice;
 }
 

@@ -104,7 +104,7 @@ Result<JsonDocument> ServerClient::Send(std::string_view path, const std::string
     set(CURLOPT_POSTFIELDS, body->data());
   }
 
-  if (const auto code = static_cast<CURLcode>(loop.Perform(handle.get())); code != CURLE_OK) {
+  if (const CURLcode code = loop.Perform(handle.get()); code != CURLE_OK) {
     return Error(Code::kUnavailable, "no answer from {}: {}", url_.origin(),
                  detail[0] != '\0' ? detail.data() : curl.easy_strerror(code))
         .Hint("check that `tidegate serve` runs there, and try again");

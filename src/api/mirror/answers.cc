@@ -109,9 +109,10 @@ Result<Response> AnswerFromMirror(Service& service, const Request& request, Ques
       fmt::format("{} {} {} {}", snapshot.generation, question.form,
                   is_listing ? request.origin : request.caller.name, request.path),
       [&] { return MakeAnswer(service, snapshot, request, question, serving); });
-  if (const auto& [status, reason] = answer->refusal; !answer->served)
+  if (const auto& [status, reason] = answer->refusal; !answer->served) {
     return status == 403 ? question.refuse(request, reason, question.kind)
                          : MirrorProblem(status, reason);
+  }
   state.traffic.NoteServed();
   return Deliver(*answer, *answer->served, request);
 }

@@ -146,9 +146,10 @@ Result<OpenedPackage> OpenPackage(Context& context, const ReadableRelease& relea
                                   const ReleaseFacts& listed, std::vector<Pin> pins, Spool& spool,
                                   Inflater* inflater) {
   if (listed.integrity) pins.push_back({"the registry", *listed.integrity});
-  if (pins.empty())
+  if (pins.empty()) {
     return Error(Code::kIntegrity, "nothing gives a hash of its archive")
         .Hint("use a registry that publishes hashes");
+  }
   const auto download = [&]() -> Result<std::string> {
     return RegistryClient(context.http, context.listings())
         .DownloadArchive(TRY(context.UpstreamFor(release)), release.release(), listed);

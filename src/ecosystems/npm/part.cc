@@ -175,9 +175,10 @@ class Part : public ProjectPart {
                    {},
                    fmt::format("{}@{} at {}", manifest.name, manifest.version, each.path),
                    "no package.json depends on it"});
-      for (const auto& [via, dependency] : each.reasons)
+      for (const auto& [via, dependency] : each.reasons) {
         copy.reasons.push_back({via, WithoutSecrets(dependency.spec),
                                 kKinds.at(static_cast<std::size_t>(dependency.kind))});
+      }
     }
     return copies;
   }

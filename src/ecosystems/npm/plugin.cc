@@ -161,13 +161,15 @@ class NpmPlugin : public Plugin {
   }
 
   Result<std::vector<std::string>> MissingVersions(
-      Context& context, const ClearedName& name, std::vector<std::string> versions) const override {
+      Context& context, const ClearedName& name,
+      const std::vector<std::string>& versions) const override {
     const Upstream registry = TRY(context.UpstreamFor(name));
     const Packument packument =
         TRY(RegistryClient(context.http, context.listings()).Refresh(registry, name.package()));
-    std::erase_if(versions,
+    std::vector<std::string> missing = versions;
+    std::erase_if(missing,
                   [&](const auto& version) { return packument.Find(version).has_value(); });
-    return versions;
+    return missing;
   }
 
   Timestamp PublicationTime(Context& context, const ClearedName& name,

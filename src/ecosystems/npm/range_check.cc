@@ -77,9 +77,7 @@ class RangeCheck {
       const Step& step = steps.front();
       const PackagePtr package = source.Choose(step.request);
       const Manifest& manifest = package->manifest;
-      if (step.is_optional && (package->failure ? package->failure->code() == Code::kNotFound
-                                                : !manifest.FitsPlatform(run_.target)))
-        continue;
+      if (step.is_optional && IsUnavailable(package)) continue;
       source.AddFindings(*package, step.via, run_.report);
       if (package->failure) continue;
 
@@ -98,6 +96,11 @@ class RangeCheck {
     }
     context.admission.AdmitTogether(packages, run_.report);
     return context.admission.RememberDependants(packages);
+  }
+
+  bool IsUnavailable(const PackagePtr& package) const {
+    return package->failure ? package->failure->code() == Code::kNotFound
+                            : !package->manifest.FitsPlatform(run_.target);
   }
 
   std::vector<Step> StepsAfter(const Step& step, const Release& release, const Manifest& manifest) {

@@ -66,9 +66,10 @@ class TreeChecker {
     LeaveOut(unneeded, checked.selected);
     KeepOnly(checked.selected);
     for (auto& [release, found] : found_) {
-      if (auto node = admitted.extract(release))
+      if (auto node = admitted.extract(release)) {
         checked.admitted.push_back({std::move(node.mapped()), std::move(found.facts),
                                     std::move(found.pins), std::move(found.paths)});
+      }
     }
     if (BorrowsHashes(tree_)) NoteBorrowedHashes(tree_, checked, report_);
     return checked;

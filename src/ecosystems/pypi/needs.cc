@@ -27,9 +27,10 @@ bool PromisesItsNeeds(const CoreMetadata& metadata) {
 /// Empty for a source archive with no PKG-INFO.
 Result<std::string> MetadataInArchive(Work& work, const IndexedRelease& release,
                                       const AdmittedRelease& admitted) {
-  if (!IsWheel(*release.file))
+  if (!IsWheel(*release.file)) {
     return TRY(OpenIndexFile(work.context, admitted, *release.file, release.pins, work.spool))
         .metadata();
+  }
   // A wheel can be gigabytes, and this inflates one small file of it.
   return Wheel::ReadMetadata(TRY(FetchFile(work.context, admitted, *release.file, release.pins)),
                              release.release());
@@ -253,9 +254,10 @@ Result<ReleaseNeeds> ReadOrBuildNeeds(Work& work, const IndexedRelease& release,
   if (!MayReadNeeds(release, admitted, verdict)) return unread;
   std::optional<ReleaseNeeds> needs = TRY(ReadNeeds(work, release, admitted));
   if (!needs && admitted == nullptr) return unread;
-  if (!work.installer.IsTidegate())
+  if (!work.installer.IsTidegate()) {
     return NeedsForInstaller(
         work, needs ? *std::move(needs) : TRY(NeedsWhenPacked(work, release, *admitted)));
+  }
   if (needs) return *std::move(needs);
   const std::optional<BuiltWheel>& built = BuildWheel(work, release, *admitted);
   if (!built) return unread;

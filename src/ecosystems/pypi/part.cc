@@ -152,9 +152,10 @@ class Part : public ProjectPart {
     const bool has_bytecode = project_work_.settings.bytecode;
     Installed installed{.commands_folder = std::string(kGuestVenvPath),
                         .variables = {std::string(kGuestVenv)}};
-    for (const auto& [id, package] : set_)
+    for (const auto& [id, package] : set_) {
       installed.packages.push_back(
           {package.indexed.release(), package.indexed.pins.front().integrity.ToString()});
+    }
     AddToGraph(set_, RootsOf(project_), work.target, graph);
 
     if (has_bytecode) installed.layers.push_back({TRY(StandardLibraryBytecode(work, admitted))});

@@ -204,14 +204,16 @@ class PypiPlugin : public Plugin {
   }
 
   Result<std::vector<std::string>> MissingVersions(
-      Context& context, const ClearedName& name, std::vector<std::string> versions) const override {
+      Context& context, const ClearedName& name,
+      const std::vector<std::string>& versions) const override {
     const Upstream index = TRY(context.UpstreamFor(name));
     const Releases listing = TRY(IndexClientOf(context).GetReleases(index, name.package(), 0));
-    std::erase_if(versions, [&](const std::string& text) {
+    std::vector<std::string> missing = versions;
+    std::erase_if(missing, [&](const std::string& text) {
       const std::optional<Version> version = Version::Parse(text);
       return !version || std::ranges::count(listing, *version, &IndexRelease::version) > 0;
     });
-    return versions;
+    return missing;
   }
 
   Timestamp PublicationTime(Context& context, const ClearedName& name,

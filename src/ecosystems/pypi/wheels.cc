@@ -13,9 +13,10 @@ namespace {
 
 Result<Wheel> OpenWheel(Work& work, const Package& package) {
   const IndexedRelease& indexed = package.indexed;
-  if (!IsWheel(*indexed.file))
+  if (!IsWheel(*indexed.file)) {
     return Wheel::InspectBuilt(work.built.at(indexed.file->filename)->content, indexed.release(),
                                work.spool);
+  }
   return TRY(OpenIndexFile(work.context, package.admitted.value(), *indexed.file, indexed.pins,
                            work.spool))
       .wheel.value();

@@ -119,13 +119,16 @@ std::vector<std::string> Advisory::Intervals() const {
   const auto spell = [normalize = ecosystem.traits().normalize_bound](const std::string& bound) {
     return normalize != nullptr ? normalize(bound) : bound;
   };
+  const auto spell_start = [&](const RangeEvent& start) {
+    const std::string first = IsFromTheStart(start) ? "" : spell(start.version);
+    return first.empty() ? "0.0.0-0" : first;
+  };
   constexpr std::string_view kAboveAll = "999999999999.0.0";
   std::vector<std::string> intervals;
   for (const AffectedRange& range : ranges) {
     for (const RangeEvent& start : range) {
       if (start.kind != Kind::kIntroduced || !IsBelowLimits(ecosystem, range, kAboveAll)) continue;
-      const std::string first = IsFromTheStart(start) ? "" : spell(start.version);
-      intervals.push_back(">=" + (first.empty() ? "0.0.0-0" : first));
+      intervals.push_back(">=" + spell_start(start));
       // Every end above the start is a bound, and the lowest holds.
       for (const RangeEvent& end : range) {
         if (!Closes(ecosystem, start, end, kAboveAll)) continue;

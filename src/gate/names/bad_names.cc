@@ -15,10 +15,9 @@ using BadNames = std::unordered_map<std::string, ListedName>;
 
 BadNames ReadBadNames() {
   BadNames names;
-  const auto add = [&](Ecosystem ecosystem, std::string_view name, ListedName listed) {
+  const auto add = [&](Ecosystem ecosystem, std::string_view name, const ListedName& listed) {
     names.try_emplace(
-        ToLower(fmt::format("{}:{}", NameOf(ecosystem), ecosystem.NormalizeName(name))),
-        std::move(listed));
+        ToLower(fmt::format("{}:{}", NameOf(ecosystem), ecosystem.NormalizeName(name))), listed);
   };
   const auto add_incidents = [&](std::string_view list, Kind kind) {
     ForEachRow(list, [&](std::string_view row) {

@@ -48,6 +48,6 @@ struct Inspection {
 /// Judges one release, without its dependencies, by every rule that needs no sandbox, and records
 /// the verdict. It is for reviewers, so it opens a release that waits for review; one that is
 /// denied is not fetched.
-Inspection InspectRelease(Context& context, const InspectRequest& request);
+Inspection InspectRelease(Context& home, const InspectRequest& request);
 
 }  // namespace tidegate
