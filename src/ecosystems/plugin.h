@@ -172,8 +172,7 @@ class Plugin {
   }
 
   /// Readies `copy`, the input of a run, which `files` reads. Gives the `lock_fingerprint` that a
-  /// build
-  /// of it would, or Code::kNotFound if there is no lockfile to tell by.
+  /// build of it would, or Code::kNotFound if there is no lockfile to tell by.
   virtual Result<std::string> PrepareRunInput(const ProjectFiles& /*files*/,
                                               FileTree& /*copy*/) const {
     return "";

@@ -253,8 +253,7 @@ Admission::Findings Admission::JudgeLearnt(const Candidate& candidate, bool will
   return JudgeKnown(candidate, [&](ContentFacts& facts) {
     if (will_open) {
       // The registry may have mended its side, or a limit have been raised, which only opening the
-      // archive
-      // again can show.
+      // archive again can show.
       facts.hazard.clear();
       facts.misstatements = facts.misstated_needs = {};
       std::erase_if(facts.earlier,
