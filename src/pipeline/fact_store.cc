@@ -148,6 +148,10 @@ Result<Timestamp> FactStore::AbsentAt(const PackageId& package) {
   return absent_at;
 }
 
+void FactStore::ReadTogether(const std::function<void()>& body) const {
+  store_.ledger().ReadTogether(body);
+}
+
 Status FactStore::Save() {
   std::unique_lock lock(mutex_);
   const Texts rows = std::exchange(new_rows_, {});

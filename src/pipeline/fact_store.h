@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -39,6 +40,8 @@ class FactStore {
   /// When the name was asked for and did not exist; zero for never.
   Result<Timestamp> AbsentAt(const PackageId& package);
 
+  /// As Database::ReadTogether(), for a loop over many packages.
+  void ReadTogether(const std::function<void()>& body) const;
   Status Save();
 
  private:

@@ -102,10 +102,12 @@ std::optional<AdmittedImage> Admission::Replay(
     report.Add(release, JudgeKnown(candidate, counts));
     return Ok{};
   };
-  for (const JsonView json : evidence["facts"].Items()) {
-    if (Status judged = judge(json); !judged)
-      report.Fail(std::move(judged).error().As(Code::kIntegrity));
-  }
+  facts_.ReadTogether([&] {
+    for (const JsonView json : evidence["facts"].Items()) {
+      if (Status judged = judge(json); !judged)
+        report.Fail(std::move(judged).error().As(Code::kIntegrity));
+    }
+  });
   // The runtime's packages, and those that came inside others.
   for (const auto& [release, integrity] : image.packages) {
     if (!report.rows().contains(release))

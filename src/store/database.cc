@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <thread>
+#include <utility>
 
 #include "core/text.h"
 
@@ -51,6 +53,7 @@ class SqliteDatabase final : public Database {
 
   Status Connect(Access access);
   Status ExecuteScript(const std::string& sql) override;
+  void ReadTogether(const std::function<void()>& body) override;
   bool IsShared() const override { return false; }
   bool HasLostContact() const override { return false; }
   std::string_view ClockSql() const override { return "CAST(strftime('%s', 'now') AS BIGINT)"; }
@@ -63,11 +66,15 @@ class SqliteDatabase final : public Database {
  private:
   Result<sqlite3_stmt*> Prepare(std::string_view sql);
   Error LastError() const;
+  void ReleaseReadLock() { sqlite3_reset(std::exchange(unfinished_read_, nullptr)); }
 
   Path path_;
   sqlite3* connection_ = nullptr;
   bool has_durable_changes_ = false;
   std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
+  /// SQLite keeps its read lock while a query is unfinished. Taking it costs more than a look-up.
+  sqlite3_stmt* unfinished_read_ = nullptr;
+  std::thread::id reader_;
   std::recursive_mutex mutex_;
 };
 
@@ -130,6 +137,8 @@ Result<std::vector<Row>> SqliteDatabase::Run(std::string_view sql,
   const std::scoped_lock lock(mutex_);
   const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(TRY(Prepare(sql)),
                                                                         sqlite3_reset);
+  if (reader_ != std::this_thread::get_id() || sqlite3_stmt_readonly(statement.get()) == 0)
+    ReleaseReadLock();
   Bind(statement.get(), parameters);
   std::vector<Row> rows;
   while (true) {
@@ -142,10 +151,25 @@ Result<std::vector<Row>> SqliteDatabase::Run(std::string_view sql,
 
 Status SqliteDatabase::ExecuteScript(const std::string& sql) {
   const std::scoped_lock lock(mutex_);
+  ReleaseReadLock();
   if (sqlite3_exec(connection_, sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
     return LastError();
   }
   return Ok{};
+}
+
+void SqliteDatabase::ReadTogether(const std::function<void()>& body) {
+  std::unique_lock lock(mutex_);
+  ReleaseReadLock();
+  if (const Result<sqlite3_stmt*> read = Prepare("SELECT 1 FROM sqlite_master")) {
+    unfinished_read_ = *read;
+    reader_ = std::this_thread::get_id();
+    sqlite3_step(unfinished_read_);
+  }
+  lock.unlock();
+  body();
+  lock.lock();
+  ReleaseReadLock();
 }
 
 Status SqliteDatabase::Atomically(Durability durability, const std::function<Status()>& body) {

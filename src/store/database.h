@@ -56,6 +56,9 @@ class Database {
   /// `body` runs at most once. If a connection breaks during the commit, the failure leaves open
   /// whether it took effect, so whoever tries again must look first.
   Status Transaction(Durability durability, const std::function<Status()>& body);
+  /// Makes a run of small queries cheaper. They may all see the ledger as it was at the start,
+  /// until something writes or another thread asks.
+  virtual void ReadTogether(const std::function<void()>& body) { body(); }
   /// From now on, each transaction begins with `check` and fails if it does.
   void Fence(std::function<Status()> check) { fence_ = std::move(check); }
 

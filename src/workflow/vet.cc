@@ -7,11 +7,22 @@
 #include "core/text.h"
 #include "core/text_file.h"
 #include "pipeline/record.h"
+#include "store/database.h"
 #include "workflow/audit.h"
 #include "workflow/project.h"
 
 namespace tidegate {
 namespace {
+
+void VetSpecNames(const Context& home, const Plugin& plugin, const Plugin::Specs& specs,
+                  Report& report) {
+  home.store.ledger().ReadTogether([&] {
+    for (const std::string& spec : specs) {
+      if (const auto release = plugin.ReadSpec(home.admission, spec, report))
+        report.Add(*release, home.admission.Admit({*release}).findings);
+    }
+  });
+}
 
 Status VetSpecs(const Context& home, const VetRequest& request, Report& report) {
   const std::unique_ptr<ProjectWork> work =
@@ -19,10 +30,10 @@ Status VetSpecs(const Context& home, const VetRequest& request, Report& report) 
   work->may_run_code = request.may_build;
   for (const auto& [ecosystem, specs] : TRY(SplitSpecs(request.source.specs))) {
     const Plugin& plugin = *PluginFor(ecosystem);
-    if (!request.names_only) TRY(plugin.VetSpecs(*work, specs));
-    for (const std::string& spec : request.names_only ? specs : Plugin::Specs()) {
-      if (const auto release = plugin.ReadSpec(home.admission, spec, report))
-        report.Add(*release, home.admission.Admit({*release}).findings);
+    if (request.names_only) {
+      VetSpecNames(home, plugin, specs, report);
+    } else {
+      TRY(plugin.VetSpecs(*work, specs));
     }
   }
   return Ok{};

@@ -1,6 +1,7 @@
 #include "store/database.h"
 
 #include <atomic>
+#include <future>
 #include <thread>
 
 #include "core/npm/traits.h"
@@ -30,6 +31,30 @@ TEST_CASE("LedgerKeepsAnyBytesAndSortsThemAsBytes") {
     Must(store.images().Add({Digest::Of(""), 1, "{}", {tags.rbegin(), tags.rend()}}, {}));
     CHECK(Must(store.images().Find("B")).tags == tags);
     CHECK_FALSE(store.images().Find("b"));
+  });
+}
+
+TEST_CASE("ReadingTogetherNeitherStopsAWriteNorHidesOneFromAnotherThread") {
+  WithEachLedger([](const Store& store) {
+    const Store other = Must(Store::Open(store.home()));
+    const auto save = [](const Store& through, const char* key) {
+      return through.memos().Save(MemoKind::kArchiveFacts, key, {"value"});
+    };
+    const auto has = [&](const char* key) {
+      const auto found = store.memos().Find(MemoKind::kArchiveFacts, key);
+      return found && found->has_value();
+    };
+    store.ledger().ReadTogether([&] {
+      Must(save(other, "first"));
+      CHECK(store.ledger().Transaction(Durability::kCache, [&] { return save(store, "own"); }));
+      CHECK(has("first"));
+    });
+    store.ledger().ReadTogether([&] {
+      Must(save(other, "second"));
+      CHECK(std::async(std::launch::async, has, "second").get());
+    });
+    store.ledger().ReadTogether([&] { Must(save(other, "third")); });
+    CHECK(has("third"));
   });
 }
 
