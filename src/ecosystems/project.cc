@@ -74,7 +74,8 @@ Result<std::unique_ptr<ProjectWork>> ProjectWork::Start(const Context& home,
 Toolchain& ProjectWork::toolchain() {
   if (!made_toolchain) {
     made_toolchain.emplace(
-        context, Toolchain::Request{folder, settings, false, runtime, checks_reproducibility},
+        context,
+        Toolchain::Request{folder, settings, false, runtime, checks_reproducibility, may_run_code},
         report);
   }
   return *made_toolchain;

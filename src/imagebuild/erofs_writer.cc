@@ -17,8 +17,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::uint32_t kMagic = 0xE0F5E1E2;
-/// The time of every file: 2000-01-01. Zip files and some tools reject times before 1980.
-constexpr std::uint64_t kFileTime = 946'684'800;
 
 template <typename T>
 void Store(std::string& record, std::size_t offset, std::uint64_t value) {
@@ -48,7 +46,7 @@ std::string EncodeSuperblock(const Layout& layout) {
   Store<std::uint8_t>(record, 12, std::countr_zero(kBlockBytes));
   Store<std::uint16_t>(record, 14, NidOf(layout.inodes.front()));
   Store<std::uint64_t>(record, 16, layout.inodes.size());
-  Store<std::uint64_t>(record, 24, kFileTime);
+  Store<std::uint64_t>(record, 24, kImageFileTime);
   Store<std::uint32_t>(record, 36, layout.total_blocks);
   return record;
 }
@@ -66,7 +64,7 @@ std::string EncodeInode(const Inode& inode, std::size_t serial, std::uint16_t ow
     Store<std::uint64_t>(record, 8, inode.size_bytes);
     Store<std::uint32_t>(record, 24, owner);
     Store<std::uint32_t>(record, 28, owner);
-    Store<std::uint64_t>(record, 32, kFileTime);
+    Store<std::uint64_t>(record, 32, kImageFileTime);
     Store<std::uint32_t>(record, 44, inode.link_count);
   } else {
     Store<std::uint16_t>(record, 6, inode.link_count);

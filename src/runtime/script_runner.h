@@ -32,7 +32,7 @@ struct ScriptJob {
   std::vector<std::string> only_paths;
   std::vector<std::string> unwatched;
   std::vector<ServedFile> served;
-  /// False only if it runs no package's code.
+  /// False only if it runs no package's code but the runtime's.
   bool is_observed = true;
   /// Whether exiting with an error is a result to build on, and so to remember.
   bool may_fail = false;
@@ -65,6 +65,7 @@ class ScriptRunner {
       : context_(context), checks_reproducibility_(checks_reproducibility) {}
 
   Result<ScriptResult> Run(const MayRun& admitted, const ScriptJob& job);
+  bool checks_reproducibility() const { return checks_reproducibility_; }
 
  private:
   Result<std::optional<ScriptResult>> Recall(const std::string& key) const;

@@ -6,6 +6,7 @@
 #include "core/debian/traits.h"
 #include "core/limits.h"
 #include "resolver/debian/closure.h"
+#include "runtime/extra_packages.h"
 #include "runtime/saved_pins.h"
 
 namespace tidegate {
@@ -51,11 +52,29 @@ Result<Blob> Toolchain::LayerOf(const Result<PinnedRuntime>& pinned,
   if (!pinned) return pinned.error();
   if (pinned->refusal) return *pinned->refusal;
   if (!collector_hold_) collector_hold_ = TRY(context_.store.HoldOffCollector());
-  return image ? BuildBaseLayer(context_, *image) : BuildRuntimeLayer(context_, *pinned);
+  if (image) return BuildBaseLayer(context_, *image);
+  const LayerStep step = TRY(ConfigureExtras(context_, *pinned, runner_, request_.may_run_code));
+  const BuiltRuntime built = TRY(BuildRuntimeLayer(context_, *pinned, step));
+  // No image holds the compiler, so what that lacks is no news.
+  if (&pinned != &*runtime_) return built.layer;
+  for (const std::string& note : built.notes) NoteOnce(note);
+  if (!step.apply && !request_.settings.system_packages.empty()) {
+    NoteOnce(
+        "With these pins the scripts of the extra Debian packages are not run, so the image lacks "
+        "the links and caches that they make; `tidegate build --update-runtime` mends that.");
+  }
+  return built.layer;
+}
+
+void Toolchain::NoteOnce(const std::string& note) {
+  if (std::ranges::count(report_.notes(), note) == 0) report_.Note(note);
 }
 
 const Result<PinnedRuntime>& Toolchain::Runtime() {
-  if (!runtime_) runtime_ = Pin(false);
+  if (runtime_) return *runtime_;
+  runtime_ = Pin(false);
+  if (*runtime_ && !(*runtime_)->selection.extras.empty())
+    request_.runtime.layout.search_path += ":/usr/sbin:/usr/games";
   return *runtime_;
 }
 

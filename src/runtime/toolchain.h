@@ -20,6 +20,7 @@ class Toolchain {
     bool needs_python = false;
     ProjectRuntime runtime;
     bool checks_reproducibility = false;
+    bool may_run_code = true;
   };
 
   /// Debian's packages get their rows in `report`.
@@ -66,6 +67,7 @@ class Toolchain {
   /// `image` is what `pinned` stands for, unless that is Debian packages.
   Result<Blob> LayerOf(const Result<PinnedRuntime>& pinned, const std::optional<BaseImage>& image);
   Result<Blob> LayerOfBaseAlone();
+  void NoteOnce(const std::string& note);
   bool Is(PinUse use) const { return request_.runtime.pin_use == use; }
   /// Makes the failure the command's own, since it is the project that is at fault.
   Error Refuse(Error error) const;

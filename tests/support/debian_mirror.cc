@@ -44,7 +44,8 @@ std::string MailDate(Timestamp time) {
 }
 
 std::string FilenameOf(const DebianPackage& package) {
-  return fmt::format("pool/main/{}_{}_amd64.deb", package.name, package.version);
+  return fmt::format("pool/main/{}_{}_amd64.deb", package.name,
+                     ReplaceAll(package.version, ":", "_"));
 }
 
 std::map<std::string, DebianPackage> StandIns() {
@@ -70,6 +71,8 @@ std::map<std::string, DebianPackage> StandIns() {
   add({"node-semver", "7.6.1-2", "", {{"./usr/share/nodejs/semver/index.js", "semver"}}});
   add({"ca-certificates", "20250419", "", {{"./usr/sbin/update-ca-certificates", "", 0755}}});
   add({"jq", "1.7.1-6", "Depends: libc6\n", {{"./usr/bin/jq", "jq", 0755}}});
+  for (const char* extra : {"ca-certificates", "jq"}) packages[extra].scripts.emplace();
+  for (const std::string& name : debian::EssentialPackages()) add({name});
   add({"linux-image-cloud-amd64", "6.12.1-1",
        "Depends: linux-image-6.12.1-cloud-amd64 (= 6.12.1-1)\n"});
   add({"linux-image-6.12.1-cloud-amd64",
@@ -122,10 +125,22 @@ std::string SigningKey::ClearSignWithStranger(std::string_view text) const {
 }
 
 std::string MakeDeb(const std::vector<Member>& files) {
-  const std::string control = MakeArchive({{"./postinst", "#!/bin/sh\nexit 1\n", 0755}});
+  return MakeDeb(DebianPackage{.files = files});
+}
+
+std::string MakeDeb(const DebianPackage& package) {
+  if (!package.archive.empty()) return package.archive;
+  std::vector<Member> control = {{"./postinst", "#!/bin/sh\nexit 1\n", 0755}};
+  if (package.scripts) {
+    control = *package.scripts;
+    control.push_back({"./control", fmt::format("Package: {}\nVersion: {}\nArchitecture: amd64\n{}"
+                                                "Maintainer: Fixtures <fixtures@debian.example>\n"
+                                                "Description: a stand-in\n",
+                                                package.name, package.version, package.fields)});
+  }
   return MakeArchive({{"debian-binary", "2.0\n"},
-                      {"control.tar.gz", Gzip(control)},
-                      {"data.tar.xz", Xz(MakeArchive(files, Format::kGnuTar))}},
+                      {"control.tar.gz", Gzip(MakeArchive(control))},
+                      {"data.tar.xz", Xz(MakeArchive(package.files, Format::kGnuTar))}},
                      Format::kAr);
 }
 
@@ -159,7 +174,7 @@ void DebianMirror::Publish(const DebianSuite& suite, const SigningKey& key) {
 
   std::string list;
   for (const auto& [name, package] : suite.packages) {
-    const std::string deb = package.archive.empty() ? MakeDeb(package.files) : package.archive;
+    const std::string deb = MakeDeb(package);
     list += fmt::format("Package: {}\nVersion: {}\n{}Filename: {}\nSize: {}\nSHA256: {}\n\n",
                         package.name, package.version, package.fields, FilenameOf(package),
                         deb.size(), Digest::Of(deb).Hex());

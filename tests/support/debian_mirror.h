@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct DebianPackage {
   std::vector<Member> files;
   /// If it is not empty, it is served in place of a .deb made of `files`.
   std::string archive;
+  /// Such as "./postinst". If not given, it has one that fails, and no control file.
+  std::optional<std::vector<Member>> scripts;
 };
 
 struct DebianSuite {
@@ -50,6 +53,7 @@ struct DebianSuite {
 };
 
 std::string MakeDeb(const std::vector<Member>& files);
+std::string MakeDeb(const DebianPackage& package);
 
 /// A signed Debian 13 archive on loopback, with a small stand-in for each package of the runtime
 /// and for the kernel. Its packages are the same bytes every time; its key is new for each process.

@@ -48,6 +48,16 @@ std::multimap<std::size_t, const TarEntry*> InPlacingOrder(
   return entries;
 }
 
+void PutEntry(const TarEntry& entry, const std::string& path, FileTree& root) {
+  if (entry.kind == Kind::kFile) {
+    root.Put(path, FileTree::File(entry.content, entry.mode));
+  } else if (entry.kind == Kind::kSymlink) {
+    root.Put(path, FileTree::Symlink(entry.link_target));
+  } else if (root.Find(path) == nullptr) {
+    root.Put(path, FileTree::Directory(entry.mode));
+  }
+}
+
 /// The files of `packages` in one tree with a merged /usr, less manuals, translations and all
 /// documentation but copyright files. A path through a link lands where the link leads, within the
 /// tree. Of two files at one path, the later package's stays.
@@ -59,14 +69,7 @@ Result<FileTree> MergePackages(const std::vector<DebArchive>& packages) {
   }
   for (const auto& [rank, entry] : InPlacingOrder(packages)) {
     const std::string path = TRY(PlaceOf(root, *entry));
-    if (IsDocumentation(path, entry->kind)) continue;
-    if (entry->kind == Kind::kFile) {
-      root.Put(path, FileTree::File(entry->content, entry->mode));
-    } else if (entry->kind == Kind::kSymlink) {
-      root.Put(path, FileTree::Symlink(entry->link_target));
-    } else if (root.Find(path) == nullptr) {
-      root.Put(path, FileTree::Directory(entry->mode));
-    }
+    if (!IsDocumentation(path, entry->kind)) PutEntry(*entry, path, root);
   }
   return root;
 }
@@ -194,6 +197,14 @@ Result<FileTree> LayOutRuntime(const std::vector<DebArchive>& packages) {
   AddAlternatives(root);
   AddMountPoints(root);
   return root;
+}
+
+Status AddDocumentation(const std::vector<DebArchive>& packages, FileTree& root) {
+  for (const auto& [rank, entry] : InPlacingOrder(packages)) {
+    if (IsDocumentation(entry->path, entry->kind) && !IsWithin(entry->path, "usr/share/locale"))
+      PutEntry(*entry, TRY(PlaceOf(root, *entry)), root);
+  }
+  return Ok{};
 }
 
 }  // namespace tidegate::debian

@@ -49,6 +49,7 @@ std::optional<PackageRecord> RecordOf(const Stanza& stanza, Listing listing) {
                        .size_bytes = *size_bytes,
                        .filename = std::string(stanza["Filename"]),
                        .depends = std::move(depends),
+                       .recommends = std::string(stanza["Recommends"]),
                        .provides = std::string(stanza["Provides"]),
                        .source = std::string(stanza["Source"]),
                        .listing = listing};

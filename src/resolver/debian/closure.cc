@@ -12,6 +12,7 @@ namespace {
 struct Need {
   std::string_view needed_by;
   Alternatives alternatives;
+  bool is_optional = false;
 };
 
 Error Unmet(const Need& need) {
@@ -27,13 +28,25 @@ Error Unmet(const Need& need) {
 class Closure {
  public:
   Closure(const PackageIndex& index, const Selection& selection)
-      : index_(index), left_out_(selection.left_out) {
-    for (const std::string& name : selection.wanted) {
-      forced_.push_back({"the runtime", {{.name = name}}});
-    }
-  }
+      : index_(index), selection_(selection) {}
 
   Result<std::vector<PackageRecord>> Resolve() {
+    for (const std::string& name : selection_.wanted)
+      forced_.push_back({"the runtime", {{.name = name}}});
+    TRY(MeetAll());
+    is_at_extras_ = true;
+    for (const Spec& extra : selection_.extras)
+      forced_.push_back({"the runtime", {{.name = extra.package.name()}}});
+    TRY(MeetAll());
+
+    std::vector<PackageRecord> packages;
+    packages.reserve(chosen_.size());
+    for (const auto& entry : chosen_) packages.push_back(*entry.second);
+    return packages;
+  }
+
+ private:
+  Status MeetAll() {
     while (!forced_.empty() || !choices_.empty()) {
       // Choices wait, because a package that is needed anyway may settle them.
       const bool is_choice = forced_.empty();
@@ -46,13 +59,9 @@ class Closure {
         choices_.push_back(std::move(need));
       }
     }
-    std::vector<PackageRecord> packages;
-    packages.reserve(chosen_.size());
-    for (const auto& entry : chosen_) packages.push_back(*entry.second);
-    return packages;
+    return Ok{};
   }
 
- private:
   /// Meets a need that names one real package.
   bool MeetByName(const Need& need) {
     if (need.alternatives.size() > 1) return false;
@@ -73,7 +82,7 @@ class Closure {
     for (const PackageRecord* match : matches) {
       if (Choose(match)) return Ok{};
     }
-    return Unmet(need);
+    return need.is_optional ? Status(Ok{}) : Unmet(need);
   }
 
   bool IsChosen(const PackageRecord* package) const {
@@ -82,11 +91,15 @@ class Closure {
   }
 
   bool IsLeftOut(const Relation& wanted) const {
-    return std::ranges::find(left_out_, wanted.name) != left_out_.end();
+    return !is_at_extras_ && std::ranges::count(selection_.left_out, wanted.name) > 0;
   }
 
-  /// False if a version of it is already chosen.
+  /// False if a version of it is already chosen, or another was asked for.
   bool Choose(const PackageRecord* package) {
+    for (const Spec& extra : selection_.extras) {
+      if (extra.package == package->release.package && !extra.Accepts(package->release.version))
+        return false;
+    }
     if (!chosen_.emplace(package->name(), package).second) return false;
     for (Alternatives& alternatives : ParseRelations(package->depends)) {
       if (std::ranges::any_of(alternatives, [&](const auto& term) { return IsLeftOut(term); })) {
@@ -94,11 +107,15 @@ class Closure {
       }
       forced_.push_back({package->name(), std::move(alternatives)});
     }
+    if (!is_at_extras_ || !selection_.has_recommends) return true;
+    for (Alternatives& alternatives : ParseRelations(package->recommends))
+      choices_.push_back({package->name(), std::move(alternatives), true});
     return true;
   }
 
   const PackageIndex& index_;
-  const std::vector<std::string>& left_out_;
+  const Selection& selection_;
+  bool is_at_extras_ = false;
   std::deque<Need> forced_;
   std::deque<Need> choices_;
   std::map<std::string_view, const PackageRecord*> chosen_;
@@ -109,6 +126,42 @@ class Closure {
 Result<std::vector<PackageRecord>> ResolveClosure(const PackageIndex& index,
                                                   const Selection& selection) {
   return Closure(index, selection).Resolve();
+}
+
+std::map<std::string, DependencyPath> PathsFromExtras(const std::vector<PackageRecord>& closure,
+                                                      const Selection& selection) {
+  std::map<std::string, DependencyPath> paths;
+  if (selection.extras.empty()) return paths;
+  const PackageIndex index(closure);
+  std::deque<const PackageRecord*> pending;
+  const auto reach = [&](const Alternatives& alternatives, const DependencyPath& path) {
+    const PackageRecord* package = index.Meeting(alternatives);
+    if (package != nullptr && paths.emplace(package->name(), path).second)
+      pending.push_back(package);
+  };
+  for (const Spec& extra : selection.extras) reach({{.name = extra.package.name()}}, {});
+  for (; !pending.empty(); pending.pop_front()) {
+    const PackageRecord& package = *pending.front();
+    const DependencyPath path = Extended(paths.at(package.name()), package.release.ToString());
+    for (const Alternatives& needed : ParseRelations(package.depends)) reach(needed, path);
+    if (!selection.has_recommends) continue;
+    for (const Alternatives& wished : ParseRelations(package.recommends)) reach(wished, path);
+  }
+  return paths;
+}
+
+Result<std::vector<Release>> NeedingScripts(const std::vector<PackageRecord>& closure,
+                                            Selection selection) {
+  selection.extras.clear();
+  const std::vector<PackageRecord> plain = TRY(ResolveClosure(PackageIndex(closure), selection));
+  std::vector<Release> added;
+  for (const PackageRecord& package : closure) {
+    // Python's own only compile its library, which takes minutes under emulation.
+    if (!IsAmong(package.name(), "python3 python3-minimal python3.13 python3.13-minimal") &&
+        !std::ranges::binary_search(plain, package.name(), {}, &PackageRecord::name))
+      added.push_back(package.release);
+  }
+  return added;
 }
 
 Selection RuntimeSelection(const std::vector<std::string>& extra_packages, bool with_python) {
@@ -125,6 +178,20 @@ Selection RuntimeSelection(const std::vector<std::string>& extra_packages, bool 
     std::erase(selection.left_out, name);
   }
   return selection;
+}
+
+std::vector<std::string> EssentialPackages() {
+  return {"base-passwd",  "bsdutils",    "dpkg",      "hostname",       "init-system-helpers",
+          "ncurses-base", "ncurses-bin", "perl-base", "sysvinit-utils", "util-linux"};
+}
+
+Selection SelectionWith(std::vector<Spec> extras, Selection runtime) {
+  if (!extras.empty()) std::ranges::copy(EssentialPackages(), std::back_inserter(runtime.wanted));
+  // The order may settle a choice, so it must not be the user's.
+  std::ranges::sort(extras);
+  extras.erase(std::ranges::unique(extras).begin(), extras.end());
+  runtime.extras = std::move(extras);
+  return runtime;
 }
 
 std::vector<std::string> CompilerPackages() {

@@ -1,17 +1,24 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/dependency_path.h"
 #include "resolver/debian/package_index.h"
+#include "resolver/debian/spec.h"
 
 namespace tidegate::debian {
 
 struct Selection {
   std::vector<std::string> wanted;
-  /// Dependencies on these are ignored.
+  /// What `wanted` brings gets none of these.
   std::vector<std::string> left_out;
+  /// Chosen after the rest, with all that they depend on.
+  std::vector<Spec> extras;
+  /// Whether the extras also bring what they recommend, as with apt by default.
+  bool has_recommends = false;
 };
 
 /// The wanted packages and all that they depend on, sorted by name. Fails with Code::kUnavailable.
@@ -21,11 +28,27 @@ struct Selection {
 Result<std::vector<PackageRecord>> ResolveClosure(const PackageIndex& index,
                                                   const Selection& selection);
 
+/// By name, each of `closure` that the extras lead to, and a shortest way there.
+std::map<std::string, DependencyPath> PathsFromExtras(const std::vector<PackageRecord>& closure,
+                                                      const Selection& selection);
+
+/// Those of `closure` that only the extras bring, and that may not work until their scripts have
+/// run.
+Result<std::vector<Release>> NeedingScripts(const std::vector<PackageRecord>& closure,
+                                            Selection selection);
+
 inline constexpr std::string_view kRuntimeBase = "debian:13";
 
 /// A shell, the tools that install scripts expect, Node, npm and Python, then `extra_packages`.
 /// A tidegate.lock of the first release pins no Python, and still serves a project that needs none.
 Selection RuntimeSelection(const std::vector<std::string>& extra_packages, bool with_python = true);
+
+/// The rest of what Debian calls essential. Any package and its scripts may use these without
+/// depending on them, so a runtime with extras has them.
+std::vector<std::string> EssentialPackages();
+
+/// `runtime` with these extras, and with the essential packages if there are any.
+Selection SelectionWith(std::vector<Spec> extras, Selection runtime = RuntimeSelection({}));
 
 /// The extra packages that turn a runtime into a place to compile addons for Node and Python.
 std::vector<std::string> CompilerPackages();

@@ -64,4 +64,20 @@ std::vector<const PackageRecord*> PackageIndex::Matching(const Relation& wanted)
   return matches;
 }
 
+const PackageRecord* PackageIndex::Meeting(const Alternatives& alternatives) const {
+  for (const Relation& wanted : alternatives) {
+    if (const std::vector<const PackageRecord*> matches = Matching(wanted); !matches.empty())
+      return matches.front();
+  }
+  return nullptr;
+}
+
+std::vector<std::string_view> PackageIndex::Names() const {
+  std::vector<std::string_view> names;
+  for (const auto& [name, offer] : offers_) {
+    if (name == offer.record->name()) names.push_back(name);
+  }
+  return names;
+}
+
 }  // namespace tidegate::debian

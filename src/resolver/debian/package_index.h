@@ -33,6 +33,10 @@ class PackageIndex {
   /// The packages that meet `wanted`, best first: those of that name before its providers, then by
   /// name, then the highest version, then the main suite.
   std::vector<const PackageRecord*> Matching(const Relation& wanted) const;
+  /// The best for the first of them that any package meets; null if none does.
+  const PackageRecord* Meeting(const Alternatives& alternatives) const;
+  /// Of the real packages, in no order.
+  std::vector<std::string_view> Names() const;
 
  private:
   struct Offer {

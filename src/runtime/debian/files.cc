@@ -68,16 +68,27 @@ Result<std::vector<PackageRecord>> ChooseKernel(const debian::PackageIndex& inde
 
 }  // namespace
 
-Result<Blob> BuildRuntimeLayer(Context& context, const PinnedRuntime& runtime) {
+Result<BuiltRuntime> BuildRuntimeLayer(Context& context, const PinnedRuntime& runtime,
+                                       const LayerStep& step) {
   if (runtime.refusal) return *runtime.refusal;
   const Store& store = context.store;
-  const std::string key = LayerKey(runtime.records);
-  if (const auto cached = TRY(RecallLayer(store, MemoKind::kRuntimeLayer, key)))
-    return cached->blob;
-  FileTree root = TRY(debian::LayOutRuntime(TRY(FetchAll(context, runtime))));
-  return WriteLayer(
-      store, Admission::AdmitSystemSet(runtime.admitted),
-      {.files = std::move(root), .owner = kRootUid, .kind = MemoKind::kRuntimeLayer, .key = key});
+  const std::string key = LayerKey(runtime.records) + step.key;
+  if (const auto cached = TRY(RecallLayer(store, MemoKind::kRuntimeLayer, key))) {
+    const std::vector<std::string_view> notes = NonEmptyLines(cached->notes);
+    return BuiltRuntime{cached->blob, {notes.begin(), notes.end()}};
+  }
+  const AdmittedSet admitted = Admission::AdmitSystemSet(runtime.admitted);
+  const std::vector<DebArchive> archives = TRY(FetchAll(context, runtime));
+  FileTree root = TRY(debian::LayOutRuntime(archives));
+  std::vector<std::string> notes;
+  if (step.apply) notes = TRY(step.apply(admitted, archives, root));
+  const Blob layer = TRY(WriteLayer(store, admitted,
+                                    {.files = std::move(root),
+                                     .owner = kRootUid,
+                                     .kind = MemoKind::kRuntimeLayer,
+                                     .key = key,
+                                     .notes = Join(notes, "\n")}));
+  return BuiltRuntime{layer, std::move(notes)};
 }
 
 Result<KernelPackage> FetchKernelPackage(Context& context) {

@@ -10,7 +10,7 @@
 #include "core/text.h"
 #include "resolver/debian/closure.h"
 #include "runtime/base/project_runtime.h"
-#include "runtime/debian/packages.h"
+#include "runtime/debian/choice.h"
 
 namespace tidegate {
 namespace {
@@ -19,20 +19,20 @@ using debian::Catalog;
 using debian::PackageIndex;
 using debian::PackageRecord;
 
-constexpr const char* kExtrasHint = "correct the list of system packages in tidegate.toml";
-
-Result<std::vector<std::string>> ValidExtras(const std::vector<std::string>& names) {
-  const std::set<std::string> sorted(names.begin(), names.end());
-  for (const std::string& name : sorted) {
-    TRY(PackageId::Parse(debian::kEcosystem, name).Hint(kExtrasHint));
-  }
+Result<std::vector<std::string>> ValidExtras(const std::vector<std::string>& specs) {
+  TRY(debian::ParseSpecs(specs));
+  const std::set<std::string> sorted(specs.begin(), specs.end());
   return std::vector(sorted.begin(), sorted.end());
 }
 
-/// Covers all that decides which packages belong, for the keys of what is remembered.
-std::string Describe(const debian::Selection& selection) {
-  return fmt::format("{} with {} without {}", debian::kRuntimeBase, Join(selection.wanted, ","),
-                     Join(selection.left_out, ","));
+/// `extras` must be valid. The compiler's packages work as they are, like the plain runtime's.
+debian::Selection SelectionFor(std::vector<std::string> extras, bool is_compiler,
+                               bool with_python = true) {
+  std::vector<std::string> compiler;
+  if (is_compiler) compiler = debian::CompilerPackages();
+  for (const std::string& name : compiler) std::erase(extras, name);
+  return debian::SelectionWith(*debian::ParseSpecs(extras),
+                               debian::RuntimeSelection(compiler, with_python));
 }
 
 PinnedRuntime RuntimeOf(std::vector<PackageRecord> records,
@@ -49,23 +49,36 @@ PinnedRuntime RuntimeOf(std::vector<PackageRecord> records,
   return {.lock = std::move(lock), .records = std::move(records)};
 }
 
-Result<PinnedRuntime> PinNewest(Catalog& catalog, const std::vector<std::string>& extras,
-                                Catalog::Age age) {
-  const debian::Selection selection = debian::RuntimeSelection(extras);
-  const auto choose = [&](const PackageIndex& index) -> Result<std::vector<PackageRecord>> {
-    for (const std::string& name : extras) {
-      if (!index.Matching({.name = name}).empty()) continue;
-      return Error(Code::kNotFound, "Debian 13 has no package '{}'", name).Hint(kExtrasHint);
-    }
-    return debian::ResolveClosure(index, selection);
-  };
-  return RuntimeOf(TRY(catalog.Choose(Describe(selection), age, choose)), extras);
+Result<PinnedRuntime> PinNewest(Context& context, Catalog& catalog, const RuntimeRequest& request,
+                                const std::vector<std::string>& extras, Report& report) {
+  debian::Choice choice =
+      TRY(debian::ChooseNewest(catalog, SelectionFor(extras, request.is_compiler),
+                               request.update ? Catalog::Age::kCurrent : Catalog::Age::kRecent));
+  PinnedRuntime runtime = RuntimeOf(std::move(choice.records), extras);
+  for (const debian::MissingPackage& missing : choice.missing) {
+    const Finding finding = missing.Describe(context.admission);
+    report.Add(missing.spec.ToRelease(), {finding});
+    runtime.refusal = Error(Code::kNotFound, "{}", finding.message).Hint(finding.next_step);
+  }
+  return runtime;
+}
+
+bool HasPin(const SystemPins& system, std::string_view name) {
+  return std::ranges::any_of(
+      system.packages, [&](const RuntimePin& pin) { return pin.release.package.name() == name; });
 }
 
 bool HasPython(const SystemPins& system) {
-  return std::ranges::any_of(system.packages, [](const RuntimePin& pin) {
-    return pin.release.package.name() == "python3";
-  });
+  return HasPin(system, "python3");
+}
+
+/// Pins that lack the packages which scripts run on keep the image that they always gave: there the
+/// extras are laid out like the rest.
+debian::Selection SelectionBehind(const SystemPins& system, bool is_compiler) {
+  const auto is_pinned = [&](const std::string& name) { return HasPin(system, name); };
+  return std::ranges::all_of(debian::EssentialPackages(), is_pinned)
+             ? SelectionFor(system.extra_packages, is_compiler, HasPython(system))
+             : debian::RuntimeSelection(system.extra_packages, HasPython(system));
 }
 
 void LearnVersion(const Release& release, Target& target) {
@@ -78,10 +91,9 @@ void LearnVersion(const Release& release, Target& target) {
 }
 
 /// A lock file chooses versions only. Which packages belong is for the signed indexes to say.
-Status CheckIsClosure(const PinnedRuntime& runtime) {
+Status CheckIsClosure(const PinnedRuntime& runtime, bool is_compiler) {
   const std::vector<PackageRecord> needed = TRY(debian::ResolveClosure(
-      PackageIndex(runtime.records),
-      debian::RuntimeSelection(runtime.lock.extra_packages, HasPython(runtime.lock))));
+      PackageIndex(runtime.records), SelectionBehind(runtime.lock, is_compiler)));
   const auto stray =
       std::ranges::mismatch(runtime.records, needed, {}, &PackageRecord::name, &PackageRecord::name)
           .in1;
@@ -90,7 +102,7 @@ Status CheckIsClosure(const PinnedRuntime& runtime) {
 }
 
 Result<PinnedRuntime> PinFromLock(Context& context, Catalog& catalog, SystemPins lock,
-                                  const Path& lock_file, Report& report) {
+                                  const RuntimeRequest& request, Report& report) {
   std::vector<Result<PackageRecord>> answers = TRY(catalog.Confirm(lock));
   PinnedRuntime runtime{.lock = std::move(lock)};
   for (std::size_t i = 0; i < answers.size(); ++i) {
@@ -102,9 +114,9 @@ Result<PinnedRuntime> PinFromLock(Context& context, Catalog& catalog, SystemPins
     if (!runtime.refusal) runtime.refusal = answers[i].error();
   }
   if (runtime.refusal) return runtime;
-  TRY(CheckIsClosure(runtime)
+  TRY(CheckIsClosure(runtime, request.is_compiler)
           .As(Code::kBadInput)
-          .While(lock_file.string())
+          .While(request.lock_file.string())
           .Hint("restore the file, or write it afresh with `tidegate build --update-runtime`"));
   return runtime;
 }
@@ -124,7 +136,7 @@ Result<std::optional<PinnedRuntime>> PinFromFile(Context& context, Catalog& cata
   // Parsing and confirming a file would be most of a warm build's time, so each is done once.
   const std::string key =
       fmt::format("{} {} {}", request.is_compiler ? "compiler" : "lock", Digest::Of(text).Hex(),
-                  Describe(debian::RuntimeSelection(extras, request.needs_python)));
+                  debian::KeyOf(SelectionFor(extras, request.is_compiler, request.needs_python)));
   std::vector<PackageRecord> confirmed = TRY(catalog.RecallList(key));
   if (!confirmed.empty()) return RuntimeOf(std::move(confirmed), extras);
 
@@ -135,7 +147,7 @@ Result<std::optional<PinnedRuntime>> PinFromFile(Context& context, Catalog& cata
       (request.needs_python && !HasPython(*pins))) {
     return std::nullopt;
   }
-  PinnedRuntime runtime = TRY(PinFromLock(context, catalog, *std::move(pins), file, report));
+  PinnedRuntime runtime = TRY(PinFromLock(context, catalog, *std::move(pins), request, report));
   if (!runtime.refusal) TRY(catalog.RememberList(key, runtime.records));
   return runtime;
 }
@@ -164,11 +176,16 @@ Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request
   Catalog catalog = TRY(Catalog::Open(context));
   std::optional<PinnedRuntime> locked = TRY(PinFromFile(context, catalog, request, extras, report));
   if (!locked && request.is_frozen) return MissingPin(DescribeUnpinned(request, extras));
-  const Catalog::Age age = request.update ? Catalog::Age::kCurrent : Catalog::Age::kRecent;
-  PinnedRuntime runtime = locked ? *std::move(locked) : TRY(PinNewest(catalog, extras, age));
+  PinnedRuntime runtime =
+      locked ? *std::move(locked) : TRY(PinNewest(context, catalog, request, extras, report));
+  runtime.selection = SelectionBehind(runtime.lock, request.is_compiler);
   for (const RuntimePin& pin : runtime.lock.packages) LearnVersion(pin.release, runtime.target);
   runtime.sources = SourcePackages(runtime.records);
   JudgeRuntime(context.admission, runtime, report);
+  const auto paths = debian::PathsFromExtras(runtime.records, runtime.selection);
+  for (const PackageRecord& record : runtime.records) {
+    if (paths.contains(record.name())) report.Add(record.release).via = paths.at(record.name());
+  }
   return runtime;
 }
 

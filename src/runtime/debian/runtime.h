@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -11,17 +12,20 @@
 #include "core/package_id.h"
 #include "core/target.h"
 #include "gate/report.h"
+#include "imagebuild/file_tree.h"
 #include "pipeline/context.h"
 #include "registry-mirror/debian/package_record.h"
+#include "resolver/debian/closure.h"
 #include "resolver/runtime_lock.h"
 #include "runtime/debian/source_packages.h"
+#include "verifier/debian/deb_archive.h"
 
 namespace tidegate {
 
 struct RuntimeRequest {
   /// The project's tidegate.lock, which may not exist. Empty for none.
   Path lock_file;
-  /// From tidegate.toml, not yet validated.
+  /// Specs from tidegate.toml, not yet validated.
   std::vector<std::string> extra_packages;
   /// Whether to pass over the lock file's pins and ask the mirrors now.
   bool update = false;
@@ -49,22 +53,41 @@ struct PinnedRuntime {
   std::vector<Release> preinstalled;
   /// For a base image, known only if the policy denies some Debian package.
   SourcePackages sources;
+  /// What the records are the closure of.
+  debian::Selection selection;
 };
 
 /// Pins from the lock file if it has them for this request, else the newest that the signed indexes
 /// give. No package is fetched.
 ///
 /// Every package gets a row in `report`. A pin that is denied, altered or gone blocks there, and
-/// the call still succeeds, so that the caller can go on to find more. An extra package that Debian
-/// does not have fails it with Code::kNotFound.
+/// the call still succeeds, so that the caller can go on to find more. So does an extra package
+/// that Debian does not have.
 Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request, Report& report);
 
 /// Gives each package a row in `report`, and sets the runtime's refusal if one blocks.
 void JudgeRuntime(const Admission& admission, PinnedRuntime& runtime, Report& report);
 
+/// A change to a runtime's files once they are laid out.
+struct LayerStep {
+  /// Covers all that it depends on, but for the packages.
+  std::string key;
+  /// Gets the archives in the order of the records, and gives sentences for the report.
+  std::function<Result<std::vector<std::string>>(
+      const AdmittedSet&, const std::vector<debian::DebArchive>&, FileTree& root)>
+      apply;
+};
+
+struct BuiltRuntime {
+  Blob layer;
+  /// Those of its step, whether or not that ran just now.
+  std::vector<std::string> notes;
+};
+
 /// The runtime as an EROFS layer that root owns. A cached layer is found without being read. Call
 /// only if the report does not block, and hold off the collector until an image names the blob.
-Result<Blob> BuildRuntimeLayer(Context& context, const PinnedRuntime& runtime);
+Result<BuiltRuntime> BuildRuntimeLayer(Context& context, const PinnedRuntime& runtime,
+                                       const LayerStep& step = {});
 
 struct KernelPackage {
   Release release;

@@ -10,23 +10,9 @@
 namespace tidegate::debian {
 namespace {
 
-Result<Content> DataTarOf(const VerifiedArchive& archive, Spool& spool) {
-  std::optional<Content> tar;
-  TRY(ForEachMember(archive.bytes(), limits::kArchiveBytes,
-                    [&](std::string_view name, std::string_view content) -> Status {
-                      if (tar || !name.starts_with("data.tar")) return Ok{};
-                      tar = TRY(spool.Add([&](const Sink& sink) {
-                        return Decompress(content, limits::kUnpackedBytes, sink);
-                      }));
-                      return Ok{};
-                    }));
-  if (!tar) return Error(Code::kUnsafeArchive, "the package holds no data.tar");
-  return *std::move(tar);
-}
-
 Result<std::vector<TarEntry>> SafeEntriesOf(TarListing listing) {
   using Kind = TarEntry::Kind;
-  if (listing.bad_headers > 0) return Error(Code::kUnsafeArchive, "its data.tar is damaged");
+  if (listing.bad_headers > 0) return Error(Code::kUnsafeArchive, "a tar file in it is damaged");
   std::vector<TarEntry> entries;
   std::map<std::string, Content> files;
   for (TarEntry& entry : listing.entries) {
@@ -54,8 +40,29 @@ Result<std::vector<TarEntry>> SafeEntriesOf(TarListing listing) {
 }  // namespace
 
 Result<DebArchive> DebArchive::Inspect(const VerifiedArchive& archive, Spool& spool) {
-  const Content tar = TRY(DataTarOf(archive, spool));
-  return DebArchive(TRY(SafeEntriesOf(TRY(ListTar(tar)))));
+  DebArchive deb;
+  std::optional<Content> tar;
+  TRY(ForEachMember(archive.bytes(), limits::kArchiveBytes,
+                    [&](std::string_view name, std::string_view content) -> Status {
+                      if (name.starts_with("control.tar")) deb.packed_control_ = content;
+                      if (tar || !name.starts_with("data.tar")) return Ok{};
+                      tar = TRY(spool.Add([&](const Sink& sink) {
+                        return Decompress(content, limits::kUnpackedBytes, sink);
+                      }));
+                      return Ok{};
+                    }));
+  if (!tar) return Error(Code::kUnsafeArchive, "the package holds no data.tar");
+  deb.entries_ = TRY(SafeEntriesOf(TRY(ListTar(*tar))));
+  return deb;
+}
+
+Result<ControlFiles> DebArchive::ReadControl() const {
+  const Content tar(TRY(DecompressToString(packed_control_, limits::kProjectFileBytes)));
+  ControlFiles files;
+  for (const TarEntry& entry : TRY(SafeEntriesOf(TRY(ListTar(tar))))) {
+    if (entry.kind == TarEntry::Kind::kFile) files[entry.path] = TRY(entry.content.ReadAll());
+  }
+  return files;
 }
 
 }  // namespace tidegate::debian

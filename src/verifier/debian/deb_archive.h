@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "core/spool.h"
@@ -8,7 +10,10 @@
 
 namespace tidegate::debian {
 
-/// What a verified .deb would install. Its maintainer scripts are never read.
+/// The text of "control", "postinst" and the like, by name.
+using ControlFiles = std::map<std::string, std::string, std::less<>>;
+
+/// What a verified .deb would install.
 class DebArchive {
  public:
   /// File contents go to `spool`. Fails with Code::kUnsafeArchive.
@@ -17,11 +22,14 @@ class DebArchive {
   /// Files, directories and symbolic links, with clean paths that are not empty. A hard link has
   /// become a file, and devices are left out.
   const std::vector<TarEntry>& entries() const { return entries_; }
+  /// Inflated at each call, since most builds never ask.
+  Result<ControlFiles> ReadControl() const;
 
  private:
-  explicit DebArchive(std::vector<TarEntry> entries) : entries_(std::move(entries)) {}
+  DebArchive() = default;
 
   std::vector<TarEntry> entries_;
+  std::string packed_control_;
 };
 
 }  // namespace tidegate::debian

@@ -75,5 +75,22 @@ TEST_CASE("DebianClosureSkipsWhatIsLeftOut") {
   CHECK(Resolve({Record("app", "1", "big"), Record("big", "1")}, {{"app"}, {"big"}}) == "app@1");
 }
 
+TEST_CASE("DebianExtrasGetWhatIsLeftOutOfTheRest") {
+  CHECK(Resolve({Record("app", "1", "big"), Record("big", "1"), Record("tool", "1", "big")},
+                {{"app"}, {"big"}, {Must(debian::Spec::Parse("tool"))}}) == "app@1 big@1 tool@1");
+}
+
+TEST_CASE("DebianExtraChoosesAVersionWhereverItIsNeeded") {
+  const auto with = [](std::string_view spec) {
+    return Resolve({Record("app", "1", "lib"), Record("lib", "1.5-1"), Record("lib", "2.0-1")},
+                   {{"app"}, {}, {Must(debian::Spec::Parse(spec))}});
+  };
+  CHECK(with("lib") == "app@1 lib@2.0-1");
+  CHECK(with("lib=1.5-1") == "app@1 lib@1.5-1");
+  CHECK(with("lib=1.*") == "app@1 lib@1.5-1");
+  for (const char* bad : {"lib=", "lib=*", "lib=latest", "lib=1 2", "lib=1*2", "Lib", "lib>=1"})
+    CHECK(debian::Spec::Parse(bad).FailedWith(Code::kBadInput));
+}
+
 }  // namespace
 }  // namespace tidegate::test

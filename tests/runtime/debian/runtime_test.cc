@@ -25,7 +25,7 @@ class Site {
 
   Result<Blob> Build() {
     const PinnedRuntime runtime = TRY(Pin());
-    Blob layer = TRY(BuildRuntimeLayer(*Open(), runtime));
+    Blob layer = TRY(BuildRuntimeLayer(*Open(), runtime)).layer;
     if (!request.lock_file.empty()) TRY(SavePins(*Open(), request.lock_file, {runtime.lock}));
     return layer;
   }
@@ -59,7 +59,7 @@ class Site {
 };
 
 std::string HashOf(const DebianPackage& package) {
-  return Digest::Of(MakeDeb(package.files)).Hex();
+  return Digest::Of(MakeDeb(package)).Hex();
 }
 
 TEST_CASE_METHOD(Site, "PinsTheRuntimeWithoutFetchingAPackage") {
@@ -160,7 +160,8 @@ TEST_CASE_METHOD(Site, "ExtraPackagesJoinTheRuntime") {
   Must(Build());
   CHECK_CONTAINS(Slurp(request.lock_file), R"(extra_packages = ["ca-certificates", "jq"])");
   request.extra_packages = {"absent"};
-  CHECK(Pin().FailedWith(Code::kNotFound));
+  CHECK(Build().FailedWith(Code::kNotFound));
+  CHECK(report.VerdictOf({debian::kEcosystem, "absent"}) == Verdict::kDeny);
   request.extra_packages = {"../jq"};
   CHECK(Pin().FailedWith(Code::kBadInput));
 }
@@ -179,7 +180,8 @@ TEST_CASE_METHOD(Site, "RefusesLockThatAddsOrDropsAPackage") {
   Must(Build());
   request.extra_packages.clear();
   EditLock(R"(["jq"])", "[]");
-  CHECK_CONTAINS(MustFail(Pin()).message(), "it pins jq, which nothing in the runtime needs");
+  CHECK_CONTAINS(MustFail(Pin()).message(),
+                 "it pins base-passwd, which nothing in the runtime needs");
   EditLock(R"({ name = "libc6")", "#");
   CHECK_CONTAINS(MustFail(Pin()).message(), "needs libc6 (>= 2.38)");
 }
