@@ -36,6 +36,7 @@ KEYS_WITH_NO_DEFAULT = {
     "pypi.bind",
     "pypi.index",
     "scripts.grant",
+    "scripts.mirror",
 }
 # A row of a table whose first cell names rules or keys, and whose second is their default.
 ROW = re.compile(r"^\| (?P<names>`[^|]+`) \|(?P<default>[^|]*)\|(?P<meaning>.+)\|$", re.MULTILINE)

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "core/text.h"
 #include "core/unicode.h"
+#include "gate/downloads.h"
 #include "workflow/review.h"
 #include "workflow/vet.h"
 
@@ -14,6 +15,7 @@ namespace {
 struct ReviewOptions {
   ReviewSelection selection;
   Ruling ruling;
+  bool no_downloads = false;
   std::string pinned_for;
   std::string release;
   std::vector<std::string> advisories;
@@ -42,14 +44,20 @@ std::string TermOf(const Decision& decision) {
   return decision.IsInForce(Now()) ? " until " + end : ", no longer in force since " + end;
 }
 
+/// The rule, and what tells this decision from others on it.
+std::string ScopeOf(const ReviewKey& key) {
+  if (const std::optional<DownloadReview> downloads = DownloadReview::Of(key))
+    return fmt::format("{} fetch {}", key.rule, Join(downloads->folders, " "));
+  const bool is_readable = key.rule == NameOf(Rule::kSetAside) || key == SkipKey(key);
+  return is_readable ? key.rule + " " + key.detail : key.rule;
+}
+
 Result<int> ShowDecisions(Invocation& invocation, const std::vector<Decision>& decisions,
                           std::string_view heading) {
   std::vector<std::vector<std::string>> rows;
   rows.reserve(decisions.size());
   for (const Decision& each : decisions) {
-    const bool names_advisory = each.key.rule == NameOf(Rule::kSetAside);
-    rows.push_back({each.key.Id(), each.key.Spec(),
-                    each.key.rule + (names_advisory ? " " + each.key.detail : ""),
+    rows.push_back({each.key.Id(), each.key.Spec(), ScopeOf(each.key),
                     fmt::format("{} by {}{}: {}", each.approved ? "approved" : "rejected", each.by,
                                 TermOf(each), each.reason)});
   }
@@ -87,6 +95,7 @@ Result<int> ListWaiting(Invocation& invocation, const ReviewOptions& /*options*/
 Result<int> Decide(Invocation& invocation, const ReviewOptions& options, bool approved) {
   Ruling ruling = options.ruling;
   ruling.approved = approved;
+  ruling.fetches_downloads = !options.no_downloads;
   const auto decide = [&](auto& gate) { return Decide(gate, options.selection, ruling); };
   return ShowDecisions(invocation, TRY(HereOrOnServer(invocation, decide)), "Recorded");
 }
@@ -97,6 +106,13 @@ Result<int> Approve(Invocation& invocation, const ReviewOptions& options) {
 
 Result<int> Reject(Invocation& invocation, const ReviewOptions& options) {
   return Decide(invocation, options, false);
+}
+
+Result<int> Skip(Invocation& invocation, const ReviewOptions& options) {
+  const auto skip = [&](auto& gate) {
+    return SkipScripts(gate, options.selection, options.ruling);
+  };
+  return ShowDecisions(invocation, TRY(HereOrOnServer(invocation, skip)), "Recorded");
 }
 
 Result<int> PinUrl(Invocation& invocation, const ReviewOptions& options) {
@@ -179,9 +195,16 @@ void AddReviewCommands(CommandSpec root) {
   CommandSpec review = root.Subcommand("review", "List what waits for review, and decide it");
   review.Does(bind(ListWaiting));
   review.Subcommand("list", "List what waits, with the reasons").Does(bind(ListWaiting));
-  with_ruling(with_selection(review.Subcommand("approve", "Approve findings"))).Does(bind(Approve));
+  with_ruling(with_selection(review.Subcommand("approve", "Approve findings")))
+      .Flag("--no-downloads", options->no_downloads,
+            "Let a script pass, but fetch nothing that it asks for")
+      .Does(bind(Approve));
   with_ruling(with_selection(review.Subcommand("reject", "Turn findings into denials")))
       .Does(bind(Reject));
+  with_ruling(
+      review.Subcommand("skip", "Install a package without its script that wants the network"))
+      .RequiredArguments("WHAT", options->selection.references, kFindingsHelp)
+      .Does(bind(Skip));
   with_ruling(review.Subcommand("pin", "Let a package's script have one download"))
       .Argument("WHAT", options->pinned_for, kFindingOfReleaseHelp)
       .Argument("URL", options->url, "As the evidence shows it")

@@ -19,17 +19,30 @@ Json ScriptJson(const ScriptFacts& run) {
                        {"granted_paths", run.granted_paths},
                        {"served_urls", run.served_urls},
                        {"own_base", run.is_on_own_base},
-                       {"varying_paths", run.varying_paths}});
+                       {"varying_paths", run.varying_paths},
+                       {"dropped_places", run.dropped_places},
+                       {"failed", run.has_failed},
+                       {"compiled_instead", run.is_compiled_instead},
+                       {"source_build", run.is_source_build}});
 }
 
 Result<ScriptFacts> ScriptFromJson(JsonView json) {
   std::optional<Behaviour> behaviour = Behaviour::FromJson(json["behaviour"]);
   if (!behaviour) return Error(Code::kBadInput, "the record of what a script did is malformed");
-  return ScriptFacts{json["carried"].Text(),          json["integrity"].Text(),
-                     *std::move(behaviour),           json["output"].Text(),
-                     json["dropped_links"].Strings(), json["dependencies"].Strings(),
-                     json["granted_paths"].Strings(), json["served_urls"].Strings(),
-                     json["own_base"].IsTrue(),       json["varying_paths"].Strings()};
+  return ScriptFacts{json["carried"].Text(),
+                     json["integrity"].Text(),
+                     *std::move(behaviour),
+                     json["output"].Text(),
+                     json["dropped_links"].Strings(),
+                     json["dependencies"].Strings(),
+                     json["granted_paths"].Strings(),
+                     json["served_urls"].Strings(),
+                     json["own_base"].IsTrue(),
+                     json["varying_paths"].Strings(),
+                     json["dropped_places"].Strings(),
+                     json["failed"].IsTrue(),
+                     json["compiled_instead"].IsTrue(),
+                     json["source_build"].IsTrue()};
 }
 
 }  // namespace

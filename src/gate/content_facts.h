@@ -40,6 +40,13 @@ struct ScriptFacts {
   bool is_on_own_base = false;
   /// If it was run twice, the paths at which the two runs differ.
   std::vector<std::string> varying_paths;
+  /// Places outside its folder where it left files that are not kept.
+  std::vector<std::string> dropped_places;
+  bool has_failed = false;
+  /// It failed for want of a prebuilt binary, and the package is compiled in another run.
+  bool is_compiled_instead = false;
+  /// Then there is no package without it, so it cannot be skipped.
+  bool is_source_build = false;
 };
 
 /// One thing that was learnt by opening an archive, running its scripts or comparing it with its

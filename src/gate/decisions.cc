@@ -4,7 +4,9 @@
 
 #include "core/digest.h"
 #include "core/integrity.h"
+#include "core/limits.h"
 #include "core/text.h"
+#include "gate/downloads.h"
 
 namespace tidegate {
 namespace {
@@ -91,10 +93,19 @@ bool Decisions::Answer(const ReviewKey& key) const {
   if (!ecosystem || key.rule != NameOf(Rule::kScriptNetwork)) return false;
   const Result<PackageId> package = PackageId::Parse(*ecosystem, key.name);
   if (!package) return false;
+  const Release release{*package, key.version};
+  ReviewKey attempts = key;
+  if (const std::optional<DownloadReview> review = DownloadReview::Of(key)) {
+    attempts.detail = review->fingerprint;
+    if (On(attempts) != nullptr || std::ranges::all_of(review->folders, [&](auto& folder) {
+          return ApprovalToFetch(release, key.integrity, folder) != nullptr;
+        }))
+      return true;
+  }
   Behaviour asked;
-  for (const PinnedDownload& download : DownloadsPinnedFor({*package, key.version}, key.integrity))
+  for (const PinnedDownload& download : DownloadsPinnedFor(release, key.integrity))
     asked.refused_requests.insert("GET " + download.url);
-  return key.detail == FingerprintOf(NetworkAttempts(asked));
+  return attempts.detail == FingerprintOf(NetworkAttempts(asked));
 }
 
 std::vector<const Decision*> Decisions::ApprovalsFor(const Subject& release,
@@ -110,17 +121,42 @@ std::string PinnedDownload::Detail() const {
   return fmt::format("{}{} {}", kDownloadMark, sha256.Hex(), url);
 }
 
+std::vector<const Decision*> Decisions::NetworkApprovalsFor(const Release& release,
+                                                            const std::string& integrity) const {
+  std::vector<const Decision*> found = About(release.package.ecosystem(), release.package.name());
+  std::erase_if(found, [&](const Decision* decision) {
+    const ReviewKey& key = decision->key;
+    return !decision->approved || key.rule != NameOf(Rule::kScriptNetwork) ||
+           key.version != release.version ||
+           key.integrity != Abridged(integrity, limits::kQuotedNameBytes);
+  });
+  return found;
+}
+
+const Decision* Decisions::ApprovalToFetch(const Release& release, const std::string& integrity,
+                                           std::string_view url) const {
+  const Decision* oldest = nullptr;
+  for (const Decision* decision : NetworkApprovalsFor(release, integrity)) {
+    const std::optional<DownloadReview> review = DownloadReview::Of(decision->key);
+    if (review && review->Covers(url) &&
+        (oldest == nullptr || decision->decided_at < oldest->decided_at))
+      oldest = decision;
+  }
+  return oldest;
+}
+
+bool Decisions::SkipsScripts(const Release& release, const std::string& integrity) const {
+  return std::ranges::any_of(NetworkApprovalsFor(release, integrity), [](const Decision* decision) {
+    return decision->key == SkipKey(decision->key);
+  });
+}
+
 std::vector<PinnedDownload> Decisions::DownloadsPinnedFor(const Release& release,
                                                           const std::string& integrity) const {
   std::vector<PinnedDownload> downloads;
-  for (const Decision* decision : About(release.package.ecosystem(), release.package.name())) {
-    const ReviewKey& key = decision->key;
-    std::string_view detail = key.detail;
-    if (!decision->approved || key.rule != NameOf(Rule::kScriptNetwork) ||
-        key.version != release.version || key.integrity != integrity ||
-        !Consume(detail, kDownloadMark)) {
-      continue;
-    }
+  for (const Decision* decision : NetworkApprovalsFor(release, integrity)) {
+    std::string_view detail = decision->key.detail;
+    if (!Consume(detail, kDownloadMark)) continue;
     const auto [hex, url] = Cut(detail, " ");
     if (const auto sha256 = Hash::FromHex(HashAlgorithm::kSha256, hex))
       downloads.push_back({std::string(url), *sha256});

@@ -44,11 +44,18 @@ class Decisions {
   const Decision* SetAsideOf(const ReviewKey& key) const;
   std::vector<PinnedDownload> DownloadsPinnedFor(const Release& release,
                                                  const std::string& integrity) const;
-  /// Whether a finding that waits is answered: directly, by downloads that are pinned for all that
-  /// its script asked for, or by its advisory being set aside.
+  /// The oldest that lets the host fetch `url` for the scripts of that archive.
+  const Decision* ApprovalToFetch(const Release& release, const std::string& integrity,
+                                  std::string_view url) const;
+  bool SkipsScripts(const Release& release, const std::string& integrity) const;
+  /// Whether a finding that waits is answered: directly, by downloads that are pinned or approved
+  /// for all that its script asked for, or by its advisory being set aside.
   bool Answer(const ReviewKey& key) const;
 
  private:
+  std::vector<const Decision*> NetworkApprovalsFor(const Release& release,
+                                                   const std::string& integrity) const;
+
   std::map<ReviewKey, Decision> by_key_;
 };
 

@@ -57,6 +57,12 @@ WrittenPlace ClassifyInProject(std::string_view path) {
              : WrittenPlace::kProtected;
 }
 
+std::string NameOfPlace(std::string_view place) {
+  std::string_view name = BaseName(place);
+  Consume(name, ".");
+  return ToLower(name);
+}
+
 }  // namespace
 
 const std::vector<std::string>& KnownPaths(const std::string& list) {
@@ -111,6 +117,43 @@ WrittenPlace ClassifyWrite(std::string_view path) {
     return WrittenPlace::kScratch;
   }
   return WrittenPlace::kProtected;
+}
+
+bool IsToolFolder(std::string_view name) {
+  return std::ranges::count(KnownPaths("tool-places"), NameOfPlace(name)) > 0;
+}
+
+std::string_view PlaceOf(std::string_view path) {
+  std::string_view rest = path;
+  if (!Consume(rest, "node_modules/.") && !Consume(rest, "~/.cache/")) return "";
+  const std::string_view place = path.substr(0, path.find('/', path.size() - rest.size()));
+  return IsToolFolder(place) ? "" : place;
+}
+
+bool IsListedPlace(std::string_view place) {
+  return std::ranges::count(KnownPaths("place-owners"), NameOfPlace(place),
+                            [](std::string_view entry) { return Cut(entry, "=").first; }) > 0;
+}
+
+std::vector<std::string> PlaceNamesOf(const PackageId& package) {
+  std::vector<std::string> names;
+  const std::string spec = package.ToString();
+  for (const std::string& entry : KnownPaths("place-owners")) {
+    const auto [name, owner] = Cut(entry, "=");
+    if (IsWithin(spec, owner)) names.emplace_back(name);
+  }
+  std::string_view own = Cut(package.name(), "/").first;
+  Consume(own, "@");
+  // A name with a dot could be that of a package manager's own file, such as ".modules.yaml". Old
+  // names may have capitals, and "Tool" is another package than "tool".
+  if (IsAlphanumericOr(own, "-_") && own == ToLower(own) && !IsListedPlace(own) &&
+      !IsToolFolder(own))
+    names.emplace_back(own);
+  return names;
+}
+
+bool IsPlaceOf(const PackageId& package, std::string_view place) {
+  return !place.empty() && std::ranges::count(PlaceNamesOf(package), NameOfPlace(place)) > 0;
 }
 
 bool IsBytecodeCache(std::string_view path) {

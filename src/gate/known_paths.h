@@ -34,6 +34,17 @@ enum class WrittenPlace : std::uint8_t {
 /// What it means that a script wrote to an absolute path of the guest, outside its own folder.
 WrittenPlace ClassifyWrite(std::string_view path);
 
+/// The "node_modules/.NAME" or "~/.cache/NAME" that `path`, which is relative to the project or
+/// starts with "~/", is or lies in. Empty if there is none, or it is a tool's.
+std::string_view PlaceOf(std::string_view path);
+/// Each NAME that goes with a package, in lower case.
+std::vector<std::string> PlaceNamesOf(const PackageId& package);
+bool IsPlaceOf(const PackageId& package, std::string_view place);
+/// Whether the built-in list says whose it is.
+bool IsListedPlace(std::string_view place);
+/// Whether nothing later needs what a script left in "~/NAME".
+bool IsToolFolder(std::string_view name);
+
 /// Python tries to write there on every import, whoever owns the folder.
 bool IsBytecodeCache(std::string_view path);
 

@@ -58,18 +58,26 @@ struct SandboxPolicy {
 };
 
 struct ScriptPolicy {
-  /// Places in node_modules, besides their own folders, where some packages' scripts may write.
+  /// Places in node_modules or below "~", besides their own, where some packages' scripts may
+  /// write.
   struct Grant {
     PatternList packages;
     std::vector<std::string> paths;
+  };
+
+  /// Where the host fetches the downloads whose URLs start with `prefix`.
+  struct Mirror {
+    std::string prefix;
+    RegistryPolicy access;
   };
 
   /// The places outside its own folder where a release's scripts may write.
   std::vector<std::string> GrantedPaths(const Release& release) const;
 
   PatternList skip;
-  /// Where the downloads that reviewers pin may come from.
+  /// If not empty, the only origins besides the mirrors that scripts' downloads may come from.
   std::vector<std::string> download_origins;
+  std::vector<Mirror> mirrors;
   std::vector<Grant> grants;
 };
 

@@ -12,6 +12,7 @@
 #include "core/tree_path.h"
 #include "gate/decision_file.h"
 #include "gate/feeds/feed_settings.h"
+#include "gate/known_paths.h"
 #include "registry-mirror/oci/reference.h"
 
 namespace tidegate {
@@ -237,13 +238,30 @@ void ReadSandbox(SettingsReader table, SandboxPolicy& sandbox) {
 void ReadScripts(SettingsReader table, const ListFolder& folder, ScriptPolicy& scripts) {
   ReadPatterns(table, "skip", folder, scripts.skip);
   ReadOrigins(table, "download_origins", scripts.download_origins);
+  for (SettingsReader& entry : table.Tables("mirror")) {
+    ScriptPolicy::Mirror& mirror = scripts.mirrors.emplace_back();
+    std::optional<Url> site;
+    ReadUrl(entry, "site", site);
+    ReadAccess(entry, "url", mirror.access);
+    if (site) mirror.prefix = site->WithoutQuery().Below("").secret_text();
+    if (!site)
+      entry.Reject("site", R"(must be what scripts ask for, like "https://files.example/")");
+    if (!mirror.access.url) entry.Reject("url", "must say where the site's files are");
+  }
   for (SettingsReader& entry : table.Tables("grant")) {
     ScriptPolicy::Grant& grant = scripts.grants.emplace_back();
     ReadPatterns(entry, "packages", folder, grant.packages);
     ReadEach(entry, "paths", [&](const std::string& text) -> Status {
       grant.paths.push_back(TRY(CleanPath(text)));
-      if (grant.paths.back().starts_with("node_modules/")) return Ok{};
-      return Error(Code::kBadInput, "'{}' is not below node_modules", text);
+      const std::string& path = grant.paths.back();
+      if (path.starts_with("node_modules/")) return Ok{};
+      if (!path.starts_with("~/"))
+        return Error(Code::kBadInput, "'{}' is not below node_modules or ~", text);
+      if (std::ranges::none_of(KnownPaths("startup-places"), [&](const std::string& place) {
+            return IsWithin("~/" + place, path) || IsWithin(path, "~/" + place);
+          }))
+        return Ok{};
+      return Error(Code::kBadInput, "'{}' holds what a shell or a tool obeys when it starts", text);
     });
   }
 }

@@ -5,6 +5,7 @@
 #include "core/digest.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "gate/downloads.h"
 #include "gate/finding.h"
 #include "gate/gate.h"
 #include "gate/known_paths.h"
@@ -52,10 +53,7 @@ class BehaviourJudge {
     Raise(Rule::kScriptSecrets, "copied decoy credentials", seen_.leaks, kDoNotUse);
     CheckSettings();
     CheckWrites();
-    Raise(Rule::kScriptNetwork, "tried to reach the network", NetworkAttempts(seen_),
-          seen_.refused_requests.empty()
-              ? ""
-              : "if it needs a download, a reviewer can pin that with `tidegate review pin`");
+    CheckNetwork();
     Raise(Rule::kScriptDaemon, "left a process running", seen_.left_running, "");
     if (!seen_.gap.empty()) {
       findings_.push_back(gate_.Raise(release_, "", Rule::kCouldNotCheck,
@@ -88,9 +86,93 @@ class BehaviourJudge {
     findings_.back().review.reset();
   }
 
+  bool IsAccepted(const Facts& attempts) const {
+    return gate_
+               .Raise(release_, run_.integrity, Rule::kScriptNetwork, "", "",
+                      FingerprintOf(attempts))
+               .verdict == Verdict::kAllow;
+  }
+
+  std::string SkipOffer() const {
+    if (run_.is_source_build) return "";
+    return gate_.decisions().SkipsScripts(release_, run_.integrity)
+               ? ". A reviewer chose to skip the script, but this installer would run it"
+               : ". `tidegate review skip` installs the package without its script";
+  }
+
+  /// Downloads get a finding of their own, since approving them does more than let it pass.
+  void CheckNetwork() {
+    Facts others = NetworkAttempts(seen_);
+    if (others.empty() || IsAccepted(others)) return;
+    const bool takes_approvals = gate_.VerdictOf(Rule::kScriptNetwork) == Verdict::kReview;
+    Facts downloads;
+    Facts unfetchable;
+    DownloadReview review;
+    for (const std::string& request : seen_.refused_requests) {
+      const std::string attempt(Cut(request, "?").first);
+      const std::optional<std::string_view> url = DownloadUrlOf(request);
+      if (url && takes_approvals &&
+          gate_.decisions().ApprovalToFetch(release_, run_.integrity, *url) != nullptr) {
+        others.erase(attempt);
+      } else if (url && (review.folders.size() < kMostDownloadFolders || review.Covers(*url))) {
+        review.folders.insert(DownloadFolderOf(*url));
+        downloads.insert(attempt);
+        others.erase(attempt);
+      } else {
+        unfetchable.insert(attempt);
+      }
+    }
+    others.merge(unfetchable);
+    review.fingerprint = FingerprintOf(downloads);
+    if (!downloads.empty() && !IsAccepted(downloads)) RaiseDownloads(downloads, review);
+    if (others.empty()) return;
+    Raise(Rule::kScriptNetwork, "tried to reach the network", others, "");
+    if (run_.has_failed && downloads.empty() && findings_.back().review) {
+      findings_.back().message +=
+          ". It then failed, and approval alone cannot help: only a GET for a plain URL is "
+          "fetched. `tidegate review pin` gives it a file by URL and hash" +
+          SkipOffer();
+    }
+  }
+
+  void RaiseDownloads(const Facts& requests, const DownloadReview& review) {
+    Facts urls;
+    for (const std::string& request : requests) urls.emplace(Cut(request, " ").second);
+    constexpr std::size_t kShownUrls = 4;
+    Finding finding = gate_.Raise(
+        release_, run_.integrity, Rule::kScriptNetwork,
+        fmt::format("its script tried to download {}", FirstFew(urls, ", ", kShownUrls)), "",
+        review.Detail());
+    if (run_.is_compiled_instead) {
+      finding.message += ", and is compiled meanwhile";
+      // The run that compiles is judged by itself. The review stays, as an offer.
+      finding.verdict = Verdict::kAllow;
+    } else if (run_.has_failed) {
+      finding.message += ", and failed. Letting it pass alone cannot help";
+    }
+    if (finding.review) {
+      finding.message += fmt::format(
+          ". On approval the host fetches and pins what it asks for below {}, up to {} URLs of {} "
+          "bytes, and runs it again{}",
+          Join(review.folders, " and "), kMostDownloads, kDownloadUrlBytes, SkipOffer());
+    }
+    findings_.push_back(std::move(finding));
+  }
+
+  /// Whether a change that was not watched is one that the package may miss.
+  bool IsMissed(std::string_view path) const {
+    // Older runs did not watch its own places.
+    if (Consume(path, "/app/")) return !IsPlaceOf(release_.package, PlaceOf(path));
+    if (!Consume(path, "/home/sandbox/") || seen_.downloads.empty()) return false;
+    return !IsToolFolder(Cut(path, "/").first) &&
+           std::ranges::none_of(run_.granted_paths, [&](const std::string& granted) {
+             return IsWithin(granted, JoinPath("~", path));
+           });
+  }
+
   void CheckWrites() {
     Facts tampered;
-    Facts discarded;
+    Facts discarded(run_.dropped_places.begin(), run_.dropped_places.end());
     for (const std::string& path : seen_.writes_tried) {
       if (ClassifyWrite(path) == WrittenPlace::kProtected && !IsBytecodeCache(path))
         tampered.insert(path);
@@ -98,12 +180,14 @@ class BehaviourJudge {
     for (const std::string& path : seen_.changed_elsewhere) {
       const WrittenPlace place = ClassifyWrite(path);
       if (place == WrittenPlace::kProtected) tampered.insert(path);
-      if (place == WrittenPlace::kProject) discarded.insert(path);
+      const bool is_in_home = place == WrittenPlace::kScratch && IsWithin(path, "/home/sandbox");
+      if ((place == WrittenPlace::kProject || is_in_home) && IsMissed(path))
+        discarded.insert(is_in_home ? ReplaceAll(path, "/home/sandbox", "~") : path);
     }
     Raise(Rule::kScriptTamper, "tried to change what is not its own", tampered,
           "do not use this release, unless that is its purpose: policy can then grant it the path");
     Raise(Rule::kDroppedEntry, "wrote outside its folder, which is not kept", discarded,
-          "if the package needs those files, policy can grant it the path");
+          "if the package needs those files, the policy can keep them: see [[scripts.grant]]");
   }
 
   void CheckResults() {
@@ -141,8 +225,9 @@ std::vector<Finding> Gate::JudgeScript(const Release& release, ScriptFacts run) 
       seen.connections = seen.names = seen.refused_requests = {};
   }
   for (const std::string& path : policy_.scripts.GrantedPaths(release)) {
-    if (std::ranges::count(run.granted_paths, path) == 0)
-      seen.writes_tried = seen.changed_elsewhere = {};
+    if (std::ranges::count(run.granted_paths, path) > 0) continue;
+    seen.writes_tried = seen.changed_elsewhere = {};
+    run.dropped_places.clear();
   }
   std::vector<Finding> findings = BehaviourJudge(*this, release, run).Run();
   // A script runs its dependencies' code too. Once one of them is denied, that may be to blame,

@@ -226,9 +226,12 @@ Judged<AdmittedRelease> Admission::AdmitSystem(const Release& binary, const Rele
 
 bool Admission::WouldRun(const Candidate& candidate, const ContentFacts& facts) const {
   if (!facts.script || scripts_ == Scope::Scripts::kAlwaysRun) return true;
-  return scripts_ != Scope::Scripts::kSkipped &&
-         !policy_.scripts.skip.Covers(
-             ReleaseBeside(candidate.release, facts.script->carried).value_or(candidate.release));
+  const Release owner =
+      ReleaseBeside(candidate.release, facts.script->carried).value_or(candidate.release);
+  if (scripts_ == Scope::Scripts::kSkipped || policy_.scripts.skip.Covers(owner)) return false;
+  // Like any approval, a reviewer's skip lifts no denial.
+  return !gate_.decisions().SkipsScripts(owner, facts.script->integrity) ||
+         WorstOf(gate_.JudgeContent(candidate, facts)) == Verdict::kDeny;
 }
 
 Admission::Findings Admission::JudgeKnown(const Candidate& candidate,

@@ -81,7 +81,8 @@ bool Destination::MayConnectTo(const Endpoint& endpoint) const {
 }
 
 bool MayShareAddress(const Upstream& upstream, const Url& url) {
-  return upstream.url.is_https() && url.is_https() && url.port() == upstream.url.port();
+  return upstream.is_in_policy && upstream.url.is_https() && url.is_https() &&
+         url.port() == upstream.url.port();
 }
 
 Result<Destination> CheckDestination(const Upstream& upstream, const NetworkSettings& network,
@@ -93,7 +94,7 @@ Result<Destination> CheckDestination(const Upstream& upstream, const NetworkSett
     return Error(Code::kUnavailable, "refused to contact {}: {}", url.origin(), reason)
         .Hint(std::move(hint));
   };
-  const bool is_own = url.origin() == upstream.url.origin();
+  const bool is_own = upstream.is_in_policy && url.origin() == upstream.url.origin();
   const bool may_be_private = is_own || lists_origin(network.private_origins);
   std::set<Endpoint> shared = MayShareAddress(upstream, url) ? own : std::set<Endpoint>();
 

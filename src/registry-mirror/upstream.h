@@ -22,6 +22,8 @@ struct Upstream {
   bool allow_http = false;
   /// If not empty, the only other origins that its links and redirects may lead to.
   std::vector<std::string> file_origins;
+  /// False if a package named it. Its own origin is then held to the rules for any other.
+  bool is_in_policy = true;
 };
 
 struct NetworkSettings {

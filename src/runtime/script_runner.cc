@@ -7,6 +7,9 @@
 
 #include "core/spool.h"
 #include "core/target.h"
+#include "core/text.h"
+#include "core/ticker.h"
+#include "core/tree_path.h"
 #include "imagebuild/erofs_writer.h"
 #include "pipeline/layers.h"
 #include "sandbox/microvm.h"
@@ -34,7 +37,7 @@ Result<std::string> CacheKey(const ScriptJob& job) {
                              job.only_paths, job.unwatched, job.is_observed});
   for (const Blob& layer : job.base) inputs.Push(layer.digest.ToString());
   for (const TaskStep& step : job.steps) inputs.Push(Json::Array({step.command, step.environment}));
-  for (const ServedFile& file : job.served) inputs.Push(file.url).Push(TRY(HashOf(file.content)));
+  for (const ServedFile& file : job.served) inputs.Push(file.url).Push(file.sha256->Hex());
   Hasher hasher;
   hasher.Update(inputs.Compact());
   // Hashing the very disk that the script would get leaves nothing that it can see out of the key.
@@ -74,10 +77,57 @@ void AddDeeds(Behaviour& seen, Behaviour more) {
 bool IsWorthRemembering(const ScriptJob& job, const ScriptResult& result) {
   const std::optional<Behaviour>& behaviour = result.outcome.behaviour;
   if (job.is_observed && (!behaviour || !behaviour->gap.empty())) return false;
-  return job.may_fail ? result.HasExited() : result.Succeeded();
+  const bool leads_on = !result.outcome.refused_in_order.empty();
+  return job.may_fail || leads_on ? result.HasExited() : result.Succeeded();
+}
+
+TaskLimits LimitsOf(const ScriptJob& job, const SandboxPolicy& policy, Accelerator accelerator) {
+  TaskLimits given{.memory_mib = policy.memory_mib,
+                   .timeout_seconds = policy.script_timeout_seconds,
+                   .processes = kMostScriptProcesses,
+                   .scratch_mib = policy.memory_mib / 2,
+                   .output_bytes = kMostScriptOutputBytes};
+  constexpr std::int64_t kEmulationSlowdown = 12;
+  if (accelerator == Accelerator::kTcg && (job.compiles || !job.served.empty()))
+    given.timeout_seconds *= kEmulationSlowdown;
+
+  // Written files take memory, and a browser with its archive is about five times the download. In
+  // whole GiB, since each size of memory has a snapshot of its own.
+  constexpr std::uint64_t kUnpackingFactor = 5;
+  std::uint64_t room_bytes = 0;
+  for (const ServedFile& file : job.served) room_bytes += kUnpackingFactor * file.content.size();
+  const auto more_mib = static_cast<std::int64_t>(
+      (std::min(room_bytes, limits::kScriptChangesBytes) + limits::kGiB / 2) / limits::kGiB * 1024);
+  given.memory_mib += more_mib;
+  given.scratch_mib += more_mib;
+  return given;
+}
+
+std::vector<std::string> PathsForGuest(const ScriptJob& job, std::vector<std::string> paths) {
+  if (job.has_short_paths) std::ranges::transform(paths, paths.begin(), PathInImage);
+  return paths;
+}
+
+/// Undoes PathsForGuest(), and leaves out what lies neither in the project nor in the home.
+void ShortenPaths(const ScriptJob& job, std::vector<Change>& changes) {
+  if (!job.has_short_paths) return;
+  for (Change& change : changes) {
+    std::string_view path = change.path;
+    if (Consume(path, "home/sandbox/")) {
+      change.path = JoinPath("~", path);
+    } else {
+      change.path = std::string(Consume(path, "app/") && !path.starts_with('~') ? path : "");
+    }
+  }
+  std::erase_if(changes, [](const Change& change) { return change.path.empty(); });
 }
 
 }  // namespace
+
+std::string PathInImage(std::string_view path) {
+  const bool is_in_home = Consume(path, "~/");
+  return JoinPath(is_in_home ? "home/sandbox" : "app", path);
+}
 
 Result<std::optional<ScriptResult>> ScriptRunner::Recall(const std::string& key) const {
   const std::optional<Memo> memo = TRY(context_.store.memos().Find(MemoKind::kScriptResult, key));
@@ -90,6 +140,7 @@ Result<std::optional<ScriptResult>> ScriptRunner::Recall(const std::string& key)
   result.outcome.exit_status = static_cast<int>(notes["exit_status"].Integer().value_or(0));
   result.outcome.step = notes["step"].Integer().value_or(0);
   result.outcome.behaviour = Behaviour::FromJson(notes["behaviour"]);
+  result.outcome.refused_in_order = notes["refused"].Strings();
   if (!result.Succeeded()) return result;
   if (!memo->blob) return std::nullopt;
   const Result<Content> stream = context_.store.blobs().OpenContent(*memo->blob);
@@ -105,6 +156,7 @@ Status ScriptRunner::Remember(const std::string& key, const ScriptResult& result
                     {"output", result.output},
                     {"exit_status", outcome.exit_status},
                     {"step", outcome.step},
+                    {"refused", outcome.refused_in_order},
                     {"behaviour", outcome.behaviour ? outcome.behaviour->ToJson() : Json()}});
   return context_.store.memos().Save(MemoKind::kScriptResult, key,
                                      {notes.Compact(), result.changes_digest, Now()});
@@ -115,24 +167,23 @@ Result<ScriptResult> ScriptRunner::RunAfresh(const MayRun& admitted, const Scrip
   std::call_once(machine_made_, [&] { machine_.emplace(PrepareMachine(context_)); });
   if (!*machine_) return machine_->error();
   const Machine& machine = **machine_;
-  ScriptResult result{.accelerator = std::string(NameOf(machine.accelerator))};
+  ScriptResult result{.accelerator = std::string(NameOf(machine.accelerator)),
+                      .limits = LimitsOf(job, context_.policy.sandbox, machine.accelerator)};
+  std::mutex output_mutex;
   const Sink keep_output = [&](std::string_view piece) {
+    const std::scoped_lock lock(output_mutex);
     result.output += piece;
     result.output.erase(0, result.output.size() - std::min(result.output.size(), kKeptOutputBytes));
     return Ok{};
   };
-  const SandboxPolicy& policy = context_.policy.sandbox;
   Task task{.steps = job.steps,
             .workdir = job.workdir,
             .watched_folder = job.watched_folder,
-            .unwatched = job.unwatched,
-            .limits = {.memory_mib = policy.memory_mib,
-                       .timeout_seconds = policy.script_timeout_seconds,
-                       .processes = kMostScriptProcesses,
-                       .output_bytes = kMostScriptOutputBytes},
+            .unwatched = PathsForGuest(job, job.unwatched),
+            .limits = result.limits,
             .on_stdout = keep_output,
             .on_stderr = keep_output,
-            .only_paths = job.only_paths,
+            .only_paths = PathsForGuest(job, job.only_paths),
             .is_observed = job.is_observed,
             .served = job.served};
   for (const Blob& blob : job.base) {
@@ -148,11 +199,20 @@ Result<ScriptResult> ScriptRunner::RunAfresh(const MayRun& admitted, const Scrip
   Spool spool(store.staging());
   const Content stream = TRY(spool.Add([&](const Sink& keep_changes) -> Status {
     task.on_changes = keep_changes;
+    const Ticker progress(std::chrono::minutes(1), [&, minutes = 0]() mutable {
+      const std::scoped_lock lock(output_mutex);
+      const std::vector<std::string_view> lines = Words(result.output, "\r\n");
+      context_.progress.Note(fmt::format(
+          "{}: {} of at most {} min{}{:.100}", job.label, ++minutes,
+          (result.limits.timeout_seconds + 59) / 60,
+          lines.empty() ? "" : "; last printed: ", lines.empty() ? "" : Trim(lines.back())));
+    });
     result.outcome = TRY(RunOnMachine(machine, admitted, task));
     return Ok{};
   }));
   if (!result.Succeeded()) return result;
   result.changes = TRY(ParseChanges(stream));
+  ShortenPaths(job, result.changes);
   result.changes_digest =
       TRY(store.blobs().Write([&](const Sink& sink) { return stream.CopyTo(sink); })).digest;
   return result;
@@ -161,7 +221,9 @@ Result<ScriptResult> ScriptRunner::RunAfresh(const MayRun& admitted, const Scrip
 Result<ScriptResult> ScriptRunner::Run(const MayRun& admitted, const ScriptJob& job) {
   const std::string key = TRY(CacheKey(job));
   std::optional<ScriptResult> result = TRY(Recall(key));
-  if (!result || !IsWorthRemembering(job, *result)) {
+  if (result) ShortenPaths(job, result->changes);
+  if (!result || !IsWorthRemembering(job, *result) ||
+      (job.retries_failure && !result->Succeeded())) {
     result = TRY(RunAfresh(admitted, job));
     if (IsWorthRemembering(job, *result)) TRY(Remember(key, *result));
   }

@@ -18,6 +18,9 @@ namespace tidegate {
 inline constexpr std::int64_t kMostScriptProcesses = 512;
 inline constexpr std::uint64_t kMostScriptOutputBytes = 64 * limits::kMiB;
 
+/// For a path that is relative to the project, or starts with "~/".
+std::string PathInImage(std::string_view path);
+
 /// Everything that a build script can see.
 struct ScriptJob {
   /// What it does, for progress messages: "Running the install scripts of esbuild@0.25.0".
@@ -31,11 +34,18 @@ struct ScriptJob {
   std::string watched_folder;
   std::vector<std::string> only_paths;
   std::vector<std::string> unwatched;
+  /// Whether those paths, and those of the changes, are the short ones that PathInImage() takes.
+  bool has_short_paths = false;
+  /// Each with its hash.
   std::vector<ServedFile> served;
   /// False only if it runs no package's code but the runtime's.
   bool is_observed = true;
   /// Whether exiting with an error is a result to build on, and so to remember.
   bool may_fail = false;
+  /// Whether it has a compiler, and so needs far longer under emulation.
+  bool compiles = false;
+  /// A run that was refused a request is remembered however it exits. This runs it again.
+  bool retries_failure = false;
 };
 
 struct ScriptResult {
@@ -51,6 +61,8 @@ struct ScriptResult {
   std::string output;
   std::string accelerator;
   bool was_cached = false;
+  /// Those that it had, unless it was cached.
+  TaskLimits limits;
   /// If it was run twice, the paths at which the two runs differ.
   std::vector<std::string> varying_paths;
   /// Covers all that it could see.

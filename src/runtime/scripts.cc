@@ -3,28 +3,66 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "verifier/verified_archive.h"
+#include "gate/downloads.h"
+#include "pipeline/record.h"
+#include "runtime/script_downloads.h"
 
 namespace tidegate {
 namespace {
 
-Result<Content> FetchDownload(Context& context, const PinnedDownload& download) {
-  const Url url = TRY(Url::Parse(download.url));
-  const std::vector<std::string>& origins = context.policy.scripts.download_origins;
-  if (std::ranges::count(origins, url.origin()) == 0) {
-    return Error(Code::kUnavailable, "the policy does not approve {}", url.origin())
-        .Hint("the operator can list it under [scripts] download_origins");
+constexpr std::size_t kMostRunsOfScript = 10;
+/// The guest's disk of them lies in the host's memory.
+constexpr std::uint64_t kMostServedBytes = 2 * limits::kGiB;
+
+std::vector<Finding> JudgeRun(const Context& context, const Toolchain& toolchain,
+                              const ScriptOwner& owner, const ScriptJob& job,
+                              const ScriptResult& result, ScriptFacts run) {
+  if (owner.release != owner.archive.release()) run.carried = owner.release.ToString();
+  run.integrity = owner.integrity;
+  run.behaviour = result.outcome.behaviour.value_or(Behaviour{.gap = "the evidence is lost"});
+  run.output = result.output;
+  run.has_failed = !result.Succeeded();
+  run.granted_paths = context.policy.scripts.GrantedPaths(owner.release);
+  run.is_on_own_base = toolchain.has_base();
+  run.varying_paths = result.varying_paths;
+  for (const ServedFile& file : job.served) run.served_urls.push_back(file.url);
+  return context.admission.LearnFromScript(owner.archive, result.key, std::move(run));
+}
+
+Status CheckMayRunAgain(const ScriptJob& job, std::size_t runs) {
+  std::uint64_t size_bytes = 0;
+  for (const ServedFile& file : job.served) size_bytes += file.content.size();
+  if (runs < kMostRunsOfScript && size_bytes <= kMostServedBytes) return Ok{};
+  return Error(Code::kUnavailable,
+               "it still wants downloads after {} and {}, and the limits are {} and {}",
+               Count(runs, "run"), HumanSize(size_bytes), kMostRunsOfScript,
+               HumanSize(kMostServedBytes))
+      .Hint("if the package works without its script, a reviewer can `tidegate review skip` it");
+}
+
+/// The URLs, without their queries, of the files that it asked for and went without.
+std::set<std::string> RefusedUrls(const ScriptResult& result) {
+  std::set<std::string> urls;
+  for (const std::string& request : result.outcome.refused_in_order) {
+    if (const auto url = DownloadUrlOf(request)) urls.emplace(Cut(*url, "?").first);
   }
-  const auto fetch = [&]() -> Result<std::string> {
-    const Upstream upstream{.url = url, .file_origins = origins};
-    return TRY(context.http.Get(upstream, {.url = url, .max_bytes = limits::kArchiveBytes})
-                   .As(Code::kUnavailable))
-        .body;
-  };
-  const VerifiedArchive file =
-      TRY(ObtainArchive(context.store.archives(), {{"the reviewer", Integrity(download.sha256)}},
-                        fetch, context.progress));
-  return Content(std::string(file.bytes()));
+  return urls;
+}
+
+/// Queues the review that would spare a package its compiling, although nothing waits for it.
+Status OfferPrebuilt(Context& context, const Release& release, std::vector<Finding> findings) {
+  for (Finding& finding : findings) {
+    if (!finding.review || finding.verdict != Verdict::kAllow) continue;
+    context.progress.Note(fmt::format(
+        "{} is compiled, as its prebuilt binary is not pinned. To use that instead, approve {} in "
+        "`tidegate review`",
+        release.ToString(), finding.review->Id()));
+    finding.verdict = Verdict::kReview;
+    Report offer;
+    offer.Add(release, {finding});
+    TRY(QueueReviews(context, offer));
+  }
+  return Ok{};
 }
 
 std::vector<std::string> ChangedPaths(const ScriptResult& result) {
@@ -39,20 +77,19 @@ std::vector<std::string> ChangedPaths(const ScriptResult& result) {
 
 /// How a job ended, and the next step if that was a limit.
 std::pair<std::string, std::string> DescribeEnding(const TaskOutcome& outcome,
-                                                   const SandboxPolicy& policy) {
+                                                   const TaskLimits& given) {
   constexpr const char* kMoreMemory =
       "if it really needs more, raise [sandbox] memory_mib in the policy";
   constexpr const char* kRunaway = "no honest build does that; do not use this release";
   switch (outcome.ending) {
     case TaskOutcome::Ending::kTimedOut:
     case TaskOutcome::Ending::kOutOfCpu:
-      return {fmt::format("did not finish within {} s", policy.script_timeout_seconds),
+      return {fmt::format("did not finish within {} s", given.timeout_seconds),
               "if it is only slow, raise [sandbox] script_timeout_seconds in the policy"};
     case TaskOutcome::Ending::kOutOfMemory:
-      return {fmt::format("ran out of its {} MiB of memory", policy.memory_mib), kMoreMemory};
+      return {fmt::format("ran out of its {} MiB of memory", given.memory_mib), kMoreMemory};
     case TaskOutcome::Ending::kOutOfScratch:
-      return {fmt::format("filled its {} MiB of scratch space", policy.memory_mib / 2),
-              kMoreMemory};
+      return {fmt::format("filled its {} MiB of scratch space", given.scratch_mib), kMoreMemory};
     case TaskOutcome::Ending::kTooManyProcesses:
       return {fmt::format("started more than {} processes at once", kMostScriptProcesses),
               kRunaway};
@@ -66,34 +103,62 @@ std::pair<std::string, std::string> DescribeEnding(const TaskOutcome& outcome,
 
 }  // namespace
 
-Result<std::vector<ServedFile>> FetchPinnedDownloads(Context& context, Toolchain& toolchain,
-                                                     const ScriptOwner& owner) {
-  std::vector<ServedFile> files;
-  for (const PinnedDownload& download :
-       context.decisions().DownloadsPinnedFor(owner.release, owner.integrity)) {
-    TRY(toolchain.PinDownload(download.url, download.sha256));
-    Content content = TRY(FetchDownload(context, download).While(WithoutSecrets(download.url)));
-    files.push_back({download.url, std::move(content)});
+Result<ScriptRun> RunScript(Context& context, Toolchain& toolchain, const ScriptOwner& owner,
+                            ScriptJob& job, const ScriptFacts& known) {
+  ScriptDownloads downloads(context, toolchain, owner.release, owner.integrity);
+  // Every build starts from the same files, so what is served does not depend on earlier builds.
+  job.served = TRY(downloads.Pinned());
+  job.retries_failure = false;
+  for (ScriptRun run;;) {
+    run.result = TRY(toolchain.runner().Run(owner.archive, job));
+    const ScriptResult& result = run.result;
+    const std::vector<std::string> wanted = downloads.WantedBy(result);
+    std::vector<Finding> findings;
+    if (!wanted.empty()) findings = JudgeRun(context, toolchain, owner, job, result, known);
+    if (Blocks(WorstOf(findings))) return run;
+
+    std::vector<ServedFile> files =
+        TRY(downloads.Fetch(wanted, !result.Succeeded() && !job.may_fail));
+    if (files.empty()) {
+      // A failure that fails the build may have been chance.
+      job.retries_failure = result.was_cached && !result.Succeeded() && !job.may_fail;
+      if (job.retries_failure) continue;
+      return run;
+    }
+    std::ranges::move(findings, std::back_inserter(run.earlier_findings));
+    run.earlier_keys.push_back(result.key);
+    std::ranges::move(files, std::back_inserter(job.served));
+    std::ranges::sort(job.served, {}, &ServedFile::url);
+    TRY(CheckMayRunAgain(job, run.earlier_keys.size()));
   }
-  return files;
 }
 
-bool ReportScript(const Context& context, Toolchain& toolchain, const ScriptOwner& owner,
-                  const ScriptJob& job, const ScriptResult& result, ScriptFacts run,
-                  Report& report) {
-  if (owner.release != owner.archive.release()) run.carried = owner.release.ToString();
-  run.integrity = owner.integrity;
-  run.behaviour = result.outcome.behaviour.value_or(Behaviour{.gap = "the evidence is lost"});
-  run.output = result.output;
-  run.granted_paths = context.policy.scripts.GrantedPaths(owner.release);
-  run.is_on_own_base = toolchain.has_base();
+Result<bool> ReportScript(Context& context, Toolchain& toolchain, const ScriptOwner& owner,
+                          const ScriptJob& job, const ScriptRun& run, ScriptFacts known,
+                          Report& report) {
+  const ScriptResult& result = run.result;
+  // With the earlier runs in its evidence, an image is refused once their approval is revoked.
+  toolchain.run_keys().insert(run.earlier_keys.begin(), run.earlier_keys.end());
   toolchain.run_keys().insert(result.key);
-  run.varying_paths = result.varying_paths;
-  for (const ServedFile& file : job.served) run.served_urls.push_back(file.url);
-  const std::vector<Finding> findings =
-      context.admission.LearnFromScript(owner.archive, result.key, std::move(run));
+  std::vector<Finding> findings =
+      JudgeRun(context, toolchain, owner, job, result, std::move(known));
+  TRY(OfferPrebuilt(context, owner.release, findings));
+  report.Add(owner.archive.release(), run.earlier_findings);
   report.Add(owner.archive.release(), findings);
-  return Blocks(WorstOf(findings));
+  if (Blocks(WorstOf(findings))) return true;
+  if (!result.Succeeded()) return false;
+
+  for (const ServedFile& file : job.served) {
+    if (result.outcome.behaviour->downloads.contains(file.url))
+      TRY(toolchain.PinDownload(file.url, *file.sha256));
+  }
+  if (const std::set<std::string> urls = RefusedUrls(result); !urls.empty()) {
+    report.Note(
+        fmt::format("The script of {} went without {}, so the image may lack what it makes "
+                    "of that.",
+                    owner.release.ToString(), FirstFew(urls)));
+  }
+  return false;
 }
 
 Json EvidenceOf(const Release& release, const ScriptResult& result) {
@@ -111,7 +176,17 @@ Json EvidenceOf(const Release& release, const ScriptResult& result) {
 
 Finding DescribeFailure(const Context& context, const Subject& subject, std::string_view what,
                         const ScriptResult& result, std::string next_step, Rule rule) {
-  auto [ending, remedy] = DescribeEnding(result.outcome, context.policy.sandbox);
+  auto [ending, remedy] = DescribeEnding(result.outcome, result.limits);
+  if (const std::set<std::string> urls = RefusedUrls(result); !urls.empty() && remedy.empty()) {
+    ending += ", and had been refused " + FirstFew(urls);
+    const bool takes_approvals = context.policy.VerdictOf(Rule::kScriptNetwork) == Verdict::kReview;
+    remedy =
+        takes_approvals
+            ? "either its site lacks that file, and [[scripts.mirror]] in the policy can name "
+              "one that has it; or its downloads are not approved: revoke an approval without "
+              "them, and see `tidegate review`. `tidegate review skip` leaves a script out"
+            : R"(downloads need a reviewer, so the policy must have script-network = "review")";
+  }
   Finding finding = context.admission.Raise(subject, "", rule, fmt::format("{} {}", what, ending),
                                             std::move(remedy.empty() ? next_step : remedy));
   finding.output = result.output;

@@ -13,16 +13,25 @@ struct ScriptOwner {
   std::string integrity;
 };
 
-/// Fetches and verifies the downloads that reviewers have pinned for it.
-Result<std::vector<ServedFile>> FetchPinnedDownloads(Context& context, Toolchain& toolchain,
-                                                     const ScriptOwner& owner);
+/// The last run of a job, and what is left of those before it.
+struct ScriptRun {
+  ScriptResult result;
+  std::vector<Finding> earlier_findings;
+  std::vector<std::string> earlier_keys;
+};
 
-/// Has what a job did judged, whether or not its result was cached, and adds that to `report`.
-/// `run` has what only the ecosystem knows. Returns whether that holds the release back; a failure
-/// of the job then needs no finding of its own.
-bool ReportScript(const Context& context, Toolchain& toolchain, const ScriptOwner& owner,
-                  const ScriptJob& job, const ScriptResult& result, ScriptFacts run,
-                  Report& report);
+/// Runs a job with the downloads that reviewers have pinned. While it is refused files that an
+/// approval covers, and did nothing else that blocks, those are fetched into `job.served` and it is
+/// run again. `known` has what only the ecosystem knows. Thread-safe.
+Result<ScriptRun> RunScript(Context& context, Toolchain& toolchain, const ScriptOwner& owner,
+                            ScriptJob& job, const ScriptFacts& known);
+
+/// Has what a job did judged, whether or not its result was cached, adds that to `report`, and pins
+/// its downloads. Returns whether that holds the release back; a failure of the job then needs no
+/// finding of its own.
+Result<bool> ReportScript(Context& context, Toolchain& toolchain, const ScriptOwner& owner,
+                          const ScriptJob& job, const ScriptRun& run, ScriptFacts known,
+                          Report& report);
 
 /// What is kept of a job beside the image.
 Json EvidenceOf(const Release& release, const ScriptResult& result);

@@ -11,6 +11,16 @@
 
 namespace tidegate {
 
+namespace {
+
+/// A query may hold a token, and the file is meant to be committed, so a hash stands for it.
+std::string DownloadKey(const std::string& url) {
+  const std::string bare = WithoutLoginOrQuery(url);
+  return bare == url ? url : fmt::format("{} {:.16}", bare, Digest::Of(url).Hex());
+}
+
+}  // namespace
+
 Path Toolchain::LockFile() const {
   return request_.project_folder.empty() ? Path() : request_.project_folder / "tidegate.lock";
 }
@@ -120,18 +130,28 @@ Result<std::vector<RuntimePin>> Toolchain::BuildToolsOf(const PackageId& source)
   return lock.python_build_tools[source.name()];
 }
 
-Status Toolchain::PinDownload(const std::string& url, const Hash& sha256) {
-  // A query may hold a token, and the file is meant to be committed.
-  const std::string key = WithoutLoginOrQuery(url);
+Result<bool> Toolchain::LocksDownload(const std::string& url) const {
+  return TRY(ReadLock()).script_downloads.contains(DownloadKey(url));
+}
+
+Status Toolchain::CheckDownload(const std::string& url, const Hash& sha256) const {
   const std::string hash = Integrity(sha256).ToString();
-  const std::string pinned = TRY(ReadLock()).script_downloads[key];
-  downloads_[key] = hash;
-  if (pinned.empty() && Is(PinUse::kFrozen))
-    return Refuse(MissingPin("tidegate.lock does not pin the download " + key));
-  if (pinned.empty() || pinned == hash || key != url) return Ok{};
-  return Error(Code::kIntegrity, "tidegate.lock pins {} for {}, but the reviewer pinned {}", pinned,
-               key, hash)
+  const std::string pinned = TRY(ReadLock()).script_downloads[DownloadKey(url)];
+  if (pinned.empty() || pinned == hash) return Ok{};
+  return Error(Code::kIntegrity, "tidegate.lock pins {} for it, but the file is {}", pinned, hash)
       .Hint("find out why the file changed; `tidegate build --update-runtime` then renews the pin");
+}
+
+Status Toolchain::PinDownload(const std::string& url, const Hash& sha256) {
+  const std::string hash = Integrity(sha256).ToString();
+  std::map<std::string, std::string> pinned = TRY(ReadLock()).script_downloads;
+  // Release 0.1 left the query out altogether.
+  const std::string bare = WithoutLoginOrQuery(url);
+  const std::string key = pinned[bare] == hash ? bare : DownloadKey(url);
+  downloads_[key] = hash;
+  if (pinned[key].empty() && Is(PinUse::kFrozen))
+    return Refuse(MissingPin("tidegate.lock does not pin the download " + bare));
+  return Ok{};
 }
 
 Status Toolchain::PinBuildTools(const PackageId& source, std::vector<RuntimePin> tools) {

@@ -51,7 +51,11 @@ class Toolchain {
   /// Fails only in a frozen build, if one of them is not pinned already.
   Status PinBuildTools(const PackageId& source, std::vector<RuntimePin> tools);
 
-  /// Code::kIntegrity if tidegate.lock has another hash for the URL. That file approves nothing.
+  /// Whether tidegate.lock has a hash for the URL. That file approves nothing.
+  Result<bool> LocksDownload(const std::string& url) const;
+  /// Code::kIntegrity if it has another.
+  Status CheckDownload(const std::string& url, const Hash& sha256) const;
+  /// Fails only in a frozen build, if it is not pinned already.
   Status PinDownload(const std::string& url, const Hash& sha256);
 
   /// Writes what was pinned to tidegate.lock. Only warns if that fails: a read-only checkout can

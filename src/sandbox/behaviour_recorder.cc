@@ -39,7 +39,10 @@ void BehaviourRecorder::AddEvidence(std::string_view payload) {
     case Evidence::kName:
       return AddTo(behaviour_.names, "DNS names", payload);
     case Evidence::kRefusedRequest:
-      return AddTo(behaviour_.refused_requests, "requests", payload);
+      AddTo(behaviour_.refused_requests, "requests", payload);
+      if (behaviour_.refused_requests.size() > refused_in_order_.size())
+        refused_in_order_.emplace_back(payload.substr(0, wire::kEvidenceTextBytes));
+      return;
     case Evidence::kDownload:
       return AddTo(behaviour_.downloads, "downloads", payload);
     case Evidence::kDecoyOpened:

@@ -25,6 +25,7 @@ class BehaviourRecorder {
   /// The first reason is the one that is kept.
   void NoteGap(std::string_view reason);
 
+  const std::vector<std::string>& refused_in_order() const { return refused_in_order_; }
   Behaviour Finish() &&;
 
  private:
@@ -37,6 +38,7 @@ class BehaviourRecorder {
   std::vector<Decoy> decoys_;
   LeakFinder finder_;
   Behaviour behaviour_;
+  std::vector<std::string> refused_in_order_;
   std::set<std::string, std::less<>> known_commands_;
   /// By the `what` of AddTo().
   std::map<std::string_view, std::size_t> list_bytes_;

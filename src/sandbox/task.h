@@ -10,6 +10,7 @@
 
 #include "core/behaviour.h"
 #include "core/content.h"
+#include "core/digest.h"
 #include "core/file.h"
 #include "sandbox/wire_task.h"
 
@@ -49,6 +50,8 @@ struct TaskLimits {
 struct ServedFile {
   std::string url;
   Content content;
+  /// For the caller's records; the sandbox does not read it.
+  std::optional<Hash> sha256;
 };
 
 struct TerminalSize {
@@ -116,6 +119,8 @@ struct TaskOutcome {
   bool has_changes = false;
   /// Set exactly if the task `is_observed`, however it ended.
   std::optional<Behaviour> behaviour;
+  /// Its `refused_requests`, as they came.
+  std::vector<std::string> refused_in_order;
 };
 
 /// Refuses a task that no sandbox could run.

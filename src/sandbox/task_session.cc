@@ -268,7 +268,9 @@ class TaskTracker {
 
   TaskOutcome Outcome(Ending ending, int status, bool has_changes) {
     TaskOutcome outcome{ending, status, started_steps_ == 0 ? 0 : started_steps_ - 1, has_changes};
-    if (recorder_) outcome.behaviour = std::move(*recorder_).Finish();
+    if (!recorder_) return outcome;
+    outcome.refused_in_order = recorder_->refused_in_order();
+    outcome.behaviour = std::move(*recorder_).Finish();
     return outcome;
   }
 

@@ -29,7 +29,7 @@ enum class MemoKind : std::uint8_t {
   kWholeBuild,
   kContentFacts,  ///< By release.
   kDependant,     ///< What its registry said of a release that vouches for a name.
-
+  kDownload,      ///< What a URL first gave the scripts of one archive, by approval.
 };
 
 struct Memo {

@@ -20,7 +20,8 @@ class PinCheck {
   explicit PinCheck(const std::vector<Pin>& pins);
 
   void Update(std::string_view piece);
-  /// The strongest hash, if every pin is met. Fails with Code::kIntegrity.
+  /// The strongest hash, if every pin is met; with no pins, the SHA-256. Fails with
+  /// Code::kIntegrity.
   Result<Hash> Finish();
 
  private:
@@ -29,6 +30,7 @@ class PinCheck {
 };
 
 PinCheck::PinCheck(const std::vector<Pin>& pins) : pins_(pins) {
+  if (pins.empty()) hashers_.try_emplace(HashAlgorithm::kSha256, HashAlgorithm::kSha256);
   for (const Pin& pin : pins) {
     hashers_.try_emplace(pin.integrity.algorithm(), pin.integrity.algorithm());
   }
@@ -49,7 +51,8 @@ Result<Hash> PinCheck::Finish() {
           .Hint("compare the mirror's copy with the publisher's release");
     }
   }
-  return hashes.at(StrongestOf(pins_).integrity.algorithm());
+  return hashes.at(pins_.empty() ? HashAlgorithm::kSha256
+                                 : StrongestOf(pins_).integrity.algorithm());
 }
 
 }  // namespace

@@ -58,6 +58,12 @@ class VerifiedFile {
                                      const std::vector<Pin>& pins, const Download& download,
                                      Progress& progress);
 
+  /// For a file that nothing pins yet: its SHA-256 is what the caller then pins.
+  static Result<VerifiedFile> FetchUnpinned(const ArchiveCache& cache, const Path& staging,
+                                            const Download& download) {
+    return Fetch(cache, staging, {}, download);
+  }
+
   const Content& content() const { return content_; }
   /// By the strongest algorithm among the pins.
   const Hash& hash() const { return hash_; }

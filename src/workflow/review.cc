@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "gate/decision_file.h"
 #include "gate/decisions.h"
+#include "gate/downloads.h"
 #include "pipeline/record.h"
 #include "resolver/project_edits.h"
 #include "store/database.h"
@@ -152,6 +153,24 @@ Result<Release> ParseExactRelease(std::string_view text) {
       .Hint("give an exact version, as in " + JoinWithOr(examples));
 }
 
+/// With those of skipped scripts, which an installer that tidegate only vets for would still run.
+Result<std::vector<WaitingReview>> ListUnanswered(Context& context) {
+  std::vector<WaitingReview> open = TRY(context.store.reviews().Queued());
+  std::erase_if(open, [&](const WaitingReview& review) {
+    return context.decisions().Answer(review.key) ||
+           (review.lapses_at != 0 && review.lapses_at <= context.now());
+  });
+  return open;
+}
+
+Result<std::vector<WaitingReview>> PickNetworkReviews(Context& context,
+                                                      const std::vector<std::string>& references) {
+  return Pick(TRY(context.store.reviews().Queued()),
+              {references, std::string(NameOf(Rule::kScriptNetwork))},
+              "script that tried to reach the network",
+              "build the package first, so that its evidence is there");
+}
+
 }  // namespace
 
 Result<Timestamp> ExpiryOf(std::string_view text, Timestamp now) {
@@ -167,10 +186,10 @@ Result<Timestamp> ExpiryOf(std::string_view text, Timestamp now) {
 }
 
 Result<std::vector<WaitingReview>> ListWaiting(Context& context) {
-  std::vector<WaitingReview> waiting = TRY(context.store.reviews().Queued());
+  std::vector<WaitingReview> waiting = TRY(ListUnanswered(context));
   std::erase_if(waiting, [&](const WaitingReview& review) {
-    return context.decisions().Answer(review.key) ||
-           (review.lapses_at != 0 && review.lapses_at <= context.now());
+    return review.key.rule.starts_with("script-") &&
+           context.decisions().On(SkipKey(review.key)) != nullptr;
   });
   return waiting;
 }
@@ -179,11 +198,13 @@ Result<std::vector<Decision>> Decide(Context& context, const ReviewSelection& se
                                      const Ruling& ruling) {
   // A rejection may overturn an approval at once; the other way round takes a revocation first.
   const std::vector<WaitingReview> open =
-      TRY(ruling.approved ? ListWaiting(context) : context.store.reviews().Queued());
+      TRY(ruling.approved ? ListUnanswered(context) : context.store.reviews().Queued());
   std::set<ReviewKey> keys;
-  for (const WaitingReview& review : TRY(Pick(
+  for (WaitingReview& review : TRY(Pick(
            open, selection, "waiting review",
            "`tidegate review` lists what waits; a finding joins that list when it is vetted"))) {
+    const std::optional<DownloadReview> downloads = DownloadReview::Of(review.key);
+    if (downloads && !ruling.fetches_downloads) review.key.detail = downloads->fingerprint;
     keys.insert(review.key);
   }
   return Apply(context, keys, ruling);
@@ -199,18 +220,22 @@ Result<std::vector<Decision>> PinDownload(Context& context, const std::string& r
         .Hint("give 64 hex digits with --sha256");
   }
   const PinnedDownload download{TRY(Url::Parse(url).As(Code::kBadInput)).secret_text(), *hash};
-  const std::vector<WaitingReview> queued = TRY(context.store.reviews().Queued());
   std::set<ReviewKey> keys;
-  for (WaitingReview& review :
-       TRY(Pick(queued, {{reference}, std::string(NameOf(Rule::kScriptNetwork))},
-                "script that tried to reach the network",
-                "build the package first, so that its evidence is there"))) {
+  for (WaitingReview& review : TRY(PickNetworkReviews(context, {reference}))) {
     review.key.detail = download.Detail();
     keys.insert(review.key);
   }
   if (keys.size() == 1) return Apply(context, keys, ruling);
   return Error(Code::kBadInput, "'{}' stands for several archives", reference)
       .Hint("give the id that `tidegate review` shows");
+}
+
+Result<std::vector<Decision>> SkipScripts(Context& context, const ReviewSelection& selection,
+                                          const Ruling& ruling) {
+  std::set<ReviewKey> keys;
+  for (const WaitingReview& review : TRY(PickNetworkReviews(context, selection.references)))
+    keys.insert(SkipKey(review.key));
+  return Apply(context, keys, ruling);
 }
 
 Result<std::vector<Decision>> SetAside(Context& context, const std::string& release,

@@ -15,6 +15,8 @@ struct Ruling {
   std::string reason;
   /// A date, or a number of days such as "30d". Empty for no end.
   std::string expires;
+  /// False approves a script's requests for files without having the host fetch them.
+  bool fetches_downloads = true;
 };
 
 /// Reads the form of Ruling::expires. Zero for no end.
@@ -38,6 +40,10 @@ Result<std::vector<Decision>> ImportDecisions(Context& context, const Path& file
 /// Lets the scripts of one archive, which has tried to reach the network, have one download.
 Result<std::vector<Decision>> PinDownload(Context& context, const std::string& reference,
                                           const std::string& url, std::string_view sha256,
+                                          const Ruling& ruling);
+
+/// Has builds leave out the scripts of archives that have tried to reach the network.
+Result<std::vector<Decision>> SkipScripts(Context& context, const ReviewSelection& selection,
                                           const Ruling& ruling);
 
 /// Records that advisories are wrong about one release, given as ECOSYSTEM:NAME@VERSION. Each must

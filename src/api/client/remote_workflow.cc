@@ -193,8 +193,15 @@ Result<std::vector<Decision>> DecisionsOn(const ServerClient& server) {
 
 Result<std::vector<Decision>> Decide(const ServerClient& server, const ReviewSelection& selection,
                                      const Ruling& ruling) {
+  Json body = BodyForSelection(selection);
+  if (!ruling.fetches_downloads) body.Add("downloads", false);
   return PostRuling(server, ruling.approved ? "v1/reviews/approve" : "v1/reviews/reject",
-                    BodyForSelection(selection), ruling);
+                    std::move(body), ruling);
+}
+
+Result<std::vector<Decision>> SkipScripts(const ServerClient& server,
+                                          const ReviewSelection& selection, const Ruling& ruling) {
+  return PostRuling(server, "v1/reviews/skip", BodyForSelection(selection), ruling);
 }
 
 Result<std::vector<Decision>> Revoke(const ServerClient& server, const ReviewSelection& selection) {

@@ -38,6 +38,8 @@ Result<std::vector<Decision>> DecisionsOn(const ServerClient& server);
 Result<std::vector<Decision>> Decide(const ServerClient& server, const ReviewSelection& selection,
                                      const Ruling& ruling);
 Result<std::vector<Decision>> Revoke(const ServerClient& server, const ReviewSelection& selection);
+Result<std::vector<Decision>> SkipScripts(const ServerClient& server,
+                                          const ReviewSelection& selection, const Ruling& ruling);
 Result<std::vector<Decision>> PinDownload(const ServerClient& server, const std::string& reference,
                                           const std::string& url, const std::string& sha256,
                                           const Ruling& ruling);

@@ -44,6 +44,7 @@ Result<Response> SendDecisions(Service& service, const Request& request);
 Result<Response> Approve(Service& service, const Caller& caller, JsonView body);
 Result<Response> Reject(Service& service, const Caller& caller, JsonView body);
 Result<Response> RevokeDecisions(Service& service, const Caller& caller, JsonView body);
+Result<Response> Skip(Service& service, const Caller& caller, JsonView body);
 Result<Response> PinUrl(Service& service, const Caller& caller, JsonView body);
 Result<Response> SetAdvisoriesAside(Service& service, const Caller& caller, JsonView body);
 

@@ -42,8 +42,8 @@ Ruling ReadRuling(SettingsReader& reader, const Caller& caller, bool approved) {
   return ruling;
 }
 
-/// What a finding has in common with the decisions that answer it. A pinned download differs from
-/// it in its detail, and an advisory that is set aside in its rule and hash.
+/// What a finding has in common with the decisions that answer it. A pinned download or a skip
+/// differs from it in its detail, and an advisory that is set aside in its rule and hash.
 ReviewKey MatterOf(ReviewKey key) {
   if (key.rule == NameOf(Rule::kVulnerability) || key.rule == NameOf(Rule::kMalware))
     return SetAsideKey(key);
@@ -95,7 +95,8 @@ Result<Response> ApproveOrReject(Service& service, const Caller& caller, JsonVie
                                  bool approved) {
   SettingsReader reader(body);
   const ReviewSelection selection = ReadReviewSelection(reader);
-  const Ruling ruling = ReadRuling(reader, caller, approved);
+  Ruling ruling = ReadRuling(reader, caller, approved);
+  if (approved) reader.Read("downloads", ruling.fetches_downloads);
   return CommitChange(service, caller, reader,
                       [&](Context& context) { return Decide(context, selection, ruling); });
 }
@@ -174,6 +175,14 @@ Result<Response> SetAdvisoriesAside(Service& service, const Caller& caller, Json
   return CommitChange(service, caller, reader, [&](Context& context) {
     return SetAside(context, release, advisories, ruling);
   });
+}
+
+Result<Response> Skip(Service& service, const Caller& caller, JsonView body) {
+  SettingsReader reader(body);
+  const ReviewSelection selection = ReadReviewSelection(reader);
+  const Ruling ruling = ReadRuling(reader, caller, true);
+  return CommitChange(service, caller, reader,
+                      [&](Context& context) { return SkipScripts(context, selection, ruling); });
 }
 
 Result<Response> PinUrl(Service& service, const Caller& caller, JsonView body) {

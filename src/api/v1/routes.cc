@@ -74,6 +74,7 @@ std::vector<Route> JsonRoutes() {
       {"POST", "/v1/reviews/approve", kReview, limits::kMiB, Posting(Approve)},
       {"POST", "/v1/reviews/reject", kReview, limits::kMiB, Posting(Reject)},
       {"POST", "/v1/reviews/revoke", kReview, limits::kMiB, Posting(RevokeDecisions)},
+      {"POST", "/v1/reviews/skip", kReview, limits::kMiB, Posting(Skip)},
       {"POST", "/v1/reviews/pin", kReview, limits::kMiB, Posting(PinUrl)},
       {"POST", "/v1/reviews/set-aside", kReview, limits::kMiB, Posting(SetAdvisoriesAside)},
       {"GET", "/v1/log", kReview, 0, SendLog},

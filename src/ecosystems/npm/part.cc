@@ -127,8 +127,7 @@ class Part : public ProjectPart {
   Result<Installed> Install(const AdmittedSet& admitted, trust::Draft& graph) override {
     Context& context = work_.context;
     Installed installed{
-        .skipped_scripts = SkippedScripts(
-            installation_, work_.may_run_code ? &context.policy.scripts.skip : nullptr),
+        .skipped_scripts = SkippedScripts(context, installation_, !work_.may_run_code),
         .lock_fingerprint = fingerprint_};
     if (work_.may_run_code) {
       const auto reselect = [&](const PathSet& failed) {

@@ -9,6 +9,8 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "ecosystems/npm/script_changes.h"
+#include "gate/downloads.h"
 #include "runtime/base/guest_environment.h"
 #include "runtime/scripts.h"
 
@@ -64,15 +66,6 @@ std::string SearchPath(const std::string& path, const RuntimeLayout& layout) {
   return search_path + layout.search_path;
 }
 
-/// A link may lead anywhere in node_modules, but only by climbing first and then descending: after
-/// a name that may itself be a link, ".." could end up anywhere.
-bool StaysInNodeModules(const std::string& link, const std::string& target) {
-  const std::optional<std::string> reached = ResolvePath(ParentOf(link), target);
-  const std::vector<std::string_view> names = Words(target, "/");
-  return reached && Contains("/" + *reached + "/", "/node_modules/") &&
-         std::ranges::is_partitioned(names, [](auto name) { return name == ".." || name == "."; });
-}
-
 /// The packages that have scripts, each after all that it depends on, as far as cycles allow.
 std::vector<std::string> ScriptOrder(const NodeModules& modules) {
   std::vector<std::string> order;
@@ -102,40 +95,29 @@ bool CallsForCompiler(const PackageDescription& package) {
   return DownloadsAddon(package) || RunsAnyOf(package, {"node-gyp"});
 }
 
-/// Applies what a script changed, by paths relative to the project, in the package at `path` and in
-/// the `granted` places. Returns the paths of the links that were dropped.
-std::vector<std::string> ApplyScriptChanges(const std::vector<Change>& changes,
-                                            const std::string& path,
-                                            const std::vector<std::string>& granted,
-                                            FileTree& project) {
-  std::vector<std::string> dropped;
-  for (const Change& change : changes) {
-    // An honest guest reports nothing else, but the guest is not trusted.
-    const bool is_own = change.path != path && IsWithin(change.path, path) &&
-                        !IsWithin(change.path, JoinPath(path, "node_modules"));
-    if (!is_own &&
-        std::ranges::none_of(granted, [&](auto& place) { return IsWithin(change.path, place); }))
-      continue;
-    switch (change.kind) {
-      case Change::Kind::kRemoved:
-        project.Remove(change.path);
-        break;
-      case Change::Kind::kDirectory:
-        project.MakeDirectory(change.path);
-        break;
-      case Change::Kind::kFile:
-        project.Put(change.path, FileTree::File(change.content, change.executable ? 0755 : 0644));
-        break;
-      case Change::Kind::kSymlink:
-        if (StaysInNodeModules(change.path, change.link_target)) {
-          project.Put(change.path, FileTree::Symlink(change.link_target));
-        } else {
-          dropped.push_back(change.path);
-        }
-        break;
-    }
+void AddVariableTo(std::vector<TaskStep>& steps, const char* variable) {
+  for (TaskStep& step : steps) step.environment.emplace_back(variable);
+}
+
+/// The package whose archive holds the one at `path`: a bundled package has none of its own.
+const ImagePackage& CarrierOf(const Installation& installation, const std::string& path) {
+  auto carrier = installation.packages.find(path);
+  for (std::string_view folder = path;
+       carrier == installation.packages.end() || carrier->second.integrity.empty();) {
+    assert(!folder.empty());
+    folder = ParentOf(folder);
+    carrier = installation.packages.find(std::string(folder));
   }
-  return dropped;
+  return carrier->second;
+}
+
+/// By the policy, or by a reviewer.
+bool IsSkipped(const Context& context, const Installation& installation, const std::string& path) {
+  const auto listed = installation.packages.find(path);
+  if (listed == installation.packages.end()) return false;
+  const Release& release = listed->second.release;
+  return context.policy.scripts.skip.Covers(release) ||
+         context.decisions().SkipsScripts(release, CarrierOf(installation, path).integrity);
 }
 
 class ScriptSequence {
@@ -145,15 +127,14 @@ class ScriptSequence {
         context_(phase.context),
         installation_(installation),
         modules_(installation.modules),
+        changes_(phase.context.policy.scripts, installation),
         report_(report) {}
 
   void RunAll() && {
     std::vector<std::string> waiting = ScriptOrder(modules_);
     while (!waiting.empty() && !has_broken_down_) {
       std::vector<Turn> turns = TakeTurns(waiting);
-      ParallelFor(turns.size(), turns.size(), [&](std::size_t i) {
-        turns[i].result = phase_.toolchain.runner().Run(turns[i].owner.archive, turns[i].job);
-      });
+      ParallelFor(turns.size(), turns.size(), [&](std::size_t i) { turns[i].run = Run(turns[i]); });
       for (Turn& turn : turns) {
         if (const Status done = Conclude(turn); !done) BreakDown(turn.owner.release, done.error());
       }
@@ -165,31 +146,37 @@ class ScriptSequence {
     std::string path;
     ScriptOwner owner;
     ScriptJob job;
-    std::vector<std::string> dependencies;
+    ScriptFacts known;
     bool is_optional = false;
     /// Whether it gets a second try, with a compiler.
     bool may_need_compiler = false;
-    std::optional<Result<ScriptResult>> result;
+    /// Whether this try is only for a prebuilt binary.
+    bool seeks_prebuilt = false;
+    std::optional<Result<ScriptRun>> run;
   };
 
   bool IsToRun(const std::string& path) const {
     return modules_.packages().contains(path) && installation_.packages.contains(path) &&
-           !context_.policy.scripts.skip.Covers(installation_.packages.at(path).release);
+           !IsSkipped(context_, installation_, path);
+  }
+
+  Result<ScriptRun> Run(Turn& turn) const {
+    return RunScript(context_, phase_.toolchain, turn.owner, turn.job, turn.known);
   }
 
   ScriptOwner OwnerOf(const std::string& path) const {
-    // A bundled package has no archive of its own.
-    auto carrier = installation_.packages.find(path);
-    for (std::string_view folder = path;
-         carrier == installation_.packages.end() || carrier->second.integrity.empty();) {
-      assert(!folder.empty());
-      folder = ParentOf(folder);
-      carrier = installation_.packages.find(std::string(folder));
-    }
-    const auto archive = std::ranges::find(phase_.admitted.archives(), carrier->second.release,
-                                           &AdmittedArchive::release);
+    const ImagePackage& carrier = CarrierOf(installation_, path);
+    const auto archive =
+        std::ranges::find(phase_.admitted.archives(), carrier.release, &AdmittedArchive::release);
     assert(archive != phase_.admitted.archives().end());
-    return {*archive, installation_.packages.at(path).release, carrier->second.integrity};
+    return {*archive, installation_.packages.at(path).release, carrier.integrity};
+  }
+
+  /// It would only ask for the same files in its own name, and need a decision of its own.
+  bool NeedsMissingDownload(const std::string& path) const {
+    return !lack_downloads_.empty() &&
+           std::ranges::any_of(modules_.ClosureOf(path),
+                               [&](auto& needed) { return lack_downloads_.contains(needed); });
   }
 
   /// The next scripts, as far as none of them sees another's package, so that they can run side by
@@ -200,7 +187,7 @@ class ScriptSequence {
     PathSet seen;
     while (!waiting.empty() && turns.size() < kMostAtOnce) {
       const std::string path = waiting.front();
-      if (IsToRun(path)) {
+      if (IsToRun(path) && !NeedsMissingDownload(path)) {
         const std::set<std::string> closure = modules_.ClosureOf(path);
         if (seen.contains(path) || std::ranges::any_of(turns, [&](const Turn& turn) {
               return closure.contains(turn.path);
@@ -225,55 +212,81 @@ class ScriptSequence {
     Turn turn{.path = path,
               .owner = OwnerOf(path),
               .is_optional = entry != phase_.tree.entries.end() && entry->second.optional};
-    const bool compiles = CallsForCompiler(package);
-    turn.may_need_compiler = !compiles && modules_.FolderOf(path).Find("binding.gyp") != nullptr;
+    const RuntimeLayout& layout = phase_.toolchain.layout();
+    turn.seeks_prebuilt = DownloadsAddon(package) && layout.has_compiler;
+    const bool compiles = CallsForCompiler(package) && !turn.seeks_prebuilt;
+    turn.may_need_compiler = turn.seeks_prebuilt ||
+                             (!compiles && modules_.FolderOf(path).Find("binding.gyp") != nullptr);
     turn.job = {.label = "Running the install scripts of " + turn.owner.release.ToString(),
                 .workdir = "/app/" + path,
-                .watched_folder = "/app",
-                .only_paths = context_.policy.scripts.GrantedPaths(turn.owner.release),
+                .watched_folder = "/",
+                .only_paths = changes_.WatchedFor(path, turn.owner.release),
                 .unwatched = {JoinPath(path, "node_modules")},
+                .has_short_paths = true,
                 .may_fail = turn.is_optional || turn.may_need_compiler};
-    turn.job.only_paths.push_back(path);
-    turn.job.steps = TRY(ScriptSteps(path, package, phase_.target, phase_.toolchain.layout()));
-    turn.job.served = TRY(FetchPinnedDownloads(context_, phase_.toolchain, turn.owner));
+    turn.job.steps = TRY(ScriptSteps(path, package, phase_.target, layout));
+    // So that node-gyp gives up at once, even on a base that has a compiler.
+    if (turn.seeks_prebuilt) AddVariableTo(turn.job.steps, "NODE_GYP_FORCE_PYTHON=/bin/false");
     turn.job.base = {TRY(phase_.toolchain.LayerForScript(compiles))};
+    turn.job.compiles = compiles || turn.job.base.front() != TRY(phase_.toolchain.RuntimeLayer());
     turn.job.layer = TRY(modules_.LayerFor(path));
     for (const std::string& seen : modules_.ClosureOf(path)) {
       const auto listed = installation_.packages.find(seen);
       if (seen != path && listed != installation_.packages.end())
-        turn.dependencies.push_back(listed->second.release.ToString());
+        turn.known.dependencies.push_back(listed->second.release.ToString());
     }
     return turn;
   }
 
+  Status GiveCompiler(Turn& turn) const {
+    turn.job.label = "Compiling " + turn.owner.release.ToString();
+    turn.job.base = {TRY(phase_.toolchain.LayerForScript(true))};
+    turn.job.compiles = true;
+    turn.job.may_fail = turn.is_optional;
+    turn.job.steps = TRY(ScriptSteps(turn.path, modules_.packages().at(turn.path).description,
+                                     phase_.target, phase_.toolchain.layout()));
+    // Not for all: node-gyp-build and sharp would then pass over the binaries that they ship.
+    if (turn.seeks_prebuilt) AddVariableTo(turn.job.steps, "npm_config_build_from_source=true");
+    turn.seeks_prebuilt = false;
+    return Ok{};
+  }
+
   Status Conclude(Turn& turn) {
-    ScriptResult result = TRY(*std::move(turn.result));
-    const Release& release = turn.owner.release;
-    bool is_held_back = Take(turn, result);
-    if (turn.may_need_compiler && result.HasExited() && !result.Succeeded() && !is_held_back) {
-      turn.job.base = {TRY(phase_.toolchain.LayerForScript(true))};
-      turn.job.may_fail = turn.is_optional;
-      result = TRY(phase_.toolchain.runner().Run(turn.owner.archive, turn.job));
-      is_held_back = Take(turn, result);
+    ScriptRun run = TRY(*std::move(turn.run));
+    const ScriptResult& result = run.result;
+    bool is_held_back = TRY(Take(turn, run));
+    if (turn.may_need_compiler && result.HasExited() && !result.Succeeded() && !is_held_back &&
+        modules_.packages().contains(turn.path)) {
+      TRY(GiveCompiler(turn));
+      run = TRY(Run(turn));
+      is_held_back = TRY(Take(turn, run));
     }
-    phase_.toolchain.evidence().Push(EvidenceOf(release, result).Add("path", turn.path));
+    if (is_held_back && !result.outcome.refused_in_order.empty()) lack_downloads_.insert(turn.path);
+    phase_.toolchain.evidence().Push(EvidenceOf(turn.owner.release, result).Add("path", turn.path));
     if (modules_.packages().contains(turn.path) && !result.Succeeded() &&
         (!is_held_back || !result.HasExited()))
       Fail(turn, result);
     return Ok{};
   }
 
-  /// Applies what it changed, and has what it did judged. Returns whether that holds it back.
-  bool Take(const Turn& turn, const ScriptResult& result) {
-    ScriptFacts run{.dependencies = turn.dependencies};
-    // The failure of another optional package may have taken this one along.
-    if (result.Succeeded() && modules_.packages().contains(turn.path)) {
-      for (const std::string& link : ApplyScriptChanges(
-               result.changes, turn.path, context_.policy.scripts.GrantedPaths(turn.owner.release),
-               modules_.FolderOf("")))
-        run.dropped_links.push_back(RelativePath(turn.path, link));
+  /// Not if tidegate.lock pins what it was refused: the same pins must give the same image.
+  Result<bool> MayCompileInstead(const Turn& turn, const ScriptResult& result) const {
+    if (!turn.seeks_prebuilt || !result.HasExited() || result.Succeeded()) return false;
+    for (const std::string& request : result.outcome.refused_in_order) {
+      const std::optional<std::string_view> url = DownloadUrlOf(request);
+      if (url && TRY(phase_.toolchain.LocksDownload(std::string(*url)))) return false;
     }
-    return ReportScript(context_, phase_.toolchain, turn.owner, turn.job, result, std::move(run),
+    return true;
+  }
+
+  /// Applies what it changed, and has what it did judged. Returns whether that holds it back.
+  Result<bool> Take(const Turn& turn, const ScriptRun& run) {
+    ScriptFacts known = turn.known;
+    known.is_compiled_instead = TRY(MayCompileInstead(turn, run.result));
+    // The failure of another optional package may have taken this one along.
+    if (run.result.Succeeded() && modules_.packages().contains(turn.path))
+      changes_.Apply(turn.path, turn.owner, run.result, known);
+    return ReportScript(context_, phase_.toolchain, turn.owner, turn.job, run, std::move(known),
                         report_);
   }
 
@@ -322,8 +335,10 @@ class ScriptSequence {
   Context& context_;
   Installation& installation_;
   NodeModules& modules_;
+  ScriptChanges changes_;
   Report& report_;
   PathSet failed_;
+  PathSet lack_downloads_;
   bool has_broken_down_ = false;
 };
 
@@ -355,9 +370,6 @@ Result<std::vector<TaskStep>> ScriptSteps(const std::string& path,
   // For what a base image lacks.
   std::erase_if(shared,
                 [](std::string_view variable) { return Cut(variable, "=").second.empty(); });
-  // Not for all: node-gyp-build and sharp would then pass over the binaries that they ship.
-  if (DownloadsAddon(package) && layout.has_compiler)
-    shared.emplace_back("npm_config_build_from_source=true");
   if (const Result<JsonDocument> json = JsonDocument::Parse(package.manifest_json)) {
     std::size_t size_bytes = 0;
     TRY(Flatten("npm_package_config", (*json)["config"], shared, size_bytes));
@@ -381,14 +393,13 @@ void RunInstallScripts(const ScriptPhase& phase, Installation& installation, Rep
   ScriptSequence(phase, installation, report).RunAll();
 }
 
-std::vector<std::string> SkippedScripts(const Installation& installation,
-                                        const PatternList* named) {
+std::vector<std::string> SkippedScripts(const Context& context, const Installation& installation,
+                                        bool skips_all) {
   std::set<std::string> releases;
   for (const auto& [path, package] : installation.modules.packages()) {
-    const auto listed = installation.packages.find(path);
-    const bool is_skipped = named == nullptr || (listed != installation.packages.end() &&
-                                                 named->Covers(listed->second.release));
-    if (package.description.scripts.empty() || !is_skipped) continue;
+    if (package.description.scripts.empty() ||
+        !(skips_all || IsSkipped(context, installation, path)))
+      continue;
     releases.insert(package.description.manifest.name + "@" + package.description.manifest.version);
   }
   return {releases.begin(), releases.end()};

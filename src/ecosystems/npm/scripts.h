@@ -34,13 +34,15 @@ struct ScriptPhase {
   Reselect reselect;
 };
 
-/// Runs and judges the install scripts that policy does not skip, dependencies first, and applies
-/// what each changed in its own folder. An optional package whose script fails is removed, as npm
+/// Runs and judges the install scripts that are not skipped, dependencies first, and applies
+/// what each changed in its own places. An optional package whose script fails is removed, as npm
 /// removes it; any other failure goes into `report`. The toolchain gets the evidence of each
 /// package that ran.
 void RunInstallScripts(const ScriptPhase& phase, Installation& installation, Report& report);
 
-/// The releases whose scripts do not run: all that have any, or only those that `named` covers.
-std::vector<std::string> SkippedScripts(const Installation& installation, const PatternList* named);
+/// The releases whose scripts do not run: all that have any, or those that the policy or a reviewer
+/// skips.
+std::vector<std::string> SkippedScripts(const Context& context, const Installation& installation,
+                                        bool skips_all);
 
 }  // namespace tidegate::npm

@@ -117,7 +117,7 @@ class SourceBuild {
                   .workdir = "/build/source",
                   .watched_folder = "/build/output"};
     job.base.push_back(TRY(work_.toolchain.LayerForScript(system_.compiles)));
-    job.served = TRY(FetchPinnedDownloads(work_.context, work_.toolchain, owner_));
+    job.compiles = system_.compiles;
     job.layer.MakeDirectory("build/output");
     for (const auto& [path, file] : source_.files()) {
       job.layer.Put(JoinPath("build/source", path),
@@ -132,10 +132,12 @@ class SourceBuild {
     command.insert(command.end(), system_.backend_path.begin(), system_.backend_path.end());
     job.steps = {{std::move(command), BuildEnvironment(work_.toolchain.layout())}};
 
-    ScriptResult result = TRY(work_.toolchain.runner().Run(owner_.archive, job));
+    const ScriptFacts known{.dependencies = tools_, .is_source_build = true};
+    const ScriptRun run = TRY(RunScript(work_.context, work_.toolchain, owner_, job, known));
+    const ScriptResult& result = run.result;
     work_.toolchain.evidence().Push(EvidenceOf(release_, result));
-    const bool is_held_back = ReportScript(work_.context, work_.toolchain, owner_, job, result,
-                                           {.dependencies = tools_}, work_.report);
+    const bool is_held_back =
+        TRY(ReportScript(work_.context, work_.toolchain, owner_, job, run, known, work_.report));
     if (is_held_back && result.HasExited()) return std::nullopt;
     if (result.Succeeded()) return result;
     work_.report.Add(
@@ -170,6 +172,11 @@ Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& i
     return Error(Code::kUnavailable,
                  "it has no wheel for the image, and the policy skips its scripts")
         .Hint("choose a version that has a wheel");
+  }
+  if (work.context.decisions().SkipsScripts(release, admitted.candidate().integrity)) {
+    return Error(Code::kUnavailable,
+                 "it has no wheel for the image, and a reviewer chose to skip its scripts")
+        .Hint("choose a version that has a wheel, or take that back with `tidegate review revoke`");
   }
   if (work.building.size() == kMostNestedBuilds ||
       std::ranges::count(work.building, release.ToString()) > 0) {

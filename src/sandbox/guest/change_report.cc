@@ -34,7 +34,7 @@ FolderStamps ListFolder(const wire::Scope& scope) {
   if (!IsFolderWithoutLinks(folder)) {
     throw std::runtime_error(folder + " is gone, or is not a folder of its own");
   }
-  const std::string root = folder + "/";
+  const std::string root = folder == "/" ? folder : folder + "/";
   FolderStamps listing;
   // Relative, and ending in a slash unless empty.
   std::vector<std::string> unvisited = {""};

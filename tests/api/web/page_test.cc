@@ -53,7 +53,7 @@ TEST_CASE("PageLetsAReviewerReadTheEvidenceAndApproveSoThatTheBuildPasses") {
   CHECK_CONTAINS(world.Run({"review", "decisions"}).out, "token:reviewer-2");
 }
 
-TEST_CASE("PageLetsAReviewerRejectRevokeAndPinADownload") {
+TEST_CASE("PageLetsAReviewerRejectRevokeAndDecideOnDownloads") {
   if (!HasBrowser()) return;
   ServedWorld world;
   world.EnforceNameRules();
@@ -62,6 +62,10 @@ TEST_CASE("PageLetsAReviewerRejectRevokeAndPinADownload") {
   const Store store = Must(Store::Open(world.home()));
   Must(
       store.reviews().Enqueue({{"npm", "fetcher", "script-network", "1.0.0", "its hash", "seen"}}));
+  const std::string fetch = "seen fetch https://files.example/";
+  for (const char* name : {"fetches", "passes", "skips"})
+    Must(store.reviews().Enqueue(
+        {{"npm", name, "script-network", "1.0.0", "its hash", fetch}, "or `review skip`"}));
   const std::string download = "https://files.example/tool.gz";
   const std::string sha256 = Digest::Of("tool").Hex();
   world.Start();
@@ -69,11 +73,14 @@ TEST_CASE("PageLetsAReviewerRejectRevokeAndPinADownload") {
   InBrowser(world,
             {"reject_revoke_and_pin", world.url(), world.Token("reviewer"), download, sha256});
   const std::vector<Decision> decisions = Must(store.reviews().Decisions());
-  REQUIRE(decisions.size() == 2);
+  REQUIRE(decisions.size() == 5);
   CHECK(decisions[0].approved);
   CHECK_CONTAINS(decisions[0].key.detail, sha256 + " " + download);
-  CHECK_FALSE(decisions[1].approved);
-  CHECK(decisions[1].reason == "nobody knows it");
+  CHECK(decisions[1].key.detail == fetch);
+  CHECK(decisions[2].key.detail == "seen");
+  CHECK_FALSE(decisions[3].approved);
+  CHECK(decisions[3].reason == "nobody knows it");
+  CHECK(decisions[4].key.detail == "skip");
   CHECK(VerdictOn(world, "npm:qzx-tool") == "review");
 }
 

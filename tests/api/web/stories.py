@@ -64,6 +64,17 @@ def reject_revoke_and_pin(
     browser.type("details label:last-of-type input", "its own binary")
     browser.click("button", "Pin")
     browser.find("[role=status]", "Pinned a download for npm:fetcher@1.0.0")
+
+    for name, button, news in (
+        ("fetches", "Approve and fetch", "Approved 1 finding of npm:fetches"),
+        ("passes", "Fetch nothing", "Approved 1 finding of npm:passes"),
+        ("skips", "Skip the script", "Builds now skip the script of npm:skips"),
+    ):
+        browser.open(f"{url}/#/reviews/npm:{name}")
+        browser.find("h1", name)
+        browser.type("textarea", "read it")
+        browser.click("button", button)
+        browser.find("[role=status]", news)
     browser.find(".queue .row", "npm:qzx-tool")
     assert not (errors := browser.errors()), errors
 

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <condition_variable>
 #include <cstdlib>
+#include <thread>
 
 #include "sandbox/guest/os/system.h"
 
@@ -208,6 +210,40 @@ void SendFile(WebConnection& connection, int disk_fd, const wire::ServedRange& f
   }
 }
 
+double IdleSeconds() {
+  const std::string uptime = ReadSetting("/proc/uptime");
+  return std::strtod(uptime.c_str() + uptime.find(' '), nullptr);
+}
+
+/// A script that makes several requests side by side often ends at the first refusal, so which of
+/// the others were seen would be chance. Refusals are therefore held until the processor has
+/// nothing left to do, and then given together.
+void HoldRefusal() {
+  constexpr int kMostHolds = 16;
+  constexpr int kMostLooks = 100;
+  constexpr std::chrono::milliseconds kLook(100);
+  constexpr double kQuietSeconds = 0.07;
+  static std::mutex mutex;
+  static std::condition_variable released;
+  static int holds = 0;
+  static bool is_holding = false;
+
+  std::unique_lock lock(mutex);
+  if (holds == kMostHolds) return;
+  if (std::exchange(is_holding, true))
+    return released.wait(lock, [joined = holds] { return holds != joined; });
+  lock.unlock();
+  for (int look = 0; look < kMostLooks; ++look) {
+    const double before = IdleSeconds();
+    std::this_thread::sleep_for(kLook);
+    if (IdleSeconds() - before >= kQuietSeconds) break;
+  }
+  lock.lock();
+  is_holding = false;
+  ++holds;
+  released.notify_all();
+}
+
 }  // namespace
 
 void AnswerRequest(WebConnection& connection, const WebContent& content, const EvidenceLog& log) {
@@ -220,6 +256,7 @@ void AnswerRequest(WebConnection& connection, const WebContent& content, const E
     log.Tell(is_served ? Evidence::kDownload : Evidence::kRefusedRequest,
              is_served ? file->url : request->method + " " + address);
     ReadBody(connection, reader, *request);
+    if (!is_served) HoldRefusal();
     connection.Write(is_served ? ResponseHead("200 OK", file->size_bytes)
                                : ResponseHead("404 Not Found", 0));
     if (is_served && request->method == "GET") SendFile(connection, content.disk_fd, *file);

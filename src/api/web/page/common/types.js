@@ -104,7 +104,7 @@
  * @property {string[]} notes
  */
 
-/** @typedef {{id: string, ecosystem: string, name: string, version: string | null, integrity: string | null, rule: string}} ReviewKey */
+/** @typedef {{id: string, ecosystem: string, name: string, version: string | null, integrity: string | null, rule: string, detail: string | null}} ReviewKey */
 /** @typedef {ReviewKey & {message: string, via: string, evidence: string, first_seen: string, requested_by: string[]}} Review */
 /** @typedef {ReviewKey & {outcome: string, by: string, reason: string, decided_at: string, expires_at: string | null}} Decision */
 /** @typedef {Contents & {version: string, integrity: string | null, findings: Finding[]}} Release */

@@ -10,6 +10,11 @@ import { form, packageLink, sheet, table, timeOf } from "./parts.js";
 
 const DECISIONS_A_PAGE = 100;
 
+/** @param {Decision} decision */
+function effectOf({ rule, detail }) {
+  return (rule === "script-network" && ` ${detail}`.match(/ (skip$|fetch .*)/)?.[0]) || "";
+}
+
 /**
  * @param {Visit} visit
  * @param {Decision} decision
@@ -25,7 +30,7 @@ function decisionRow({ identity, finish }, decision) {
   };
   const tone = outcome === "approved" ? "allow" : "deny";
   return [
-    [packageLink(specOf(decision)), remark(rule)],
+    [packageLink(specOf(decision)), remark(rule, effectOf(decision))],
     badge(hasEnded ? `${outcome}, ended` : outcome, hasEnded ? "" : tone),
     [h("p", {}, reason), remark(by)],
     [timeOf(decided_at), expires_at && remark("until ", timeOf(expires_at))],

@@ -39,6 +39,8 @@ function outlineOf(event) {
         text("outcome"),
         `${text("ecosystem")}:${text("name")} ${text("rule")}: ${text("reason")}`,
       ];
+    case "download":
+      return ["fetched", `${text("url")} for ${text("package")}`];
     case "revocation":
       return ["revoked", `${text("ecosystem")}:${text("name")} ${text("rule")}`];
     default:

@@ -16,6 +16,12 @@ const TERMS = [
 ];
 
 /**
+ * The finding offers it only where there is a package without the script.
+ * @param {Review} review
+ */
+const maySkip = ({ rule, message }) => rule === "script-network" && message.includes("review skip");
+
+/**
  * Decides by id, so that it covers what the reviewer saw and nothing that has joined the queue since.
  * @param {Visit} visit
  * @param {string} name
@@ -43,17 +49,20 @@ export function rulingForm({ identity, finish }, name, reviews) {
 
   /** @param {string} choice */
   const decide = async (choice) => {
-    const ids = boxes.filter(({ box }) => box.checked).map(({ review }) => review.id);
+    const ticked = boxes.filter(({ box }) => box.checked).map(({ review }) => review);
+    const ids = (choice === "skip" ? ticked.filter(maySkip) : ticked).map(({ id }) => id);
     if (ids.length === 0) throw new Problem("no finding is ticked", "tick those to decide on");
-    const approves = choice === "approve";
-    await ask(approves ? "/v1/reviews/approve" : "/v1/reviews/reject", {
-      reviews: ids,
-      reason: reason.value.trim(),
-      expires: term.value,
-    });
-    const news = `${approves ? "Approved" : "Rejected"} ${counted(ids.length, "finding")} of ${name}`;
+    const ruling = { reviews: ids, reason: reason.value.trim(), expires: term.value };
+    await (choice === "pass"
+      ? ask("/v1/reviews/approve", { ...ruling, downloads: false })
+      : ask(`/v1/reviews/${choice}`, ruling));
+    const news =
+      choice === "skip"
+        ? `Builds now skip the script of ${name}`
+        : `${choice === "reject" ? "Rejected" : "Approved"} ${counted(ids.length, "finding")} of ${name}`;
     finish(news, addressOf("reviews", ids.length < reviews.length ? name : ""));
   };
+  const fetches = reviews.some(({ detail }) => detail?.includes(" fetch "));
   const isOwn = reviews.some(({ requested_by }) => requested_by.includes(identity.name));
   return form(
     decide,
@@ -67,7 +76,13 @@ export function rulingForm({ identity, finish }, name, reviews) {
       "div",
       { class: "inline" },
       field("Lasts", term),
-      h("button", { class: "button primary", value: "approve" }, "Approve"),
+      h(
+        "button",
+        { class: "button primary", value: "approve" },
+        fetches ? "Approve and fetch" : "Approve",
+      ),
+      fetches && h("button", { class: "button", value: "pass" }, "Fetch nothing"),
+      reviews.some(maySkip) && h("button", { class: "button", value: "skip" }, "Skip the script"),
       h("button", { class: "button", value: "reject", "data-tone": "deny" }, "Reject"),
     ),
   );
