@@ -68,8 +68,7 @@ void AddBuildCommand(CommandSpec root) {
       .Flag("--frozen", options->frozen,
             "Change no file of the project, and fail on a missing or stale pin")
       .Flag("--update-runtime", options->update_runtime,
-            "Pin the current base image or Debian packages in tidegate.lock, and renew the "
-            "microVM's kernel")
+            "Choose and pin the runtime afresh in tidegate.lock, and renew the microVM's kernel")
       .Does([options](Invocation& invocation) { return RunBuild(invocation, *options); });
 }
 

@@ -5,6 +5,7 @@
 #include "cli/invocation.h"
 #include "cli/manual/ecosystem_help.h"
 #include "cli/output.h"
+#include "cli/package_arguments.h"
 #include "core/text.h"
 #include "gate/report_json.h"
 #include "workflow/lock.h"
@@ -28,6 +29,7 @@ struct AddOptions {
   Section python_section;
   bool dev = false;
   bool optional = false;
+  AskedVersions runtimes;
 };
 
 Result<int> Conclude(Invocation& invocation, const LockOutcome& outcome) {
@@ -83,6 +85,7 @@ Result<int> RunAdd(Invocation& invocation, const AddOptions& options) {
     return Error(Code::kBadInput, "that option does not apply to {}", spec).Hint(kSectionHint);
   }
   AddRequest request{options.project, options.specs, "", section};
+  request.runtimes = options.runtimes;
   if (options.dev) request.python_section.group = "dev";
   if (options.dev) request.section = "devDependencies";
   if (options.optional) request.section = "optionalDependencies";
@@ -93,8 +96,9 @@ Result<int> RunAdd(Invocation& invocation, const AddOptions& options) {
 
 void AddLockCommands(CommandSpec root) {
   const auto lock = std::make_shared<LockOptions>();
-  root.Subcommand("lock",
-                  "Resolve a project under policy, and write package-lock.json and pylock.toml")
+  CommandSpec lock_command = root.Subcommand(
+      "lock", "Resolve a project under policy, and write package-lock.json and pylock.toml");
+  lock_command
       .Argument("PROJECT", lock->project, "A folder or its manifest; by default this folder")
       .RepeatedOrBare("--update", "[NAME]", lock->update, std::string(kEverything),
                       "Drop the pins of this package, or of all")
@@ -105,16 +109,19 @@ void AddLockCommands(CommandSpec root) {
       .Flag("--fill-hashes", lock->fill_hashes,
             "Take the registry's hash for entries that have none")
       .Does([lock](Invocation& invocation) { return RunLock(invocation, *lock); });
+  AddRuntimeOptions(lock_command, lock->selection.runtimes);
 
   const auto add = std::make_shared<AddOptions>();
-  root.Subcommand("add", "Vet packages, then add them to the manifest and the lockfile")
-      .RequiredArguments("SPEC", add->specs, kSpecHelp)
+  CommandSpec add_command =
+      root.Subcommand("add", "Vet packages, then add them to the manifest and the lockfile");
+  add_command.RequiredArguments("SPEC", add->specs, kSpecHelp)
       .Option("--project", "DIR", add->project, "The project, if not this folder")
       .Flag("-D,--dev", add->dev, "Add to devDependencies, or to the Python group dev")
       .Option("--group", "NAME", add->python_section.group, "Add to this Python dependency group")
       .Option("--extra", "NAME", add->python_section.extra, "Add to this extra of a Python project")
       .Flag("-O,--optional", add->optional, "Add to optionalDependencies")
       .Does([add](Invocation& invocation) { return RunAdd(invocation, *add); });
+  AddRuntimeOptions(add_command, add->runtimes);
 }
 
 }  // namespace tidegate::cli

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "core/file.h"
+#include "core/interpreter.h"
 #include "core/text.h"
 #include "core/unicode.h"
 
@@ -115,6 +116,14 @@ std::string Table(const std::vector<std::vector<std::string>>& rows) {
 std::string Describe(const Report& report) {
   std::string text = DescribeRows(report, Verdict::kDeny) + DescribeErrorRows(report) +
                      DescribeRows(report, Verdict::kReview) + DescribeRows(report, Verdict::kWarn);
+  for (const Interpreter* interpreter : kInterpreters) {
+    const auto found = report.runtimes.find(interpreter->name);
+    if (found == report.runtimes.end() || found->second.reason.empty()) continue;
+    const auto& [version, source, reason] = found->second;
+    text +=
+        Printable(fmt::format("{} {} from {}: {}.", interpreter->title, version, source, reason));
+    text += "\n";
+  }
   for (const std::string& note : report.notes()) text += Printable(note) + "\n";
   if (const std::optional<Error>& error = report.error()) {
     text += fmt::format("error: {}\n", Printable(error->message()));

@@ -31,6 +31,15 @@ Error NeitherSpecNorProject(const std::string& argument) {
 
 }  // namespace
 
+void AddRuntimeOptions(CommandSpec& command, AskedVersions& asked) {
+  for (const Interpreter* each : kInterpreters) {
+    command.NonEmptyOption(fmt::format("--{}", each->name), "VERSION",
+                           asked[std::string(each->name)],
+                           fmt::format("Take this {}, such as {}, whatever the project's files say",
+                                       each->title, Words(each->known_series).front()));
+  }
+}
+
 void PackageArguments::AddTo(CommandSpec& command) {
   command.Arguments("SPEC", arguments, kSpecOrProjectHelp);
   AddSelectionTo(command);
@@ -43,6 +52,7 @@ void PackageArguments::AddSelectionTo(CommandSpec& command) {
       .Repeated("--extra", "NAME", selection.extras, "Include this extra of a Python project")
       .Repeated("--package", "NAME", selection.packages,
                 "Take this member of a Python workspace instead of its root");
+  AddRuntimeOptions(command, selection.runtimes);
 }
 
 bool PackageArguments::SelectsPythonParts() const {
@@ -58,7 +68,9 @@ Result<PackageSource> PackageArguments::Source() const {
   if (other == arguments.end()) {
     std::vector<std::string> specs;
     std::ranges::transform(arguments, std::back_inserter(specs), WithoutSecrets);
-    if (!SelectsPythonParts()) return PackageSource{.specs = std::move(specs)};
+    if (!SelectsPythonParts())
+      return PackageSource{.specs = std::move(specs),
+                           .selection = {.runtimes = selection.runtimes}};
     return Error(Code::kBadInput, "--group, --extra and --package are for projects")
         .Hint(kExtrasHint);
   }

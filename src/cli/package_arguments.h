@@ -9,6 +9,9 @@
 
 namespace tidegate::cli {
 
+/// --node and --python.
+void AddRuntimeOptions(CommandSpec& command, AskedVersions& asked);
+
 /// The packages that a command is to work on.
 struct PackageArguments {
   void AddTo(CommandSpec& command);

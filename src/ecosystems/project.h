@@ -27,6 +27,8 @@ struct PackageSource {
   /// Whether a lockfile that is named may be an old copy, which its folder's manifest does not fit.
   bool may_be_copy = false;
   PinUse pin_use = PinUse::kComplete;
+  /// Whether the command lists or builds the runtime itself, and so needs its exact versions.
+  bool pins_runtime = false;
   /// If set, the project is read through the files that this gives.
   std::function<ProjectFiles(ProjectFiles)> watch;
 };
@@ -96,6 +98,7 @@ struct AddRequest {
   /// The groups that will not be built, and so are not judged.
   Omit omit;
   bool run_scripts = true;
+  AskedVersions runtimes;
 };
 
 /// A second lockfile would leave every later build asking which one is meant.

@@ -48,7 +48,8 @@ std::vector<Finding> Gate::JudgeVersion(const Candidate& candidate) const {
   if (candidate.registry) {
     CheckHash(candidate, findings);
     CheckAge(candidate, findings);
-    CheckStanding(*candidate.registry, findings);
+    if (!candidate.release.package.ecosystem().traits().is_system)
+      CheckStanding(*candidate.registry, findings);
   }
   findings = Settled(candidate.release, candidate.integrity, std::move(findings));
   if (candidate.registry) CheckPublication(candidate, findings);

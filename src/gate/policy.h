@@ -46,6 +46,12 @@ struct DebianPolicy {
   std::string keyring;
 };
 
+struct CondaPolicy {
+  /// If not, an image has only Debian's Node and Python, or those of its base.
+  bool enabled = false;
+  RegistryPolicy channel;
+};
+
 struct SandboxPolicy {
   /// "auto", "kvm" or "tcg".
   std::string accelerator;
@@ -123,6 +129,7 @@ struct Policy {
 
   std::map<Ecosystem, EcosystemPolicy> ecosystems;
   DebianPolicy debian;
+  CondaPolicy conda;
   NetworkSettings network;
   std::int64_t metadata_max_age_hours = 0;
   SandboxPolicy sandbox;

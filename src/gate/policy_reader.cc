@@ -211,6 +211,11 @@ void ReadDebian(SettingsReader table, DebianPolicy& debian) {
   table.Read("keyring", debian.keyring);
 }
 
+void ReadConda(SettingsReader table, CondaPolicy& conda) {
+  table.Read("enabled", conda.enabled);
+  ReadAccess(table, "channel", conda.channel);
+}
+
 void ReadNetwork(SettingsReader table, Policy& policy) {
   table.Read("proxy", policy.network.proxy);
   table.Read("ca_file", policy.network.ca_file);
@@ -298,6 +303,7 @@ Status Override(const JsonDocument& document, const Path& folder, const PolicyFi
   for (const Ecosystem ecosystem : RegistryEcosystems())
     ReadEcosystem(root.Table(NameOf(ecosystem)), ecosystem, policy.ecosystems[ecosystem]);
   ReadDebian(root.Table("debian"), policy.debian);
+  ReadConda(root.Table("conda"), policy.conda);
   ReadNetwork(root.Table("network"), policy);
   ReadSandbox(root.Table("sandbox"), policy.sandbox);
   const ListFolder lists{folder, read, policy.list_digests};

@@ -40,6 +40,15 @@ struct ReportRow {
   DependencyPath via;
 };
 
+/// Which Node or Python packages were judged for, and why.
+struct ChosenRuntime {
+  std::string version;
+  /// "Debian", "conda-forge" or a base image.
+  std::string source;
+  /// Empty if nothing asked for another.
+  std::string reason;
+};
+
 /// Everything that one command found.
 class Report {
  public:
@@ -76,6 +85,8 @@ class Report {
   /// The names of the feeds behind the verdict, once it is recorded. None means built-in lists
   /// alone.
   std::optional<std::vector<std::string>> feeds_used;
+  /// By the interpreters' names.
+  std::map<std::string, ChosenRuntime, std::less<>> runtimes;
 
  private:
   std::map<Subject, ReportRow> rows_;

@@ -1,7 +1,5 @@
 #include "gate/report_json.h"
 
-#include "core/debian/traits.h"
-
 namespace tidegate {
 namespace {
 
@@ -67,7 +65,7 @@ Json ToJson(const Report& report) {
   Json packages = Json::Array();
   for (const auto& [subject, row] : report.rows()) {
     // The runtime's packages are the same in every image; they are listed when they matter.
-    if (subject.ecosystem == debian::kEcosystem && row.findings.empty()) continue;
+    if (subject.ecosystem.traits().is_system && row.findings.empty()) continue;
     packages.Push(ToJson(subject, row));
   }
   Json json = Json::Object({{"verdict", OutcomeOf(report.verdict())}});
@@ -76,6 +74,13 @@ Json ToJson(const Report& report) {
     json.Add("lists", Json::Object({{"built_in_only", report.feeds_used->empty()},
                                     {"feeds", *report.feeds_used}}));
   }
+  Json runtimes = Json::Object();
+  for (const auto& [name, chosen] : report.runtimes) {
+    runtimes.Add(name, Json::Object({{"version", chosen.version},
+                                     {"source", chosen.source},
+                                     {"reason", NullIfEmpty(chosen.reason)}}));
+  }
+  if (!report.runtimes.empty()) json.Add("runtimes", std::move(runtimes));
   if (!report.notes().empty()) json.Add("notes", report.notes());
   if (const std::optional<Error>& error = report.error()) {
     json.Add("error", Json::Object({{"message", error->message()},
@@ -105,6 +110,10 @@ std::optional<Report> ReadReport(JsonView json, Code error_code) {
                     .Hint(error["next_step"].Text()));
   }
   for (std::string& note : json["notes"].Strings()) report.Note(std::move(note));
+  for (const auto& [name, chosen] : json["runtimes"].Members()) {
+    report.runtimes[std::string(name)] = {chosen["version"].Text(), chosen["source"].Text(),
+                                          chosen["reason"].Text()};
+  }
   if (json["lists"]) report.feeds_used = json["lists"]["feeds"].Strings();
   if (verdict != NameOf(Blocks(report.verdict()) ? report.verdict() : Verdict::kAllow))
     return std::nullopt;

@@ -224,6 +224,11 @@ Judged<AdmittedRelease> Admission::AdmitSystem(const Release& binary, const Rele
   return Conclude({binary}, {std::move(findings)});
 }
 
+Judged<AdmittedRelease> Admission::AdmitSystem(Candidate candidate) const {
+  Findings findings = gate_.JudgeVersion(candidate);
+  return Conclude(std::move(candidate), {std::move(findings)});
+}
+
 bool Admission::WouldRun(const Candidate& candidate, const ContentFacts& facts) const {
   if (!facts.script || scripts_ == Scope::Scripts::kAlwaysRun) return true;
   const Release owner =

@@ -78,6 +78,8 @@ class Admission {
   Judged<ReadableRelease> ClearForReview(Candidate candidate) const;
   /// A package of the operating system, which lists may also name by what it was built from.
   Judged<AdmittedRelease> AdmitSystem(const Release& binary, const Release& source) const;
+  /// One that has no source package, and whose index gives its date.
+  Judged<AdmittedRelease> AdmitSystem(Candidate candidate) const;
 
   // Archives and scripts. These store the facts, whatever the policy says of them.
 

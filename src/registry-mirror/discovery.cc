@@ -6,6 +6,7 @@
 #include "core/secrets.h"
 #include "core/text.h"
 #include "core/toml.h"
+#include "core/tree_path.h"
 
 namespace tidegate {
 namespace {
@@ -39,6 +40,18 @@ std::string AskApt(AskProgram ask, std::string_view label) {
   return "";
 }
 
+/// All three list their channels with a platform's folder at the end.
+std::string AskConda(AskProgram ask) {
+  for (const char* program : {"micromamba", "mamba", "conda"}) {
+    const Result<JsonDocument> info = JsonDocument::Parse(ask(program, {"info", "--json"}, ""));
+    if (!info) continue;
+    for (const std::string& url : (*info)["channels"].Strings()) {
+      if (BaseName(ParentOf(url)) == "conda-forge") return std::string(ParentOf(url)) + "/";
+    }
+  }
+  return "";
+}
+
 Status Save(const Path& file, JsonView saved, std::string_view table, std::string_view key,
             const Url& url) {
   std::string text =
@@ -53,6 +66,7 @@ Status Save(const Path& file, JsonView saved, std::string_view table, std::strin
     add(NameOf(ecosystem), ecosystem.traits().registry_key);
   add("debian", "mirror");
   add("debian", "security_mirror");
+  add("conda", "channel");
   return ReplaceFile(file, text);
 }
 
@@ -71,6 +85,10 @@ Result<Url> UpstreamDiscovery::FindDebianMirror(bool security) {
   }
   return Answer({"debian", "security_mirror", "apt",
                  [](AskProgram ask) { return AskApt(ask, "Debian-Security"); }});
+}
+
+Result<Url> UpstreamDiscovery::FindCondaChannel() {
+  return Answer({"conda", "channel", "conda, mamba or micromamba", AskConda});
 }
 
 Result<Url> UpstreamDiscovery::Answer(const Question& question) {

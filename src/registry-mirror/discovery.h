@@ -20,6 +20,7 @@ class UpstreamDiscovery {
   /// With no answer, the error gives the line to add to the policy. Thread-safe.
   Result<Url> Find(Ecosystem ecosystem);
   Result<Url> FindDebianMirror(bool security);
+  Result<Url> FindCondaChannel();
 
  private:
   /// A key of the policy, and how to find its value without.

@@ -21,6 +21,8 @@ void ReadRuntime(SettingsReader runtime, ProjectSettings& settings) {
   runtime.Read("base", settings.base);
   runtime.Read("compiler_base", settings.compiler_base);
   runtime.Read("packages", settings.system_packages);
+  for (const Interpreter* each : kInterpreters)
+    runtime.Read(each->name, settings.runtimes[std::string(each->name)]);
   if (settings.base.empty())
     runtime.Reject("base", R"(must name an image, such as "node:24-slim")");
   if (settings.base == debian::kRuntimeBase) settings.base.clear();
@@ -63,7 +65,8 @@ Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
     root.Skip(key);
     settings.ignored.push_back("tidegate.toml: " + key);
   }
-  return root.Finish();
+  TRY(root.Finish());
+  return CheckAskedVersions(settings.runtimes);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/interpreter.h"
 #include "gate/finding.h"
 #include "resolver/checks/declared_check.h"
 #include "resolver/project_files.h"
@@ -23,6 +24,7 @@ struct ProjectSettings {
   /// The one in which native code is compiled for `base`; empty if that is `base` itself.
   std::string compiler_base;
   std::vector<std::string> system_packages;
+  AskedVersions runtimes;
   /// Whether to compile Python's .pyc files into the image.
   bool bytecode = false;
   /// Whether every script and source build gets the compiler, whatever its files look like.

@@ -4,6 +4,7 @@
 #include <cassert>
 #include <set>
 
+#include "core/conda/traits.h"
 #include "core/debian/traits.h"
 #include "core/integrity.h"
 #include "core/settings_reader.h"
@@ -111,6 +112,20 @@ SystemPins ReadSystem(SettingsReader table) {
   return system;
 }
 
+InterpreterPins ReadInterpreters(SettingsReader table) {
+  InterpreterPins interpreters;
+  for (const Interpreter* each : kInterpreters) {
+    std::vector<RuntimePin> pins = ReadPins(table, each->name, conda::kEcosystem);
+    if (pins.empty()) continue;
+    const RuntimePin* own = PinOf(*each, pins);
+    if (own == nullptr || std::ranges::count(own->release.version, '.') != 2 ||
+        !each->Supports(own->release.version))
+      table.Reject(each->name, fmt::format("must pin {} {} or later", each->package, each->oldest));
+    interpreters.emplace(each->name, std::move(pins));
+  }
+  return interpreters;
+}
+
 std::string PinList(const std::vector<RuntimePin>& pins) {
   std::string text = "[\n";
   for (const auto& [release, sha256] : pins) {
@@ -160,6 +175,13 @@ Result<BorrowedHashes> ReadHashes(const JsonDocument& document, std::string_view
 
 }  // namespace
 
+const RuntimePin* PinOf(const Interpreter& interpreter, const std::vector<RuntimePin>& pins) {
+  const auto found = std::ranges::find_if(pins, [&](const RuntimePin& pin) {
+    return pin.release.package.name() == interpreter.package;
+  });
+  return found == pins.end() ? nullptr : &*found;
+}
+
 bool SystemPins::IsSameButForDates(const SystemPins& other) const {
   return base == other.base && digest == other.digest && extra_packages == other.extra_packages &&
          packages == other.packages;
@@ -190,7 +212,8 @@ Result<RuntimeLock> RuntimeLock::Parse(std::string_view text) {
   root.Read("version", version, kFormatVersion, kFormatVersion);
   if (version == 0) root.Reject("version", "is missing");
 
-  RuntimeLock lock{.runtime = ReadSystem(root.Table("runtime"))};
+  RuntimeLock lock{.runtime = ReadSystem(root.Table("runtime")),
+                   .interpreters = ReadInterpreters(root.Table("interpreters"))};
   if (document["compiler"]) lock.compiler = ReadSystem(root.Table("compiler"));
   const Ecosystem of_tools = OwnerOf(&EcosystemTraits::build_tools_table);
   SettingsReader tools = root.Table(of_tools.traits().build_tools_table);
@@ -210,6 +233,8 @@ std::string RuntimeLock::ToString() const {
       "# Written by tidegate. Commit it; `tidegate build --update-runtime` renews it.\n"
       "version = {}\n{}",
       kFormatVersion, SystemTable("runtime", runtime));
+  if (!interpreters.empty()) text += "\n[interpreters]\n";
+  for (const auto& [name, pins] : interpreters) text += name + " = " + PinList(pins);
   if (compiler) text += SystemTable("compiler", *compiler);
   if (!python_build_tools.empty()) {
     text += fmt::format("\n[{}]\n",

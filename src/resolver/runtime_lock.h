@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/digest.h"
+#include "core/interpreter.h"
 #include "core/package_id.h"
 #include "core/timestamp.h"
 
@@ -18,6 +19,12 @@ struct RuntimePin {
 
   bool operator==(const RuntimePin&) const = default;
 };
+
+/// The packages of each interpreter that is not Debian's, by its name. Each list has PinOf() it.
+using InterpreterPins = std::map<std::string, std::vector<RuntimePin>, std::less<>>;
+
+/// The interpreter's own package; null if it is not there.
+const RuntimePin* PinOf(const Interpreter& interpreter, const std::vector<RuntimePin>& pins);
 
 /// Subresource Integrity values by "name@version".
 using BorrowedHashes = std::map<std::string, std::string>;
@@ -54,6 +61,7 @@ struct RuntimeLock {
   std::string ToString() const;
 
   SystemPins runtime;
+  InterpreterPins interpreters;
   /// What native code is compiled in. No image holds it.
   std::optional<SystemPins> compiler;
   /// The registry's hashes for releases whose own lockfile has none that can be checked.

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/interpreter.h"
+
 namespace tidegate {
 
 /// The groups that `--omit` leaves out.
@@ -25,6 +27,8 @@ struct Selection {
   bool everything = false;
   /// What the lockfile installs for this selection on any platform and Python, not only the target.
   bool any_platform = false;
+  /// What `--node` and `--python` ask for. Specs have these too.
+  AskedVersions runtimes;
 };
 
 /// Where in a pyproject.toml a requirement goes. With neither, it goes in [project] dependencies.

@@ -17,6 +17,7 @@ RuntimeLock Merged(const RuntimeLock& old, const NewPins& pins) {
   }
   for (const auto& [url, hash] : pins.script_downloads) lock.script_downloads[url] = hash;
   if (!old.runtime.IsSameButForDates(pins.runtime)) lock.runtime = pins.runtime;
+  lock.interpreters = pins.interpreters;
   if (old.runtime.base != pins.runtime.base) lock.compiler.reset();
   if (pins.compiler ? !lock.compiler || !lock.compiler->IsSameButForDates(*pins.compiler)
                     : pins.is_renewal) {
@@ -88,6 +89,9 @@ Status SavePins(Context& context, const Path& lock_file, const NewPins& pins) {
   TRY(WriteRuntimeLock(lock_file, lock.ToString()));
   std::string pinned = lock.runtime.digest ? lock.runtime.base
                                            : Count(lock.runtime.packages.size(), "Debian package");
+  for (const Interpreter* each : kInterpreters) {
+    if (lock.interpreters.contains(each->name)) pinned += fmt::format(" and {}", each->title);
+  }
   if (lock.compiler) pinned += " and a compiler";
   if (!lock.python_build_tools.empty()) pinned += " and Python's build tools";
   if (!lock.borrowed_hashes.empty())

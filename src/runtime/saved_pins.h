@@ -8,6 +8,7 @@ namespace tidegate {
 /// What a command pinned. Whatever it says nothing about stays as tidegate.lock has it.
 struct NewPins {
   SystemPins runtime;
+  InterpreterPins interpreters;
   std::optional<SystemPins> compiler;
   std::optional<BorrowedHashes> borrowed_hashes;
   BuildToolPins python_build_tools;

@@ -51,10 +51,24 @@ Result<PinnedRuntime> Toolchain::Pin(bool is_compiler) {
   if (request_.runtime.base) return PinImage(is_compiler);
   std::vector<std::string> extras = request_.settings.system_packages;
   if (is_compiler) std::ranges::copy(debian::CompilerPackages(), std::back_inserter(extras));
-  return PinRuntime(context_,
-                    {LockFile(), std::move(extras), Is(PinUse::kRenew), request_.needs_python,
-                     is_compiler, Is(PinUse::kFrozen)},
-                    report_);
+  ProjectRuntime& chosen = request_.runtime;
+  // The compiler's own tools need Debian's.
+  const debian::Languages languages{is_compiler || !chosen.IsFromChannel(kNode),
+                                    is_compiler || !chosen.IsFromChannel(kPython)};
+  std::vector<conda::PinnedInterpreter> interpreters =
+      TRY(chosen.PinInterpreters(context_, report_));
+  PinnedRuntime runtime =
+      TRY(PinRuntime(context_,
+                     {LockFile(), std::move(extras), Is(PinUse::kRenew), request_.needs_python,
+                      is_compiler, Is(PinUse::kFrozen), languages},
+                     report_));
+  for (conda::PinnedInterpreter& each : interpreters) runtime.Add(std::move(each));
+  for (const Interpreter* each : kInterpreters) {
+    if (const auto told = report_.runtimes.find(each->name);
+        told != report_.runtimes.end() && !is_compiler)
+      told->second.version = runtime.target.*each->version_in;
+  }
+  return runtime;
 }
 
 Result<Blob> Toolchain::LayerOf(const Result<PinnedRuntime>& pinned,
@@ -172,6 +186,7 @@ Status Toolchain::SavePins(std::optional<BorrowedHashes> borrowed_hashes) const 
   const std::optional<BaseImage>& base = request_.runtime.base;
   if (LockFile().empty() || (!base && !is_sound(runtime_))) return Ok{};
   NewPins pins{.runtime = base ? base->Pins() : (*runtime_)->lock,
+               .interpreters = base ? InterpreterPins() : (*runtime_)->PinsOfInterpreters(),
                .borrowed_hashes = std::move(borrowed_hashes),
                .python_build_tools = build_tools_,
                .script_downloads = downloads_,

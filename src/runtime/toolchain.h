@@ -18,7 +18,8 @@ class Toolchain {
     Path project_folder;
     ProjectSettings settings;
     bool needs_python = false;
-    ProjectRuntime runtime;
+    /// Its versions may be chosen until the runtime is first asked for.
+    ProjectRuntime& runtime;
     bool checks_reproducibility = false;
     bool may_run_code = true;
   };

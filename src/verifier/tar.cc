@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <numeric>
 #include <optional>
 
 #include "core/limits.h"
 #include "core/text.h"
+#include "core/tree_path.h"
 #include "core/unicode.h"
 
 namespace tidegate {
@@ -219,6 +221,32 @@ class TarReader {
 
 Result<TarListing> ListTar(const Content& tar) {
   return TarReader(tar).ReadAll();
+}
+
+Result<std::vector<TarEntry>> PackageEntriesOf(TarListing listing) {
+  if (listing.bad_headers > 0) return Error(Code::kUnsafeArchive, "a tar file in it is damaged");
+  std::vector<TarEntry> entries;
+  std::map<std::string, Content> files;
+  for (TarEntry& entry : listing.entries) {
+    entry.path = TRY(CleanPath(entry.path).As(Code::kUnsafeArchive));
+    if (entry.path.empty() || entry.kind == Kind::kOther) continue;
+    if (entry.kind == Kind::kSymlink &&
+        (entry.link_target.empty() || entry.link_target.size() > limits::kPathBytes)) {
+      return Error(Code::kUnsafeArchive, "the link '{}' has no usable target", entry.path);
+    }
+    if (entry.kind == Kind::kHardLink) {
+      const auto file = files.find(TRY(CleanPath(entry.link_target).As(Code::kUnsafeArchive)));
+      if (file == files.end()) {
+        return Error(Code::kUnsafeArchive, "'{}' is a hard link to no file in the package",
+                     entry.path);
+      }
+      entry.kind = Kind::kFile;
+      entry.content = file->second;
+    }
+    if (entry.kind == Kind::kFile) files[entry.path] = entry.content;
+    entries.push_back(std::move(entry));
+  }
+  return entries;
 }
 
 }  // namespace tidegate

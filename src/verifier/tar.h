@@ -39,4 +39,8 @@ struct TarListing {
 /// Reads ustar, GNU long names and pax. Fails with Code::kUnsafeArchive.
 Result<TarListing> ListTar(const Content& tar);
 
+/// The files, directories and symbolic links of a system package, with clean paths that are not
+/// empty. A hard link has become a file, and devices are left out. Fails with Code::kUnsafeArchive.
+Result<std::vector<TarEntry>> PackageEntriesOf(TarListing listing);
+
 }  // namespace tidegate

@@ -25,7 +25,7 @@ Result<std::optional<AdmittedSet>> Admit(const OpenedProject& project) {
   if (!runtime) work.report.Fail(runtime.error());
   std::vector<AdmittedArchive> archives;
   for (const auto& [ecosystem, part] : project.parts) {
-    std::ranges::move(TRY(part->Admit(runtime ? runtime->target : Target())),
+    std::ranges::move(TRY(part->Admit(runtime ? runtime->target : work.runtime.target)),
                       std::back_inserter(archives));
   }
   return Admission::AdmitAll(std::move(archives), work.report);
@@ -135,6 +135,7 @@ Result<std::optional<Digest>> TryBuild(Context& context, const BuildRequest& req
   }
 
   PackageSource source = memo.WatchedSource();
+  source.pins_runtime = true;
   if (request.update_runtime) source.pin_use = PinUse::kRenew;
   const Scope scope{.scripts = request.run_scripts ? Scope::Scripts::kUnlessPolicySkips
                                                    : Scope::Scripts::kSkipped,

@@ -49,7 +49,8 @@ std::string KeyOf(const BuildRequest& request) {
   return Json::Array({std::filesystem::absolute(source.project, ignored).string(), request.omit.dev,
                       request.omit.optional, request.omit.peer, request.run_scripts,
                       source.pin_use == PinUse::kFrozen, selection.groups, selection.extras,
-                      selection.packages, selection.omit_dev})
+                      selection.packages, selection.omit_dev,
+                      ObjectOf({selection.runtimes.begin(), selection.runtimes.end()})})
       .Compact();
 }
 

@@ -64,6 +64,11 @@ std::vector<HostCheck> Diagnose(Context& context, const Path& policy_file) {
       checks.end(),
       {CheckUpstream("Debian mirror", mirror ? *mirror : context.discovery.FindDebianMirror(false)),
        CheckGpgv(), CheckKeyring(policy.debian.keyring)});
+  if (const std::optional<Url>& channel = policy.conda.channel.url; policy.conda.enabled) {
+    checks.push_back(CheckUpstream("conda channel",
+                                   channel ? *channel : context.discovery.FindCondaChannel(),
+                                   State::kDegraded));
+  }
   std::ranges::move(CheckFeeds(context), std::back_inserter(checks));
   const Result<std::optional<bool>> kvm_boots = RememberedKvmTrial(context.store);
   for (HostCheck& check : CheckSandboxHost()) {

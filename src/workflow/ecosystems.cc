@@ -1,5 +1,6 @@
 #include "workflow/ecosystems.h"
 
+#include "core/conda/traits.h"
 #include "core/debian/traits.h"
 #include "ecosystems/npm/plugin.h"
 #include "ecosystems/pypi/plugin.h"
@@ -11,6 +12,7 @@ void RegisterEcosystems() {
   AddPlugin(npm::MakePlugin());
   AddPlugin(pypi::MakePlugin());
   RegisterEcosystem(debian::kEcosystem);
+  RegisterEcosystem(conda::kEcosystem);
 }
 
 }  // namespace tidegate

@@ -116,6 +116,13 @@ void AddRuntime(const PinnedRuntime& runtime, Draft& draft) {
     package.integrity = integrity.ToString();
   }
   for (const Release& release : runtime.preinstalled) draft.Add(release).is_runtime = true;
+  for (const conda::PinnedInterpreter& each : runtime.interpreters) {
+    const Package& main = draft.Add(PinOf(*each.interpreter, each.pins)->release);
+    for (const RuntimePin& pin : each.pins) {
+      if (const Package& library = draft.Add(pin.release); &library != &main)
+        draft.Link(main, library);
+    }
+  }
   const debian::PackageIndex index(runtime.records);
   for (const debian::PackageRecord& record : runtime.records) {
     const Package& from = draft.Add(record.release);
@@ -230,6 +237,7 @@ Result<trust::Graph> GraphOfProject(Context& context, PackageSource source,
                                     const ProjectGraphOptions& options) {
   Report report;
   source.may_be_copy = true;
+  source.pins_runtime = options.always_runtime;
   const OpenedProject project = TRY(OpenedProject::Open(context, source, {.opens_archives = true},
                                                         report, [&](ProjectWork& work) {
                                                           work.omit = options.omit;

@@ -11,11 +11,13 @@ namespace {
 /// What one command means to write.
 struct Plan {
   /// Opens the project at `path`, whose files are then watched for edits by others.
-  Result<ProjectLocation> Start(const Path& path, bool is_confined, const Scope& scope = {}) {
+  Result<ProjectLocation> Start(const Path& path, bool is_confined, const AskedVersions& runtimes,
+                                const Scope& scope = {}) {
     ProjectLocation location = TRY(ProjectLocation::Of(path, is_confined));
     location.files = edits.Watch(location.files);
     work = TRY(ProjectWork::Start(home, location.files, scope, report));
-    work->runtime = TRY(ProjectRuntime::Open(work->context, location.files));
+    work->runtime =
+        TRY(ProjectRuntime::Open(work->context, location.files, {.asked = runtimes}, report));
     work->toolchain().RequirePython();
     return location;
   }
@@ -45,7 +47,8 @@ LockOutcome Carry(Context& context, std::string command,
 
 LockOutcome Lock(Context& context, const LockRequest& request) {
   const auto make_plan = [&](Plan& plan) -> Status {
-    const ProjectLocation location = TRY(plan.Start(request.project, false));
+    const ProjectLocation location =
+        TRY(plan.Start(request.project, false, request.selection.runtimes));
     bool has_any = false;
     for (const auto& plugin : Plugins())
       has_any |= TRY(plugin->Lock(*plan.work, location, request, !has_any, plan.edits));
@@ -64,7 +67,8 @@ LockOutcome Add(Context& context, const AddRequest& request) {
   return Carry(context, "add", [&](Plan& plan) -> Status {
     const Scope scope{.scripts = request.run_scripts ? Scope::Scripts::kUnlessPolicySkips
                                                      : Scope::Scripts::kSkipped};
-    const ProjectLocation location = TRY(plan.Start(request.project, request.is_confined, scope));
+    const ProjectLocation location =
+        TRY(plan.Start(request.project, request.is_confined, request.runtimes, scope));
     plan.work->omit = request.omit;
     for (const auto& [ecosystem, specs] : TRY(SplitSpecs(request.specs)))
       TRY(PluginFor(ecosystem)->Add(*plan.work, location.files, specs, request, plan.edits));

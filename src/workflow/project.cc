@@ -30,7 +30,9 @@ Result<OpenedProject> OpenedProject::Open(const Context& home, const PackageSour
       is_made_up ? ProjectLocation{ProjectFiles::None()} : TRY(Locate(source));
   OpenedProject project{TRY(ProjectWork::Start(home, location.files, scope, report))};
   ProjectWork& work = *project.work;
-  work.runtime = TRY(ProjectRuntime::Open(work.context, location.files, source.pin_use));
+  work.runtime = TRY(ProjectRuntime::Open(
+      work.context, location.files,
+      {source.pin_use, source.selection.runtimes, source.pins_runtime}, report));
   if (prepare) prepare(work);
 
   std::map<Ecosystem, Plugin::Specs> specs = TRY(SplitSpecs(source.specs));

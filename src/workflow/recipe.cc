@@ -38,8 +38,9 @@ Result<Recipe> Recipe::Of(const OpenedProject& project) {
       recipe.files["tidegate.lock"] = *std::move(pins);
   }
   if (!recipe.files.contains("tidegate.lock")) {
+    const PinnedRuntime& runtime = *work.toolchain().Runtime();
     recipe.files["tidegate.lock"] =
-        RuntimeLock{.runtime = work.toolchain().Runtime()->lock}.ToString();
+        RuntimeLock{runtime.lock, runtime.PinsOfInterpreters()}.ToString();
   }
   return recipe;
 }
@@ -115,20 +116,24 @@ Result<Recipe> Recipe::Load(const Store& store, const Digest& image, std::string
 }
 
 BuildOutcome Extend(Context& context, const Recipe& recipe, const Path& folder,
-                    const std::vector<std::string>& specs, const std::vector<std::string>& tags) {
+                    const std::vector<std::string>& specs, const AskedVersions& runtimes,
+                    const std::vector<std::string>& tags) {
   LockOutcome added = Add(context, {.project = folder,
                                     .specs = specs,
                                     .section = "dependencies",
                                     .is_confined = true,
                                     .omit = recipe.omit,
-                                    .run_scripts = recipe.run_scripts});
+                                    .run_scripts = recipe.run_scripts,
+                                    .runtimes = runtimes});
   if (Blocks(added.report.verdict())) return {std::move(added.report)};
-  BuildOutcome outcome =
-      Build(context, {.source = {.project = folder, .is_confined = true, .members = recipe.members},
-                      .omit = recipe.omit,
-                      .run_scripts = recipe.run_scripts,
-                      .tags = tags,
-                      .is_from_a_caller = true});
+  BuildOutcome outcome = Build(context, {.source = {.project = folder,
+                                                    .selection = {.runtimes = runtimes},
+                                                    .is_confined = true,
+                                                    .members = recipe.members},
+                                         .omit = recipe.omit,
+                                         .run_scripts = recipe.run_scripts,
+                                         .tags = tags,
+                                         .is_from_a_caller = true});
   // Only choosing a version can say why a newer one was passed over.
   for (const auto& [subject, row] : added.report.rows()) {
     if (outcome.report.rows().contains(subject)) outcome.report.Add(subject, row.findings);

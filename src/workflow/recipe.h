@@ -39,6 +39,7 @@ struct Recipe {
 
 /// Adds `specs` to a recipe whose files are in `folder`, keeping its pins, and builds the result.
 BuildOutcome Extend(Context& context, const Recipe& recipe, const Path& folder,
-                    const std::vector<std::string>& specs, const std::vector<std::string>& tags);
+                    const std::vector<std::string>& specs, const AskedVersions& runtimes,
+                    const std::vector<std::string>& tags);
 
 }  // namespace tidegate

@@ -28,6 +28,8 @@ Status VetSpecs(const Context& home, const VetRequest& request, Report& report) 
   const std::unique_ptr<ProjectWork> work =
       TRY(ProjectWork::Start(home, ProjectFiles::None(), {}, report));
   work->may_run_code = request.may_build;
+  work->runtime = TRY(ProjectRuntime::Open(work->context, ProjectFiles::None(),
+                                           {.asked = request.source.selection.runtimes}, report));
   for (const auto& [ecosystem, specs] : TRY(SplitSpecs(request.source.specs))) {
     const Plugin& plugin = *PluginFor(ecosystem);
     if (request.names_only) {

@@ -57,6 +57,7 @@ std::map<std::string, DebianPackage> StandIns() {
   for (const std::string& name : debian::RuntimeSelection({}).wanted) {
     add({name, "1.0-1", "Depends: libc6 (>= 2.38)\n", {{"./usr/bin/" + name, name, 0755}}});
   }
+  for (const char* name : {"libstdc++6", "zlib1g"}) add({name});
   add({"base-files", "13.0", "Pre-Depends: awk\n", {{"./etc/debian_version", "13.0\n"}}});
   packages["mawk"].fields += "Provides: awk\n";
   packages["debianutils"].files = {{"./usr/bin/which.debianutils", "which", 0755}};

@@ -92,6 +92,8 @@ World::World(Runtime runtime) {
   // Fixtures have made-up names. Tests of the rules about names call EnforceNameRules().
   policy_["rules.unfamiliar"] = policy_["rules.lookalike"] = R"("allow")";
   policy_["feeds.public"] = "false";
+  // Or the machine's own channel would be found.
+  policy_["conda.enabled"] = "false";
   SetPolicy("network.retries", "0");
 }
 

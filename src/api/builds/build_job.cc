@@ -61,7 +61,8 @@ Result<JobOutcome> TryToBuild(const JobContext& job, const Lease& lease) try {
     base = TRY(Recipe::Load(context.store, image, request.recipe_owner));
   }
   const auto project = TRY(SentProject::Write(context.store, base ? base->files : request.files));
-  BuildOutcome built = base ? Extend(context, *base, project->folder(), request.specs, request.tags)
+  BuildOutcome built = base ? Extend(context, *base, project->folder(), request.specs,
+                                     request.selection.runtimes, request.tags)
                             : Build(context, {.source = request.SourceIn(project->folder()),
                                               .omit = request.omit,
                                               .run_scripts = request.run_scripts,

@@ -111,10 +111,16 @@ Status CheckRequest(const JobRequest& request) {
         .Hint("write a package's extras after its name, like pandas[excel]");
   }
   for (const std::string& tag : request.tags) TRY(CheckTagName(tag));
-  return Ok{};
+  return CheckAskedVersions(chosen.runtimes);
 }
 
 }  // namespace
+
+void AddAskedVersions(const AskedVersions& asked, Json& body) {
+  for (const auto& [name, version] : asked) {
+    if (!version.empty()) body.Add(name, version);
+  }
+}
 
 Json ToJson(PackageManager installer) {
   Json json = Json::Object({{"before", installer.before}});
@@ -172,6 +178,8 @@ Result<JobRequest> JobRequest::Read(Kind kind, JsonView body) {
       return Error(Code::kBadInput, "a spec may have at most {} bytes", kMostSpecBytes);
     spec = WithoutSecrets(spec);
   }
+  for (const Interpreter* each : kInterpreters)
+    reader.Read(each->name, request.selection.runtimes[std::string(each->name)]);
   if (kind == Kind::kInstall) {
     reader.Read("image", request.base_image);
     request.wait_seconds = kInstallWaitSeconds;
@@ -203,6 +211,7 @@ Result<JobRequest> JobRequest::Read(Kind kind, JsonView body) {
 
 std::string JobRequest::Stored() const {
   Json body = Json::Object({{"specs", specs}, {"tags", tags}});
+  AddAskedVersions(selection.runtimes, body);
   if (kind == Kind::kInstall) {
     return Json::Object(
                {{"install", body.Add("image", base_image)}, {"recipe_owner", recipe_owner}})
@@ -239,7 +248,7 @@ Result<JobRequest> JobRequest::FromStored(std::string_view text) {
 }
 
 PackageSource JobRequest::SourceIn(const Path& folder) const {
-  if (files.empty()) return {.specs = specs};
+  if (files.empty()) return {.specs = specs, .selection = {.runtimes = selection.runtimes}};
   return {.specs = specs,
           .project = project.empty() ? folder : folder / project,
           .selection = selection,

@@ -16,6 +16,8 @@
 
 namespace tidegate::api {
 
+void AddAskedVersions(const AskedVersions& asked, Json& body);
+
 Json ToJson(PackageManager installer);
 PackageManager ReadInstaller(SettingsReader reader);
 

@@ -25,6 +25,7 @@ Result<Json> BodyFor(const PackageSource& source, const Omit& omit, bool everyth
   if (omit.optional) omitted.emplace_back("optional");
   if (omit.peer) omitted.emplace_back("peer");
   add("omit", omitted);
+  AddAskedVersions(source.selection.runtimes, body);
   std::vector<std::string> specs;
   std::ranges::transform(source.specs, std::back_inserter(specs), WithoutSecrets);
   add("specs", specs);

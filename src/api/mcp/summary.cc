@@ -5,8 +5,10 @@
 #include "api/builds/job_table.h"
 #include "api/model/text.h"
 #include "core/digest.h"
+#include "core/interpreter.h"
 #include "core/text.h"
 #include "gate/report_json.h"
+#include "resolver/version_files.h"
 
 namespace tidegate::mcp {
 namespace {
@@ -78,6 +80,12 @@ Status AddReport(JsonView report, bool in_full, std::string_view name, Summary& 
   if (count > kMostFindings) {
     summary.structured.Add("more_findings", count - kMostFindings);
     summary.text += fmt::format("\n{} more findings are left out.", count - kMostFindings);
+  }
+  for (const Interpreter* each : kInterpreters) {
+    const std::string version = LeadingNumbers(report["runtimes"][each->name]["version"].Text());
+    if (version.empty()) continue;
+    summary.structured.Add(each->name, version);
+    summary.text += fmt::format("\n{}={}", each->name, version);
   }
   std::vector<std::string> notes = report["notes"].Strings();
   // The last are about the check as a whole, such as a feed that it lacked.

@@ -58,13 +58,20 @@ Result<std::int64_t> WaitIn(JsonView arguments) {
                kLongestWaitSeconds);
 }
 
+Result<Json> RequestFor(JsonView arguments) {
+  Json body = Json::Object({{"specs", TRY(PackagesIn(arguments))}});
+  for (const Interpreter* each : kInterpreters) {
+    if (arguments[each->name]) body.Add(each->name, Json(arguments[each->name]));
+  }
+  return body;
+}
+
 Result<Summary> CheckPackagesTool(const Backend& backend, JsonView arguments) {
-  const Json body = Json::Object({{"specs", TRY(PackagesIn(arguments))}});
-  return Summary::OfReport(TRY(backend.vet(body)).root());
+  return Summary::OfReport(TRY(backend.vet(TRY(RequestFor(arguments)))).root());
 }
 
 Result<Summary> InstallTool(const Backend& backend, JsonView arguments) {
-  Json body = Json::Object({{"specs", TRY(PackagesIn(arguments))}});
+  Json body = TRY(RequestFor(arguments));
   body.Add("wait_seconds", TRY(WaitIn(arguments)));
   if (arguments["image"]) body.Add("image", Json(arguments["image"]));
   return Summary::OfBuild(TRY(backend.install(body)).root());
@@ -116,11 +123,11 @@ constexpr auto kTools = std::to_array<Tool>({
     {"check_packages",
      "Check {} packages and their dependencies before adding them to a project. Catches "
      "malicious, mistyped and invented names, and suggests the right one. Installs nothing.",
-     "packages", "", true, CheckPackagesTool},
+     "packages", "node python", true, CheckPackagesTool},
     {"install",
      "Build a read-only image that holds a base image's packages plus these. Answers with the new "
      "image's digest, a refusal, a review that a person must approve, or a build to wait for.",
-     "packages", "image wait_seconds", false, InstallTool},
+     "packages", "image node python wait_seconds", false, InstallTool},
     {"get_build", "Wait for a build that install started, and get its outcome.", "build_id",
      "wait_seconds", true, GetBuildTool},
     {"explain_verdict",
@@ -144,6 +151,11 @@ Json SchemaOf(std::string_view argument) {
         .Add("minimum", 0)
         .Add("maximum", kLongestWaitSeconds)
         .Add("default", kUsualWaitSeconds);
+  }
+  for (const Interpreter* each : kInterpreters) {
+    if (argument != each->name) continue;
+    return typed("string", fmt::format("The version of {}, like {}; by default, one that suits",
+                                       each->title, Words(each->known_series).front()));
   }
   if (argument == "image")
     return typed("string", "The base image's digest or tag; by default, none");

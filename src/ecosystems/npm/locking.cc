@@ -5,9 +5,9 @@
 #include "core/limits.h"
 #include "core/npm/semver.h"
 #include "core/text.h"
+#include "ecosystems/npm/node_version.h"
 #include "ecosystems/npm/registry.h"
 #include "ecosystems/npm/tree_check.h"
-#include "ecosystems/npm/version_advice.h"
 #include "ecosystems/plugin.h"
 #include "resolver/npm/lockfiles/project.h"
 #include "resolver/npm/manifest_edit.h"
@@ -73,11 +73,13 @@ Status PlanPackageLock(ProjectWork& work, const ProjectFiles& files, ResolveOpti
   Report& report = work.report;
   const std::string name = TRY(LockfileName(files));
   TRY(LoadWorkspace(files).As(Code::kBadInput));
-  TRY(CheckNodeFits(files, work.runtime, report));
+  TRY(ChooseNode(work, files));
   options.legacy_peer_deps = work.settings.legacy_peer_deps;
   options.target = work.runtime.target;
   std::optional<ResolvedProject> resolved = TRY(ResolveProject(context, files, options, report));
   if (!resolved) return Ok{};
+  TRY(ChooseNode(work, files, resolved->project.tree));
+  TRY(CheckNodeFits(work, files, resolved->project.tree));
   CheckTree(context, resolved->project.tree, options.target, work.omit, report);
   AddDependencyPaths(resolved->project.tree, report);
 
@@ -100,6 +102,7 @@ Status PlanAddition(ProjectWork& work, const ProjectFiles& files,
   std::string manifest = former.value_or("{}\n");
   ResolveOptions options;
   TRY(CheckNoneIsRepeated(specs));
+  TRY(ChooseNode(work, files));
   for (const PackageSpec& spec : specs) {
     const std::optional<std::string> saved =
         Choose(work.context, spec, work.runtime.target, work.report);

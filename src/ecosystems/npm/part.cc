@@ -6,11 +6,11 @@
 #include "core/tree_path.h"
 #include "ecosystems/npm/entry_check.h"
 #include "ecosystems/npm/installation.h"
+#include "ecosystems/npm/node_version.h"
 #include "ecosystems/npm/public_files.h"
 #include "ecosystems/npm/resolution.h"
 #include "ecosystems/npm/scripts.h"
 #include "ecosystems/npm/tool_check.h"
-#include "ecosystems/npm/version_advice.h"
 #include "ecosystems/pypi/public_files.h"
 #include "resolver/npm/dependency_paths.h"
 #include "resolver/npm/lockfiles/project.h"
@@ -74,7 +74,6 @@ class Part : public ProjectPart {
       if (std::optional<Project> copy = TRY(LoadLockfileCopy(location)))
         return Take(*std::move(copy));
     }
-    TRY(CheckNodeFits(location.files, work_.runtime, work_.report));
     source_ = Keeping(location.files, files);
     NoteOwnScripts(location.files, work_.report);
     Result<Project> project = Project::Load(source_, LockfileNamed(location));
@@ -86,8 +85,7 @@ class Part : public ProjectPart {
       return MissingPin("package.json has no lockfile", "tidegate lock");
     work_.report.Note(
         "The project has no lockfile, so it was resolved just now; `tidegate lock` pins it.");
-    options_ = {.legacy_peer_deps = work_.settings.legacy_peer_deps,
-                .target = work_.runtime.target};
+    options_ = {.legacy_peer_deps = work_.settings.legacy_peer_deps};
     return Ok{};
   }
 
@@ -98,19 +96,13 @@ class Part : public ProjectPart {
   }
 
   Result<bool> Resolve() override {
-    if (project_) return true;
-    Result<std::optional<ResolvedProject>> resolved =
-        ResolveProject(work_.context, source_, options_, work_.report);
-    if (!resolved || !*resolved) {
-      ReportNames(work_.context.admission, specs_, work_.report);
-      return TRY(std::move(resolved)).has_value();
-    }
-    files["package-lock.json"] = std::move((*resolved)->lockfile);
-    TRY(Take(std::move((*resolved)->project)));
+    if (!project_ && !TRY(ResolveAfresh())) return false;
+    TRY(ChooseNode(work_, source_, tree()));
     return true;
   }
 
   Status Vet() override {
+    TRY(CheckNodeFits(work_, source_, tree()));
     CheckAllThatToolInstalls(work_.context, *project_, work_.runtime.target, work_.omit,
                              work_.report);
     return Ok{};
@@ -120,6 +112,10 @@ class Part : public ProjectPart {
     target_ = target;
     fingerprint_ = tree().Fingerprint().ToString();
     Fetch();
+    std::vector<const Manifest*> manifests;
+    for (const auto& [path, package] : installation_.modules.packages())
+      manifests.push_back(&package.description.manifest);
+    TRY(CheckNodeFits(work_, source_, manifests));
     AddDependencyPaths(tree(), work_.report);
     return std::move(installation_.admitted);
   }
@@ -196,6 +192,20 @@ class Part : public ProjectPart {
  private:
   LockTree& tree() { return project_->tree; }
 
+  Result<bool> ResolveAfresh() {
+    TRY(ChooseNode(work_, source_));
+    options_.target = work_.runtime.target;
+    Result<std::optional<ResolvedProject>> resolved =
+        ResolveProject(work_.context, source_, options_, work_.report);
+    if (!resolved || !*resolved) {
+      ReportNames(work_.context.admission, specs_, work_.report);
+      return TRY(std::move(resolved)).has_value();
+    }
+    files["package-lock.json"] = std::move((*resolved)->lockfile);
+    TRY(Take(std::move((*resolved)->project)));
+    return true;
+  }
+
   Status Take(Project project) {
     project_ = std::move(project);
     lockfile = project_->lockfile;
@@ -212,7 +222,7 @@ class Part : public ProjectPart {
 
   ProjectWork& work_;
   /// What is resolved if there is no lockfile.
-  ProjectFiles source_;
+  ProjectFiles source_ = ProjectFiles::None();
   ResolveOptions options_;
   std::vector<PackageSpec> specs_;
 

@@ -136,7 +136,7 @@ class NpmPlugin : public Plugin {
     // With no lockfile, only these say what pnpm's members are, and what is in a catalog.
     for (const LockFormat format : {LockFormat::kPnpm, LockFormat::kYarnBerry})
       std::ignore = Declarations::Load(files, format);
-    for (const char* name : {".nvmrc", ".node-version"})
+    for (const char* name : {".nvmrc", ".node-version", ".tool-versions"})
       std::ignore = files.read(name, limits::kMiB);
     std::ignore = Project::Load(files, LockfileNamed(location));
     return true;

@@ -84,7 +84,8 @@ Target TargetFor(const Manifest& manifest) {
 /// Returns false, and reports nothing, if they make no one tree.
 bool VetTogether(ProjectWork& work, const std::vector<PackageSpec>& specs, Report& found,
                  std::optional<Error>& failure) {
-  const auto [files, options] = MakeUpProject(specs);
+  auto [files, options] = MakeUpProject(specs);
+  options.target = work.runtime.target;
   Result<std::optional<ResolvedProject>> resolved =
       ResolveProject(work.context, files, options, found);
   if (!resolved) failure = resolved.error();

@@ -8,6 +8,7 @@
 #include "core/toml.h"
 #include "ecosystems/pypi/archive.h"
 #include "ecosystems/pypi/project_check.h"
+#include "ecosystems/pypi/python_version.h"
 #include "ecosystems/pypi/source_build.h"
 #include "ecosystems/pypi/tool_check.h"
 
@@ -237,7 +238,12 @@ class InstallerCheck {
 
 Status CheckInstaller(ProjectWork& project, const PackageSource& source,
                       std::vector<Requirement> added, const PackageManager& installer) {
-  Target target;
+  // What is wrong with the project is for the check itself to say.
+  if (const Result<ProjectLocation> location =
+          ProjectLocation::Of(source.project, source.is_confined);
+      location && installer.runtime_version.empty())
+    std::ignore = LoadForItsPython(project, *location, source.selection);
+  Target target = project.runtime.target;
   if (!installer.runtime_version.empty()) target.python_version = installer.runtime_version;
   if (!target.python_version.starts_with("3.") || !Version::Parse(target.python_version)) {
     return Error(Code::kBadInput, "'{:.40}' is not a version of Python 3", target.python_version)

@@ -8,7 +8,7 @@
 #include "ecosystems/pypi/archive.h"
 #include "ecosystems/pypi/needs.h"
 #include "ecosystems/pypi/project_check.h"
-#include "ecosystems/pypi/version_advice.h"
+#include "ecosystems/pypi/python_version.h"
 #include "resolver/pypi/formats/project_text.h"
 #include "resolver/pypi/pylock_writer.h"
 #include "resolver/pypi/requirement_edit.h"
@@ -145,7 +145,6 @@ Result<Pylock> PlanPylock(ProjectWork& plan, const ProjectFiles& files, PythonPr
     return Error(Code::kBadInput, "{} has no manifest beside it", project.lockfile)
         .Hint("list what the project needs in pyproject.toml or requirements.txt");
   }
-  TRY(CheckPythonFits(files, "", project, plan.runtime));
   CheckSources(plan.context, project, plan.report);
   const std::optional<std::string> text =
       TRY(formats::ReadText(files, kPylock, limits::kProjectFileBytes));
@@ -201,15 +200,14 @@ Result<bool> PlanLock(ProjectWork& plan, const ProjectLocation& location,
   Selection selection = request.selection;
   selection.everything = selection.groups.empty() && selection.extras.empty();
 
-  const Target& target = plan.runtime.target;
-  const std::optional<PythonProject> python = TRY(LoadProject(location, selection, target));
+  const std::optional<PythonProject> python = TRY(LoadForItsPython(plan, location, selection));
   if (!python) return false;
   std::ranges::copy(python->ignored, std::back_inserter(plan.settings.ignored));
   if (!is_alone && IsPinnedByAnotherTool(*python)) {
     plan.report.Note(python->lockfile + " was left as it is: tidegate does not write it.");
     return true;
   }
-  if (const auto usual = PythonProject::Load(location.files, "", selection, target);
+  if (const auto usual = PythonProject::Load(location.files, "", selection, plan.runtime.target);
       !location.file.empty() && (!usual || usual->manifest != python->manifest)) {
     return Error(Code::kBadInput,
                  "pylock.toml pins the folder's pyproject.toml or requirements.txt, not {}",
@@ -246,8 +244,9 @@ Status PlanAddition(ProjectWork& plan, const ProjectFiles& files,
   Renewal renewal;
   for (const Requirement& requirement : requirements)
     renewal.names.push_back(requirement.package.name());
-  const PythonProject after =
-      TRY(PythonProject::Load(trial, "", all, plan.runtime.target).As(Code::kBadInput));
+  const std::optional<PythonProject> loaded = TRY(LoadForItsPython(plan, {trial}, all));
+  if (!loaded) return ProjectLocation{files}.NothingThere();
+  const PythonProject& after = *loaded;
   for_others = JudgeForOtherPlatforms(plan, requirements, after);
   std::string text = TRY(edited(TRY(PlanPylock(plan, trial, after, renewal, edits))));
   if (text != former) edits.SetManifest(name, std::move(text));

@@ -9,8 +9,8 @@
 #include "ecosystems/pypi/archive.h"
 #include "ecosystems/pypi/bytecode.h"
 #include "ecosystems/pypi/project_check.h"
+#include "ecosystems/pypi/python_version.h"
 #include "ecosystems/pypi/tool_check.h"
-#include "ecosystems/pypi/version_advice.h"
 #include "ecosystems/pypi/wheels.h"
 #include "imagebuild/pypi/venv.h"
 #include "resolver/pypi/pylock_writer.h"
@@ -270,12 +270,11 @@ class Part : public ProjectPart {
 Plugin::Part LoadPart(ProjectWork& work, const ProjectLocation& location,
                       const PackageSource& source) {
   FileTexts files;
-  std::optional<PythonProject> project = TRY(LoadProject(
-      {Keeping(location.files, files), location.file}, source.selection, work.runtime.target));
+  std::optional<PythonProject> project = TRY(
+      LoadForItsPython(work, {Keeping(location.files, files), location.file}, source.selection));
   if (!project) return nullptr;
   std::ranges::copy(project->ignored, std::back_inserter(work.settings.ignored));
   std::ranges::copy(source.members, std::back_inserter(project->members));
-  TRY(CheckPythonFits(location.files, location.file, *project, work.runtime));
   CheckSources(work.context, *project, work.report);
   if (source.pin_use == PinUse::kFrozen) TRY(CheckPythonIsPinned(*project));
   auto part = std::make_unique<Part>(work, *std::move(project), source);
@@ -285,6 +284,7 @@ Plugin::Part LoadPart(ProjectWork& work, const ProjectLocation& location,
 
 Plugin::Part MakeUpPart(ProjectWork& work, std::vector<Requirement> requirements) {
   if (requirements.empty()) return nullptr;
+  TRY(ChoosePython(work, requirements));
   return std::make_unique<Part>(
       work, PythonProject{.needs = {{.requirements = std::move(requirements)}}}, PackageSource());
 }

@@ -12,6 +12,7 @@
 #include "ecosystems/pypi/part.h"
 #include "ecosystems/pypi/project_check.h"
 #include "ecosystems/pypi/public_files.h"
+#include "ecosystems/pypi/python_version.h"
 #include "resolver/pypi/other_needs.h"
 
 namespace tidegate::pypi {
@@ -111,8 +112,10 @@ class PypiPlugin : public Plugin {
 
   Status VetSpecs(ProjectWork& project, const Specs& specs) const override {
     project.toolchain().RequirePython();
-    Work work(project, Target());
-    CheckEach(work, ReadRequirements(project, specs));
+    std::vector<Requirement> requirements = ReadRequirements(project, specs);
+    TRY(ChoosePython(project, requirements));
+    Work work(project, project.runtime.target);
+    CheckEach(work, std::move(requirements));
     return Ok{};
   }
 

@@ -141,11 +141,11 @@ class SourceBuild {
     if (is_held_back && result.HasExited()) return std::nullopt;
     if (result.Succeeded()) return result;
     work_.report.Add(
-        release_,
-        {DescribeFailure(
-            work_.context, release_, "its build from source", result,
-            "builds get no network; choose a version that has a wheel, or add what it needs under "
-            "[runtime] packages in tidegate.toml")});
+        release_, {DescribeFailure(
+                      work_.context, release_, "its build from source", result,
+                      "builds get no network; choose a version that has a wheel, or with --python "
+                      "a Python that this one has a wheel for, or add what it needs under "
+                      "[runtime] packages in tidegate.toml")});
     return std::nullopt;
   }
 

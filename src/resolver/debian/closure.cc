@@ -164,7 +164,7 @@ Result<std::vector<Release>> NeedingScripts(const std::vector<PackageRecord>& cl
   return added;
 }
 
-Selection RuntimeSelection(const std::vector<std::string>& extra_packages, bool with_python) {
+Selection RuntimeSelection(const std::vector<std::string>& extra_packages, Languages languages) {
   Selection selection{
       .wanted = {"base-files", "bash", "coreutils", "dash", "debianutils", "diffutils", "findutils",
                  "grep", "gzip", "libc-bin", "mawk", "nodejs", "npm", "sed", "tar"},
@@ -172,7 +172,12 @@ Selection RuntimeSelection(const std::vector<std::string>& extra_packages, bool 
       // npm reaches webpack, and 250 packages with it, only because Debian ships its selector
       // parser inside node-css-loader.
       .left_out = {"ca-certificates", "gyp", "libnode-dev", "webpack"}};
-  if (with_python) selection.wanted.emplace_back("python3");
+  if (!languages.node) {
+    // Wheels and prebuilt programs count on these two, which Debian's Node would have brought.
+    std::ranges::replace(selection.wanted, std::string("nodejs"), std::string("libstdc++6"));
+    std::ranges::replace(selection.wanted, std::string("npm"), std::string("zlib1g"));
+  }
+  if (languages.python) selection.wanted.emplace_back("python3");
   for (const std::string& name : extra_packages) {
     selection.wanted.push_back(name);
     std::erase(selection.left_out, name);

@@ -39,9 +39,16 @@ Result<std::vector<Release>> NeedingScripts(const std::vector<PackageRecord>& cl
 
 inline constexpr std::string_view kRuntimeBase = "debian:13";
 
-/// A shell, the tools that install scripts expect, Node, npm and Python, then `extra_packages`.
-/// A tidegate.lock of the first release pins no Python, and still serves a project that needs none.
-Selection RuntimeSelection(const std::vector<std::string>& extra_packages, bool with_python = true);
+/// Which of Debian's interpreters a runtime has. Either may come from elsewhere, and an early
+/// tidegate.lock pins no Python, yet still serves a project that needs none.
+struct Languages {
+  bool node = true;
+  bool python = true;
+};
+
+/// A shell, the tools that install scripts expect, the `languages`, then `extra_packages`.
+Selection RuntimeSelection(const std::vector<std::string>& extra_packages,
+                           Languages languages = {});
 
 /// The rest of what Debian calls essential. Any package and its scripts may use these without
 /// depending on them, so a runtime with extras has them.

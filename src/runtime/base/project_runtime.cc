@@ -68,19 +68,40 @@ Error MissingPin(std::string_view problem, std::string_view command) {
           fmt::format("run `{}` where the project is edited, and commit what it writes", command));
 }
 
-Result<ProjectRuntime> ProjectRuntime::Open(Context& context, const ProjectFiles& files,
-                                            PinUse use) {
-  const ProjectSettings settings = TRY(ProjectSettings::Load(files).As(Code::kBadInput));
-  if (settings.base.empty()) return ProjectRuntime{.pin_use = use};
-  const std::optional<Digest> locked = TRY(LockedDigest(files, settings.base, false, use));
-  const BaseImage base = TRY(PinBase(context, settings.base, locked, use == PinUse::kRenew));
-  ProjectRuntime runtime{use, base, base.facts.target, base.facts.layout, locked != base.digest};
-  if (settings.compiler_base.empty()) return runtime;
+Status ProjectRuntime::OpenBase(Context& context, const ProjectFiles& files,
+                                const std::string& name, bool has_compiler_base) {
+  const std::optional<Digest> locked = TRY(LockedDigest(files, name, false, pin_use));
+  base = TRY(PinBase(context, name, locked, pin_use == PinUse::kRenew));
+  target = base->facts.target;
+  layout = base->facts.layout;
+  is_base_unsaved = locked != base->digest;
+  if (!has_compiler_base) return Ok{};
   // It is fetched only if a script calls for it, and must then have Node in the same place.
-  RuntimeLayout& layout = runtime.layout;
   layout.has_compiler = true;
   if (layout.node_headers.empty())
     layout.node_headers = Path(layout.node).parent_path().parent_path();
+  return Ok{};
+}
+
+Result<ProjectRuntime> ProjectRuntime::Open(Context& context, const ProjectFiles& files,
+                                            Request request, Report& report) {
+  TRY(CheckAskedVersions(request.asked));
+  ProjectSettings settings = TRY(ProjectSettings::Load(files).As(Code::kBadInput));
+  ProjectRuntime runtime;
+  runtime.pin_use = request.use;
+  runtime.builds_ = request.builds;
+  TRY(settings.base.empty()
+          ? runtime.ReadLocked(files, report)
+          : runtime.OpenBase(context, files, settings.base, !settings.compiler_base.empty()));
+  for (const Interpreter* each : kInterpreters) {
+    const std::string name(each->name);
+    const bool is_given = !request.asked[name].empty();
+    const std::string& asked = is_given ? request.asked[name] : settings.runtimes[name];
+    if (asked.empty()) continue;
+    const std::string reason = fmt::format(
+        "{} asks for {} {}", is_given ? "the request" : "tidegate.toml", each->title, asked);
+    TRY(runtime.TakeAsked(context, *each, asked, reason, report));
+  }
   return runtime;
 }
 
@@ -95,30 +116,9 @@ Result<BaseImage> ProjectRuntime::PinCompiler(Context& context, const Path& fold
 Error BaseLacks(const BaseImage& base, std::string_view what, std::string_view example) {
   return Error(Code::kBadInput, "the project needs {}, which the base {} does not have on its PATH",
                what, base.name)
-      .Hint(
-          fmt::format("choose a base that has it, such as {}; a project with both Node and Python "
-                      "packages needs one that has both",
-                      example));
-}
-
-std::string FirstTagThatFits(std::vector<std::string> usual, std::string_view demand,
-                             const std::function<bool(const std::string&)>& fits) {
-  constexpr std::size_t kMostTried = 16;
-  std::vector<std::string> tags = std::move(usual);
-  for (std::string_view word : Words(demand, " <>=~^!|,'\"vx*")) {
-    while (word.ends_with('.')) word.remove_suffix(1);
-    if (!word.empty() && IsDigit(word.front()) && tags.size() < kMostTried) tags.emplace_back(word);
-  }
-  for (const std::string& tag : tags) {
-    std::string newest = tag;
-    while (std::ranges::count(newest, '.') < 2) newest += ".999";
-    if (IsAlphanumericOr(tag, ".") && fits(newest)) return tag;
-  }
-  return {};
-}
-
-std::string AdviseBase(std::string_view image, std::string_view tag) {
-  return fmt::format(R"(put base = "{}:{}-slim" under [runtime] in tidegate.toml)", image, tag);
+      .Hint(fmt::format("take `base` out of tidegate.toml, or choose one that has all that the "
+                        "project needs, such as {}",
+                        example));
 }
 
 }  // namespace tidegate

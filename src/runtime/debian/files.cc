@@ -72,7 +72,8 @@ Result<BuiltRuntime> BuildRuntimeLayer(Context& context, const PinnedRuntime& ru
                                        const LayerStep& step) {
   if (runtime.refusal) return *runtime.refusal;
   const Store& store = context.store;
-  const std::string key = LayerKey(runtime.records) + step.key;
+  std::string key = LayerKey(runtime.records) + step.key;
+  for (const conda::PinnedInterpreter& each : runtime.interpreters) key += " " + each.Key();
   if (const auto cached = TRY(RecallLayer(store, MemoKind::kRuntimeLayer, key))) {
     const std::vector<std::string_view> notes = NonEmptyLines(cached->notes);
     return BuiltRuntime{cached->blob, {notes.begin(), notes.end()}};
@@ -82,6 +83,8 @@ Result<BuiltRuntime> BuildRuntimeLayer(Context& context, const PinnedRuntime& ru
   FileTree root = TRY(debian::LayOutRuntime(archives));
   std::vector<std::string> notes;
   if (step.apply) notes = TRY(step.apply(admitted, archives, root));
+  for (const conda::PinnedInterpreter& each : runtime.interpreters)
+    TRY(TRY(conda::Channel::Find(context, false)).AddFiles(each, root));
   const Blob layer = TRY(WriteLayer(store, admitted,
                                     {.files = std::move(root),
                                      .owner = kRootUid,

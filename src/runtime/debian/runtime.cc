@@ -27,12 +27,12 @@ Result<std::vector<std::string>> ValidExtras(const std::vector<std::string>& spe
 
 /// `extras` must be valid. The compiler's packages work as they are, like the plain runtime's.
 debian::Selection SelectionFor(std::vector<std::string> extras, bool is_compiler,
-                               bool with_python = true) {
+                               debian::Languages languages) {
   std::vector<std::string> compiler;
   if (is_compiler) compiler = debian::CompilerPackages();
   for (const std::string& name : compiler) std::erase(extras, name);
   return debian::SelectionWith(*debian::ParseSpecs(extras),
-                               debian::RuntimeSelection(compiler, with_python));
+                               debian::RuntimeSelection(compiler, languages));
 }
 
 PinnedRuntime RuntimeOf(std::vector<PackageRecord> records,
@@ -51,9 +51,9 @@ PinnedRuntime RuntimeOf(std::vector<PackageRecord> records,
 
 Result<PinnedRuntime> PinNewest(Context& context, Catalog& catalog, const RuntimeRequest& request,
                                 const std::vector<std::string>& extras, Report& report) {
-  debian::Choice choice =
-      TRY(debian::ChooseNewest(catalog, SelectionFor(extras, request.is_compiler),
-                               request.update ? Catalog::Age::kCurrent : Catalog::Age::kRecent));
+  debian::Choice choice = TRY(
+      debian::ChooseNewest(catalog, SelectionFor(extras, request.is_compiler, request.languages),
+                           request.update ? Catalog::Age::kCurrent : Catalog::Age::kRecent));
   PinnedRuntime runtime = RuntimeOf(std::move(choice.records), extras);
   for (const debian::MissingPackage& missing : choice.missing) {
     const Finding finding = missing.Describe(context.admission);
@@ -68,8 +68,8 @@ bool HasPin(const SystemPins& system, std::string_view name) {
       system.packages, [&](const RuntimePin& pin) { return pin.release.package.name() == name; });
 }
 
-bool HasPython(const SystemPins& system) {
-  return HasPin(system, "python3");
+debian::Languages LanguagesIn(const SystemPins& system) {
+  return {HasPin(system, "npm"), HasPin(system, "python3")};
 }
 
 /// Pins that lack the packages which scripts run on keep the image that they always gave: there the
@@ -77,8 +77,8 @@ bool HasPython(const SystemPins& system) {
 debian::Selection SelectionBehind(const SystemPins& system, bool is_compiler) {
   const auto is_pinned = [&](const std::string& name) { return HasPin(system, name); };
   return std::ranges::all_of(debian::EssentialPackages(), is_pinned)
-             ? SelectionFor(system.extra_packages, is_compiler, HasPython(system))
-             : debian::RuntimeSelection(system.extra_packages, HasPython(system));
+             ? SelectionFor(system.extra_packages, is_compiler, LanguagesIn(system))
+             : debian::RuntimeSelection(system.extra_packages, LanguagesIn(system));
 }
 
 void LearnVersion(const Release& release, Target& target) {
@@ -133,10 +133,12 @@ Result<std::optional<PinnedRuntime>> PinFromFile(Context& context, Catalog& cata
     TRY(RuntimeLock::CheckVersion(text).While(file.string()));
     return std::nullopt;
   }
+  const debian::Languages needed{request.languages.node,
+                                 request.languages.python && request.needs_python};
   // Parsing and confirming a file would be most of a warm build's time, so each is done once.
   const std::string key =
       fmt::format("{} {} {}", request.is_compiler ? "compiler" : "lock", Digest::Of(text).Hex(),
-                  debian::KeyOf(SelectionFor(extras, request.is_compiler, request.needs_python)));
+                  debian::KeyOf(SelectionFor(extras, request.is_compiler, needed)));
   std::vector<PackageRecord> confirmed = TRY(catalog.RecallList(key));
   if (!confirmed.empty()) return RuntimeOf(std::move(confirmed), extras);
 
@@ -144,7 +146,7 @@ Result<std::optional<PinnedRuntime>> PinFromFile(Context& context, Catalog& cata
   std::optional<SystemPins> pins =
       request.is_compiler ? std::move(lock.compiler) : std::move(lock.runtime);
   if (!pins || pins->base != debian::kRuntimeBase || pins->extra_packages != extras ||
-      (request.needs_python && !HasPython(*pins))) {
+      (needed.node && !LanguagesIn(*pins).node) || (needed.python && !LanguagesIn(*pins).python)) {
     return std::nullopt;
   }
   PinnedRuntime runtime = TRY(PinFromLock(context, catalog, *std::move(pins), request, report));
@@ -168,7 +170,30 @@ std::vector<std::pair<Release, Integrity>> PinnedRuntime::Packages() const {
   std::vector<std::pair<Release, Integrity>> packages;
   packages.reserve(lock.packages.size());
   for (const RuntimePin& pin : lock.packages) packages.emplace_back(pin.release, pin.sha256);
+  for (const conda::PinnedInterpreter& each : interpreters) {
+    for (const RuntimePin& pin : each.pins) packages.emplace_back(pin.release, pin.sha256);
+  }
   return packages;
+}
+
+InterpreterPins PinnedRuntime::PinsOfInterpreters() const {
+  InterpreterPins pins;
+  for (const conda::PinnedInterpreter& each : interpreters)
+    pins.emplace(each.interpreter->name, each.pins);
+  return pins;
+}
+
+void PinnedRuntime::Add(conda::PinnedInterpreter pinned) {
+  const Interpreter& interpreter = *pinned.interpreter;
+  target.*interpreter.version_in = pinned.version();
+  // The channel's index does not say which comes with Node.
+  if (&interpreter == &kNode) target.node_installer_version.clear();
+  if (pinned.admitted.size() < pinned.pins.size() && !refusal) {
+    refusal = Error(Code::kUnavailable, "a package of {} {} is refused", interpreter.title,
+                    pinned.version());
+  }
+  std::ranges::copy(pinned.admitted, std::back_inserter(admitted));
+  interpreters.push_back(std::move(pinned));
 }
 
 Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request, Report& report) {

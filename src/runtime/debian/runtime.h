@@ -17,6 +17,7 @@
 #include "registry-mirror/debian/package_record.h"
 #include "resolver/debian/closure.h"
 #include "resolver/runtime_lock.h"
+#include "runtime/conda/channel.h"
 #include "runtime/debian/source_packages.h"
 #include "verifier/debian/deb_archive.h"
 
@@ -34,16 +35,20 @@ struct RuntimeRequest {
   bool is_compiler = false;
   /// Whether to fail if the lock file has no pins for this request.
   bool is_frozen = false;
+  /// Those that are not taken from elsewhere. Pins that have more still serve.
+  debian::Languages languages;
 };
 
 struct PinnedRuntime {
-  /// Sorted, for the image's config.
+  /// For the image's config.
   std::vector<std::pair<Release, Integrity>> Packages() const;
+  InterpreterPins PinsOfInterpreters() const;
+  void Add(conda::PinnedInterpreter pinned);
 
   SystemPins lock;
   /// What the signed indexes say about the pins, in the same order.
   std::vector<debian::PackageRecord> records;
-  /// Of each pin, unless there is a refusal.
+  /// Of each pin, and then of the interpreters' packages, unless there is a refusal.
   std::vector<AdmittedRelease> admitted;
   /// Why the report blocks, if it does. Such a runtime is neither built nor saved.
   std::optional<Error> refusal;
@@ -55,6 +60,8 @@ struct PinnedRuntime {
   SourcePackages sources;
   /// What the records are the closure of.
   debian::Selection selection;
+  /// Those that are not Debian's.
+  std::vector<conda::PinnedInterpreter> interpreters;
 };
 
 /// Pins from the lock file if it has them for this request, else the newest that the signed indexes

@@ -77,49 +77,19 @@ TEST_CASE("NodeWithNoHeadersIsKnownByItsOwnBytes") {
   CHECK_CONTAINS(world.Run({"build"}).err, "the image has Node 22.11.0");
 }
 
-TEST_CASE("AProjectThatAsksForAnotherNodeIsToldTheLineToAdd") {
-  const std::vector<std::array<std::string, 3>> cases = {
-      {"package.json", R"({"engines": {"node": ">=22"}})", "node:24-slim"},
-      {"package.json", R"({"engines": {"node": "^22.11 || 16"}})", "node:22-slim"},
-      {"package.json", R"({"engines": {"node": "23.1.0"}})", "node:23.1.0-slim"},
-      {"package.json", R"({"engines": {"node": ">=18"}})", ""},
-      {".nvmrc", "\xEF\xBB\xBF# ours\r\nv22.11.0\r\n", "node:22-slim"},
-      {".nvmrc", "lts/Krypton\n", "node:24-slim"},
-      {".nvmrc", "lts/*\n", ""},
-      {".node-version", "26\n", "node:26-slim"},
-      {".node-version", "20.1.0\n", ""}};
+TEST_CASE("AProjectThatItsBaseDoesNotSuitIsToldWhichWould") {
   BaseWorld world;
-  for (const auto& [file, text, base] : cases) {
-    world.Write("package.json", "{}");
-    world.Write(file, text);
-    const Reply reply = world.Ask({"vet"});
-    const std::string notes = Join(reply.json["notes"].Strings(), "\n");
-    INFO(text);
-    CHECK(reply.status == 0);
-    CHECK(Cut(Cut(notes, "put base = \"").second, "\" under [runtime]").first == base);
-    std::filesystem::remove(world.project() / file);
-  }
-}
-
-TEST_CASE("AProjectThatAsksForAnotherPythonIsToldTheLineToAdd") {
-  BaseWorld world;
-  const auto ask_for = [&](std::string_view range) {
+  world.StandOn(MadeImage().Add(SystemFiles()).Add(PythonFiles("3.11.9")));
+  const auto ask_for = [&](std::string_view range, std::vector<std::string> command = {"build"}) {
     world.Write(
         "pyproject.toml",
         fmt::format("[project]\nname = 'app'\nversion = '1'\nrequires-python = '{}'\n", range));
-    return world.Run({"build"});
+    return world.Run(std::move(command));
   };
-  CHECK_CONTAINS(ask_for(">=3.9,<3.13").err, R"(put base = "python:3.12-slim" under [runtime])");
+  CHECK_CONTAINS(ask_for("==3.12.*").err, R"(take out `base`, or set it to "python:3.12-slim")");
   CHECK_CONTAINS(ask_for("==3.11.4").err, "python:3.11.4-slim");
-  world.Write(".python-version", "3.11\n");
-  CHECK_CONTAINS(ask_for(">=3.9").err, "python:3.11-slim");
-
-  MadeImage()
-      .Add(SystemFiles())
-      .Add(PythonFiles("3.11.9"))
-      .Serve(world.images, "library/python", "3.11-slim");
-  world.Name("python:3.11-slim");
-  CHECK(ask_for(">=3.9").status == 0);
+  CHECK_CONTAINS(ask_for(">=3.9", {"build", "--python", "3.12"}).err, "which the base");
+  CHECK(ask_for(">=3.9", {"build", "--python", "3.11"}).status == 0);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "resolver/pypi/formats/own_projects.h"
 #include "resolver/pypi/formats/project_text.h"
 #include "resolver/pypi/formats/requirements_file.h"
+#include "resolver/version_files.h"
 
 namespace tidegate::pypi {
 namespace {
@@ -100,35 +101,51 @@ Status ReadOtherNeeds(const Target& target, formats::Reading& reading) {
   return Ok{};
 }
 
+std::string_view WithoutCpython(std::string_view request) {
+  for (const char* prefix : {"cpython", "python", "@", "-"}) Consume(request, prefix);
+  return request;
+}
+
 /// Whether the target suits a request such as "3.12", "cpython@3.12.1" or ">=3.11". Nothing for
 /// one that names no version, such as "system" or a virtual environment.
 std::optional<bool> SuitsPythonRequest(std::string_view request, const formats::Reading& reading) {
   if (request.starts_with("pypy") || request.starts_with("graalpy")) return false;
-  for (const char* prefix : {"cpython", "python", "@", "-"}) Consume(request, prefix);
+  request = WithoutCpython(request);
   if (request.empty()) return std::nullopt;
-  if (IsDigit(request.front())) {
-    return reading.PythonIsLike(request.substr(0, request.find_first_of("-/")));
-  }
+  if (IsDigit(request.front())) return reading.PythonIsLike(LeadingNumbers(request));
   const Result<bool> fits = reading.PythonIsIn(request);
   return fits ? std::optional(*fits) : std::nullopt;
 }
 
-Status ReadPythonVersionFile(formats::Reading& reading) {
+/// pyenv and asdf allow several versions, of which any will do. False if none names a version.
+bool DemandAnyOf(const std::string& path, const std::vector<std::string>& requests,
+                 formats::Reading& reading) {
+  PythonProject& project = reading.project;
+  std::vector<std::string> named;
+  bool is_met = false;
+  for (const std::string& request : requests) {
+    const std::optional<bool> suits = SuitsPythonRequest(request, reading);
+    if (!suits) continue;
+    is_met = is_met || *suits;
+    named.push_back(request);
+  }
+  if (named.size() < requests.size()) project.ignored.push_back(path + ": what names no version");
+  if (named.empty()) return false;
+  project.named_python = LeadingNumbers(WithoutCpython(named.front()));
+  project.named_python_reason = fmt::format("{} asks for Python {}", path, project.named_python);
+  reading.Demand(path, "Python " + Join(named, " or "), is_met);
+  return true;
+}
+
+Status ReadVersionFiles(formats::Reading& reading) {
   const std::string path = ".python-version";
   const std::string text =
       TRY(formats::ReadText(reading.files, path, limits::kManifestBytes)).value_or("");
-  // pyenv allows several versions, of which any will do.
-  std::vector<std::string> unmet;
-  for (const formats::RequirementLine& line : formats::SplitRequirementLines(text)) {
-    const std::optional<bool> suits = SuitsPythonRequest(line.requirement, reading);
-    if (suits == true) return Ok{};
-    if (suits) {
-      unmet.push_back(line.requirement);
-    } else {
-      reading.project.ignored.push_back(fmt::format("{}: line {}", path, line.number));
-    }
-  }
-  reading.Demand(path, "Python " + Join(unmet, " or "), unmet.empty());
+  std::vector<std::string> requests;
+  for (const formats::RequirementLine& line : formats::SplitRequirementLines(text))
+    requests.push_back(line.requirement);
+  if (!DemandAnyOf(path, requests, reading))
+    DemandAnyOf(".tool-versions", TRY(ReadToolVersions(reading.files, "python")), reading);
   return Ok{};
 }
 
@@ -146,7 +163,7 @@ Result<PythonProject> ReadChosenFiles(const FileChoice& choice, const std::strin
     TRY(ReadChosenLockfile(reading));
     if (!project.manifest.empty()) TRY(ReadOtherNeeds(target, reading));
   }
-  TRY(ReadPythonVersionFile(reading));
+  TRY(ReadVersionFiles(reading));
   if (project.locked) {
     std::ranges::stable_sort(*project.locked, {}, &LockedPackage::name);
   }

@@ -76,6 +76,9 @@ struct PythonProject {
   std::string lockfile;
   /// Set if the project does not run on the target's Python: who asks for what.
   std::optional<std::string> python_mismatch;
+  /// The numbers that a version manager's file gives first, and a sentence that says so.
+  std::string named_python;
+  std::string named_python_reason;
 
   /// The selected ones. Empty if there is no manifest.
   std::vector<RequirementSet> needs;
