@@ -25,6 +25,7 @@ LEAST_ROLES = {
 }
 # `policy show` leaves these out until a policy sets them.
 KEYS_WITH_NO_DEFAULT = {
+    "conda.channel",
     "debian.mirror",
     "debian.security_mirror",
     "debian.snapshot_mirror",
