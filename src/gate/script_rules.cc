@@ -148,13 +148,13 @@ class BehaviourJudge {
       // The run that compiles is judged by itself. The review stays, as an offer.
       finding.verdict = Verdict::kAllow;
     } else if (run_.has_failed) {
-      finding.message += ", and failed. Letting it pass alone cannot help";
+      finding.message += ", and failed, so approval with no download cannot help";
     }
     if (finding.review) {
       finding.message += fmt::format(
           ". On approval the host fetches and pins what it asks for below {}, up to {} URLs of {} "
           "bytes, and runs it again{}",
-          Join(review.folders, " and "), kMostDownloads, kDownloadUrlBytes, SkipOffer());
+          Join(review.folders, ", "), kMostDownloads, kDownloadUrlBytes, SkipOffer());
     }
     findings_.push_back(std::move(finding));
   }

@@ -1,6 +1,7 @@
 #include "runtime/script_downloads.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/text.h"
 #include "core/tree_path.h"
@@ -88,58 +89,66 @@ Result<std::vector<ServedFile>> ScriptDownloads::Pinned() const {
   return files;
 }
 
-std::vector<std::string> ScriptDownloads::WantedBy(const ScriptResult& run) const {
-  std::vector<std::string> urls;
-  if (!run.outcome.behaviour) return urls;
-  // A script that got a file and is content only tried another mirror, or put the time in a query.
+std::vector<std::string> MissedUrls(const ScriptResult& run) {
   std::set<std::string_view> names;
-  for (const std::string& url : run.outcome.behaviour->downloads) {
-    if (run.Succeeded()) names.insert(FileNameIn(url));
+  if (run.Succeeded() && run.outcome.behaviour) {
+    for (const std::string& url : run.outcome.behaviour->downloads) names.insert(FileNameIn(url));
   }
+  std::vector<std::string> urls;
+  std::set<std::string_view> seen;
   for (const std::string& request : run.outcome.refused_in_order) {
-    const std::string url(DownloadUrlOf(request).value_or(""));
-    if (!tried_.contains(url) && !names.contains(FileNameIn(url)) &&
-        context_.decisions().ApprovalToFetch(release_, integrity_, url) != nullptr &&
-        std::ranges::count(urls, url) == 0)
-      urls.push_back(url);
+    const std::optional<std::string_view> url = DownloadUrlOf(request);
+    if (url && !names.contains(FileNameIn(*url)) && seen.insert(*url).second)
+      urls.emplace_back(*url);
   }
   return urls;
 }
 
-Result<std::optional<ServedFile>> ScriptDownloads::FetchApproved(const std::string& url,
-                                                                 bool is_needed) const {
-  const Decision& approval = *context_.decisions().ApprovalToFetch(release_, integrity_, url);
-  const Memos memos = context_.store.memos();
-  const std::string prefix = fmt::format(
-      "{} {} ", Digest::Of(approval.key.Spec() + integrity_ + approval.key.detail).Hex(),
-      approval.decided_at);
-  const std::string key = prefix + Digest::Of(url).Hex();
-  const auto remember = [&](std::string_view answer) {
-    return memos.Save(MemoKind::kDownload, key, {.value = std::string(answer), .saved_at = Now()});
-  };
+std::vector<std::string> ScriptDownloads::WantedBy(const ScriptResult& run) const {
+  std::vector<std::string> urls = MissedUrls(run);
+  std::erase_if(urls, [&](const std::string& url) {
+    return tried_.contains(url) ||
+           context_.decisions().ApprovalToFetch(release_, integrity_, url) == nullptr;
+  });
+  return urls;
+}
 
-  // A URL is counted before it is sent, since a request that fails has still been made.
-  std::string known;
+std::string ScriptDownloads::RecordPrefixFor(const std::string& url) const {
+  const Decision& approval = *context_.decisions().ApprovalToFetch(release_, integrity_, url);
+  return fmt::format("{} {} ",
+                     Digest::Of(approval.key.Spec() + integrity_ + approval.key.detail).Hex(),
+                     approval.decided_at);
+}
+
+Result<std::string> ScriptDownloads::Register(const std::string& url) const {
+  const Memos memos = context_.store.memos();
+  const std::string prefix = RecordPrefixFor(url);
+  const std::string key = prefix + url;
+  if (const std::optional<Memo> known = TRY(memos.Find(MemoKind::kDownload, key)))
+    return known->value;
+  // Before it is sent, since a request that fails has still been made.
   TRY(context_.store.ledger().Transaction(Durability::kDurable, [&]() -> Status {
-    auto asked = TRY(memos.FindAllUnder(MemoKind::kDownload, prefix));
-    if (asked.contains(key)) {
-      known = asked[key];
-      return Ok{};
-    }
+    const auto asked = TRY(memos.FindAllUnder(MemoKind::kDownload, prefix));
+    if (asked.contains(key)) return Ok{};
     if (asked.size() >= kMostDownloads) {
       return Error(Code::kUnavailable, "it has asked for more than the {} URLs of one approval",
                    kMostDownloads)
-          .Hint("no honest script needs that many; do not use this release");
+          .Hint("few honest scripts need that many; `tidegate review pin` adds one by its hash");
     }
-    TRY(remember(kUnanswered));
+    TRY(memos.Save(MemoKind::kDownload, key, {std::string(kUnanswered), {}, Now()}));
     return LogEvent(context_, "download",
-                    Json::Object({{"package", approval.key.Spec()},
-                                  {"approval", approval.key.Id()},
+                    Json::Object({{"package", Subject(release_).ToString()},
                                   {"url", WithoutLoginOrQuery(url)}}));
   }));
-  if (known == kNoSuchFile && (!is_needed || context_.http.offline())) return std::nullopt;
+  return std::string(kUnanswered);
+}
 
-  const std::optional<Hash> pinned = Hash::FromHex(HashAlgorithm::kSha256, known);
+Result<std::optional<ServedFile>> ScriptDownloads::FetchApproved(const std::string& url) const {
+  const auto remember = [&](std::string_view answer) {
+    return context_.store.memos().Save(MemoKind::kDownload, RecordPrefixFor(url) + url,
+                                       {std::string(answer), {}, Now()});
+  };
+  const std::optional<Hash> pinned = Hash::FromHex(HashAlgorithm::kSha256, TRY(Register(url)));
   const Result<VerifiedFile> file = Obtain(url, pinned, "this home");
   if (file.FailedWith(Code::kNotFound)) {
     if (TRY(toolchain_.LocksDownload(url))) {
@@ -149,6 +158,12 @@ Result<std::optional<ServedFile>> ScriptDownloads::FetchApproved(const std::stri
     TRY(remember(kNoSuchFile));
     return std::nullopt;
   }
+  if (file.FailedWith(Code::kIntegrity)) {
+    return Error(Code::kIntegrity, "{}", file.error().message())
+        .Hint(
+            "find out why the file changed; to take it, a reviewer revokes the approval and gives "
+            "it again, and `tidegate build --update-runtime` renews tidegate.lock");
+  }
   if (!file) return file.error();
   if (!pinned) {
     TRY(toolchain_.CheckDownload(url, file->hash()));
@@ -157,14 +172,12 @@ Result<std::optional<ServedFile>> ScriptDownloads::FetchApproved(const std::stri
   return ServedFile{url, file->content(), file->hash()};
 }
 
-Result<std::vector<ServedFile>> ScriptDownloads::Fetch(const std::vector<std::string>& urls,
-                                                       bool are_needed) {
+Result<std::vector<ServedFile>> ScriptDownloads::FetchFromOneOrigin(
+    const std::vector<std::string>& urls, std::optional<Error>& failure) {
   std::vector<ServedFile> files;
-  std::optional<Error> failure;
   for (const std::string& url : urls) {
     if (!files.empty() && OriginIn(url) != OriginIn(files.front().url)) continue;
-    Result<std::optional<ServedFile>> file =
-        FetchApproved(url, are_needed).While(WithoutLoginOrQuery(url));
+    Result<std::optional<ServedFile>> file = FetchApproved(url).While(WithoutLoginOrQuery(url));
     if (file.FailedWith(Code::kIntegrity)) return file.error();
     if (!file) {
       if (!failure) failure = file.error();
@@ -173,7 +186,33 @@ Result<std::vector<ServedFile>> ScriptDownloads::Fetch(const std::vector<std::st
     tried_.insert(url);
     if (*file) files.push_back(**std::move(file));
   }
-  if (!files.empty() || !failure) return files;
+  return files;
+}
+
+Result<std::vector<ServedFile>> ScriptDownloads::Fetch(const std::vector<std::string>& urls,
+                                                       bool are_needed) {
+  std::vector<std::string> pinned;
+  std::vector<std::string> unknown;
+  std::vector<std::string> absent;
+  // No approval reaches further, and each costs a look at the ledger.
+  for (const std::string& url : urls | std::views::take(2 * kMostDownloads)) {
+    const std::optional<Memo> known =
+        TRY(context_.store.memos().Find(MemoKind::kDownload, RecordPrefixFor(url) + url));
+    if ((known && Hash::FromHex(HashAlgorithm::kSha256, known->value)) ||
+        TRY(toolchain_.LocksDownload(url))) {
+      pinned.push_back(url);
+    } else if (!known || known->value != kNoSuchFile) {
+      unknown.push_back(url);
+    } else if (are_needed) {
+      absent.push_back(url);
+    }
+  }
+  std::optional<Error> failure;
+  for (const std::vector<std::string>* some : {&pinned, &unknown, &absent}) {
+    std::vector<ServedFile> files = TRY(FetchFromOneOrigin(*some, failure));
+    if (!files.empty()) return files;
+  }
+  if (!failure) return std::vector<ServedFile>();
   return Error(failure->code(), "{}", failure->message())
       .Hint(fmt::format("{}{}name a mirror under [[scripts.mirror]] in the policy, or do without "
                         "the script: `tidegate review skip {}`",

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "gate/downloads.h"
 #include "pipeline/record.h"
+#include "runtime/missing_libraries.h"
 #include "runtime/script_downloads.h"
 
 namespace tidegate {
@@ -40,13 +40,29 @@ Status CheckMayRunAgain(const ScriptJob& job, std::size_t runs) {
       .Hint("if the package works without its script, a reviewer can `tidegate review skip` it");
 }
 
-/// The URLs, without their queries, of the files that it asked for and went without.
-std::set<std::string> RefusedUrls(const ScriptResult& result) {
+std::set<std::string> MissedUrlsToShow(const ScriptResult& result) {
   std::set<std::string> urls;
-  for (const std::string& request : result.outcome.refused_in_order) {
-    if (const auto url = DownloadUrlOf(request)) urls.emplace(Cut(*url, "?").first);
-  }
+  for (const std::string& url : MissedUrls(result)) urls.emplace(Cut(url, "?").first);
   return urls;
+}
+
+/// For a job that succeeded.
+Status NoteWhatIsLacking(const Context& context, Toolchain& toolchain, const Release& release,
+                         const ScriptJob& job, const ScriptResult& result, Report& report) {
+  if (const std::set<std::string> urls = MissedUrlsToShow(result); !urls.empty()) {
+    report.Note(fmt::format("The script of {} went without {}, which the package may need.",
+                            release.ToString(), FirstFew(urls)));
+  }
+  if (job.served.empty()) return Ok{};
+  const std::set<std::string> libraries = TRY(
+      MissingLibraries(context.store, TRY(toolchain.RuntimeLayer()), job.layer, result.changes));
+  if (libraries.empty()) return Ok{};
+  constexpr std::size_t kShownLibraries = 40;
+  report.Note(fmt::format(
+      "Warning: what {} downloaded needs {}, which the image lacks. Add the system packages that "
+      "have them under [runtime] packages in tidegate.toml.",
+      release.ToString(), FirstFew(libraries, ", ", kShownLibraries)));
+  return Ok{};
 }
 
 /// Queues the review that would spare a package its compiling, although nothing waits for it.
@@ -152,12 +168,7 @@ Result<bool> ReportScript(Context& context, Toolchain& toolchain, const ScriptOw
     if (result.outcome.behaviour->downloads.contains(file.url))
       TRY(toolchain.PinDownload(file.url, *file.sha256));
   }
-  if (const std::set<std::string> urls = RefusedUrls(result); !urls.empty()) {
-    report.Note(
-        fmt::format("The script of {} went without {}, so the image may lack what it makes "
-                    "of that.",
-                    owner.release.ToString(), FirstFew(urls)));
-  }
+  TRY(NoteWhatIsLacking(context, toolchain, owner.release, job, result, report));
   return false;
 }
 
@@ -177,7 +188,7 @@ Json EvidenceOf(const Release& release, const ScriptResult& result) {
 Finding DescribeFailure(const Context& context, const Subject& subject, std::string_view what,
                         const ScriptResult& result, std::string next_step, Rule rule) {
   auto [ending, remedy] = DescribeEnding(result.outcome, result.limits);
-  if (const std::set<std::string> urls = RefusedUrls(result); !urls.empty() && remedy.empty()) {
+  if (const std::set<std::string> urls = MissedUrlsToShow(result); !urls.empty() && remedy.empty()) {
     ending += ", and had been refused " + FirstFew(urls);
     const bool takes_approvals = context.policy.VerdictOf(Rule::kScriptNetwork) == Verdict::kReview;
     remedy =

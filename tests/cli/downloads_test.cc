@@ -74,7 +74,7 @@ TEST_CASE("OneApprovalFetchesAndPinsAllThatAScriptGoesOnToAskFor") {
   CHECK(asked.RulesOf("client").empty());
   CHECK_CONTAINS(asked.FindingOf("engines")["message"].Text(),
                  "http://files.example/v1/engine.sha256. On approval the host fetches and pins "
-                 "what it asks for below http://fallback.example/v1/ and http://files.example/v1/, "
+                 "what it asks for below http://fallback.example/v1/, http://files.example/v1/, "
                  "up to 32 URLs");
   CHECK(world.site.requests().empty());
 
@@ -134,6 +134,28 @@ TEST_CASE("AReviewNamesEveryRequestThatWasUnderWayAndLeadsToSkippingTheScript") 
   CHECK(world.Run({"vet", "npm:browser@1.0.0"}).status == 0);
   CHECK(world.Run({"image", "verify", std::string(Trim(skipped.out))}).status == 0);
   CHECK(world.site.requests().empty());
+}
+
+TEST_CASE("AFallbackSiteIsUsedIfTheFirstHasNothingAndWhatTheImageLacksIsNamed") {
+  if (!World::CanBootVms()) return;
+  DownloadWorld world;
+  world.site.Handle("/files/v1/sum", [](const Request& /*request*/) { return Response{503}; });
+  world.site.Serve("/fallback/v1/sum", "its sum");
+  // The program that it makes is ls, but wants a library that does not exist.
+  world.Depend({Downloader("tool", R"(
+    get files.example/v1/sum || get fallback.example/v1/sum
+    get files.example/v1/fonts || :
+    sed s/libselinux/libmadeupx/ /usr/bin/ls > tool)")});
+  CHECK(world.Run({"build"}).status == 3);
+  world.Review({"approve", "npm:tool"});
+  const ProcessOutput built = world.Run({"build"});
+  CHECK(built.status == 0);
+  CHECK_CONTAINS(built.err, "went without http://files.example/v1/fonts, which");
+  CHECK_CONTAINS(built.err, "downloaded needs libmadeupx.so.1, which the image lacks");
+
+  const std::size_t requests = world.site.requests().size();
+  CHECK(world.Run({"build"}).out == built.out);
+  CHECK(world.site.requests().size() == requests);
 }
 
 TEST_CASE("AnApprovalFetchesNothingPastItsBounds") {

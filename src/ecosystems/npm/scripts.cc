@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <ranges>
 
 #include "core/json_reader.h"
 #include "core/limits.h"
@@ -12,6 +13,7 @@
 #include "ecosystems/npm/script_changes.h"
 #include "gate/downloads.h"
 #include "runtime/base/guest_environment.h"
+#include "runtime/script_downloads.h"
 #include "runtime/scripts.h"
 
 namespace tidegate::npm {
@@ -272,9 +274,9 @@ class ScriptSequence {
   /// Not if tidegate.lock pins what it was refused: the same pins must give the same image.
   Result<bool> MayCompileInstead(const Turn& turn, const ScriptResult& result) const {
     if (!turn.seeks_prebuilt || !result.HasExited() || result.Succeeded()) return false;
-    for (const std::string& request : result.outcome.refused_in_order) {
-      const std::optional<std::string_view> url = DownloadUrlOf(request);
-      if (url && TRY(phase_.toolchain.LocksDownload(std::string(*url)))) return false;
+    const std::vector<std::string> urls = MissedUrls(result);
+    for (const std::string& url : urls | std::views::take(kMostDownloads)) {
+      if (TRY(phase_.toolchain.LocksDownload(url))) return false;
     }
     return true;
   }
