@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::string_view kImageKey = "image";
 constexpr std::string_view kModulesKey = "modules";
+constexpr std::string_view kUnzipKey = "unzip";
 
 Result<std::optional<Content>> FindPart(const Store& store, std::string_view key) {
   const std::optional<Memo> memo = TRY(store.memos().Find(MemoKind::kGuestKernel, key));
@@ -26,7 +27,7 @@ Result<std::optional<Content>> FindPart(const Store& store, std::string_view key
 }
 
 Result<GuestKernel> FetchKernel(Context& context) {
-  const KernelPackage package = TRY(FetchKernelPackage(context).While("the microVM's kernel"));
+  const ToolPackage package = TRY(FetchKernelPackage(context).While("the microVM's kernel"));
   GuestKernel kernel = TRY(ExtractGuestKernel(package.files));
   const Store& store = context.store;
   const auto store_part = [&](const Content& part) -> Result<Memo> {
@@ -136,7 +137,19 @@ Result<TaskOutcome> RunOnMachine(const Machine& machine, const MayRun& /*admitte
   return RunFromSnapshot(machine.kernel, machine.accelerator, *machine.snapshots, task);
 }
 
+Result<Content> ObtainUnzip(Context& context) {
+  const Store& store = context.store;
+  if (std::optional<Content> kept = TRY(FindPart(store, kUnzipKey))) return *std::move(kept);
+  Content program = TRY(FetchUnzipPackage(context)).files["usr/bin/unzip"];
+  if (program.size() == 0) return Error(Code::kUnavailable, "Debian's unzip has no such program");
+  const Blob blob =
+      TRY(store.blobs().Write([&](const Sink& sink) { return program.CopyTo(sink); }));
+  TRY(store.memos().Save(MemoKind::kGuestKernel, kUnzipKey, {"", blob.digest, Now()}));
+  return program;
+}
+
 Status ForgetGuestKernel(Context& context) {
+  TRY(context.store.memos().Save(MemoKind::kGuestKernel, kUnzipKey, {}));
   return context.store.memos().Save(MemoKind::kGuestKernel, kImageKey, {});
 }
 

@@ -26,7 +26,10 @@ Result<TaskOutcome> RunOnMachine(const Machine& machine, const MayRun& admitted,
 /// Whether a trial boot under KVM succeeded on this host kernel; nothing if none was tried.
 Result<std::optional<bool>> RememberedKvmTrial(const Store& store);
 
-/// Has the next PrepareMachine() fetch Debian's current kernel.
+/// Debian's unzip, to lend to scripts. Like the kernel, it is fetched once and belongs to the home.
+Result<Content> ObtainUnzip(Context& context);
+
+/// Has Debian's current kernel and unzip fetched when they are next needed.
 Status ForgetGuestKernel(Context& context);
 
 }  // namespace tidegate

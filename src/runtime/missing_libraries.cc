@@ -34,8 +34,9 @@ Status AddNeededLibraries(const Change& change, std::set<std::string>& needed) {
   const auto segments = TRY(ElfRecords<Elf64_Phdr>(file, header[0].e_phoff, header[0].e_phnum));
   const auto dynamic = std::ranges::find(segments, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
   // Other libraries are often plug-ins that the program does without.
-  const bool is_started = change.path.ends_with(".node") ||
-                          std::ranges::count(segments, Elf64_Word{PT_INTERP}, &Elf64_Phdr::p_type) > 0;
+  const bool is_started =
+      change.path.ends_with(".node") ||
+      std::ranges::count(segments, Elf64_Word{PT_INTERP}, &Elf64_Phdr::p_type) > 0;
   if (dynamic == segments.end() || !is_started) return Ok{};
 
   const auto entries =

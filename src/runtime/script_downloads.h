@@ -10,8 +10,8 @@
 
 namespace tidegate {
 
-/// The URLs, in the order asked, of the files that a run was refused and may miss. A script that got
-/// a file of the same name and succeeded only tried another mirror, or put the time in a query.
+/// The URLs, in the order asked, of the files that a run was refused and may miss. A script that
+/// got a file of the same name and succeeded only tried another mirror, or put the time in a query.
 std::vector<std::string> MissedUrls(const ScriptResult& run);
 
 /// Gets the files that one archive's scripts are served. What the host fetches under an approval is

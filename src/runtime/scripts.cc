@@ -29,6 +29,32 @@ std::vector<Finding> JudgeRun(const Context& context, const Toolchain& toolchain
   return context.admission.LearnFromScript(owner.archive, result.key, std::move(run));
 }
 
+/// Scripts count on the unzip that most machines have, and no runtime holds. It comes last on the
+/// search path. Many need none, so if it cannot be had the script gets to try without.
+Status LendUnzip(Context& context, ScriptJob& job) {
+  constexpr std::string_view kFolder = "/build/bin";
+  constexpr std::string_view kZipStart = "PK\3\4";
+  bool has_zip = false;
+  for (const ServedFile& file : job.served) {
+    has_zip = has_zip || (file.content.size() > kZipStart.size() &&
+                          TRY(file.content.Slice(0, kZipStart.size()).ReadAll()) == kZipStart);
+  }
+  if (!has_zip) return Ok{};
+  const Result<Content> unzip = ObtainUnzip(context);
+  if (!unzip) {
+    context.progress.Note("Warning: scripts get no unzip: " + unzip.error().message());
+    return Ok{};
+  }
+  job.layer.Put(fmt::format("{}/unzip", kFolder.substr(1)), FileTree::File(*unzip, 0755));
+  for (TaskStep& step : job.steps) {
+    for (std::string& variable : step.environment) {
+      if (variable.starts_with("PATH=") && !variable.ends_with(kFolder))
+        variable += fmt::format(":{}", kFolder);
+    }
+  }
+  return Ok{};
+}
+
 Status CheckMayRunAgain(const ScriptJob& job, std::size_t runs) {
   std::uint64_t size_bytes = 0;
   for (const ServedFile& file : job.served) size_bytes += file.content.size();
@@ -53,7 +79,13 @@ Status NoteWhatIsLacking(const Context& context, Toolchain& toolchain, const Rel
     report.Note(fmt::format("The script of {} went without {}, which the package may need.",
                             release.ToString(), FirstFew(urls)));
   }
-  if (job.served.empty()) return Ok{};
+  if (result.outcome.behaviour->downloads.empty()) return Ok{};
+  if (std::ranges::count(result.changes, Change::Kind::kFile, &Change::kind) == 0) {
+    report.Note(fmt::format(
+        "Warning: the script of {} was served its downloads and left no file. It may have hidden a "
+        "failure; `tidegate image inspect` shows what it printed.",
+        release.ToString()));
+  }
   const std::set<std::string> libraries = TRY(
       MissingLibraries(context.store, TRY(toolchain.RuntimeLayer()), job.layer, result.changes));
   if (libraries.empty()) return Ok{};
@@ -126,6 +158,7 @@ Result<ScriptRun> RunScript(Context& context, Toolchain& toolchain, const Script
   job.served = TRY(downloads.Pinned());
   job.retries_failure = false;
   for (ScriptRun run;;) {
+    TRY(LendUnzip(context, job));
     run.result = TRY(toolchain.runner().Run(owner.archive, job));
     const ScriptResult& result = run.result;
     const std::vector<std::string> wanted = downloads.WantedBy(result);
@@ -188,7 +221,8 @@ Json EvidenceOf(const Release& release, const ScriptResult& result) {
 Finding DescribeFailure(const Context& context, const Subject& subject, std::string_view what,
                         const ScriptResult& result, std::string next_step, Rule rule) {
   auto [ending, remedy] = DescribeEnding(result.outcome, result.limits);
-  if (const std::set<std::string> urls = MissedUrlsToShow(result); !urls.empty() && remedy.empty()) {
+  if (const std::set<std::string> urls = MissedUrlsToShow(result);
+      !urls.empty() && remedy.empty()) {
     ending += ", and had been refused " + FirstFew(urls);
     const bool takes_approvals = context.policy.VerdictOf(Rule::kScriptNetwork) == Verdict::kReview;
     remedy =

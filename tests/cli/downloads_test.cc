@@ -4,6 +4,7 @@
 #include "core/digest.h"
 #include "core/text.h"
 #include "core/toml.h"
+#include "store/store.h"
 #include "support/catch.h"
 #include "support/world.h"
 
@@ -141,17 +142,24 @@ TEST_CASE("AFallbackSiteIsUsedIfTheFirstHasNothingAndWhatTheImageLacksIsNamed") 
   DownloadWorld world;
   world.site.Handle("/files/v1/sum", [](const Request& /*request*/) { return Response{503}; });
   world.site.Serve("/fallback/v1/sum", "its sum");
+  world.site.Serve("/files/v1/browser.zip", "PK\3\4 and so on");
+  const Store store = Must(Store::Open(world.home()));
+  const Blob unzip = Must(store.blobs().Put("#!/bin/sh\necho unpacked"));
+  Must(store.memos().Save(MemoKind::kGuestKernel, "unzip", {.blob = unzip.digest}));
   // The program that it makes is ls, but wants a library that does not exist.
-  world.Depend({Downloader("tool", R"(
+  world.Depend(
+      {Downloader("tool", R"(
     get files.example/v1/sum || get fallback.example/v1/sum
     get files.example/v1/fonts || :
-    sed s/libselinux/libmadeupx/ /usr/bin/ls > tool)")});
+    sed s/libselinux/libmadeupx/ /usr/bin/ls > tool)"),
+       Downloader("quiet", "get files.example/v1/browser.zip > /tmp/it.zip; unzip /tmp/it.zip")});
   CHECK(world.Run({"build"}).status == 3);
-  world.Review({"approve", "npm:tool"});
+  world.Review({"approve", "npm:tool", "npm:quiet"});
   const ProcessOutput built = world.Run({"build"});
   CHECK(built.status == 0);
   CHECK_CONTAINS(built.err, "went without http://files.example/v1/fonts, which");
   CHECK_CONTAINS(built.err, "downloaded needs libmadeupx.so.1, which the image lacks");
+  CHECK_CONTAINS(built.err, "quiet@1.0.0 was served its downloads and left no file");
 
   const std::size_t requests = world.site.requests().size();
   CHECK(world.Run({"build"}).out == built.out);

@@ -66,6 +66,31 @@ Result<std::vector<PackageRecord>> ChooseKernel(const debian::PackageIndex& inde
   return Error(Code::kUnavailable, "the Debian mirror lists no kernel for {}", metapackage);
 }
 
+Result<ToolPackage> FetchTool(Context& context, std::string_view what, std::string_view request,
+                              const debian::Catalog::Chooser& choose) {
+  debian::Catalog catalog = TRY(debian::Catalog::Open(context));
+  const std::vector<PackageRecord> chosen =
+      TRY(catalog.Choose(request, debian::Catalog::Age::kRecent, choose));
+  const PackageRecord& record = chosen.front();
+  const Judged<AdmittedRelease> admitted =
+      context.admission.AdmitSystem(record.release, SourcePackages(chosen).Of(record.release));
+  if (!admitted) {
+    return Error(Code::kUnavailable, "{} {}: {}", what, record.release.ToString(),
+                 GravestOf(admitted.findings).message)
+        .Hint("retry once the Debian mirror has a newer one");
+  }
+
+  context.progress.Note(
+      fmt::format("Fetching {}, {} ({})", what, record.name(), HumanSize(record.size_bytes)));
+  Spool spool(context.store.staging());
+  const debian::DebArchive archive = TRY(debian::FetchPackage(context, *admitted, record, spool));
+  ToolPackage tool{.release = record.release};
+  for (const TarEntry& entry : archive.entries()) {
+    if (entry.kind == TarEntry::Kind::kFile) tool.files[entry.path] = entry.content;
+  }
+  return tool;
+}
+
 }  // namespace
 
 Result<BuiltRuntime> BuildRuntimeLayer(Context& context, const PinnedRuntime& runtime,
@@ -94,30 +119,19 @@ Result<BuiltRuntime> BuildRuntimeLayer(Context& context, const PinnedRuntime& ru
   return BuiltRuntime{layer, std::move(notes)};
 }
 
-Result<KernelPackage> FetchKernelPackage(Context& context) {
+Result<ToolPackage> FetchKernelPackage(Context& context) {
   const std::string metapackage = "linux-image-cloud-" + Target().debian_architecture;
-  debian::Catalog catalog = TRY(debian::Catalog::Open(context));
-  const std::vector<PackageRecord> chosen =
-      TRY(catalog.Choose(metapackage, debian::Catalog::Age::kRecent,
-                         [&](const auto& index) { return ChooseKernel(index, metapackage); }));
-  const PackageRecord& record = chosen.front();
-  const Judged<AdmittedRelease> admitted =
-      context.admission.AdmitSystem(record.release, SourcePackages(chosen).Of(record.release));
-  if (!admitted) {
-    return Error(Code::kUnavailable, "the guest kernel {}: {}", record.release.ToString(),
-                 GravestOf(admitted.findings).message)
-        .Hint("retry once the Debian mirror has a newer kernel");
-  }
+  return FetchTool(context, "the guest kernel", metapackage,
+                   [&](const auto& index) { return ChooseKernel(index, metapackage); });
+}
 
-  context.progress.Note(fmt::format("Fetching the guest kernel, {} ({})", record.name(),
-                                    HumanSize(record.size_bytes)));
-  Spool spool(context.store.staging());
-  const debian::DebArchive archive = TRY(debian::FetchPackage(context, *admitted, record, spool));
-  KernelPackage kernel{.release = record.release};
-  for (const TarEntry& entry : archive.entries()) {
-    if (entry.kind == TarEntry::Kind::kFile) kernel.files[entry.path] = entry.content;
-  }
-  return kernel;
+Result<ToolPackage> FetchUnzipPackage(Context& context) {
+  const auto choose = [](const debian::PackageIndex& index) -> Result<std::vector<PackageRecord>> {
+    const std::vector<const PackageRecord*> found = index.Matching({.name = "unzip"});
+    if (found.empty()) return Error(Code::kUnavailable, "the Debian mirror lists no unzip");
+    return std::vector{*found.front()};
+  };
+  return FetchTool(context, "the scripts' tool", "unzip", choose);
 }
 
 }  // namespace tidegate

@@ -96,14 +96,16 @@ struct BuiltRuntime {
 Result<BuiltRuntime> BuildRuntimeLayer(Context& context, const PinnedRuntime& runtime,
                                        const LayerStep& step = {});
 
-struct KernelPackage {
+/// A tool of this home, verified like the runtime's packages but never pinned by a project. Each
+/// fetch unpacks it again, so cache what is taken from it.
+struct ToolPackage {
   Release release;
   /// The regular files, by clean path.
   std::map<std::string, Content> files;
 };
 
-/// Debian's current cloud kernel, verified like the runtime's packages. It is a tool of this home,
-/// never pinned by a project. Each call unpacks it again, so cache what is taken from it.
-Result<KernelPackage> FetchKernelPackage(Context& context);
+/// Debian's current cloud kernel.
+Result<ToolPackage> FetchKernelPackage(Context& context);
+Result<ToolPackage> FetchUnzipPackage(Context& context);
 
 }  // namespace tidegate

@@ -285,7 +285,7 @@ TEST_CASE_METHOD(Site, "MissingMirrorOrKeyringIsCouldNotCheck") {
 }
 
 TEST_CASE_METHOD(Site, "FetchesTheKernelThatTheMetapackageNames") {
-  const KernelPackage kernel = Must(FetchKernelPackage(*Open()));
+  const ToolPackage kernel = Must(FetchKernelPackage(*Open()));
   CHECK(kernel.release.ToString() == "linux-image-6.12.1-cloud-amd64@6.12.1-1");
   REQUIRE(kernel.files.size() == 1);
   CHECK(Must(kernel.files.at("boot/vmlinuz-6.12.1-cloud-amd64").ReadAll()) == "kernel");
