@@ -62,6 +62,14 @@ std::vector<Ecosystem> RegistryEcosystems() {
   return rows;
 }
 
+std::vector<Ecosystem> SpecEcosystems() {
+  std::vector<Ecosystem> rows = AllEcosystems();
+  std::erase_if(rows, [](Ecosystem ecosystem) {
+    return ecosystem.traits().is_system && ecosystem.traits().installers.empty();
+  });
+  return rows;
+}
+
 std::optional<Ecosystem> EcosystemNamed(std::string_view name) {
   const std::string lower = ToLower(name);
   for (const Ecosystem ecosystem : AllEcosystems()) {
@@ -84,14 +92,14 @@ std::string JoinWithOr(const std::vector<std::string>& choices) {
 
 std::string SpecPrefixes() {
   std::vector<std::string> prefixes;
-  for (const Ecosystem ecosystem : RegistryEcosystems())
+  for (const Ecosystem ecosystem : SpecEcosystems())
     prefixes.push_back(fmt::format("{}:", NameOf(ecosystem)));
   return JoinWithOr(prefixes);
 }
 
 std::string ExampleSpecs() {
   std::vector<std::string> specs;
-  for (const Ecosystem ecosystem : RegistryEcosystems())
+  for (const Ecosystem ecosystem : SpecEcosystems())
     specs.push_back(fmt::format("{}:{}", NameOf(ecosystem), ecosystem.traits().example_spec));
   return JoinWithOr(specs);
 }

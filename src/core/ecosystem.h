@@ -83,8 +83,8 @@ struct EcosystemTraits {
   /// Ecosystems sort by this and then by name. Image digests depend on that order.
   int rank = 100;
 
-  /// Its packages make up the runtime. Nobody chooses them by name, so it has no rules about names,
-  /// no advisories and no registry in the policy.
+  /// Its packages make up the runtime. A distribution chooses what they are called, so it has no
+  /// rules about names, and no registry in the policy.
   bool is_system = false;
   /// Its registries sign releases, with keys that the policy may pin.
   bool signs_releases = false;
@@ -122,7 +122,7 @@ struct EcosystemTraits {
   std::string_view purl_type = "generic";
   /// Null unless the specification of package URLs has rules for that type.
   void (*normalize_purl)(Purl&) = nullptr;
-  /// As OSV spells it. Empty if OSV has no public feed for it.
+  /// As OSV spells it, with any release after a colon. Empty if OSV has no public feed for it.
   std::string_view osv_name;
 
   /// The key in the policy's table for the registry's URL.
@@ -174,8 +174,10 @@ class Ecosystem {
 void RegisterEcosystem(Ecosystem ecosystem);
 /// Sorted.
 const std::vector<Ecosystem>& AllEcosystems();
-/// Those whose packages are asked for by name: all but the system's.
+/// All but the system's.
 std::vector<Ecosystem> RegistryEcosystems();
+/// Those whose packages a spec or an advisory may name: those, and a system's that has installers.
+std::vector<Ecosystem> SpecEcosystems();
 
 constexpr std::string_view NameOf(Ecosystem ecosystem) {
   return ecosystem.traits().name;
@@ -187,7 +189,7 @@ std::optional<Ecosystem> EcosystemOfInstaller(std::string_view installer);
 
 /// "a, b or c".
 std::string JoinWithOr(const std::vector<std::string>& choices);
-/// For messages: each of RegistryEcosystems() as "name:", and as "name:" and its example spec.
+/// For messages: each of SpecEcosystems() as "name:", and as "name:" and its example spec.
 std::string SpecPrefixes();
 std::string ExampleSpecs();
 

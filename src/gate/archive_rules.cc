@@ -162,6 +162,7 @@ class ArchiveJudge {
 std::vector<Finding> Gate::JudgeContent(const Candidate& candidate,
                                         const ContentFacts& facts) const {
   const Release& release = candidate.release;
+  if (release.package.ecosystem().traits().is_system) return {};
   Findings findings =
       ArchiveJudge(*this, candidate, facts, EMBEDDED_FILE(startup_code)).Run(policy_);
   const auto add_carried = [&](const Release& carried, Findings about_it) {

@@ -59,7 +59,7 @@ std::vector<Finding> Gate::JudgeVersion(const Candidate& candidate) const {
 
 std::vector<Finding> Gate::JudgeListed(const Release& release) const {
   Findings findings;
-  if (!release.package.ecosystem().traits().is_system) CheckListedNames(release.package, findings);
+  CheckListedNames(release.package, findings);
   findings = Settled(release, "", std::move(findings));
   for (Finding& finding : JudgeVersion({release})) findings.push_back(std::move(finding));
   return findings;

@@ -47,6 +47,9 @@ class Gate {
   std::vector<Finding> JudgeVersion(const Candidate& candidate) const;
   /// Only lists, advisories and rejections: for what is not chosen by name from a registry.
   std::vector<Finding> JudgeListed(const Release& release) const;
+  /// The advisories of a system's package. They name what it was built from, so no other question
+  /// gives them.
+  std::vector<Finding> JudgeSource(const Release& source) const;
   /// The rules about what an archive holds, and what its scripts did. Keeps findings that policy
   /// allows.
   std::vector<Finding> JudgeContent(const Candidate& candidate, const ContentFacts& facts) const;
@@ -86,6 +89,7 @@ class Gate {
   void CheckLists(const Release& release, Findings& findings) const;
   void CheckRejections(const Release& release, Findings& findings) const;
   void CheckAdvisories(const Release& release, Findings& findings) const;
+  void MatchAdvisories(const Release& release, Findings& findings) const;
   void CheckHash(const Candidate& candidate, Findings& findings) const;
   void CheckAge(const Candidate& candidate, Findings& findings) const;
   void CheckStanding(const RegistryFacts& facts, Findings& findings) const;

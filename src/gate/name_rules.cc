@@ -20,7 +20,7 @@ const KnownNames& Gate::Names() const {
 }
 
 void Gate::CheckListedNames(const PackageId& package, Findings& findings) const {
-  if (IsExempt(package)) return;
+  if (IsExempt(package) || package.ecosystem().traits().is_system) return;
   std::vector<ListedName> listings;
   if (std::optional<ListedName> built_in = FindBuiltInBadName(package)) {
     listings.push_back(*std::move(built_in));
@@ -61,7 +61,7 @@ Finding Gate::DescribeLookalike(Ecosystem ecosystem, const Lookalike& lookalike)
 
 void Gate::CheckFamiliarity(const Candidate& candidate, Findings& findings) const {
   const PackageId& package = candidate.release.package;
-  if (IsExempt(package)) return;
+  if (IsExempt(package) || package.ecosystem().traits().is_system) return;
   if (candidate.registry && candidate.registry->absent_at != 0) {
     findings.push_back(Draft(
         Rule::kAppearedLater,

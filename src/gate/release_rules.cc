@@ -10,6 +10,8 @@ namespace tidegate {
 namespace {
 
 std::string NextStepFor(const Advisory& advisory, const std::string& fix) {
+  if (!fix.empty() && advisory.ecosystem.traits().is_system)
+    return fmt::format("{} fixes it; `tidegate build --update-runtime` pins the newest", fix);
   if (!fix.empty()) return fmt::format("move to {}, the nearest fixed version", fix);
   if (advisory.is_malware && advisory.AffectsEveryVersion()) return "remove this package";
   return "no fixed version is on record: move to a release that it does not name, or another "
@@ -49,7 +51,17 @@ void Gate::CheckRejections(const Release& release, Findings& findings) const {
 }
 
 void Gate::CheckAdvisories(const Release& release, Findings& findings) const {
-  if (release.package.ecosystem().traits().is_system) return;
+  if (!release.package.ecosystem().traits().is_system) MatchAdvisories(release, findings);
+}
+
+std::vector<Finding> Gate::JudgeSource(const Release& source) const {
+  const EcosystemTraits& traits = source.package.ecosystem().traits();
+  Findings findings;
+  if (traits.is_system && !traits.osv_name.empty()) MatchAdvisories(source, findings);
+  return Settled(source, "", std::move(findings));
+}
+
+void Gate::MatchAdvisories(const Release& release, Findings& findings) const {
   const auto could_not_check = [&](const Error& error) {
     findings.push_back(Draft(Rule::kCouldNotCheck, error.message(), error.hint()));
   };

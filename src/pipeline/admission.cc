@@ -213,12 +213,17 @@ Judged<ReadableRelease> Admission::ClearForReview(Candidate candidate) const {
   return {std::move(standing.listed), ReadableRelease(std::move(candidate))};
 }
 
-Judged<AdmittedRelease> Admission::AdmitSystem(const Release& binary, const Release& source) const {
+Judged<AdmittedRelease> Admission::AdmitSystem(const Release& binary, const Release& source,
+                                               bool is_from_base) const {
   Findings findings = gate_.JudgeListed(binary);
-  for (Finding& finding : source == binary ? Findings() : gate_.JudgeListed(source)) {
+  Findings about_source = source == binary ? Findings() : gate_.JudgeListed(source);
+  if (!is_from_base) Append(gate_.JudgeSource(source), about_source);
+  for (Finding& finding : about_source) {
     if (std::ranges::count(findings, finding) > 0) continue;
-    finding.message =
-        fmt::format("it is built from {}, and {}", Subject(source).ToString(), finding.message);
+    if (source != binary && finding.rule != Rule::kCouldNotCheck) {
+      finding.message =
+          fmt::format("it is built from {}, and {}", Subject(source).ToString(), finding.message);
+    }
     findings.push_back(std::move(finding));
   }
   return Conclude({binary}, {std::move(findings)});

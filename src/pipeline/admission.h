@@ -76,8 +76,10 @@ class Admission {
   Status RememberDependants(const std::vector<Dependant>& packages) const;
   /// Lets a release be read even while it waits for review.
   Judged<ReadableRelease> ClearForReview(Candidate candidate) const;
-  /// A package of the operating system, which lists may also name by what it was built from.
-  Judged<AdmittedRelease> AdmitSystem(const Release& binary, const Release& source) const;
+  /// A package of the operating system, which lists may also name by what it was built from, as
+  /// advisories do. Those are about the runtime's own release, and say nothing of a base image.
+  Judged<AdmittedRelease> AdmitSystem(const Release& binary, const Release& source,
+                                      bool is_from_base = false) const;
   /// One that has no source package, and whose index gives its date.
   Judged<AdmittedRelease> AdmitSystem(Candidate candidate) const;
 

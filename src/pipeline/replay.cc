@@ -111,7 +111,7 @@ std::optional<AdmittedImage> Admission::Replay(
   // The runtime's packages, and those that came inside others.
   for (const auto& [release, integrity] : image.packages) {
     if (!report.rows().contains(release))
-      report.Add(release, AdmitSystem(release, source_of(release)).findings);
+      report.Add(release, AdmitSystem(release, source_of(release), integrity.empty()).findings);
   }
   JudgeObservations(gate_, evidence["observations"], report);
   if (Blocks(report.verdict())) return std::nullopt;

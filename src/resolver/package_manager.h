@@ -19,7 +19,7 @@ struct PackageManager {
   std::optional<Ecosystem> ecosystem;
   /// Whether it is offered releases that the gate refuses, as by any registry but the mirror.
   bool sees_refused = false;
-  /// Of its Node or Python; empty if unknown.
+  /// Of its Node or Python, or the codename of apt's release; empty if unknown.
   std::string runtime_version;
   /// The text of the project's tidegate.toml, if the project itself is not given.
   std::string project_settings;
@@ -56,6 +56,8 @@ struct PackageManager {
   /// Whether it installs the tools that a source archive asks for, and with what constraints.
   bool isolates_builds = true;
   std::vector<std::string> build_constraints;
+
+  bool ignores_recommends = false;
 };
 
 }  // namespace tidegate

@@ -68,6 +68,11 @@ class Configuring {
       if (added_.contains(record.name()))
         Look(record, TRY(archives[i].ReadControl().While("Debian package " + record.name())));
     }
+    if (!recommended_.empty()) {
+      notes_.push_back(
+          fmt::format("The image lacks what Debian only recommends for its packages: {}.",
+                      ListOf(recommended_)));
+    }
     if (!unrun_.empty()) {
       notes_.push_back(fmt::format(
           "Skipped the scripts of Debian's {}, so the image lacks the links and caches that they "
@@ -78,10 +83,11 @@ class Configuring {
 
     const ScriptResult result = TRY(runner.Run(admitted, TRY(JobFor(archives, root))));
     if (!result.Succeeded()) {
+      const std::vector<std::string_view> lines = NonEmptyLines(result.output);
       const Finding failure = DescribeFailure(
           context_, runtime_.selection.extras.front().package, "configuring the Debian packages",
           result, "build with `--scripts skip`, or ask for fewer packages");
-      return Error(Code::kUnavailable, "{}: {}", failure.message, Trim(result.output))
+      return Error(Code::kUnavailable, "{}: {}", failure.message, lines.empty() ? "" : lines.back())
           .Hint(failure.next_step);
     }
     TRY(Keep(result, root));
@@ -112,15 +118,17 @@ class Configuring {
             record.name(), other->name()));
       }
     }
-    const auto& extras = runtime_.selection.extras;
-    if (std::ranges::count(extras, record.release.package, &debian::Spec::package) == 0) return;
-    NameSet absent;
+    // What was asked for is often a small package in front of others from the same source.
+    const auto is_kin = [&](const debian::Spec& extra) {
+      const PackageRecord* asked = index_.Meeting({{.name = extra.package.name()}});
+      return asked != nullptr && runtime_.sources.Of(asked->release).package ==
+                                     runtime_.sources.Of(record.release).package;
+    };
+    if (std::ranges::none_of(runtime_.selection.extras, is_kin)) return;
     for (const debian::Alternatives& any : debian::ParseRelations(control["Recommends"])) {
-      if (index_.Meeting(any) == nullptr) absent.emplace(any.front().name);
+      if (index_.Meeting(any) == nullptr)
+        recommended_.emplace("deb:" + std::string(any.front().name));
     }
-    if (absent.empty()) return;
-    notes_.push_back(fmt::format("The image lacks what deb:{} only recommends: {}.", record.name(),
-                                 ListOf(absent)));
   }
 
   /// The whole root is the job's own layer, so that the sandbox's user may write anywhere in it.
@@ -151,7 +159,9 @@ class Configuring {
         .unwatched = {"usr/share/doc", "usr/share/info", "usr/share/locale", "usr/share/man",
                       "usr/share/node_modules"},
         // Their scripts are meant to change the system, and Debian's signature answers for it.
-        .is_observed = false};
+        .is_observed = false,
+        // Fonts, certificates and the like take as long as compiling does.
+        .compiles = true};
   }
 
   Status Keep(const ScriptResult& result, FileTree& root) {
@@ -226,6 +236,7 @@ class Configuring {
   const NameSet added_;
   const NameSet skipped_;
   NameSet unrun_;
+  NameSet recommended_;
   bool has_scripts_ = false;
   std::vector<std::string> notes_;
 };

@@ -1,7 +1,7 @@
 #include "workflow/ecosystems.h"
 
 #include "core/conda/traits.h"
-#include "core/debian/traits.h"
+#include "ecosystems/debian/plugin.h"
 #include "ecosystems/npm/plugin.h"
 #include "ecosystems/pypi/plugin.h"
 
@@ -11,7 +11,7 @@ void RegisterEcosystems() {
   // One row each. Their layers lie in this order.
   AddPlugin(npm::MakePlugin());
   AddPlugin(pypi::MakePlugin());
-  RegisterEcosystem(debian::kEcosystem);
+  AddPlugin(debian::MakePlugin());
   RegisterEcosystem(conda::kEcosystem);
 }
 

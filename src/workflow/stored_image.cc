@@ -30,10 +30,12 @@ std::optional<AdmittedImage> JudgeImage(const Context& context, const ImageRecor
     report.Fail(Error(evidence.error()).As(Code::kIntegrity));
     return std::nullopt;
   }
+  // Advisories need them too, but are not matched in a base, and can make do with binaries' names.
+  const bool is_needed = context.policy.denylist.Mentions(debian::kEcosystem);
   Result<SourcePackages> sources = SourcePackages();
-  if (context.policy.denylist.Mentions(debian::kEcosystem))
+  if (is_needed || !(*evidence)["base"])
     sources = SourcePackages::OfImage(context.store, evidence->root(), image);
-  if (!sources) report.Fail(sources.error());
+  if (!sources && is_needed) report.Fail(sources.error());
   const auto source_of = [&](const Release& binary) {
     return sources ? sources->Of(binary) : binary;
   };

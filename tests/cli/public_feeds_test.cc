@@ -109,9 +109,10 @@ TEST_CASE("WithNoPolicyAtAllThePublicFeedIsFetchedOnFirstUse") {
 TEST_CASE("ThePolicyOutranksTheVariableThatTurnsPublicFeedsOff") {
   CHECK(Must(Policy::Parse("")).feeds.sources.empty());
   const FeedSettings feeds = Must(Policy::Parse("feeds.public = true")).feeds;
-  REQUIRE(feeds.sources.size() == 2);
+  REQUIRE(feeds.sources.size() == 3);
   CHECK(feeds.sources[0].url.ends_with("/osv-vulnerabilities/npm/all.zip"));
   CHECK(feeds.sources[1].url.ends_with("/osv-vulnerabilities/PyPI/all.zip"));
+  CHECK(feeds.sources[2].url.ends_with("/osv-vulnerabilities/Debian/all.zip"));
   CHECK_CONTAINS(MustFail(Policy::Parse("feeds.public_url = 'http://osv.example'")).message(),
                  "feeds.public_url: http://osv.example is plain http");
 }

@@ -22,15 +22,15 @@ PackageId Bare(std::string_view name) {
 
 TEST_CASE("RegisteredEcosystemSortsLastAndAppearsInMessages") {
   CHECK_FALSE(EcosystemNamed("bare"));
-  CHECK(SpecPrefixes() == "npm: or pypi:");
-  CHECK(ExampleSpecs() == "npm:express@^4 or pypi:pandas>=2");
+  CHECK(SpecPrefixes() == "npm:, pypi: or deb:");
+  CHECK(ExampleSpecs() == "npm:express@^4, pypi:pandas>=2 or deb:ffmpeg");
   RegisterEcosystem(kBare);
   RegisterEcosystem(kBare);
   std::vector<std::string_view> names;
   for (const Ecosystem ecosystem : AllEcosystems()) names.push_back(NameOf(ecosystem));
-  CHECK(Join(names, " ") == "npm pypi deb bare");
+  CHECK(Join(names, " ") == "npm pypi deb conda bare");
   CHECK(EcosystemNamed("BARE") == kBare);
-  CHECK(SpecPrefixes() == "npm:, pypi: or bare:");
+  CHECK(SpecPrefixes() == "npm:, pypi:, deb: or bare:");
   CHECK_FALSE(PackageId::Parse(kBare, "../kit"));
 }
 

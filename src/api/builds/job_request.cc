@@ -37,6 +37,7 @@ void VisitInstallerFields(PackageManager& installer, const Visit& visit) {
   visit("installed", installer.installed);
   visit("build_isolation", installer.isolates_builds);
   visit("build_constraints", installer.build_constraints);
+  visit("no_recommends", installer.ignores_recommends);
 }
 
 constexpr std::size_t kMostSpecsOrFiles = 10'000;

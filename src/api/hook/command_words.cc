@@ -21,7 +21,7 @@ bool NamesInstaller(std::string_view text) {
   std::erase_if(bare, [](char c) { return c == '"' || c == '\'' || c == '\\'; });
   return std::ranges::any_of(Words(bare, " \t\r\n;&|<>(){}`=,"), [](std::string_view word) {
     return IsAmong(ProgramOf(word),
-                   "npm npx pnpm pnpx yarn yarnpkg bun bunx pip pipx uv uvx poetry");
+                   "npm npx pnpm pnpx yarn yarnpkg bun bunx pip pipx uv uvx poetry apt apt-get");
   });
 }
 

@@ -10,7 +10,7 @@ namespace tidegate::hook {
 
 /// "/opt/venv/bin/pip3.12" is "pip", and "pnpm@9" is "pnpm".
 std::string_view ProgramOf(std::string_view word);
-/// Whether the text mentions an installer of npm or PyPI packages.
+/// Whether the text mentions an installer of npm, PyPI or Debian packages.
 bool NamesInstaller(std::string_view text);
 bool AnyNamesInstaller(WordSpan words);
 /// Whether it mentions curl or wget.

@@ -195,7 +195,8 @@ TypedCommand InstallFinder::Typed(WordSpan rest) const {
 void InstallFinder::Add(Install install) {
   using Pinning = TypedCommand::Pinning;
   const PackageManager& installer = install.installer;
-  if (!Folder()) installs_.needs_folder = true;
+  const bool is_for_system = installer.ecosystem && installer.ecosystem->traits().is_system;
+  if (!is_for_system && !Folder()) installs_.needs_folder = true;
   const auto adds_to_project = [&](const Install& earlier) {
     const Pinning pinning = earlier.typed.pinning;
     return !earlier.specs.empty() && earlier.project == install.project &&
@@ -350,6 +351,11 @@ Result<Installs> FindInstalls(std::string_view script, const Path& folder,
                               const std::vector<std::string>& environment) {
   InstallFinder finder((folder / "").lexically_normal().parent_path(), environment);
   TRY(finder.FollowScript(script));
+  const auto is_apt = [](const Install& install) { return install.installer.name == "apt"; };
+  if (std::ranges::any_of(finder.installs().list, is_apt) &&
+      (Contains(script, "/etc/apt/") || Contains(script, "-apt-repository") ||
+       Contains(script, "APT_CONFIG")))
+    finder.Doubt("It may change where apt takes packages from");
   Installs installs = finder.installs();
   installs.has_used_first_folder = finder.has_used_first_folder();
   return installs;

@@ -122,6 +122,8 @@ Result<bool> FollowNpmInstaller(InstallFinder& finder, std::string_view program,
 /// `typed` is the program as the command has it, which tells its Python.
 Result<bool> FollowPythonInstaller(InstallFinder& finder, std::string_view program,
                                    const Word& typed, WordSpan words);
+/// Also false for a subcommand whose choices are not modelled.
+bool FollowApt(InstallFinder& finder, std::string_view program, WordSpan words);
 Result<bool> FollowOtherInstaller(InstallFinder& finder, std::string_view program, WordSpan words);
 
 /// Takes note of what any other program, or a command's redirections, may do to files.

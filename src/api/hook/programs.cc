@@ -149,7 +149,8 @@ constexpr auto kOtherInstallers = std::to_array<OtherInstaller>({
     {"deno", "add install i update cache"},
     {"conda mamba micromamba", "install create update upgrade"},
     {"pixi", "add install update upgrade exec"},
-    {"apt apt-get aptitude", "install reinstall upgrade dist-upgrade full-upgrade build-dep"},
+    {"apt apt-get aptitude",
+     "install reinstall upgrade dist-upgrade full-upgrade build-dep satisfy"},
     {"apk", "add upgrade"},
     {"dnf microdnf yum zypper brew snap flatpak", "install reinstall upgrade in"},
     {"pacman", "-S -Sy -Syu -U"},
@@ -190,6 +191,7 @@ Status InstallFinder::FollowProgram(WordSpan words) {
   if (!TRY(FollowBuiltin(program, arguments)) && !TRY(FollowWrapper(*this, program, arguments)) &&
       !TRY(FollowNpmInstaller(*this, program, arguments)) &&
       !TRY(FollowPythonInstaller(*this, program, words[0], arguments)) &&
+      !FollowApt(*this, program, arguments) &&
       !TRY(FollowOtherInstaller(*this, program, arguments))) {
     FollowFileCommand(*this, program, arguments);
   }
@@ -339,7 +341,7 @@ Status CheckCodeRunsNoInstaller(std::string_view code) {
   for (std::size_t i = 1; i < tokens.size(); ++i) {
     const std::string_view program = tokens[i - 1].substr(tokens[i - 1].rfind('/') + 1);
     if (IsAmong(tokens[i], "install i add ci sync dlx") &&
-        IsAmong(program, "npm pnpm yarn bun pip pip3 pip.main uv pipx") &&
+        IsAmong(program, "npm pnpm yarn bun pip pip3 pip.main uv pipx apt apt-get") &&
         std::ranges::any_of(std::span(tokens).first(i).last(std::min(i, kNearby)),
                             starts_program)) {
       return HiddenInstaller("the code that it runs starts an installer");

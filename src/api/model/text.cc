@@ -26,15 +26,14 @@ std::string ChainOf(std::vector<std::string> via) {
   for (std::string& step : via) {
     std::string_view release = step;
     Consume(release, "the build of ");
-    if (!IsAlphanumericOr(release, "@/.+-_!~*'()")) step = kInvalidName;
+    if (!IsAlphanumericOr(release, "@/.+-_!~*'():")) step = kInvalidName;
   }
   return Bounded(Join(via, " > "));
 }
 
 std::string EcosystemTitles() {
   std::vector<std::string> titles;
-  for (const Ecosystem ecosystem : RegistryEcosystems())
-    titles.emplace_back(ecosystem.traits().title);
+  for (const Ecosystem ecosystem : SpecEcosystems()) titles.emplace_back(ecosystem.traits().title);
   return JoinWithOr(titles);
 }
 

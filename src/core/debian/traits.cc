@@ -51,7 +51,8 @@ Result<VersionTest> ParseListedRange(std::string_view text) {
     around.insert(around.end(), {bound, bound + "a"});
   }
   VersionTest test = [clauses](std::string_view version) {
-    return std::ranges::all_of(clauses, [&](auto& clause) { return clause.Includes(version); });
+    return !version.empty() &&
+           std::ranges::all_of(clauses, [&](auto& clause) { return clause.Includes(version); });
   };
   if (std::ranges::any_of(around, test)) return test;
   return EmptyRange("write each alternative by itself, as in deb:xz-utils=5.6.0");
@@ -70,11 +71,16 @@ constinit const EcosystemTraits kTraits = {
     .rank = 2,
     .is_system = true,
     .exact_sign = "=",
+    .example_spec = "ffmpeg",
     .example_patterns = "xz-utils<5.6.2",
     .is_valid_name = IsPackageName,
+    .compare_versions = [](std::string_view version, std::string_view bound)
+        -> std::partial_ordering { return CompareVersions(version, bound); },
     .parse_range = ParseListedRange,
     .purl_type = "deb",
     .normalize_purl = NormalizePurl,
+    .osv_name = "Debian:13",
+    .installers = "apt",
 };
 
 }  // namespace tidegate::debian

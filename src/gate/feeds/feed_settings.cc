@@ -77,7 +77,7 @@ Status FeedSource::SetFormat(std::string_view text) {
 Status FeedSource::SetEcosystem(std::string_view text) {
   if (text.empty()) return Ok{};
   ecosystem = EcosystemNamed(text);
-  if (ecosystem && !ecosystem->traits().is_system) return Ok{};
+  if (std::ranges::count(SpecEcosystems(), ecosystem) > 0) return Ok{};
   return Error(Code::kBadInput, "a feed's ecosystem is {}, not '{}'", FeedEcosystems(), text);
 }
 
@@ -103,7 +103,7 @@ Status CheckFeedName(std::string_view name) {
 
 std::string FeedEcosystems() {
   std::vector<std::string> names;
-  for (const Ecosystem ecosystem : RegistryEcosystems()) names.emplace_back(NameOf(ecosystem));
+  for (const Ecosystem ecosystem : SpecEcosystems()) names.emplace_back(NameOf(ecosystem));
   return JoinWithOr(names);
 }
 
@@ -132,8 +132,9 @@ Status AddPublicFeeds(JsonView table, FeedSettings& settings) {
     settings.public_url = *variable;
   }
   if (!settings.use_public) return Ok{};
-  for (const Ecosystem ecosystem : RegistryEcosystems()) {
-    const std::string_view folder = ecosystem.traits().osv_name;
+  for (const Ecosystem ecosystem : SpecEcosystems()) {
+    // OSV no longer updates the folders of single releases.
+    const std::string_view folder = Cut(ecosystem.traits().osv_name, ":").first;
     if (folder.empty()) continue;
     FeedSource source{.name = fmt::format("public-{}", NameOf(ecosystem)),
                       .url = fmt::format("{}{}{}/all.zip", settings.public_url,

@@ -46,9 +46,10 @@ bool NamesMalwareWeakness(const JsonView& holder) {
 
 std::optional<Ecosystem> EcosystemInOsv(std::string_view name) {
   const std::string lower = ToLower(name);
-  for (const Ecosystem ecosystem : RegistryEcosystems()) {
+  for (const Ecosystem ecosystem : SpecEcosystems()) {
     const std::string_view in_osv = ecosystem.traits().osv_name;
-    if (lower == NameOf(ecosystem) || (!name.empty() && name == in_osv)) return ecosystem;
+    const bool is_named = name == in_osv || name == Cut(in_osv, ":").first;
+    if (lower == NameOf(ecosystem) || (!name.empty() && is_named)) return ecosystem;
   }
   return std::nullopt;
 }
@@ -108,6 +109,26 @@ Status AddAffected(const JsonView& entry, Advisory& advisory) {
   return Ok{};
 }
 
+/// Debian's tracker lists every CVE that touches a source package, and an up-to-date system has
+/// hundreds. Those count that an update would mend, or that Debian calls urgent. A CVSS score rates
+/// the upstream program at its worst, so it alone makes none critical. False if this does not
+/// count.
+bool WeighByUrgency(const JsonView& entry, Advisory& advisory) {
+  if (advisory.is_malware || !advisory.ecosystem.traits().is_system) return true;
+  // An image holds no kernel, only the headers that are built with it.
+  if (entry["package"]["name"].String() == "linux") return false;
+  const std::string urgency = entry["ecosystem_specific"]["urgency"].Text();
+  if (urgency.empty()) return true;
+  if (urgency.starts_with("high")) {
+    advisory.severity = Severity::kHigh;
+    return true;
+  }
+  advisory.severity = std::min(advisory.severity, Severity::kHigh);
+  if (urgency.starts_with("medium")) advisory.severity = Severity::kModerate;
+  if (urgency.starts_with("low")) advisory.severity = Severity::kLow;
+  return urgency != "unimportant" && !advisory.AffectsEveryVersion();
+}
+
 Result<std::map<PackageId, Advisory>> ReadPackages(const JsonView& record,
                                                    std::optional<Ecosystem> only,
                                                    FeedDraft& draft) {
@@ -125,6 +146,7 @@ Result<std::map<PackageId, Advisory>> ReadPackages(const JsonView& record,
     Advisory& advisory = advisories.try_emplace(*package, *common).first->second;
     advisory.ecosystem = *ecosystem;
     TRY(AddAffected(entry, advisory));
+    if (!WeighByUrgency(entry, advisory)) advisories.erase(*package);
   }
   return advisories;
 }

@@ -74,9 +74,10 @@ std::optional<PackageRecord> PackageRecord::FromIndex(std::string_view stanza, L
 std::string PackageRecord::Serialize() const {
   return fmt::format(
       "Package: {}\nVersion: {}\nSHA256: {}\nSize: {}\nFilename: {}\nDepends: {}\nProvides: {}\n"
-      "Source: {}\nCodename: {}\nIndex-Date: {}",
+      "Recommends: {}\nSource: {}\nCodename: {}\nIndex-Date: {}",
       name(), release.version, sha256.Hex(), size_bytes, filename, depends, provides,
-      source.empty() ? name() : source, CodenameOf(listing.suite), listing.index_date);
+      recommends.value_or(""), source.empty() ? name() : source, CodenameOf(listing.suite),
+      listing.index_date);
 }
 
 std::optional<PackageRecord> PackageRecord::Deserialize(std::string_view text) {
@@ -86,6 +87,7 @@ std::optional<PackageRecord> PackageRecord::Deserialize(std::string_view text) {
   const bool is_main = stanza["Codename"] == CodenameOf(Suite::kMain);
   std::optional<PackageRecord> record =
       RecordOf(stanza, {is_main ? Suite::kMain : Suite::kSecurity, static_cast<Timestamp>(*date)});
+  if (record && !Contains(text, "\nRecommends:")) record->recommends.reset();
   // tidegate 0.1 kept no Source field, but Debian's pool has a folder for each source package.
   if (record && record->source.empty()) {
     const std::vector<std::string_view> parts = Split(record->filename, "/");

@@ -53,8 +53,8 @@ struct PackageRecord {
   std::string filename;
   /// Pre-Depends and Depends together: they differ only in the order of installation.
   std::string depends;
-  /// Only as an index gave it: Serialize() leaves it out.
-  std::string recommends;
+  /// Nothing in a record that an earlier tidegate kept.
+  std::optional<std::string> recommends;
   std::string provides;
   /// Its Source field: empty, a name, or a name with a version in brackets.
   std::string source;

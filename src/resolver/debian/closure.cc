@@ -25,6 +25,15 @@ Error Unmet(const Need& need) {
           Join(terms, " or ")};
 }
 
+std::vector<Alternatives> RecommendedBy(const PackageRecord& package, Recommends taken) {
+  if (!package.recommends || taken == Recommends::kNone) return {};
+  std::vector<Alternatives> wishes = ParseRelations(*package.recommends);
+  std::erase_if(wishes, [&](const Alternatives& wish) {
+    return taken == Recommends::kFonts && !wish.front().name.starts_with("fonts-");
+  });
+  return wishes;
+}
+
 class Closure {
  public:
   Closure(const PackageIndex& index, const Selection& selection)
@@ -90,8 +99,10 @@ class Closure {
     return chosen != chosen_.end() && chosen->second == package;
   }
 
-  bool IsLeftOut(const Relation& wanted) const {
-    return !is_at_extras_ && std::ranges::count(selection_.left_out, wanted.name) > 0;
+  bool IsLeftOut(const Relation& wanted, std::string_view needed_by) const {
+    // Pins do not tell whether Node's packages came with the runtime or with an extra.
+    const bool is_nodes = needed_by == "npm" || needed_by.starts_with("node-");
+    return (!is_at_extras_ || is_nodes) && std::ranges::count(selection_.left_out, wanted.name) > 0;
   }
 
   /// False if a version of it is already chosen, or another was asked for.
@@ -102,13 +113,14 @@ class Closure {
     }
     if (!chosen_.emplace(package->name(), package).second) return false;
     for (Alternatives& alternatives : ParseRelations(package->depends)) {
-      if (std::ranges::any_of(alternatives, [&](const auto& term) { return IsLeftOut(term); })) {
+      if (std::ranges::any_of(alternatives,
+                              [&](const auto& term) { return IsLeftOut(term, package->name()); })) {
         continue;
       }
       forced_.push_back({package->name(), std::move(alternatives)});
     }
-    if (!is_at_extras_ || !selection_.has_recommends) return true;
-    for (Alternatives& alternatives : ParseRelations(package->recommends))
+    if (!is_at_extras_) return true;
+    for (Alternatives& alternatives : RecommendedBy(*package, selection_.recommends))
       choices_.push_back({package->name(), std::move(alternatives), true});
     return true;
   }
@@ -144,8 +156,8 @@ std::map<std::string, DependencyPath> PathsFromExtras(const std::vector<PackageR
     const PackageRecord& package = *pending.front();
     const DependencyPath path = Extended(paths.at(package.name()), package.release.ToString());
     for (const Alternatives& needed : ParseRelations(package.depends)) reach(needed, path);
-    if (!selection.has_recommends) continue;
-    for (const Alternatives& wished : ParseRelations(package.recommends)) reach(wished, path);
+    for (const Alternatives& wished : RecommendedBy(package, selection.recommends))
+      reach(wished, path);
   }
   return paths;
 }

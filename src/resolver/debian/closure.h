@@ -11,14 +11,22 @@
 
 namespace tidegate::debian {
 
+/// What the extras bring of the packages that they only recommend.
+enum class Recommends : std::uint8_t {
+  kNone,
+  /// They hold no code, and a program such as ImageMagick cannot draw text without its own.
+  kFonts,
+  /// As with apt by default.
+  kAll,
+};
+
 struct Selection {
   std::vector<std::string> wanted;
   /// What `wanted` brings gets none of these.
   std::vector<std::string> left_out;
   /// Chosen after the rest, with all that they depend on.
   std::vector<Spec> extras;
-  /// Whether the extras also bring what they recommend, as with apt by default.
-  bool has_recommends = false;
+  Recommends recommends = Recommends::kFonts;
 };
 
 /// The wanted packages and all that they depend on, sorted by name. Fails with Code::kUnavailable.

@@ -9,7 +9,7 @@
 #include "core/toml.h"
 #include "core/tree_path.h"
 #include "resolver/pypi/formats/project_text.h"
-#include "resolver/pypi/formats/toml_outline.h"
+#include "resolver/toml/outline.h"
 
 namespace tidegate::pypi {
 namespace {
@@ -116,9 +116,9 @@ std::size_t EndOfTomlLine(std::string_view text, std::size_t at) {
 /// Sets a key of the first table in `text`, which has `anchor` to put a new key after.
 std::string WithTomlKey(std::string text, const std::string& key, std::string_view value,
                         std::string_view anchor) {
-  const std::vector<formats::TomlStatement> outline = formats::OutlineToml(text);
+  const std::vector<TomlStatement> outline = OutlineToml(text);
   const auto find = [&](std::string_view name) {
-    return std::ranges::find_if(outline, [&](const formats::TomlStatement& statement) {
+    return std::ranges::find_if(outline, [&](const TomlStatement& statement) {
       return statement.path.size() == outline.front().header_size + 1 &&
              statement.path.back() == name;
     });
@@ -164,7 +164,7 @@ Result<FormerPylock> FormerPylock::Parse(std::string_view text, const Target& ta
   const std::string plain = ReplaceAll(text, "\r\n", "\n") + (text.ends_with('\n') ? "" : "\n");
   std::size_t taken = 0;
   std::size_t headers = 0;
-  for (const formats::TomlStatement& statement : formats::OutlineToml(plain)) {
+  for (const TomlStatement& statement : OutlineToml(plain)) {
     const std::size_t end = EndOfTomlLine(plain, statement.span.end);
     const std::string lines = plain.substr(taken, end - taken);
     taken = end;

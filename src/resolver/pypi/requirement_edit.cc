@@ -11,14 +11,12 @@
 #include "resolver/pypi/formats/file_choice.h"
 #include "resolver/pypi/formats/project_text.h"
 #include "resolver/pypi/formats/requirements_file.h"
-#include "resolver/pypi/formats/toml_outline.h"
+#include "resolver/toml/editor.h"
 
 namespace tidegate::pypi {
 namespace {
 
-using formats::TextSpan;
-using formats::TomlStatement;
-using KeyPath = std::vector<std::string>;
+using KeyPath = TomlEditor::KeyPath;
 
 /// Edits one text for one requirement.
 class ManifestEditor {
@@ -26,7 +24,6 @@ class ManifestEditor {
   ManifestEditor(std::string text, std::string_view spelling, Requirement requirement,
                  OldVersions old_versions)
       : text_(std::move(text)),
-        newline_(Contains(text_, "\r\n") ? "\r\n" : "\n"),
         spelling_(spelling),
         requirement_(std::move(requirement)),
         old_versions_(old_versions) {}
@@ -48,7 +45,7 @@ class ManifestEditor {
       text_.replace(line.begin, line.end - line.begin, Trim(spelling_ + options));
     } else {
       // A last line that ends in a backslash would swallow the new one.
-      Append((Trim(text_).ends_with('\\') ? "\n" : "") + spelling_ + "\n");
+      editor_.Append((Trim(text_).ends_with('\\') ? "\n" : "") + spelling_ + "\n");
     }
     return text_;
   }
@@ -64,13 +61,13 @@ class ManifestEditor {
       path = {"tool", "uv", "dev-dependencies"};
     }
     if (!before["project"] && (path.front() == "project" || before.root().Members().empty())) {
-      AppendTable("[project]\nname = \"app\"\nversion = \"0.1.0\"\n");
+      editor_.AppendTable("[project]\nname = \"app\"\nversion = \"0.1.0\"\n");
     }
     const JsonView list = ListAt(before.root(), path);
     if (list) {
       TRY(PutInList(path, list));
     } else {
-      AddList(path);
+      editor_.AddList(path, spelling_);
     }
 
     // An inline table, for one, cannot be added to from outside.
@@ -153,85 +150,17 @@ class ManifestEditor {
   }
 
   Status PutInList(const KeyPath& path, JsonView list) {
-    const std::vector<TomlStatement> outline = formats::OutlineToml(text_);
-    const auto array = std::ranges::find(outline, path, &TomlStatement::path);
+    if (!list.IsArray()) return Uneditable(path);
     std::vector<std::string> entries;
     for (const JsonView item : list.Items()) entries.push_back(item.Text());
-    if (array == outline.end() || !list.IsArray() || array->items.size() != entries.size()) {
-      return Uneditable(path);
-    }
-    if (const std::optional<std::size_t> at = TRY(EntryToReplace(entries))) {
-      TakeOn(entries[*at]);
-      const TextSpan item = array->items[*at];
-      text_.replace(item.begin, item.end - item.begin, QuotedLike(item));
-    } else if (entries.empty()) {
-      const std::size_t close = array->span.end - 1;
-      const bool is_open = LineStart(close) > array->span.begin;
-      Insert(is_open ? LineStart(close) : close,
-             fmt::format("{}    {},\n", is_open ? "" : "\n", TomlString(spelling_)));
-    } else {
-      AppendItem(*array);
-    }
+    const std::optional<std::size_t> at = TRY(EntryToReplace(entries));
+    if (at) TakeOn(entries[*at]);
+    if (!editor_.PutInList(path, entries.size(), at, spelling_)) return Uneditable(path);
     return Ok{};
   }
 
-  void AppendItem(const TomlStatement& array) {
-    const TextSpan last = array.items.back();
-    const std::string quoted = QuotedLike(last);
-    const std::size_t start = LineStart(last.begin);
-    const std::size_t line_end = LineEnd(last.end);
-    const std::string indent = text_.substr(start, text_.find_first_not_of(" \t", start) - start);
-    const std::size_t next = text_.find_first_not_of(" \t\r\n", last.end);
-    if (start <= array.span.begin || line_end >= array.span.end ||
-        (text_[next] == ',' && next > line_end)) {
-      return Insert(last.end, ", " + quoted);
-    }
-    // After the line's comment, which stays with its entry.
-    const bool has_comma = text_[next] == ',';
-    Insert(line_end, fmt::format("\n{}{}{}", indent, quoted, has_comma ? "," : ""));
-    if (!has_comma) Insert(last.end, ",");
-  }
-
-  void AddList(const KeyPath& path) {
-    const KeyPath table(path.begin(), path.end() - 1);
-    std::string entry = fmt::format(
-        "{} = [\n    {},\n]", Contains(path.back(), ".") ? TomlString(path.back()) : path.back(),
-        TomlString(spelling_));
-    // The last statement that is the table's header, is under it, or defines it by a dotted key.
-    std::vector<TomlStatement> outline = formats::OutlineToml(text_);
-    std::ranges::reverse(outline);
-    const auto last = std::ranges::find_if(outline, [&](const auto& statement) {
-      return statement.header_size <= table.size() && statement.path.size() >= table.size() &&
-             std::equal(table.begin(), table.end(), statement.path.begin());
-    });
-    if (last == outline.end()) {
-      return AppendTable(fmt::format("[{}]\n{}\n", Join(table, "."), entry));
-    }
-    for (std::size_t at = table.size(); at > last->header_size; --at) {
-      entry.insert(0, table[at - 1] + ".");
-    }
-    Insert(LineEnd(last->span.end), "\n" + entry);
-  }
-
-  std::string QuotedLike(TextSpan item) const {
-    if (text_[item.begin] == '\'' && !Contains(spelling_, "'")) return "'" + spelling_ + "'";
-    return TomlString(spelling_);
-  }
-  std::size_t LineStart(std::size_t at) const { return text_.rfind('\n', at) + 1; }
-  std::size_t LineEnd(std::size_t at) const {
-    return std::min(text_.find_first_of("\r\n", at), text_.size());
-  }
-  void Insert(std::size_t at, std::string_view lines) {
-    text_.insert(at, ReplaceAll(lines, "\n", newline_));
-  }
-  void Append(const std::string& lines) {
-    const bool is_ended = text_.empty() || text_.ends_with('\n');
-    Insert(text_.size(), is_ended ? lines : "\n" + lines);
-  }
-  void AppendTable(const std::string& lines) { Append(Trim(text_).empty() ? lines : "\n" + lines); }
-
   std::string text_;
-  std::string newline_;
+  TomlEditor editor_{text_};
   std::string spelling_;
   Requirement requirement_;
   OldVersions old_versions_;

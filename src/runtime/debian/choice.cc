@@ -87,7 +87,9 @@ std::string KeyOf(const Selection& selection) {
   std::string key = fmt::format("{} with {} without {}", kRuntimeBase, Join(selection.wanted, ","),
                                 Join(selection.left_out, ","));
   for (const Spec& extra : selection.extras) key += " and " + extra.ToString();
-  return selection.has_recommends ? key + " and what they recommend" : key;
+  return selection.extras.empty()
+             ? key
+             : fmt::format("{} and recommends {}", key, static_cast<int>(selection.recommends));
 }
 
 }  // namespace tidegate::debian

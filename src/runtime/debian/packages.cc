@@ -236,7 +236,10 @@ Result<std::vector<Result<PackageRecord>>> Catalog::Confirm(const SystemPins& lo
   std::map<Release, std::size_t> unlisted;
   for (const RuntimePin& pin : lock.packages) {
     const std::optional<PackageRecord> record = TRY(Recall(pin.release));
-    if (!record) unlisted.emplace(pin.release, answers.size());
+    // Extras bring some of what they recommend, so an index is asked if a memo does not say.
+    const bool is_partial =
+        record && !record->recommends && !lock.extra_packages.empty() && !context_.http.offline();
+    if (!record || is_partial) unlisted.emplace(pin.release, answers.size());
     answers.push_back(record ? Matching(pin, *record) : GoneFromMirror(context_, pin.release));
   }
   if (unlisted.empty()) return answers;

@@ -215,8 +215,9 @@ Result<PinnedRuntime> PinRuntime(Context& context, const RuntimeRequest& request
 }
 
 void JudgeRuntime(const Admission& admission, PinnedRuntime& runtime, Report& report) {
-  const auto judge = [&](const Release& release) {
-    Judged<AdmittedRelease> judged = admission.AdmitSystem(release, runtime.sources.Of(release));
+  const auto judge = [&](const Release& release, bool is_from_base) {
+    Judged<AdmittedRelease> judged =
+        admission.AdmitSystem(release, runtime.sources.Of(release), is_from_base);
     if (!Blocks(report.Add(release, judged.findings).verdict())) {
       runtime.admitted.push_back(*std::move(judged.value));
     } else if (!runtime.refusal) {
@@ -224,8 +225,8 @@ void JudgeRuntime(const Admission& admission, PinnedRuntime& runtime, Report& re
           Error(Code::kUnavailable, "the policy does not allow {}", release.ToString());
     }
   };
-  for (const RuntimePin& pin : runtime.lock.packages) judge(pin.release);
-  for (const Release& release : runtime.preinstalled) judge(release);
+  for (const RuntimePin& pin : runtime.lock.packages) judge(pin.release, false);
+  for (const Release& release : runtime.preinstalled) judge(release, true);
 }
 
 }  // namespace tidegate

@@ -155,7 +155,7 @@ Status CheckUsable(const FeedStatus& status, const FeedSource& source,
                    const Result<FeedStatus>& former) {
   if (status.entries == 0) {
     std::vector<std::string> names;
-    for (const Ecosystem ecosystem : RegistryEcosystems()) {
+    for (const Ecosystem ecosystem : SpecEcosystems()) {
       if (!source.ecosystem || source.ecosystem == ecosystem) names.emplace_back(NameOf(ecosystem));
     }
     return Error(Code::kBadInput, "{} has no entry for {}", status.source, JoinWithOr(names));

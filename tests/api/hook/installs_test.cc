@@ -364,5 +364,24 @@ TEST_CASE("HookNeverLosesAnInstallToTextThatIsCutShortAfterIt") {
   }
 }
 
+TEST_CASE("HookReadsApt") {
+  CheckEachFinds("deb:jq deb:g++=4:14*",
+                 {"apt install jq g++=4:14*", "apt-get -qq -y install jq:amd64 'g++=4:14*' vim-",
+                  "sudo apt-get update && sudo -E DEBIAN_FRONTEND=noninteractive apt-get install "
+                  "-yq --no-install-recommends -o Dpkg::Use-Pty=0 jq \\\n 'g++=4:14*' >/dev/null",
+                  "su -c 'apt reinstall --yes jq \"g++=4:14*\"'"});
+  CheckEachFinds(
+      "deb:jq ?",
+      {"apt install jq ./own.deb", "apt install jq vim/sid", "apt install jq vim:i386",
+       "apt install jq 'vim*'", "apt install jq $MORE", "apt install -t sid jq",
+       "apt install -o Dir::Etc::SourceList=a jq", "apt install jq --install-suggests",
+       "apt install jq --allow-unauthenticated", "add-apt-repository -y ppa:a/b && apt install jq",
+       "echo deb a | tee /etc/apt/sources.list.d/a.list; apt install jq"});
+  CheckEachFinds("?", {"apt-get -f install", "apt upgrade", "apt-get build-dep jq",
+                       "apt --new-flag a install jq", "aptitude install jq"});
+  CheckEachFinds("", {"apt-get update", "apt remove jq", "apt install --help", "apt show jq"});
+  CheckEachFinds("unreadable", {"$SUDO apt-get install jq", "echo apt install jq | sh"});
+}
+
 }  // namespace
 }  // namespace tidegate::test

@@ -4,13 +4,13 @@
 #include "core/toml.h"
 #include "support/catch.h"
 #include "support/debian_mirror.h"
-#include "support/world.h"
+#include "support/served_world.h"
 
 namespace tidegate::test {
 
 /// A world whose Debian mirror a test can add to.
-struct DebianWorld : World {
-  explicit DebianWorld(Runtime runtime = Runtime::kStandIn) : World(runtime) {
+struct DebianWorld : ServedWorld {
+  explicit DebianWorld(Runtime runtime = Runtime::kStandIn) : ServedWorld(runtime) {
     const JsonDocument table = Must(ParseToml(mirror.PolicyToml()));
     for (const auto& [key, value] : table["debian"].Members())
       SetPolicy(fmt::format("debian.{}", key), value.Dump());

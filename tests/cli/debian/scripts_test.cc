@@ -66,7 +66,7 @@ TEST_CASE("ExtraPackagesAreConfiguredByDpkgInAMicroVm") {
   INFO(built.text);
   REQUIRE(built.status == 0);
   CHECK(NotesOf(built) ==
-        "The image lacks what deb:greeter only recommends: cowsay.\n"
+        "The image lacks what Debian only recommends for its packages: deb:cowsay.\n"
         "Warning: a script of Debian's broken failed, so the image may lack what it makes. It "
         "said: 'no luck'\n"
         "The image lacks the system accounts of Debian's greeter; all runs as the user sandbox.\n"

@@ -22,7 +22,7 @@ TEST_CASE("AMistakeOnTheCommandLineIsNamedWithWhatWasMeant") {
       {{"vet", "--format", "xml"}, "'xml' is not one of text, json, sarif"},
       {{"audit", "log", "--last", "0"}, "'0' is not a whole number from 1 to"},
       {{"vet", "./absent"}, "'./absent' does not exist\n  next: name a project's folder, its"},
-      {{"vet", "pip:requests"}, "write it like npm:express@^4 or pypi:pandas>=2"},
+      {{"vet", "pip:requests"}, "write it like npm:express@^4, pypi:pandas>=2 or deb:ffmpeg"},
       {{"vet", "@corp/tool"}, "write npm:@corp/tool"}};
   for (const auto& [arguments, complaint] : mistakes) {
     const ProcessOutput output = world.Run(arguments);

@@ -12,13 +12,23 @@ stand_in() {
 }
 
 # An image has no owners or privileges, and starts no services.
-stand_in : chown chgrp setcap addgroup groupadd groupmod usermod gpasswd invoke-rc.d update-rc.d \
-  deb-systemd-helper deb-systemd-invoke systemctl systemd-tmpfiles
+stand_in : chown chgrp setcap addgroup groupadd groupmod usermod gpasswd shadowconfig invoke-rc.d \
+  update-rc.d deb-systemd-helper deb-systemd-invoke systemctl systemd-tmpfiles
 # shellcheck disable=SC2016
 {
   stand_in '[ "$1" != --list ]' dpkg-statoverride
   stand_in 'echo "wants an account: $DPKG_MAINTSCRIPT_PACKAGE" >>'$log adduser useradd systemd-sysusers
   stand_in 'case "$*" in -u | -g) echo 0 ;; *) exec /usr/bin/id "$@" ;; esac' id
+  stand_in 'last=
+    for word; do
+      shift
+      case "$last $word" in
+        "-"[og]" "* | *" -"[og]* | *" --owner="* | *" --group="*) ;;
+        *) set -- "$@" "$word" ;;
+      esac
+      last=$word
+    done
+    exec /usr/bin/install "$@"' install
 }
 # A machine's own keys and ids do not belong in an image, nor does an index of manuals that it drops.
 stand_in : make-ssl-cert ssh-keygen dbus-uuidgen systemd-machine-id-setup mandb
@@ -26,10 +36,6 @@ stand_in : make-ssl-cert ssh-keygen dbus-uuidgen systemd-machine-id-setup mandb
 stand_in : py3compile pypy3compile dpkg-maintscript-helper
 chmod +x "$stand_ins"/*
 export PATH=$stand_ins:/usr/sbin:/usr/bin
-
-# So that giving a file to root succeeds, whichever program does it.
-sed -i "s/^root:x:0:0:/root:x:$UID:$UID:/" /etc/passwd
-sed -i "s/^root:x:0:/root:x:$UID:/" /etc/group
 
 # util-linux is taken as it is, and git and others count on this.
 update-alternatives --quiet --install /usr/bin/pager pager /usr/bin/more 50
@@ -43,10 +49,7 @@ for script in /var/lib/dpkg/info/*.preinst; do
     echo "dpkg: error processing package $package (--install):" >>$log
 done
 
+dpkg --configure --pending --force-not-root --force-depends --abort-after=10000 2>&1 | tee -a $log
 # It exits with 1 if a package's script failed, and goes on with the others.
-dpkg --configure --pending --force-not-root --force-depends --abort-after=10000 >>$log 2>&1 ||
-  [ $? = 1 ] || {
-  tail $log
-  exit 1
-}
+[ "${PIPESTATUS[0]}" -le 1 ]
 ldconfig

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tidegate::pypi::formats {
+namespace tidegate {
 
 struct TextSpan {
   std::size_t begin = 0;
@@ -29,4 +29,4 @@ struct TomlStatement {
 /// `text` must be valid TOML. Inline tables are not looked into.
 std::vector<TomlStatement> OutlineToml(std::string_view text);
 
-}  // namespace tidegate::pypi::formats
+}  // namespace tidegate

@@ -1,10 +1,10 @@
-#include "resolver/pypi/formats/toml_outline.h"
+#include "resolver/toml/outline.h"
 
 #include <algorithm>
 
 #include "core/text.h"
 
-namespace tidegate::pypi::formats {
+namespace tidegate {
 namespace {
 
 class TomlScanner {
@@ -111,4 +111,4 @@ std::vector<TomlStatement> OutlineToml(std::string_view text) {
   return TomlScanner(text).Statements();
 }
 
-}  // namespace tidegate::pypi::formats
+}  // namespace tidegate
