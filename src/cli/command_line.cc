@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "core/text.h"
 #include "core/version.h"
+#include "workflow/run/script.h"
 
 namespace tidegate::cli {
 namespace {
@@ -190,6 +191,28 @@ CommandLine::~CommandLine() = default;
 std::string CommandLine::CommandName() const {
   const std::vector<CLI::App*> commands = app_->get_subcommands();
   return commands.empty() ? "" : commands.front()->get_name();
+}
+
+std::size_t CommandLine::CountOwnWords(const std::vector<std::string>& arguments) const {
+  const std::size_t separator = std::ranges::find(arguments, "--") - arguments.begin();
+  const CLI::App* run = app_->get_subcommand("run");
+  std::vector<std::string> operands;
+  for (std::size_t i = 0; i < separator; ++i) {
+    const std::string& word = arguments[i];
+    const CLI::Option* option = nullptr;
+    for (const CLI::App* owner : {run, static_cast<const CLI::App*>(app_.get())}) {
+      if (option == nullptr && word.starts_with('-'))
+        option = owner->get_option_no_throw(std::string(Cut(word, "=").first));
+    }
+    if (option != nullptr) {
+      if (option->get_items_expected_min() > 0 && !Contains(word, "=")) ++i;
+    } else if (operands.size() < 2) {
+      operands.push_back(word);
+    } else {
+      return operands[0] == "run" && LooksLikeScript(operands[1]) ? i : separator;
+    }
+  }
+  return separator;
 }
 
 Result<Action> CommandLine::Parse(std::vector<std::string> arguments) {

@@ -74,6 +74,9 @@ class CommandLine {
 
   /// Its options are accepted after any command too.
   CommandSpec root() { return {app_.get(), &chosen_}; }
+  /// How many of `arguments` are tidegate's own: those before "--", or before the first word that
+  /// follows `run SCRIPT` and is none of its options.
+  std::size_t CountOwnWords(const std::vector<std::string>& arguments) const;
   /// The action of the command that `arguments` name, or one that prints help.
   Result<Action> Parse(std::vector<std::string> arguments);
   /// The first command among the arguments, even if they did not parse.

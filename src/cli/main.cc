@@ -71,13 +71,15 @@ void DescribeCommands(CommandSpec root, GlobalOptions& options) {
 
 Result<int> Dispatch(CommandLine& command_line, std::vector<std::string> arguments,
                      GlobalOptions& options, Invocation& invocation) try {
-  const auto separator = std::ranges::find(arguments, "--");
-  if (separator != arguments.end()) options.trailing.assign(separator + 1, arguments.end());
-  arguments.erase(separator, arguments.end());
+  DescribeCommands(command_line.root(), options);
+  const auto own_end =
+      arguments.begin() + static_cast<std::ptrdiff_t>(command_line.CountOwnWords(arguments));
+  if (own_end != arguments.end())
+    options.trailing.assign(*own_end == "--" ? own_end + 1 : own_end, arguments.end());
+  arguments.erase(own_end, arguments.end());
   // Known before parsing, so that a usage error is JSON too.
   options.json = std::ranges::count(arguments, "--json") > 0;
 
-  DescribeCommands(command_line.root(), options);
   const Action action = TRY(command_line.Parse(std::move(arguments)));
   if (!options.trailing.empty() && command_line.CommandName() != "run") {
     return Error(Code::kBadInput, "only `tidegate run` takes words after --")

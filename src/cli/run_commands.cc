@@ -182,9 +182,9 @@ void AddRunCommands(CommandSpec root) {
   const auto options = std::make_shared<RunOptions>();
   RunRequest& request = options->request;
   CommandSpec run = root.Subcommand("run", "Run a command over an image, in a fresh sandbox");
-  run.Argument(
-         "IMAGE", request.target,
-         "A digest, a unique prefix of one or a tag; or a PROJECT, to build and take as input")
+  run.Argument("IMAGE", request.target,
+               "A digest, a unique prefix of one or a tag; a PROJECT, to build and take as input; "
+               "or a Python script, whose arguments then stand for COMMAND")
       .Trailing("COMMAND")
       .Option("--input", "DIR", request.input, "Show a copy of this folder at /app")
       .Repeated("--include", "PATH", request.includes,

@@ -1,4 +1,4 @@
-tidegate_library()
+tidegate_library(LINK OpenSSL::Crypto)
 
 # The programs that an ecosystem runs in the guest: build_wheel.py is EMBEDDED_FILE(build_wheel_py).
 file(GLOB programs CONFIGURE_DEPENDS */guest/*.*)

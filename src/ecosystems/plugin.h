@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/spool.h"
+#include "ecosystems/manager.h"
 #include "ecosystems/project.h"
 #include "pipeline/layers.h"
 #include "resolver/package_manager.h"
@@ -68,6 +69,11 @@ class ProjectPart {
   /// was told of each release.
   virtual Result<std::vector<Candidate>> Draw(const Target& target, trust::Draft& graph) = 0;
 
+  /// The ways to give it its package manager, best first. `pins` are its ecosystem's.
+  virtual Result<std::vector<ManagerOffer>> OfferManagers(const Target& /*target*/,
+                                                          const ManagerPins& /*pins*/) {
+    return std::vector<ManagerOffer>();
+  }
   /// Adds the files and members from which the same image is built again. Call after Install().
   virtual Status AddToRecipe(FileTexts& /*files*/, std::vector<Member>& /*members*/) {
     return Ok{};
@@ -176,6 +182,16 @@ class Plugin {
   virtual Result<std::string> PrepareRunInput(const ProjectFiles& /*files*/,
                                               FileTree& /*copy*/) const {
     return "";
+  }
+
+  // Scripts that say in their own text what they need.
+
+  /// The command that runs a script of this name; empty if it is none of this ecosystem's.
+  virtual std::string_view InterpreterOf(std::string_view /*file_name*/) const { return {}; }
+  /// The files of a project that needs the same.
+  virtual Result<FileTexts> ProjectOfScript(const Path& /*file*/, std::string_view /*text*/,
+                                            Progress& /*progress*/) const {
+    return FileTexts();
   }
 
   // Its registry and its package managers.

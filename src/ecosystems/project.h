@@ -15,6 +15,9 @@
 
 namespace tidegate {
 
+/// Contents by path within a project.
+using FileTexts = std::map<std::string, std::string>;
+
 /// What a command is to work on: specs, or else a project's folder, manifest or lockfile.
 struct PackageSource {
   std::vector<std::string> specs;
@@ -29,12 +32,11 @@ struct PackageSource {
   PinUse pin_use = PinUse::kComplete;
   /// Whether the command lists or builds the runtime itself, and so needs its exact versions.
   bool pins_runtime = false;
+  /// If there are any, they are the whole project, which like specs has no folder.
+  FileTexts made_up_files;
   /// If set, the project is read through the files that this gives.
   std::function<ProjectFiles(ProjectFiles)> watch;
 };
-
-/// Contents by path within a project.
-using FileTexts = std::map<std::string, std::string>;
 
 /// Copies what is read into `kept`, but for dot files, which may hold tokens.
 ProjectFiles Keeping(ProjectFiles files, FileTexts& kept);

@@ -14,7 +14,8 @@
 namespace tidegate {
 namespace {
 
-constexpr std::array kKnownKeys = {"version", "bytecode", "compiler", "runtime", "rules", "check"};
+constexpr std::array kKnownKeys = {"version", "bytecode", "compiler", "package_manager",
+                                   "runtime", "rules",    "check"};
 
 void ReadRuntime(SettingsReader runtime, ProjectSettings& settings) {
   settings.base = debian::kRuntimeBase;
@@ -43,6 +44,7 @@ Status ReadTidegateToml(std::string_view text, ProjectSettings& settings) {
 
   root.Read("bytecode", settings.bytecode);
   root.Read("compiler", settings.always_compiler);
+  if (document["package_manager"]) root.Read("package_manager", settings.package_manager.emplace());
   ReadRuntime(root.Table("runtime"), settings);
 
   SettingsReader rules = root.Table("rules");

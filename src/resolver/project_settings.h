@@ -29,6 +29,9 @@ struct ProjectSettings {
   bool bytecode = false;
   /// Whether every script and source build gets the compiler, whatever its files look like.
   bool always_compiler = false;
+  /// Whether the image must have the project's package manager, or must not. Unset, it has if it
+  /// can.
+  std::optional<bool> package_manager;
   std::map<Rule, Verdict> rules;
   std::vector<DeclaredCheck> checks;
   /// Resolve as if no package had peer dependencies.

@@ -173,6 +173,30 @@ Result<BorrowedHashes> ReadHashes(const JsonDocument& document, std::string_view
   return hashes;
 }
 
+Result<ManagerPins> ReadManagers(const JsonDocument& document) {
+  ManagerPins pins;
+  for (const auto& [key, hash] : TRY(ReadHashes(document, "package_managers"))) {
+    const auto [prefix, release] = Cut(key, ":");
+    const std::optional<Ecosystem> ecosystem = EcosystemNamed(prefix);
+    const std::size_t at = release.rfind('@');
+    const std::string version(at == std::string_view::npos ? "" : release.substr(at + 1));
+    if (!ecosystem || !ecosystem->traits().is_valid_version(version))
+      return Error(Code::kBadInput, "package_managers: {:.300} is not ECOSYSTEM:NAME@VERSION", key);
+    pins.emplace(Release{TRY(PackageId::Parse(*ecosystem, release.substr(0, at))), version},
+                 Integrity::Parse(hash).value());
+  }
+  return pins;
+}
+
+std::string ManagersTable(const ManagerPins& pins) {
+  std::string text = "\n[package_managers]\n";
+  for (const auto& [release, integrity] : pins) {
+    text += fmt::format("{} = {}\n", TomlString(release.package.ToString() + "@" + release.version),
+                        TomlString(integrity.ToString()));
+  }
+  return text;
+}
+
 }  // namespace
 
 const RuntimePin* PinOf(const Interpreter& interpreter, const std::vector<RuntimePin>& pins) {
@@ -224,6 +248,8 @@ Result<RuntimeLock> RuntimeLock::Parse(std::string_view text) {
   lock.borrowed_hashes = TRY(ReadHashes(document, BorrowedHashesTable()).Hint(kRewriteHint));
   root.Skip("script_downloads");
   lock.script_downloads = TRY(ReadHashes(document, "script_downloads").Hint(kRewriteHint));
+  root.Skip("package_managers");
+  if (document["package_managers"]) lock.managers = TRY(ReadManagers(document).Hint(kRewriteHint));
   TRY(root.Finish().Hint(kRewriteHint));
   return lock;
 }
@@ -242,6 +268,7 @@ std::string RuntimeLock::ToString() const {
   }
   for (const auto& [source, pins] : python_build_tools)
     text += TomlString(source) + " = " + PinList(pins);
+  if (managers) text += ManagersTable(*managers);
   return text + HashTable("script_downloads", script_downloads) +
          HashTable(BorrowedHashesTable(), borrowed_hashes);
 }

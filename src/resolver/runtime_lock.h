@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/digest.h"
+#include "core/integrity.h"
 #include "core/interpreter.h"
 #include "core/package_id.h"
 #include "core/timestamp.h"
@@ -28,6 +29,9 @@ const RuntimePin* PinOf(const Interpreter& interpreter, const std::vector<Runtim
 
 /// Subresource Integrity values by "name@version".
 using BorrowedHashes = std::map<std::string, std::string>;
+
+/// The archives of a project's package managers, and of what those need.
+using ManagerPins = std::map<Release, Integrity>;
 
 /// What each source archive is built with, by its name.
 using BuildToolPins = std::map<std::string, std::vector<RuntimePin>>;
@@ -69,6 +73,8 @@ struct RuntimeLock {
   BuildToolPins python_build_tools;
   /// What scripts were served: Subresource Integrity values by URL. None is fetched on this word.
   std::map<std::string, std::string> script_downloads;
+  /// Nothing if the file was written without a thought of them, and its image must stay as it is.
+  std::optional<ManagerPins> managers;
 };
 
 }  // namespace tidegate

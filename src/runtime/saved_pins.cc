@@ -18,6 +18,7 @@ RuntimeLock Merged(const RuntimeLock& old, const NewPins& pins) {
   for (const auto& [url, hash] : pins.script_downloads) lock.script_downloads[url] = hash;
   if (!old.runtime.IsSameButForDates(pins.runtime)) lock.runtime = pins.runtime;
   lock.interpreters = pins.interpreters;
+  if (pins.managers || pins.is_renewal) lock.managers = pins.managers;
   if (old.runtime.base != pins.runtime.base) lock.compiler.reset();
   if (pins.compiler ? !lock.compiler || !lock.compiler->IsSameButForDates(*pins.compiler)
                     : pins.is_renewal) {
@@ -62,6 +63,8 @@ Status CheckPinsAreSaved(const Path& lock_file, const NewPins& pins) {
   TRY(CheckSamePins(saved.borrowed_hashes, needed.borrowed_hashes, "the hash of"));
   TRY(CheckSamePins(saved.python_build_tools, needed.python_build_tools, "the build tools of"));
   TRY(CheckSamePins(saved.script_downloads, needed.script_downloads, "the download"));
+  if (saved.managers != needed.managers)
+    return MissingPin("tidegate.lock has a stale pin for the package manager");
   if (saved.ToString() == needed.ToString()) return Ok{};
   return MissingPin("tidegate.lock has a stale pin for the runtime or the compiler");
 }
@@ -92,6 +95,7 @@ Status SavePins(Context& context, const Path& lock_file, const NewPins& pins) {
   for (const Interpreter* each : kInterpreters) {
     if (lock.interpreters.contains(each->name)) pinned += fmt::format(" and {}", each->title);
   }
+  if (lock.managers && !lock.managers->empty()) pinned += " and the package manager";
   if (lock.compiler) pinned += " and a compiler";
   if (!lock.python_build_tools.empty()) pinned += " and Python's build tools";
   if (!lock.borrowed_hashes.empty())

@@ -13,7 +13,8 @@ struct NewPins {
   std::optional<BorrowedHashes> borrowed_hashes;
   BuildToolPins python_build_tools;
   std::map<std::string, std::string> script_downloads;
-  /// Drops the old pins of the compiler, the build tools and the downloads.
+  std::optional<ManagerPins> managers;
+  /// Drops the old pins of the compiler, the build tools, the downloads and the package managers.
   bool is_renewal = false;
 };
 

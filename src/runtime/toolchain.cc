@@ -181,6 +181,15 @@ Status Toolchain::PinBuildTools(const PackageId& source, std::vector<RuntimePin>
   return Ok{};
 }
 
+Result<std::optional<ManagerPins>> Toolchain::SavedManagers() const {
+  const Path file = LockFile();
+  if (Is(PinUse::kRenew) || file.empty() || !Exists(file)) return ManagerPins();
+  // Most have none, and parsing would be much of a warm build's time.
+  if (!Contains(TRY(ReadFile(file, limits::kManifestBytes)), "package_managers"))
+    return std::nullopt;
+  return TRY(ReadLock()).managers;
+}
+
 Status Toolchain::SavePins(std::optional<BorrowedHashes> borrowed_hashes) const {
   const auto is_sound = [](const auto& pinned) { return pinned && *pinned && !(*pinned)->refusal; };
   const std::optional<BaseImage>& base = request_.runtime.base;
@@ -190,6 +199,7 @@ Status Toolchain::SavePins(std::optional<BorrowedHashes> borrowed_hashes) const 
                .borrowed_hashes = std::move(borrowed_hashes),
                .python_build_tools = build_tools_,
                .script_downloads = downloads_,
+               .managers = managers_,
                .is_renewal = Is(PinUse::kRenew)};
   if (is_sound(compiler_)) pins.compiler = (*compiler_)->lock;
   if (Is(PinUse::kFrozen)) return CheckPinsAreSaved(LockFile(), pins);

@@ -59,6 +59,11 @@ class Toolchain {
   /// Fails only in a frozen build, if it is not pinned already.
   Status PinDownload(const std::string& url, const Hash& sha256);
 
+  /// As in RuntimeLock, but empty if there is no tidegate.lock yet or it is being renewed.
+  Result<std::optional<ManagerPins>> SavedManagers() const;
+  /// What is to replace those.
+  std::optional<ManagerPins>& managers() { return managers_; }
+
   /// Writes what was pinned to tidegate.lock. Only warns if that fails: a read-only checkout can
   /// still be built. A frozen build writes nothing, and fails if it would have had to.
   Status SavePins(std::optional<BorrowedHashes> borrowed_hashes = {}) const;
@@ -88,6 +93,7 @@ class Toolchain {
   std::optional<BaseImage> compiler_image_;
   bool has_noted_no_compiler_ = false;
   BuildToolPins build_tools_;
+  std::optional<ManagerPins> managers_;
   std::map<std::string, std::string> downloads_;
   Json evidence_ = Json::Array();
   std::set<std::string> run_keys_;

@@ -10,6 +10,7 @@
 #include "workflow/build_memo.h"
 #include "workflow/evidence.h"
 #include "workflow/graph.h"
+#include "workflow/managers.h"
 #include "workflow/project.h"
 #include "workflow/recipe.h"
 #include "workflow/stored_image.h"
@@ -19,7 +20,8 @@ namespace {
 
 /// Judges the runtime, every release and every archive. It goes on past a refusal, so that one run
 /// reports all that is wrong.
-Result<std::optional<AdmittedSet>> Admit(const OpenedProject& project) {
+Result<std::optional<AdmittedSet>> Admit(const OpenedProject& project,
+                                         std::vector<Manager>& managers) {
   ProjectWork& work = *project.work;
   const Result<PinnedRuntime>& runtime = work.toolchain().Runtime();
   if (!runtime) work.report.Fail(runtime.error());
@@ -28,12 +30,15 @@ Result<std::optional<AdmittedSet>> Admit(const OpenedProject& project) {
     std::ranges::move(TRY(part->Admit(runtime ? runtime->target : work.runtime.target)),
                       std::back_inserter(archives));
   }
+  if (!Blocks(work.report.verdict())) managers = TRY(AdmitManagers(project, runtime->target));
+  for (const Manager& manager : managers)
+    std::ranges::copy(manager.archives, std::back_inserter(archives));
   return Admission::AdmitAll(std::move(archives), work.report);
 }
 
 /// Runs the scripts and lays out the files. The result is whole unless the report then blocks.
 Result<std::vector<Installed>> Install(const OpenedProject& project, const AdmittedSet& admitted,
-                                       trust::Draft& graph) {
+                                       std::vector<Manager> managers, trust::Draft& graph) {
   ProjectWork& work = *project.work;
   if (work.settings.always_compiler && work.may_run_code)
     TRY(work.toolchain().LayerForScript(true));
@@ -41,6 +46,9 @@ Result<std::vector<Installed>> Install(const OpenedProject& project, const Admit
   for (const auto& [ecosystem, part] : project.parts) {
     if (!Blocks(work.report.verdict())) installed.push_back(TRY(part->Install(admitted, graph)));
   }
+  if (managers.empty()) return installed;
+  AddToGraph(managers, graph);
+  installed.push_back(TRY(InstallManagers(work.context.store, std::move(managers), installed)));
   return installed;
 }
 
@@ -92,12 +100,13 @@ Result<std::optional<Image>> MakeImage(const OpenedProject& project, const Build
       !Blocks(work.report.verdict()))
     TRY(ForgetGuestKernel(context));
 
-  const std::optional<AdmittedSet> admitted = TRY(Admit(project));
+  std::vector<Manager> managers;
+  const std::optional<AdmittedSet> admitted = TRY(Admit(project, managers));
   if (!admitted) return std::nullopt;
 
   const Blob runtime_layer = TRY(work.toolchain().RuntimeLayer());
   trust::Draft graph;
-  std::vector<Installed> installed = TRY(Install(project, *admitted, graph));
+  std::vector<Installed> installed = TRY(Install(project, *admitted, std::move(managers), graph));
   if (Blocks(work.report.verdict())) return std::nullopt;
 
   auto layers = StartLayers(context.store, *admitted, installed);

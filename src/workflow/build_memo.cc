@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "gate/report_json.h"
 #include "registry-mirror/metadata_cache.h"
+#include "workflow/managers.h"
 #include "workflow/signing/signed_evidence.h"
 #include "workflow/stored_image.h"
 
@@ -40,8 +41,8 @@ std::string StampOf(const Path& path) {
 
 std::string KeyOf(const BuildRequest& request) {
   const PackageSource& source = request.source;
-  if (!source.specs.empty() || source.is_confined || request.update_runtime ||
-      request.check_reproducible) {
+  if (!source.specs.empty() || !source.made_up_files.empty() || source.is_confined ||
+      request.update_runtime || request.check_reproducible) {
     return "";
   }
   const Selection& selection = source.selection;
@@ -89,7 +90,8 @@ Timestamp LapseOf(const Context& context, const Report& report) {
 
 bool IsWhollyPinned(const OpenedProject& project, const Report& report) {
   // A note tells of something that was resolved or left out just now.
-  return report.notes().empty() && Exists(project.work->folder / "tidegate.lock") &&
+  return std::ranges::all_of(report.notes(), IsAboutUnpinnedManager) &&
+         Exists(project.work->folder / "tidegate.lock") &&
          std::ranges::all_of(project.parts,
                              [](const auto& part) { return part.second->is_pinned; });
 }

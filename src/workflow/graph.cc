@@ -14,6 +14,7 @@
 #include "pipeline/record.h"
 #include "resolver/debian/package_index.h"
 #include "trustgraph/draft.h"
+#include "workflow/managers.h"
 #include "workflow/project.h"
 #include "workflow/stored_image.h"
 
@@ -193,6 +194,7 @@ Result<Draft> DrawProject(const OpenedProject& project, bool always_runtime) {
   std::vector<Candidate> candidates;
   for (const auto& [ecosystem, part] : project.parts)
     std::ranges::move(TRY(part->Draw(target, draft)), std::back_inserter(candidates));
+  AddToGraph(TRY(PinnedManagers(project, target)), draft);
   AddRefused(work.report, draft);
   TRY(AddStoredFacts(work.context.facts, draft));
   for (const Candidate& candidate : candidates) AddRegistryFacts(candidate, draft);

@@ -9,6 +9,11 @@ namespace tidegate {
 namespace {
 
 Result<ProjectLocation> Locate(const PackageSource& source) {
+  if (!source.made_up_files.empty()) {
+    ProjectFiles files = ProjectFiles::None();
+    for (const auto& [path, text] : source.made_up_files) files = files.With(path, text);
+    return ProjectLocation{std::move(files)};
+  }
   ProjectLocation location = TRY(ProjectLocation::Of(source.project, source.is_confined));
   if (source.watch) location.files = source.watch(std::move(location.files));
   // It is read before and after a base is fetched, which is time enough for it to change.

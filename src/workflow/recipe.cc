@@ -39,8 +39,10 @@ Result<Recipe> Recipe::Of(const OpenedProject& project) {
   }
   if (!recipe.files.contains("tidegate.lock")) {
     const PinnedRuntime& runtime = *work.toolchain().Runtime();
-    recipe.files["tidegate.lock"] =
-        RuntimeLock{runtime.lock, runtime.PinsOfInterpreters()}.ToString();
+    recipe.files["tidegate.lock"] = RuntimeLock{.runtime = runtime.lock,
+                                                .interpreters = runtime.PinsOfInterpreters(),
+                                                .managers = work.toolchain().managers()}
+                                        .ToString();
   }
   return recipe;
 }

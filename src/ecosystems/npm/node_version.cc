@@ -10,6 +10,7 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/text_file.h"
+#include "ecosystems/npm/manager_choice.h"
 #include "ecosystems/npm/registry.h"
 #include "resolver/npm/selection.h"
 #include "resolver/version_files.h"
@@ -123,6 +124,16 @@ Manifest PublishedManifest(Context& context, const Manifest& locked) {
   return known ? std::move(known->facts.manifest) : Manifest();
 }
 
+/// That of the exact release that the project names as its package manager; otherwise empty.
+Manifest ManifestOfManager(ProjectWork& work, const ProjectFiles& files, LockFormat format) {
+  if (work.settings.package_manager == false) return {};
+  const Result<ManagerChoice> choice = ChooseManager(files, format, "");
+  const std::optional<Version> version = Version::Parse(choice ? choice->wanted.front().range : "");
+  if (!version) return {};
+  return PublishedManifest(
+      work.context, {.name = choice->wanted.front().package, .version = version->ToString()});
+}
+
 }  // namespace
 
 Status ChooseNode(ProjectWork& work, const ProjectFiles& files) {
@@ -137,6 +148,8 @@ Status ChooseNode(ProjectWork& work, const ProjectFiles& files, const LockTree& 
     published[i] = PublishedManifest(work.context, *packages[i]);
     packages[i] = &published[i];
   });
+  const Manifest manager = ManifestOfManager(work, files, tree.format);
+  packages.push_back(&manager);
   return work.runtime.Choose(work.context, kNode, TRY(NodeNeedsOf(work, files, packages)),
                              work.report);
 }

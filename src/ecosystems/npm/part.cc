@@ -6,6 +6,7 @@
 #include "core/tree_path.h"
 #include "ecosystems/npm/entry_check.h"
 #include "ecosystems/npm/installation.h"
+#include "ecosystems/npm/manager.h"
 #include "ecosystems/npm/node_version.h"
 #include "ecosystems/npm/public_files.h"
 #include "ecosystems/npm/resolution.h"
@@ -147,6 +148,14 @@ class Part : public ProjectPart {
     CheckedTree checked = Fetch();
     AddToGraph(tree(), installation_, checked.selected, graph);
     return std::move(checked.candidates);
+  }
+
+  Result<std::vector<ManagerOffer>> OfferManagers(const Target& target,
+                                                  const ManagerPins& pins) override {
+    const auto text = files.find(lockfile.filename());
+    return npm::OfferManagers(work_, source_, tree().format,
+                              text == files.end() ? std::string_view() : text->second, target,
+                              pins);
   }
 
   Status AddToRecipe(FileTexts& kept, std::vector<Member>& /*members*/) override {

@@ -12,8 +12,8 @@ namespace tidegate::npm {
 namespace {
 
 constexpr std::string_view kReadInPackageJson =
-    "name version private license bin os cpu libc engines packageManager workspaces catalog "
-    "catalogs dependencies devDependencies optionalDependencies peerDependencies "
+    "name version private license bin os cpu libc engines devEngines packageManager workspaces "
+    "catalog catalogs dependencies devDependencies optionalDependencies peerDependencies "
     "peerDependenciesMeta dependenciesMeta bundleDependencies bundledDependencies overrides "
     "resolutions patchedDependencies pnpm";
 

@@ -8,6 +8,7 @@
 #include "core/toml.h"
 #include "ecosystems/pypi/archive.h"
 #include "ecosystems/pypi/bytecode.h"
+#include "ecosystems/pypi/manager.h"
 #include "ecosystems/pypi/project_check.h"
 #include "ecosystems/pypi/python_version.h"
 #include "ecosystems/pypi/tool_check.h"
@@ -199,6 +200,11 @@ class Part : public ProjectPart {
           findings ? *findings : std::vector{work.context.admission.Explain(findings.error())});
     });
     return candidates;
+  }
+
+  Result<std::vector<ManagerOffer>> OfferManagers(const Target& target,
+                                                  const ManagerPins& pins) override {
+    return pypi::OfferManagers(project_work_, files, project_.lockfile, target, pins);
   }
 
   Status AddToRecipe(FileTexts& kept, std::vector<Member>& members) override {

@@ -13,6 +13,7 @@
 #include "ecosystems/pypi/project_check.h"
 #include "ecosystems/pypi/public_files.h"
 #include "ecosystems/pypi/python_version.h"
+#include "ecosystems/pypi/script.h"
 #include "resolver/pypi/other_needs.h"
 
 namespace tidegate::pypi {
@@ -204,6 +205,15 @@ class PypiPlugin : public Plugin {
   Result<std::optional<std::string>> PublicText(const std::string& path,
                                                 const std::string& bytes) const override {
     return pypi::PublicText(path, bytes);
+  }
+
+  std::string_view InterpreterOf(std::string_view file_name) const override {
+    return file_name.ends_with(".py") ? "python" : "";
+  }
+
+  Result<FileTexts> ProjectOfScript(const Path& file, std::string_view text,
+                                    Progress& progress) const override {
+    return pypi::ProjectOfScript(file, text, progress);
   }
 
   Result<std::vector<std::string>> MissingVersions(

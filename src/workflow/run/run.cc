@@ -14,6 +14,7 @@
 #include "workflow/run/app_tree.h"
 #include "workflow/run/evidence.h"
 #include "workflow/run/patch.h"
+#include "workflow/run/script.h"
 #include "workflow/stored_image.h"
 
 namespace tidegate {
@@ -88,9 +89,15 @@ class RunFiles {
   }
 
   /// The layer that shows the input and the workspace, if there is either.
-  Result<std::optional<UniqueFd>> MakeLayer(const Image& image) {
+  Result<std::optional<UniqueFd>> MakeLayer(const Image& image,
+                                            const std::optional<ScriptRun>& script) {
     if (!record_.input.empty()) {
-      TRY(ReadInput(image));
+      TRY(ReadInput());
+      if (script) {
+        ShowScript(*script);
+      } else {
+        PrepareProject(image);
+      }
     } else if (!request_.includes.empty()) {
       return Error(Code::kBadInput, "--include has no input to take files from")
           .Hint("add --input DIR");
@@ -149,12 +156,25 @@ class RunFiles {
   }
 
  private:
-  Status ReadInput(const Image& image) {
+  Status ReadInput() {
     const Path& folder = record_.input;
     TRY(CheckIsNotHome(folder, context_.store));
     input_ = TRY(InputFolder::Read(folder, request_.includes, context_.store.home(), spool_,
                                    context_.progress));
     record_.hidden = input_.hidden;
+    return Ok{};
+  }
+
+  /// It was asked for by name, so it is shown even if git ignores it or it is a link.
+  void ShowScript(const ScriptRun& script) {
+    const FileTree* shown = input_.files.Find(script.path);
+    if (shown == nullptr || !shown->is_file())
+      input_.files.Put(script.path, FileTree::File(Content(script.text)));
+    record_.hidden.erase(script.path);
+  }
+
+  void PrepareProject(const Image& image) {
+    const Path& folder = record_.input;
     std::string fingerprint;
     bool has_lockfile = true;
     for (const auto& plugin : Plugins()) {
@@ -169,7 +189,6 @@ class RunFiles {
                       "`tidegate build {0}` makes its image",
                       folder.string()));
     }
-    return Ok{};
   }
 
   Status KeepInWorkspace(const std::vector<Change>& changes) {
@@ -250,12 +269,17 @@ std::vector<std::string> EnvironmentFor(const Image& image, const RunRequest& re
 
 class Runner {
  public:
-  Runner(Context& context, const RunRequest& request, RunRecord& record, Report& report)
+  Runner(Context& context, RunRequest& request, RunRecord& record, Report& report)
       : context_(context), request_(request), record_(record), report_(report) {}
 
   /// Also succeeds if the gate refuses, which the report then says.
   Status Run() {
     TRY(WriteEvidence(request_, record_, nullptr));
+    script_ = TRY(ScriptRun::Of(context_, request_));
+    if (script_) {
+      request_.command = script_->command;
+      request_.input = script_->input;
+    }
     record_.contract = TRY(RunContract::Of(request_, context_.policy));
     if (record_.contract->uses_gvisor) TRY(CheckGvisorHost());
     RunFiles files(context_, request_, record_);
@@ -264,7 +288,7 @@ class Runner {
     if (!opened) return Ok{};
 
     UniqueFd hold = TRY(context_.store.HoldOffCollector());
-    if (auto layer = TRY(files.MakeLayer(opened->image)))
+    if (auto layer = TRY(files.MakeLayer(opened->image, script_)))
       opened->layers.push_back(*std::move(layer));
     Task task = TaskOver(*opened);
     TRY(files.Watch(task));
@@ -291,8 +315,11 @@ class Runner {
   std::optional<OpenImage> OpenTarget() {
     std::string reference = request_.target;
     record_.input = request_.input;
-    if (NamesProject(context_.store, request_.target)) {
-      BuildOutcome built = Build(context_, {.source = {.project = request_.target}});
+    if (script_ || NamesProject(context_.store, request_.target)) {
+      PackageSource source{.project = request_.target};
+      if (script_) source.made_up_files = script_->project;
+      BuildOutcome built = Build(context_, {.source = std::move(source)});
+      if (script_) built.report = script_->Reworded(built.report);
       if (!built.image) {
         report_ = std::move(built.report);
         return std::nullopt;
@@ -332,14 +359,15 @@ class Runner {
   }
 
   Context& context_;
-  const RunRequest& request_;
+  RunRequest& request_;
   RunRecord& record_;
   Report& report_;
+  std::optional<ScriptRun> script_;
 };
 
 }  // namespace
 
-RunOutcome Run(Context& context, const RunRequest& request) {
+RunOutcome Run(Context& context, RunRequest request) {
   RunOutcome outcome;
   RunRecord record;
   const auto note = [&](Status status) {

@@ -19,6 +19,6 @@ struct RunOutcome {
 };
 
 /// Runs a command over an image in a fresh sandbox, and delivers what the request asks of it.
-RunOutcome Run(Context& context, const RunRequest& request);
+RunOutcome Run(Context& context, RunRequest request);
 
 }  // namespace tidegate

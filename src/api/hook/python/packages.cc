@@ -5,6 +5,7 @@
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/toml.h"
+#include "resolver/pypi/formats/inline_metadata.h"
 #include "resolver/pypi/formats/requirements_file.h"
 #include "resolver/pypi/formats/setup_files.h"
 
@@ -37,21 +38,6 @@ std::string SpecifierForPoetryRange(char sign, std::string_view version) {
     bound += fmt::format("{}.", number);
   }
   return fmt::format(">={},<{}", version, bound);
-}
-
-/// The TOML in a script's "# /// script" comment (PEP 723); nothing if it has none.
-std::optional<std::string> InlineMetadataOf(std::string_view script) {
-  std::optional<std::string> toml;
-  for (std::string_view line : NonEmptyLines(script)) {
-    if (!toml) {
-      if (Trim(line) == "# /// script") toml.emplace();
-    } else if (!Consume(line, "#")) {
-      break;
-    } else if (Trim(line) != "///") {
-      (*toml += line) += '\n';
-    }
-  }
-  return toml;
 }
 
 }  // namespace
@@ -271,7 +257,8 @@ Result<bool> PythonPackages::AddScript(const Word& path) {
     if (now && !script && finder_.files().CheckIsSettled(file->parent_path())) return false;
   }
   if (!script) finder_.Doubt("It cannot read the script, which may list packages to install");
-  const std::optional<std::string> toml = InlineMetadataOf(script.value_or(""));
+  const std::optional<std::string> toml =
+      TRY(pypi::InlineMetadata::Find(script.value_or("")).While(path.text)).toml;
   if (!toml) return false;
   const JsonDocument metadata = TRY(ParseToml(*toml).While(path.text));
   if (metadata["tool"]["uv"] || (file && finder_.files().Has(file->string() + ".lock")))
