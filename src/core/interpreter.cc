@@ -14,7 +14,14 @@ std::string Interpreter::SeriesOf(std::string_view version) const {
 }
 
 bool Interpreter::Supports(std::string_view version) const {
-  return std::is_gteq(CompareDottedNumbers(version, oldest));
+  const auto is_plain = [](std::string_view number) {
+    return number.size() <= 3 && (number == "0" || !number.starts_with('0'));
+  };
+  // Where a series is two numbers, another first number is another language.
+  const auto [language, minor] = Cut(oldest, ".");
+  return std::ranges::all_of(Split(version, "."), is_plain) &&
+         (minor.empty() || StartsWithNumbers(version, language)) &&
+         std::is_gteq(CompareDottedNumbers(version, oldest));
 }
 
 bool StartsWithNumbers(std::string_view version, std::string_view numbers) {

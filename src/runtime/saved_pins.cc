@@ -90,17 +90,20 @@ Status SavePins(Context& context, const Path& lock_file, const NewPins& pins) {
   if (lock.ToString() == old.ToString()) return Ok{};
 
   TRY(WriteRuntimeLock(lock_file, lock.ToString()));
-  std::string pinned = lock.runtime.digest ? lock.runtime.base
-                                           : Count(lock.runtime.packages.size(), "Debian package");
+  std::vector<std::string> pinned = {
+      lock.runtime.digest ? lock.runtime.base : Count(lock.runtime.packages.size(), "Debian package")};
   for (const Interpreter* each : kInterpreters) {
-    if (lock.interpreters.contains(each->name)) pinned += fmt::format(" and {}", each->title);
+    if (lock.interpreters.contains(each->name)) pinned.emplace_back(each->title);
   }
-  if (lock.managers && !lock.managers->empty()) pinned += " and the package manager";
-  if (lock.compiler) pinned += " and a compiler";
-  if (!lock.python_build_tools.empty()) pinned += " and Python's build tools";
+  if (lock.managers && !lock.managers->empty()) pinned.emplace_back("the package manager");
+  if (lock.compiler) pinned.emplace_back("a compiler");
+  if (!lock.python_build_tools.empty()) pinned.emplace_back("Python's build tools");
   if (!lock.borrowed_hashes.empty())
-    pinned += " and the hashes of " + Count(lock.borrowed_hashes.size(), "package");
-  context.progress.Note(fmt::format("Pinned {} in {}", pinned, lock_file.string()));
+    pinned.push_back("the hashes of " + Count(lock.borrowed_hashes.size(), "package"));
+  std::string listed = pinned.back();
+  pinned.pop_back();
+  if (!pinned.empty()) listed.insert(0, Join(pinned, ", ") + " and ");
+  context.progress.Note(fmt::format("Pinned {} in {}", listed, lock_file.string()));
   return Ok{};
 }
 

@@ -134,6 +134,16 @@ std::string RequirementToSave(Requirement requirement, const Pylock& pylock) {
   return requirement.ToString();
 }
 
+ProjectLocation WithoutPylock(ProjectLocation location) {
+  location.files.read = [read = location.files.read](
+                            std::string_view path,
+                            std::uint64_t max_bytes) -> Result<std::optional<std::string>> {
+    if (path == kPylock) return std::nullopt;
+    return read(path, max_bytes);
+  };
+  return location;
+}
+
 bool IsPinnedByAnotherTool(const PythonProject& project) {
   return !project.lockfile.empty() && project.lockfile != kPylock;
 }
@@ -200,7 +210,11 @@ Result<bool> PlanLock(ProjectWork& plan, const ProjectLocation& location,
   Selection selection = request.selection;
   selection.everything = selection.groups.empty() && selection.extras.empty();
 
-  const std::optional<PythonProject> python = TRY(LoadForItsPython(plan, location, selection));
+  Result<std::optional<PythonProject>> loaded = LoadForItsPython(plan, location, selection);
+  // One that was written for another Python is what --update is there to replace.
+  if (!loaded && request.update_all && Contains(loaded.error().message(), "pylock.toml asks for"))
+    loaded = LoadForItsPython(plan, WithoutPylock(location), selection);
+  const std::optional<PythonProject> python = TRY(std::move(loaded));
   if (!python) return false;
   std::ranges::copy(python->ignored, std::back_inserter(plan.settings.ignored));
   if (!is_alone && IsPinnedByAnotherTool(*python)) {

@@ -29,9 +29,14 @@ std::map<PackageId, SpecifierSet> BoundedPackages(const PythonProject& project,
   return bounded;
 }
 
+struct Misfit {
+  std::string text;
+  bool can_be_compiled = false;
+};
+
 /// Why the release that would be installed does not suit the chooser's Python; empty if it does,
 /// or if it has no wheel for any.
-std::string ObjectionOf(const PackageId& package, const SpecifierSet& specifier,
+Misfit ObjectionOf(const PackageId& package, const SpecifierSet& specifier,
                         const Releases& listing, const FileChooser& chooser, const Target& target) {
   const auto is_binary = [](const FileRecord& file) {
     return file.filename.ends_with(".whl") && Contains(file.filename, "linux");
@@ -44,13 +49,13 @@ std::string ObjectionOf(const PackageId& package, const SpecifierSet& specifier,
     const std::string name = fmt::format("{} {}", package.name(), release.version().ToString());
     const std::string obstacle = chooser.OfferOf(release).obstacle;
     if (obstacle.empty()) {
-      if (!release.FindFile(is_binary) || IsWheel(*chooser.Installable(release).front())) return "";
-      return fmt::format("{} has no wheel for Python {}", name,
-                         kPython.SeriesOf(target.python_version));
+      if (!release.FindFile(is_binary) || IsWheel(*chooser.Installable(release).front())) return {};
+      return {fmt::format("{} has no wheel for Python {}", name,
+                         kPython.SeriesOf(target.python_version)), true};
     }
     if (objection.empty()) objection = fmt::format("{} {}", name, obstacle);
   }
-  return objection;
+  return {objection};
 }
 
 /// Reads the project, and looks at its packages' files, once for each version that is tried.
@@ -74,8 +79,10 @@ class PythonTrials {
         .of_project = [this](const std::string& version) { return Mismatch(version); },
         .is_binding = true};
     // Where the version is fixed, no listing is read twice for the sake of a warning.
-    if (runtime.IsFree(kPython) || (*first)->python_mismatch)
-      needs.of_packages = [this](const std::string& version) { return Misfits(version); };
+    if (runtime.IsFree(kPython) || (*first)->python_mismatch) {
+      needs.of_packages = [this](const std::string& version) { return Misfits(version, false); };
+      needs.of_binaries = [this](const std::string& version) { return Misfits(version, true); };
+    }
     TRY(runtime.Choose(work_.context, kPython, needs, work_.report));
     TRY(runtime.Check(work_.context, kPython, needs, work_.report));
     return std::move(Load(runtime.target.python_version));
@@ -98,22 +105,28 @@ class PythonTrials {
     return project ? project->value().python_mismatch.value_or("") : project.error().message();
   }
 
+  std::vector<std::string> Misfits(const std::string& version, bool can_be_compiled) {
+    if (!misfits_.contains(version)) misfits_.emplace(version, FindMisfits(version));
+    std::vector<std::string> texts;
+    for (const Misfit& misfit : misfits_.at(version)) {
+      if (!misfit.text.empty() && misfit.can_be_compiled == can_be_compiled)
+        texts.push_back(misfit.text);
+    }
+    return texts;
+  }
+
   /// A package that is refused or missing is left for the check of the project to report.
-  const std::vector<std::string>& Misfits(const std::string& version) {
-    const auto [known, is_new] = misfits_.try_emplace(version);
-    std::vector<std::string>& misfits = known->second;
-    if (!is_new) return misfits;
+  std::vector<Misfit> FindMisfits(const std::string& version) {
     const Target target = TargetWith(version);
     const FileChooser chooser(target);
     const auto bounded = BoundedPackages(Load(version)->value(), target);
     const std::vector<std::pair<PackageId, SpecifierSet>> packages(bounded.begin(), bounded.end());
-    misfits.resize(packages.size());
+    std::vector<Misfit> misfits(packages.size());
     ParallelFor(packages.size(), kFetchThreads, [&](std::size_t i) {
       const auto& [package, specifier] = packages[i];
       if (const Result<Releases>& listing = catalog_.List(package))
         misfits[i] = ObjectionOf(package, specifier, *listing, chooser, target);
     });
-    std::erase(misfits, "");
     return misfits;
   }
 
@@ -121,7 +134,7 @@ class PythonTrials {
   Loader load_;
   Catalog catalog_;
   std::map<std::string, Result<std::optional<PythonProject>>> projects_;
-  std::map<std::string, std::vector<std::string>> misfits_;
+  std::map<std::string, std::vector<Misfit>> misfits_;
 };
 
 }  // namespace

@@ -81,7 +81,8 @@ class Solver {
     });
     if (options.chosen.contains(spec->name)) return !builds.empty();
     if (is_needed) options.pending.insert(spec->name);
-    return !builds.empty() || !options.pending.contains(spec->name);
+    return !options.pending.contains(spec->name) ||
+           std::ranges::any_of(builds, [&](const PackageRecord* build) { return usable_(*build); });
   }
 
   const PackageIndex& index_;
@@ -110,6 +111,18 @@ const PackageRecord* FindStray(const Environment& environment, const PackageReco
     }
   }
   return unreached.empty() ? nullptr : unreached.begin()->second;
+}
+
+std::string_view FindMissing(const Environment& environment) {
+  std::set<std::string_view> present = {kLeftOut};
+  for (const PackageRecord* record : environment) present.insert(record->name());
+  for (const PackageRecord* record : environment) {
+    for (std::string_view spec : record->depends) {
+      const std::string_view name = TakeUntil(spec, " <>=!");
+      if (!name.starts_with("__") && !present.contains(name)) return name;
+    }
+  }
+  return {};
 }
 
 }  // namespace tidegate::conda

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "registry-mirror/conda/repodata.h"
@@ -19,5 +20,8 @@ std::optional<Environment> Solve(const PackageIndex& index, const PackageRecord&
 /// One of `environment` that `root` does not lead to; null if there is none. Ranges are not
 /// compared, since a channel tightens those of builds that it has published.
 const PackageRecord* FindStray(const Environment& environment, const PackageRecord& root);
+
+/// A package that one of `environment` needs and that is not in it; empty if there is none.
+std::string_view FindMissing(const Environment& environment);
 
 }  // namespace tidegate::conda

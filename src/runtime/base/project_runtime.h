@@ -41,6 +41,8 @@ struct VersionNeeds {
   bool is_binding = false;
   /// One for each package that does not suit a version. May be null.
   std::function<std::vector<std::string>(const std::string& version)> of_packages;
+  /// One for each that would have to be compiled for it, which counts for less. May be null.
+  std::function<std::vector<std::string>(const std::string& version)> of_binaries;
 };
 
 /// What a project runs on, as far as that must be known before its packages are chosen.

@@ -3,6 +3,8 @@
 // else the version with the fewest objections.
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "core/conda/traits.h"
 #include "core/debian/traits.h"
@@ -34,15 +36,19 @@ std::string Unpadded(std::string_view version) {
 struct Objections {
   static Objections To(const std::string& version, const VersionNeeds& needs) {
     Objections found{needs.of_project(version)};
-    if (found.of_project.empty() && needs.of_packages)
-      found.of_packages = needs.of_packages(version);
+    if (!found.of_project.empty()) return found;
+    if (needs.of_packages) found.of_packages = needs.of_packages(version);
+    found.refusals = found.of_packages.size();
+    if (needs.of_binaries)
+      std::ranges::move(needs.of_binaries(version), std::back_inserter(found.of_packages));
     return found;
   }
 
   bool empty() const { return of_project.empty() && of_packages.empty(); }
   bool AreFewerThan(const Objections& other) const {
     return of_project.empty() &&
-           (!other.of_project.empty() || of_packages.size() < other.of_packages.size());
+           (!other.of_project.empty() || std::pair(refusals, of_packages.size()) <
+                                             std::pair(other.refusals, other.of_packages.size()));
   }
   std::string ToString() const {
     if (of_packages.size() < 2) return of_packages.empty() ? of_project : of_packages.front();
@@ -51,6 +57,8 @@ struct Objections {
 
   std::string of_project;
   std::vector<std::string> of_packages;
+  /// How many of those, from the first, no compiler can mend.
+  std::size_t refusals = 0;
 };
 
 /// The usual series, and then what the objection itself names, since a project may ask for one

@@ -1,6 +1,7 @@
 #include "runtime/conda/channel.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/conda/traits.h"
 #include "core/limits.h"
@@ -85,8 +86,11 @@ Judged<AdmittedRelease> Channel::Judge(const PackageRecord& record) const {
 
 Result<std::optional<Environment>> Channel::SolveFor(const Interpreter& interpreter,
                                                      const std::string& wanted, bool allowed_only) {
+  std::map<const PackageRecord*, bool> allowed;
   const auto is_usable = [&](const PackageRecord& record) {
-    return !allowed_only || Judge(record);
+    const auto [known, is_new] = allowed.try_emplace(&record, true);
+    if (is_new && allowed_only) known->second = static_cast<bool>(Judge(record));
+    return known->second;
   };
   for (const PackageRecord* root : TRY(UsualBuildsOf(interpreter))) {
     if (!StartsWithNumbers(root->release.version, wanted)) continue;
@@ -159,6 +163,11 @@ Result<PinnedInterpreter> Channel::Confirm(const Interpreter& interpreter,
   if (const PackageRecord* stray = IsUsualBuild(root) ? FindStray(environment, root) : &root) {
     return Error(Code::kBadInput, "tidegate.lock pins {}, which is no part of the usual {} {}",
                  stray->path, interpreter.title, root.release.version)
+        .Hint(std::string(kRenewHint));
+  }
+  if (const std::string_view missing = FindMissing(environment); !missing.empty()) {
+    return Error(Code::kBadInput, "tidegate.lock does not pin {:.100}, which {} {} needs", missing,
+                 interpreter.title, root.release.version)
         .Hint(std::string(kRenewHint));
   }
   return Admit(interpreter, environment, report);

@@ -114,6 +114,7 @@ TEST_CASE("ALockFileCanOnlyChooseAmongTheBuildsThatTheInterpreterNeeds") {
   CHECK(build_with(libuv, young).RulesOf("libuv").starts_with("too-new:"));
   CHECK_CONTAINS(build_with(libuv, libuv + python).text, "which is no part of the usual Node");
   CHECK_CONTAINS(build_with(line_of(lock, "nodejs"), "").text, "must pin nodejs");
+  CHECK_CONTAINS(build_with(libuv, "").text, "does not pin libuv, which Node 24.16.0 needs");
   CHECK(build_with(libuv, libuv).status == 0);
 }
 

@@ -111,6 +111,31 @@ TEST_CASE("WithNothingAskedTheImageGetsAPythonThatItsPinsHaveWheelsFor") {
   CHECK_CONTAINS(world.Run({"build"}).err,
                  "Python 3.12.15 from conda-forge: fibre 1.0 has no wheel for Python 3.13.");
   CHECK(world.Chosen("python", {"pypi:fibre==1.0"}) == "3.12.15 from conda-forge");
+
+  // Compiling fibre may work; installing this on 3.12 cannot.
+  index.Upload({.name = "modern", .tag = "cp313-cp313-manylinux2014_x86_64"});
+  world.Write("requirements.txt", "fibre==1.0\nmodern==1.0\n");
+  std::filesystem::remove(world.project() / "tidegate.lock");
+  CHECK_FALSE(Contains(world.Ask({"vet"}).text, "conda-forge"));
+}
+
+TEST_CASE("LockWithUpdateMovesAProjectToAnotherPython") {
+  ChannelWorld world;
+  PypiIndex index(world.registry().server());
+  index.Upload({.name = "fibre"});
+  world.Write("requirements.txt", "fibre\n");
+  REQUIRE(world.Run({"lock"}).status == 0);
+  REQUIRE(world.Run({"lock", "--python", "3.12", "--update"}).status == 0);
+  CHECK(world.Chosen("python") == "3.12.15 from conda-forge");
+}
+
+TEST_CASE("AsdfsFileDoesNotMoveAPythonThatIsLocked") {
+  const ChannelWorld world;
+  world.Write("requirements.txt", "");
+  const std::string image = world.Build();
+  world.Write(".tool-versions", "python 3.12.1\n");
+  CHECK_CONTAINS(world.Run({"build"}).err, ".tool-versions: a Python that the image does not have");
+  CHECK(world.Build() == image);
 }
 
 TEST_CASE("VetJudgesAProjectForThePythonThatItAsksFor") {
@@ -191,7 +216,8 @@ TEST_CASE("AVersionThatIsNoneOrNotToBeHadIsRefusedWithWhatWouldDo") {
   const ChannelWorld world;
   world.Write("package.json", "{}");
   CHECK_CONTAINS(world.Run({"build", "--node", "latest"}).err, "write it like 20 or 20.19.2");
-  CHECK(world.Run({"vet", "--python", "2.7"}).status == 2);
+  for (const char* version : {"2.7", "4", "3.012", "3.99999999999"})
+    CHECK_CONTAINS(world.Run({"vet", "--python", version}).err, "is not a version of Python");
   CHECK_CONTAINS(world.Run({"build", "--node", "21"}).err, "ask for 24, 23, 22, 20 or 18");
   CHECK(world.CountImages() == 0);
 }

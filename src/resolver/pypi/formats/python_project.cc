@@ -133,7 +133,13 @@ bool DemandAnyOf(const std::string& path, const std::vector<std::string>& reques
   if (named.empty()) return false;
   project.named_python = LeadingNumbers(WithoutCpython(named.front()));
   project.named_python_reason = fmt::format("{} asks for Python {}", path, project.named_python);
-  reading.Demand(path, "Python " + Join(named, " or "), is_met);
+  if (named.front().ends_with('t')) project.ignored.push_back(path + ": free threading");
+  // No installer reads asdf's file, so a project may have drifted from it.
+  if (path != ".tool-versions") {
+    reading.Demand(path, "Python " + Join(named, " or "), is_met);
+  } else if (!is_met) {
+    project.ignored.push_back(path + ": a Python that the image does not have");
+  }
   return true;
 }
 
