@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <set>
 #include <span>
 
 #include "core/file.h"
@@ -15,7 +16,7 @@
 namespace tidegate::cli {
 namespace {
 
-constexpr std::size_t kMostErrorRows = 10;
+constexpr std::size_t kMostRowsInFull = 10;
 /// A registry that is down fails every package in the same way.
 constexpr std::size_t kMostRowsOfOneCause = 3;
 constexpr std::size_t kMostOutputLines = 15;
@@ -49,12 +50,52 @@ std::string DescribeRows(const Report& report, Verdict verdict) {
   return text;
 }
 
+/// For more rows than anyone would read: a line for each rule, with the nearest packages.
+std::string DescribeByRule(const Report& report, Verdict verdict) {
+  std::map<Rule, std::vector<std::string>> by_rule;
+  for (const Subject& subject : report.MostUrgentFirst()) {
+    const ReportRow& row = report.rows().at(subject);
+    if (row.verdict() != verdict) continue;
+    std::set<Rule> rules;
+    for (const Finding& finding : row.findings) {
+      if (finding.verdict == verdict && rules.insert(finding.rule).second)
+        by_rule[finding.rule].push_back(subject.ToString());
+    }
+  }
+  std::string text =
+      fmt::format("{} {}\n", NameOf(verdict), Count(report.Count(verdict), "package"));
+  for (const auto& [rule, subjects] : by_rule)
+    text += fmt::format("  {} ({}): {}\n", NameOf(rule), subjects.size(),
+                        Printable(FirstFew(subjects)));
+  return text;
+}
+
+bool HasMany(const Report& report, Verdict verdict) {
+  return report.Count(verdict) > kMostRowsInFull;
+}
+
+std::string DescribeRowsOrRules(const Report& report, Verdict verdict) {
+  return HasMany(report, verdict) ? DescribeByRule(report, verdict) : DescribeRows(report, verdict);
+}
+
+/// The one command that goes on from a summary.
+std::string NextAfterSummary(const Report& report) {
+  if (HasMany(report, Verdict::kReview) && report.verdict() == Verdict::kReview) {
+    return "next: decide each with `tidegate review`; or, for a project that you already use, show "
+           "and "
+           "approve them all with `tidegate review baseline`\n";
+  }
+  const bool is_cut = HasMany(report, Verdict::kDeny) || HasMany(report, Verdict::kReview) ||
+                      HasMany(report, Verdict::kWarn);
+  return is_cut ? "For each package's reason and next step, add --json.\n" : "";
+}
+
 std::string DescribeErrorRows(const Report& report) {
   std::string text;
   std::size_t shown = 0;
   std::map<std::string, std::size_t> count_by_next_step;
   for (const auto& [subject, row] : report.rows()) {
-    if (row.verdict() != Verdict::kError || shown == kMostErrorRows) continue;
+    if (row.verdict() != Verdict::kError || shown == kMostRowsInFull) continue;
     const Finding& first = row.findings.front();
     if (row.findings.size() == 1 && first.rule == Rule::kCouldNotCheck &&
         ++count_by_next_step[first.next_step] > kMostRowsOfOneCause) {
@@ -114,8 +155,9 @@ std::string Table(const std::vector<std::vector<std::string>>& rows) {
 }
 
 std::string Describe(const Report& report) {
-  std::string text = DescribeRows(report, Verdict::kDeny) + DescribeErrorRows(report) +
-                     DescribeRows(report, Verdict::kReview) + DescribeRows(report, Verdict::kWarn);
+  std::string text = DescribeRowsOrRules(report, Verdict::kDeny) + DescribeErrorRows(report) +
+                     DescribeRowsOrRules(report, Verdict::kReview) +
+                     DescribeRowsOrRules(report, Verdict::kWarn);
   for (const Interpreter* interpreter : kInterpreters) {
     const auto found = report.runtimes.find(interpreter->name);
     if (found == report.runtimes.end() || found->second.reason.empty()) continue;
@@ -128,6 +170,15 @@ std::string Describe(const Report& report) {
   if (const std::optional<Error>& error = report.error()) {
     text += fmt::format("error: {}\n", Printable(error->message()));
     if (!error->hint().empty()) text += fmt::format("  next: {}\n", Printable(error->hint()));
+  }
+  return text + NextAfterSummary(report);
+}
+
+std::string DescribeEach(const Report& report) {
+  std::string text;
+  for (const auto& [subject, row] : report.rows()) {
+    text += Printable(subject.ToString()) + "\n";
+    for (const Finding& finding : row.findings) text += DescribeFinding(finding, "");
   }
   return text;
 }

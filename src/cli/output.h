@@ -25,6 +25,8 @@ std::string Table(const std::vector<std::vector<std::string>>& rows);
 
 /// The findings and the error of a report, worst first. Empty if it has none.
 std::string Describe(const Report& report);
+/// Every finding, however many there are, without its next step.
+std::string DescribeEach(const Report& report);
 
 /// A line for each allowed row, unless they are many.
 std::string DescribeAllowed(const Report& report);

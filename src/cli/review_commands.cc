@@ -1,13 +1,18 @@
+#include <unistd.h>
+
+#include <iostream>
+
 #include "api/client/remote_workflow.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/manual/ecosystem_help.h"
 #include "cli/output.h"
+#include "cli/package_arguments.h"
 #include "core/text.h"
 #include "core/unicode.h"
 #include "gate/downloads.h"
+#include "workflow/baseline.h"
 #include "workflow/review.h"
-#include "workflow/vet.h"
 
 namespace tidegate::cli {
 namespace {
@@ -22,6 +27,9 @@ struct ReviewOptions {
   std::string url;
   std::string sha256;
   std::string project = ".";
+  PackageArguments packages;
+  std::string scripts = "run";
+  std::vector<std::string> rules;
   std::string file = "allowlists/decisions.toml";
 };
 
@@ -145,20 +153,47 @@ Result<int> ListDecisions(Invocation& invocation, const ReviewOptions& /*options
   return ShowDecisions(invocation, decisions, "On record:");
 }
 
-Result<int> Baseline(Invocation& invocation, const ReviewOptions& options) {
-  Context& context = *TRY(invocation.OpenContext());
-  const Report vetted = Vet(context, {.source = {.project = options.project}});
-  // With part of the tree unchecked, the baseline would be one of something else.
-  if (vetted.error() || vetted.Count(Verdict::kError) > 0) return invocation.Conclude(vetted);
-  Ruling ruling = options.ruling;
-  if (ruling.reason.empty()) {
-    ruling.reason =
+/// With nobody at a terminal to ask, running the command was the answer.
+bool ConfirmBaseline(Invocation& invocation, const Report& covered) {
+  if (!invocation.options().quiet) PrintToStderr("The baseline covers:\n" + DescribeEach(covered));
+  if (isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) return true;
+  PrintToStderr("Approve these? [y/N] ");
+  std::string answer;
+  std::getline(std::cin, answer);
+  return IsAmong(ToLower(Trim(answer)), "y yes");
+}
+
+Result<int> AcceptProject(Invocation& invocation, const ReviewOptions& options) {
+  TRY(invocation.OpenContext());
+  PackageArguments packages = options.packages;
+  packages.arguments = {options.project};
+  BaselineRequest request{{TRY(packages.Source()), TRY(packages.Omit()), options.scripts == "run"},
+                          options.ruling};
+  if (!request.build.source.specs.empty()) {
+    return Error(Code::kBadInput, "a baseline is of a project, not of specs")
+        .Hint("vet them, and decide with `tidegate review approve`");
+  }
+  for (const std::string& name : options.rules) {
+    const std::optional<Rule> rule = RuleNamed(name);
+    if (!rule) {
+      return Error(Code::kBadInput, "there is no rule '{:.80}'", name)
+          .Hint("give one as a finding shows it, such as unfamiliar");
+    }
+    request.rules.push_back(*rule);
+  }
+  request.ruling.fetches_downloads = !options.no_downloads;
+  if (request.ruling.reason.empty()) {
+    request.ruling.reason =
         "already in use by " + std::filesystem::canonical(options.project).filename().string();
   }
-  const std::vector<Decision> accepted = TRY(AcceptUnfamiliar(context, vetted, ruling));
-  invocation.progress().Note(
-      "A baseline accepts only unfamiliar names; `tidegate review` lists whatever else waits");
-  return ShowDecisions(invocation, accepted, "Recorded");
+  const Baseline baseline = TRY(MakeBaseline(
+      [&] { return OpenContext(invocation.context_options(), invocation.progress()); }, request,
+      [&](const Report& covered) { return ConfirmBaseline(invocation, covered); }));
+  if (baseline.approved.empty() && baseline.remaining.verdict() == Verdict::kError)
+    return invocation.Conclude(baseline.remaining);
+  if (Blocks(baseline.remaining.verdict()))
+    PrintToStderr("Still in the way:\n" + Describe(baseline.remaining));
+  return ShowDecisions(invocation, baseline.approved, "Recorded");
 }
 
 Result<int> Export(Invocation& invocation, const ReviewOptions& options) {
@@ -215,10 +250,18 @@ void AddReviewCommands(CommandSpec root) {
       .RequiredArguments("ADVISORY", options->advisories, "Its id, as `tidegate vet` shows it")
       .Does(bind(SetAdvisoriesAside));
   with_selection(review.Subcommand("revoke", "Take decisions back")).Does(bind(TakeBack));
-  with_ruling(review.Subcommand("baseline", "Accept the unfamiliar names of an existing project"))
+  CommandSpec baseline =
+      review.Subcommand("baseline", "Show and approve all that an existing project raises");
+  options->packages.AddSelectionTo(baseline);
+  with_ruling(baseline)
       .Argument("PROJECT", options->project,
                 "A folder, its manifest or its lockfile; by default this folder")
-      .Does(bind(Baseline));
+      .Repeated("--rule", "RULE", options->rules, "Approve only the findings of this rule")
+      .Choice("--scripts", options->scripts, {"run", "skip"},
+              "Run install scripts in microVMs to see what they do (the default), or skip them")
+      .Flag("--no-downloads", options->no_downloads,
+            "Let scripts pass, but fetch nothing that they ask for")
+      .Does(bind(AcceptProject));
   review.Subcommand("decisions", "List the decisions on record").Does(bind(ListDecisions));
   review.Subcommand("export", "Add this home's decisions to a file")
       .Argument("FILE", options->file, "By default " + options->file)

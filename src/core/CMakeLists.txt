@@ -3,7 +3,8 @@ tidegate_library(LINK LibArchive::LibArchive
   yaml-cpp ${utf8proc_library})
 target_link_libraries(tidegate_core PUBLIC fmt::fmt Threads::Threads)
 target_compile_definitions(tidegate_core PRIVATE TIDEGATE_VERSION="${PROJECT_VERSION}")
-file(GLOB popular_lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/allowlists/popular-*.txt)
+file(GLOB popular_lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/allowlists/popular-*.txt
+  ${PROJECT_SOURCE_DIR}/allowlists/established-*.txt)
 foreach(list IN LISTS popular_lists)
   cmake_path(GET list STEM name)
   string(MAKE_C_IDENTIFIER ${name} symbol)

@@ -51,6 +51,8 @@ Error EmptyRange(std::string_view remedy);
 struct NameLore {
   /// Names in their normal spelling, most downloaded first.
   std::string_view (*popular)() = nullptr;
+  /// Names that are less popular, but much used. Sorted bytewise.
+  std::string_view (*established)() = nullptr;
   /// For messages about the next two lists.
   std::string_view language;
   /// A name that code imports, a tab, and the package that provides it.

@@ -93,6 +93,7 @@ Json ToJson(const Candidate& candidate) {
     if (!facts->deprecation.empty()) json.Add("deprecation", facts->deprecation);
     if (!facts->yank.empty()) json.Add("yank", facts->yank);
     if (facts->lacks_hash) json.Add("lacks_hash", true);
+    if (facts->maintained_since != 0) json.Add("maintained_since", facts->maintained_since);
     if (facts->publication) json.Add("publication", facts->publication->ToJson());
   }
   return json;
@@ -114,7 +115,8 @@ Result<Candidate> CandidateFromJson(JsonView json) {
                           .deprecation = json["deprecation"].Text(),
                           .yank = json["yank"].Text(),
                           .license = json["license"].Text(),
-                          .lacks_hash = json["lacks_hash"].IsTrue()};
+                          .lacks_hash = json["lacks_hash"].IsTrue(),
+                          .maintained_since = json["maintained_since"].Integer().value_or(0)};
     if (const JsonView publication = json["publication"]) {
       candidate.registry->publication =
           std::make_shared<const Publication>(Publication::FromJson(publication));

@@ -77,6 +77,8 @@ struct RegistryFacts {
   std::shared_ptr<const Publication> publication;
   /// The registry gives nothing to verify the archive by.
   bool lacks_hash = false;
+  /// Of the package, as TrackRecord has it.
+  Timestamp maintained_since = 0;
 };
 
 /// All that the gate is told about one package.

@@ -113,7 +113,7 @@ bool Gate::IsExempt(const PackageId& package) const {
 }
 
 bool Gate::IsUnfamiliar(const PackageId& package) const {
-  return VerdictOf(Rule::kUnfamiliar) != Verdict::kAllow && !Names().IsFamiliar(package) &&
+  return VerdictOf(Rule::kUnfamiliar) != Verdict::kAllow && !Names().IsEstablished(package) &&
          !IsApprovedName(package);
 }
 

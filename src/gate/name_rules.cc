@@ -4,6 +4,17 @@
 #include "gate/names/bad_names.h"
 
 namespace tidegate {
+namespace {
+
+/// Longer than models have been inventing names for others to register.
+constexpr std::int64_t kEstablishedSeconds = 3 * 365 * kSecondsPerDay;
+
+bool HasTrackRecord(const Candidate& candidate, Timestamp now) {
+  const Timestamp since = candidate.registry ? candidate.registry->maintained_since : 0;
+  return since != 0 && now - since >= kEstablishedSeconds;
+}
+
+}  // namespace
 
 const KnownNames& Gate::Names() const {
   std::call_once(known_->names_made, [&] {
@@ -69,11 +80,12 @@ void Gate::CheckFamiliarity(const Candidate& candidate, Findings& findings) cons
                     "register the names that models invent",
                     FormatTimestamp(candidate.registry->absent_at))));
   }
-  if (Names().IsFamiliar(package)) return;
+  if (Names().IsEstablished(package)) return;
   if (const auto lookalike = Names().FindLookalike(package.ecosystem(), package.name())) {
     findings.push_back(DescribeLookalike(package.ecosystem(), *lookalike));
   }
-  if (!candidate.is_vouched_for) {
+  // Age alone leaves it obscure beside what it imitates, so it answers only this rule.
+  if (!candidate.is_vouched_for && !HasTrackRecord(candidate, now())) {
     findings.push_back(
         Draft(Rule::kUnfamiliar,
               "it is not popular, nobody has approved it, and no allowed release depends on it",

@@ -9,7 +9,8 @@
 namespace tidegate {
 namespace {
 
-/// How long a popular release must have been out for a change of hands to be old news.
+/// How long an established package's release must have been out for a change of hands to be old
+/// news.
 constexpr std::int64_t kSettledSeconds = 90 * kSecondsPerDay;
 
 class PublicationJudge {
@@ -70,7 +71,7 @@ class PublicationJudge {
     const bool adds_stranger = std::ranges::any_of(added, [&](const std::string& name) {
       const Result<PackageId> package =
           PackageId::Parse(candidate_.release.package.ecosystem(), name);
-      return !package || !names_.IsFamiliar(*package);
+      return !package || !names_.IsEstablished(*package);
     });
     const bool is_old_news = IsSettled() && !adds_stranger && !adds_script;
     std::vector<std::string> gains;
@@ -116,7 +117,7 @@ class PublicationJudge {
   /// So many have installed it, for so long, that an attack would be in the advisories.
   bool IsSettled() const {
     return gate_.now() - candidate_.registry->published >= kSettledSeconds &&
-           names_.IsFamiliar(candidate_.release.package);
+           names_.IsEstablished(candidate_.release.package);
   }
 
   Finding& Raise(Rule rule, std::string message, std::string next_step, bool is_everyday = false) {

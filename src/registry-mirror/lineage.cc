@@ -14,4 +14,15 @@ bool Lineage::Offer(std::size_t id, Timestamp published, bool is_compatible) {
   return are_dated && published_ - published < kBurstSeconds;
 }
 
+bool TrackRecord::Offer(std::optional<Timestamp> published) {
+  constexpr std::int64_t kMonthSeconds = 30 * kSecondsPerDay;
+  if (!published) return false;
+  if (spaced_releases_ == 0) first_ = *published;
+  if (spaced_releases_ == 0 || *published >= last_ + kMonthSeconds) {
+    last_ = *published;
+    ++spaced_releases_;
+  }
+  return spaced_releases_ < kSpacedReleases;
+}
+
 }  // namespace tidegate

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,22 @@ class Lineage {
   std::vector<std::size_t> chosen_;
   bool last_is_compatible_ = false;
   std::size_t offers_ = 0;
+};
+
+/// Tells a package that has been looked after from a name that was only taken.
+class TrackRecord {
+ public:
+  /// Takes its releases' dates, oldest first. Returns whether to go on.
+  bool Offer(std::optional<Timestamp> published);
+  /// When it was first released, if it has had four releases a month or more apart; else zero.
+  Timestamp maintained_since() const { return spaced_releases_ >= kSpacedReleases ? first_ : 0; }
+
+ private:
+  static constexpr int kSpacedReleases = 4;
+
+  Timestamp first_ = 0;
+  Timestamp last_ = 0;
+  int spaced_releases_ = 0;
 };
 
 }  // namespace tidegate

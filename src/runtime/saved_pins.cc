@@ -90,8 +90,9 @@ Status SavePins(Context& context, const Path& lock_file, const NewPins& pins) {
   if (lock.ToString() == old.ToString()) return Ok{};
 
   TRY(WriteRuntimeLock(lock_file, lock.ToString()));
-  std::vector<std::string> pinned = {
-      lock.runtime.digest ? lock.runtime.base : Count(lock.runtime.packages.size(), "Debian package")};
+  std::vector<std::string> pinned = {lock.runtime.digest
+                                         ? lock.runtime.base
+                                         : Count(lock.runtime.packages.size(), "Debian package")};
   for (const Interpreter* each : kInterpreters) {
     if (lock.interpreters.contains(each->name)) pinned.emplace_back(each->title);
   }

@@ -98,42 +98,6 @@ bool KeepsRevocation(Context& context, const Decision& kept, const Decision& inc
   return true;
 }
 
-Result<std::vector<Decision>> Apply(Context& context, const std::set<ReviewKey>& keys,
-                                    const Ruling& ruling) {
-  if (Trim(ruling.reason).empty()) {
-    return Error(Code::kBadInput, "a decision needs a reason").Hint("say why with --reason");
-  }
-  const Timestamp now = context.now();
-  const Timestamp expires_at = TRY(ExpiryOf(ruling.expires, now));
-  const std::string by = ruling.by.empty() ? CurrentUser() : ruling.by;
-  std::vector<Decision> decisions;
-  decisions.reserve(keys.size());
-  for (const ReviewKey& key : keys) {
-    decisions.push_back({key, ruling.approved, by, ruling.reason, now, expires_at});
-  }
-  return Save(context, "decision", std::move(decisions));
-}
-
-/// Goes from row to row, since a long path does not show all its steps.
-std::set<Subject> BroughtInByDenied(const Report& report) {
-  std::multimap<std::string, const Subject*> below;
-  std::vector<const Subject*> pending;
-  for (const auto& [subject, row] : report.rows()) {
-    for (const std::string& step : row.via) below.emplace(step, &subject);
-    if (row.verdict() == Verdict::kDeny) pending.push_back(&subject);
-  }
-  std::set<Subject> reached;
-  while (!pending.empty()) {
-    const Subject& above = *pending.back();
-    pending.pop_back();
-    const auto [first, last] = below.equal_range(above.name + "@" + above.version);
-    for (auto each = first; each != last; ++each) {
-      if (reached.insert(*each->second).second) pending.push_back(each->second);
-    }
-  }
-  return reached;
-}
-
 Result<Release> ParseExactRelease(std::string_view text) {
   const std::size_t split = std::min(text.find_first_of("@=", text.find(':') + 2), text.size());
   const std::optional<PackageId> package =
@@ -194,20 +158,36 @@ Result<std::vector<WaitingReview>> ListWaiting(Context& context) {
   return waiting;
 }
 
+Result<std::vector<Decision>> ApplyRuling(Context& context, const std::set<ReviewKey>& keys,
+                                          const Ruling& ruling) {
+  if (Trim(ruling.reason).empty()) {
+    return Error(Code::kBadInput, "a decision needs a reason").Hint("say why with --reason");
+  }
+  const Timestamp now = context.now();
+  const Timestamp expires_at = TRY(ExpiryOf(ruling.expires, now));
+  const std::string by = ruling.by.empty() ? CurrentUser() : ruling.by;
+  std::vector<Decision> decisions;
+  decisions.reserve(keys.size());
+  for (ReviewKey key : keys) {
+    const std::optional<DownloadReview> downloads = DownloadReview::Of(key);
+    if (downloads && !ruling.fetches_downloads) key.detail = downloads->fingerprint;
+    decisions.push_back({std::move(key), ruling.approved, by, ruling.reason, now, expires_at});
+  }
+  return Save(context, "decision", std::move(decisions));
+}
+
 Result<std::vector<Decision>> Decide(Context& context, const ReviewSelection& selection,
                                      const Ruling& ruling) {
   // A rejection may overturn an approval at once; the other way round takes a revocation first.
   const std::vector<WaitingReview> open =
       TRY(ruling.approved ? ListUnanswered(context) : context.store.reviews().Queued());
   std::set<ReviewKey> keys;
-  for (WaitingReview& review : TRY(Pick(
+  for (const WaitingReview& review : TRY(Pick(
            open, selection, "waiting review",
            "`tidegate review` lists what waits; a finding joins that list when it is vetted"))) {
-    const std::optional<DownloadReview> downloads = DownloadReview::Of(review.key);
-    if (downloads && !ruling.fetches_downloads) review.key.detail = downloads->fingerprint;
     keys.insert(review.key);
   }
-  return Apply(context, keys, ruling);
+  return ApplyRuling(context, keys, ruling);
 }
 
 Result<std::vector<Decision>> PinDownload(Context& context, const std::string& reference,
@@ -225,7 +205,7 @@ Result<std::vector<Decision>> PinDownload(Context& context, const std::string& r
     review.key.detail = download.Detail();
     keys.insert(review.key);
   }
-  if (keys.size() == 1) return Apply(context, keys, ruling);
+  if (keys.size() == 1) return ApplyRuling(context, keys, ruling);
   return Error(Code::kBadInput, "'{}' stands for several archives", reference)
       .Hint("give the id that `tidegate review` shows");
 }
@@ -235,7 +215,7 @@ Result<std::vector<Decision>> SkipScripts(Context& context, const ReviewSelectio
   std::set<ReviewKey> keys;
   for (const WaitingReview& review : TRY(PickNetworkReviews(context, selection.references)))
     keys.insert(SkipKey(review.key));
-  return Apply(context, keys, ruling);
+  return ApplyRuling(context, keys, ruling);
 }
 
 Result<std::vector<Decision>> SetAside(Context& context, const std::string& release,
@@ -262,7 +242,7 @@ Result<std::vector<Decision>> SetAside(Context& context, const std::string& rele
     }
     keys.insert(SetAsideKey(exact, *found));
   }
-  return Apply(context, keys, ruling);
+  return ApplyRuling(context, keys, ruling);
 }
 
 Result<std::vector<Decision>> Revoke(Context& context, const ReviewSelection& selection) {
@@ -292,20 +272,6 @@ Result<std::vector<Decision>> ImportDecisions(Context& context, const Path& file
            (KeepsRejection(context, *standing, decision) || !standing->approved);
   });
   return Save(context, "decision", std::move(decisions));
-}
-
-Result<std::vector<Decision>> AcceptUnfamiliar(Context& context, const Report& vetted,
-                                               const Ruling& ruling) {
-  const std::set<Subject> tainted = BroughtInByDenied(vetted);
-  std::set<ReviewKey> keys;
-  for (const auto& [subject, row] : vetted.rows()) {
-    // Neither a name that does not exist yet, for whoever registers it, nor what malware brings in.
-    if (row.verdict() > Verdict::kReview || tainted.contains(subject)) continue;
-    for (const Finding& finding : row.findings) {
-      if (finding.rule == Rule::kUnfamiliar && finding.review) keys.insert(*finding.review);
-    }
-  }
-  return Apply(context, keys, ruling);
 }
 
 Result<std::vector<Decision>> ExportDecisions(Context& context, const Path& file) {

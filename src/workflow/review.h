@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -52,9 +53,9 @@ Result<std::vector<Decision>> SetAside(Context& context, const std::string& rele
                                        const std::vector<std::string>& advisories,
                                        const Ruling& ruling);
 
-/// Approves the names that `vetted` finds unfamiliar, and nothing else.
-Result<std::vector<Decision>> AcceptUnfamiliar(Context& context, const Report& vetted,
-                                               const Ruling& ruling);
+/// For findings that the caller has just been shown.
+Result<std::vector<Decision>> ApplyRuling(Context& context, const std::set<ReviewKey>& keys,
+                                          const Ruling& ruling);
 
 /// Adds the ledger's decisions to those in `file`, and returns all that it then holds.
 Result<std::vector<Decision>> ExportDecisions(Context& context, const Path& file);

@@ -114,7 +114,7 @@ TEST_CASE("BaselineApprovesNothingThatADeniedPackageBringsInHoweverDeep") {
     entries["node_modules/" + name] = world.registry().EntryFor(name);
   }
   world.WriteLock(entries);
-  world.Run({"review", "baseline"});
+  world.Run({"review", "baseline", "--rule", "unfamiliar"});
   const Reply decided = world.Ask({"review", "decisions"});
   CHECK(decided.json["decisions"].Items().size() == 2);
 }

@@ -154,21 +154,6 @@ TEST_CASE("ImportDoesNotRestoreARevokedApproval") {
   CHECK(world.Run(vet).status == 0);
 }
 
-TEST_CASE("BaselineAcceptsUnfamiliarNamesAndNothingElse") {
-  World world;
-  world.EnforceNameRules();
-  world.Depend({{"qzx-one"}, {"expresss"}, PublishedNow("qzx-two", "1.0.0")});
-  CHECK(world.Ask({"review", "baseline", "."}).json["decisions"].Items().size() == 3);
-  CHECK(Waiting(world) == "expresss:lookalike qzx-two:too-new");
-
-  world.registry().Publish({"crossenv", "1.0.0", R"("dependencies": {"qzx-payload": "1"})"});
-  world.registry().Publish({"qzx-payload"});
-  world.WriteLock({{"", R"("dependencies": {"crossenv": "1"})"},
-                   {"node_modules/crossenv", world.registry().EntryFor("crossenv")},
-                   {"node_modules/qzx-payload", world.registry().EntryFor("qzx-payload")}});
-  CHECK(world.Ask({"review", "baseline"}).json["decisions"].Items().empty());
-}
-
 TEST_CASE("DecisionsTravelThroughAFileAndExpire") {
   World first;
   first.EnforceNameRules();

@@ -116,6 +116,7 @@ constinit const EcosystemTraits kTraits = {
     .read_settings = ReadNpmrc,
     .borrowed_hashes_table = "npm_hashes",
     .lore = {.popular = [] { return EMBEDDED_FILE(popular_npm); },
+             .established = [] { return EMBEDDED_FILE(established_npm); },
              .language_words = "js node nodejs npm",
              .customary_suffix = "js",
              .has_scopes = true,

@@ -34,7 +34,10 @@ std::string NumbersNamedBy(std::string_view text) {
                                                                {"lts/jod", "22"},
                                                                {"lts/krypton", "24"},
                                                                {"lts/*", "24"},
-                                                               {"lts", "24"}, {"node", "26"}, {"stable", "26"}, {"latest", "26"}});
+                                                               {"lts", "24"},
+                                                               {"node", "26"},
+                                                               {"stable", "26"},
+                                                               {"latest", "26"}});
   for (const auto& [name, number] : kNames) {
     if (ToLower(text) == name) return number;
   }

@@ -157,6 +157,7 @@ Result<KnownRelease> DescribeRelease(Context& context, const ClearedName& name,
                       .integrity = facts.integrity ? facts.integrity->ToString() : ""};
   candidate.registry = TRY(context.RecallFacts(candidate.release, facts.published));
   candidate.archive = candidate.integrity;
+  candidate.registry->maintained_since = packument.MaintainedSince();
   candidate.registry->lacks_hash = !facts.integrity;
   candidate.registry->deprecation = facts.deprecation;
   candidate.registry->license = facts.license;

@@ -1,6 +1,7 @@
 #include "ecosystems/pypi/catalog.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace tidegate::pypi {
 namespace {
@@ -96,6 +97,12 @@ Result<Candidate> DescribeFile(Context& context, const ClearedName& name,
   // The file's own date: one can be added to an old release at any time.
   RegistryFacts facts = TRY(context.RecallFacts(candidate.release, file.uploaded));
   facts.lacks_hash = !file.sha256;
+  TrackRecord record;
+  for (const IndexRelease& each : std::views::reverse(listing)) {
+    const auto first = each.FindFile([](const FileRecord& /*any*/) { return true; });
+    if (first && !record.Offer(ParseTimestamp(first->uploaded))) break;
+  }
+  facts.maintained_since = record.maintained_since();
   if (file.yanked) facts.yank = file.yanked->empty() ? "no reason given" : *file.yanked;
   if (NeedsLicenses(context.policy)) {
     const Upstream index = TRY(context.UpstreamFor(name));

@@ -36,8 +36,8 @@ struct Misfit {
 
 /// Why the release that would be installed does not suit the chooser's Python; empty if it does,
 /// or if it has no wheel for any.
-Misfit ObjectionOf(const PackageId& package, const SpecifierSet& specifier,
-                        const Releases& listing, const FileChooser& chooser, const Target& target) {
+Misfit ObjectionOf(const PackageId& package, const SpecifierSet& specifier, const Releases& listing,
+                   const FileChooser& chooser, const Target& target) {
   const auto is_binary = [](const FileRecord& file) {
     return file.filename.ends_with(".whl") && Contains(file.filename, "linux");
   };
@@ -51,7 +51,8 @@ Misfit ObjectionOf(const PackageId& package, const SpecifierSet& specifier,
     if (obstacle.empty()) {
       if (!release.FindFile(is_binary) || IsWheel(*chooser.Installable(release).front())) return {};
       return {fmt::format("{} has no wheel for Python {}", name,
-                         kPython.SeriesOf(target.python_version)), true};
+                          kPython.SeriesOf(target.python_version)),
+              true};
     }
     if (objection.empty()) objection = fmt::format("{} {}", name, obstacle);
   }

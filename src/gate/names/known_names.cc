@@ -21,6 +21,17 @@ constexpr std::uint32_t kMaxRankAcrossEcosystems = 300;
 constexpr std::string_view kCapitals = "only the letter case differs";
 constexpr std::string_view kDisguised = "it has characters from outside ASCII";
 
+/// Searches the text itself, so that a long list costs a short command nothing.
+bool HasSortedLine(std::string_view lines, std::string_view wanted) {
+  while (!lines.empty()) {
+    const std::size_t start = lines.substr(0, lines.size() / 2).rfind('\n') + 1;
+    const auto [line, after] = Cut(lines.substr(start), "\n");
+    if (line == wanted) return true;
+    lines = line < wanted ? after : lines.substr(0, start);
+  }
+  return false;
+}
+
 std::optional<Lookalike> ToLookalike(Ecosystem ecosystem, std::string_view intended,
                                      std::string reason) {
   auto package = PackageId::Parse(ecosystem, intended);
@@ -106,12 +117,17 @@ bool KnownNames::IsFamiliar(const PackageId& package) const {
   return own != catalogues_.end() && own->second->names().Find(package.name()) != nullptr;
 }
 
+bool KnownNames::IsEstablished(const PackageId& package) const {
+  return IsFamiliar(package) ||
+         HasSortedLine(TextOf(package.ecosystem().traits().lore.established), package.name());
+}
+
 std::optional<Lookalike> KnownNames::FindLookalike(Ecosystem ecosystem,
                                                    std::string_view name) const {
   if (!catalogues_.contains(ecosystem) || name.size() > kMaxSuspectBytes) return std::nullopt;
   const Catalogue& own = *catalogues_.at(ecosystem);
   if (const auto package = PackageId::Parse(ecosystem, name)) {
-    if (IsFamiliar(*package)) return std::nullopt;
+    if (IsEstablished(*package)) return std::nullopt;
     // Only the scope's owner can publish there.
     if (name.starts_with('@') && own.index().HasScope(name.substr(0, name.find('/') + 1))) {
       return std::nullopt;

@@ -37,9 +37,11 @@ class KnownNames {
 
   /// False for every system package.
   bool IsFamiliar(const PackageId& package) const;
+  /// Whether it is familiar, or on the longer list of names that are much used.
+  bool IsEstablished(const PackageId& package) const;
 
-  /// `name` is raw text, and may be invalid or not ASCII. Gives nothing for a familiar name, or for
-  /// a valid one under the scope of a familiar name.
+  /// `name` is raw text, and may be invalid or not ASCII. Gives nothing for an established name, or
+  /// for a valid one under the scope of a familiar name.
   std::optional<Lookalike> FindLookalike(Ecosystem ecosystem, std::string_view name) const;
 
  private:

@@ -347,6 +347,14 @@ std::optional<Packument::Entry> Packument::Find(std::string_view version) const 
   return entry.version == version ? std::optional(entry) : std::nullopt;
 }
 
+Timestamp Packument::MaintainedSince() const {
+  TrackRecord record;
+  std::string_view index = index_;
+  while (!index.empty() && record.Offer(TakeEntry(index, records_).published)) {
+  }
+  return record.maintained_since();
+}
+
 Result<ReleaseFacts> FactsOf(const Packument::Entry& entry) {
   JsonDocument record = TRY(JsonDocument::Parse(entry.record)
                                 .As(Code::kUnavailable)

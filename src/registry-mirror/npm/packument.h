@@ -65,6 +65,8 @@ class Packument {
   std::vector<Entry> Entries(
       const std::function<bool(std::string_view version)>& is_wanted = {}) const;
   std::optional<Entry> Find(std::string_view version) const;
+  /// As TrackRecord has it.
+  Timestamp MaintainedSince() const;
 
  private:
   Packument() = default;

@@ -39,6 +39,34 @@ TEST_CASE("NineInTenRealTyposquatsOfPopularNamesAreLookalikes") {
   CHECK(found_with_target >= 0.9 * found);
 }
 
+TEST_CASE("NoKnownSquatOrInventedNameIsEstablishedUnlessItIsPopular") {
+  const auto file = OutsideData(GENERATE("names/typosquats.tsv", "names/hallucinated.tsv"));
+  if (!file) return;
+  const KnownNames names;
+  int checked = 0;
+  ForEachRow(Must(ReadFile(*file, kMaxDataBytes)), [&](std::string_view row) {
+    const auto columns = Split(row, "\t");
+    const auto ecosystem = EcosystemNamed(columns.at(0));
+    if (!ecosystem) return;
+    const auto package = PackageId::Parse(*ecosystem, columns.at(1));
+    if (!package) return;
+    ++checked;
+    INFO(row);
+    CHECK(names.IsEstablished(*package) == names.IsFamiliar(*package));
+  });
+  CHECK(checked > 100);
+}
+
+TEST_CASE("EveryNameOfTheLongerListIsFound") {
+  const KnownNames names;
+  std::vector<std::string_view> missed;
+  ForEachRow(npm::kTraits.lore.established(), [&](std::string_view name) {
+    const auto package = PackageId::Parse(npm::kEcosystem, name);
+    if (package && !names.IsEstablished(*package)) missed.push_back(name);
+  });
+  CHECK(missed.empty());
+}
+
 TEST_CASE("FewLessUsedNamesAreLookalikes") {
   const Ecosystem ecosystem = GENERATE(npm::kEcosystem, pypi::kEcosystem);
   const auto file = OutsideData(fmt::format("names/tail-{}.txt", NameOf(ecosystem)));
