@@ -48,7 +48,7 @@ struct Manager {
 
 /// One way to give a project its package manager.
 struct ManagerOffer {
-  /// For a reader: "pnpm 10.4.1", or "uv".
+  /// For a reader: "yarn 4.9.2", or "uv".
   std::string title;
   /// Whether tidegate.lock pins a release that is such a one.
   bool is_pinned = false;
