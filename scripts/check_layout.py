@@ -1,4 +1,4 @@
-"""Checks the three rules about the layout of src/ that the compiler cannot.
+"""Checks the rules about the layout of src/ that the compiler cannot.
 
 Usage: python3 scripts/check_layout.py [SRC]
 """
@@ -19,6 +19,9 @@ MOST_FILES_NAMING_AN_ECOSYSTEM = 5
 
 GATE_HEADER = PurePosixPath("gate/gate.h")
 GATE_USERS = ("gate", "pipeline")
+
+NAMESPACE = re.compile(r"^namespace ([\w:]+) \{", re.MULTILINE)
+TYPE_DEFINITION = re.compile(r"^(?:struct|class|enum class) (\w+)(?: [^;\n]*)? \{", re.MULTILINE)
 
 # The text of each file, by its path within src/.
 Sources = dict[PurePosixPath, str]
@@ -114,6 +117,20 @@ def check_gate_users(includes: list[Include]) -> list[str]:
     return ["\n".join([heading, *places, hint])]
 
 
+def check_type_names(sources: Sources) -> list[str]:
+    """The linker takes two types of one name for the same, and memory is then corrupted."""
+    headers: dict[str, list[PurePosixPath]] = {}
+    for file, text in sources.items():
+        for match in TYPE_DEFINITION.finditer(text) if file.suffix == ".h" else ():
+            namespace = NAMESPACE.findall(text, 0, match.start())[-1:]
+            headers.setdefault("::".join([*namespace, match[1]]), []).append(file)
+    return [
+        f"{name} is defined in {' and '.join(map(str, files))}. Rename one."
+        for name, files in headers.items()
+        if len(set(files)) > 1
+    ]
+
+
 def main() -> int:
     root = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parent / "../src").resolve()
     sources = read_sources(root)
@@ -122,6 +139,7 @@ def main() -> int:
         return 2
     includes = includes_in(root, sources)
     problems = check_cycles(includes) + check_ecosystem_names(sources) + check_gate_users(includes)
+    problems += check_type_names(sources)
     if problems:
         print("\n\n".join(problems), file=sys.stderr)
     return 1 if problems else 0

@@ -90,7 +90,7 @@ class RunFiles {
 
   /// The layer that shows the input and the workspace, if there is either.
   Result<std::optional<UniqueFd>> MakeLayer(const Image& image,
-                                            const std::optional<ScriptRun>& script) {
+                                            const std::optional<InlineScript>& script) {
     if (!record_.input.empty()) {
       TRY(ReadInput());
       if (script) {
@@ -166,7 +166,7 @@ class RunFiles {
   }
 
   /// It was asked for by name, so it is shown even if git ignores it or it is a link.
-  void ShowScript(const ScriptRun& script) {
+  void ShowScript(const InlineScript& script) {
     const FileTree* shown = input_.files.Find(script.path);
     if (shown == nullptr || !shown->is_file())
       input_.files.Put(script.path, FileTree::File(Content(script.text)));
@@ -275,7 +275,7 @@ class Runner {
   /// Also succeeds if the gate refuses, which the report then says.
   Status Run() {
     TRY(WriteEvidence(request_, record_, nullptr));
-    script_ = TRY(ScriptRun::Of(context_, request_));
+    script_ = TRY(InlineScript::Of(context_, request_));
     if (script_) {
       request_.command = script_->command;
       request_.input = script_->input;
@@ -362,7 +362,7 @@ class Runner {
   RunRequest& request_;
   RunRecord& record_;
   Report& report_;
-  std::optional<ScriptRun> script_;
+  std::optional<InlineScript> script_;
 };
 
 }  // namespace

@@ -21,7 +21,7 @@ bool LooksLikeScript(std::string_view name) {
   return PluginOfScript(name) != nullptr;
 }
 
-Result<std::optional<ScriptRun>> ScriptRun::Of(Context& context, const RunRequest& request) {
+Result<std::optional<InlineScript>> InlineScript::Of(Context& context, const RunRequest& request) {
   const Plugin* plugin = PluginOfScript(request.target);
   const Path file = request.target;
   std::error_code ignored;
@@ -29,9 +29,9 @@ Result<std::optional<ScriptRun>> ScriptRun::Of(Context& context, const RunReques
       context.store.images().Find(request.target))
     return std::nullopt;
 
-  ScriptRun script{.text = TRY(ReadFile(file, limits::kManifestBytes)
-                                   .As(Code::kBadInput)
-                                   .Hint("name a script, a project or an image"))};
+  InlineScript script{.text = TRY(ReadFile(file, limits::kManifestBytes)
+                                      .As(Code::kBadInput)
+                                      .Hint("name a script, a project or an image"))};
   script.project = TRY(plugin->ProjectOfScript(file, script.text, context.progress)
                            .While(file.string())
                            .As(Code::kBadInput));
@@ -52,7 +52,7 @@ Result<std::optional<ScriptRun>> ScriptRun::Of(Context& context, const RunReques
   return script;
 }
 
-Report ScriptRun::Reworded(const Report& report) const {
+Report InlineScript::Reworded(const Report& report) const {
   const auto reword = [&](std::string words) {
     for (const auto& file : project) words = ReplaceAll(words, file.first, path);
     return words;

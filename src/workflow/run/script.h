@@ -15,9 +15,9 @@ namespace tidegate {
 bool LooksLikeScript(std::string_view name);
 
 /// A run whose target is such a script, and whose command is only the script's arguments.
-struct ScriptRun {
+struct InlineScript {
   /// Nothing if the target is no script. An image's tag outranks one.
-  static Result<std::optional<ScriptRun>> Of(Context& context, const RunRequest& request);
+  static Result<std::optional<InlineScript>> Of(Context& context, const RunRequest& request);
 
   /// The report of its project's build, speaking of the script instead of files that are made up.
   Report Reworded(const Report& report) const;
