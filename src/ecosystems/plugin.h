@@ -144,6 +144,11 @@ class Plugin {
 
   /// Whether a file that a user names is for this ecosystem to read. Later rows are asked first.
   virtual bool Reads(std::string_view file_name) const = 0;
+  /// Adds what the project tells its package manager.
+  virtual Status ReadSettings(const ProjectLocation& /*location*/,
+                              ProjectSettings& /*settings*/) const {
+    return Ok{};
+  }
   /// Null if the location has nothing of this ecosystem. Asks no registry about a package.
   virtual Part Load(ProjectWork& work, const ProjectLocation& location,
                     const PackageSource& source) const = 0;

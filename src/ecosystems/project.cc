@@ -4,6 +4,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "ecosystems/plugin.h"
 
 namespace tidegate {
 namespace {
@@ -58,8 +59,13 @@ Error ProjectLocation::NothingThere() const {
 
 Result<std::unique_ptr<ProjectWork>> ProjectWork::Start(const Context& home,
                                                         const ProjectFiles& files, Scope scope,
-                                                        Report& report) {
+                                                        Report& report, const std::string& file) {
   ProjectSettings settings = TRY(ProjectSettings::Load(files).As(Code::kBadInput));
+  const ProjectLocation location{files, file};
+  for (const auto& plugin : Plugins()) {
+    if (StandsFor(location, plugin->ecosystem))
+      TRY(plugin->ReadSettings(location, settings).As(Code::kBadInput));
+  }
   for (const auto& [rule, verdict] : settings.rules) {
     if (verdict < home.policy.VerdictOf(rule)) {
       settings.ignored.push_back(
@@ -67,6 +73,7 @@ Result<std::unique_ptr<ProjectWork>> ProjectWork::Start(const Context& home,
     }
   }
   scope.rules = settings.rules;
+  scope.limits = settings.limits;
   return std::make_unique<ProjectWork>(home.Within(scope), report, files.folder,
                                        std::move(settings));
 }

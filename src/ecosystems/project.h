@@ -53,9 +53,10 @@ struct ProjectLocation {
 
 /// What the ecosystems share while one command works on one project.
 struct ProjectWork {
-  /// Reads the project's settings, which may tighten `scope`.
+  /// Reads the project's settings, which may tighten `scope`. `file` is as in ProjectLocation.
   static Result<std::unique_ptr<ProjectWork>> Start(const Context& home, const ProjectFiles& files,
-                                                    Scope scope, Report& report);
+                                                    Scope scope, Report& report,
+                                                    const std::string& file = {});
 
   /// Made on first use, from the members below.
   Toolchain& toolchain();

@@ -28,6 +28,7 @@ constexpr auto kRules = std::to_array<RuleTraits>({
     {Rule::kNotFound, "not-found"},
     {Rule::kDroppedEntry, "dropped-entry"},
     {Rule::kNoRegistryHash, "no-registry-hash"},
+    {Rule::kOutOfRange, "out-of-range"},
     {Rule::kKnownTypo, "known-typo"},
     {Rule::kHallucinated, "hallucinated"},
     {Rule::kAppearedLater, "appeared-later"},

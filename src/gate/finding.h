@@ -38,6 +38,7 @@ enum class Rule : std::uint8_t {
   kNotFound,
   kDroppedEntry,
   kNoRegistryHash,
+  kOutOfRange,
   kKnownTypo,
   kHallucinated,
   kAppearedLater,

@@ -13,6 +13,7 @@
 #include "gate/feeds/feeds.h"
 #include "gate/names/known_names.h"
 #include "gate/policy.h"
+#include "gate/project_limits.h"
 #include "gate/report.h"
 
 namespace tidegate {
@@ -36,6 +37,8 @@ class Gate {
 
   /// Gives this copy stricter verdicts for these rules. A weaker one has no effect.
   void Tighten(const std::map<Rule, Verdict>& rules);
+  /// Has this copy hold releases to these ages too.
+  void RequireAges(const std::vector<ReleaseAge>& ages) { project_ages_ = ages; }
   Verdict VerdictOf(Rule rule) const;
 
   /// Makes the tables of names now, rather than for the first name that needs them.
@@ -92,6 +95,8 @@ class Gate {
   void MatchAdvisories(const Release& release, Findings& findings) const;
   void CheckHash(const Candidate& candidate, Findings& findings) const;
   void CheckAge(const Candidate& candidate, Findings& findings) const;
+  void CheckPolicyAge(const Candidate& candidate, Findings& findings) const;
+  void CheckProjectAge(const Candidate& candidate, Findings& findings) const;
   void CheckStanding(const RegistryFacts& facts, Findings& findings) const;
 
   // publication_rules.cc
@@ -120,6 +125,7 @@ class Gate {
   const Policy& policy_;
   std::shared_ptr<Known> known_;
   std::map<Rule, Verdict> tightened_;
+  std::vector<ReleaseAge> project_ages_;
 };
 
 /// Makes a finding that would wait for a reviewer a warning. A policy's "deny" stands.

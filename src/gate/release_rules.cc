@@ -109,6 +109,11 @@ void Gate::CheckHash(const Candidate& candidate, Findings& findings) const {
 }
 
 void Gate::CheckAge(const Candidate& candidate, Findings& findings) const {
+  CheckPolicyAge(candidate, findings);
+  CheckProjectAge(candidate, findings);
+}
+
+void Gate::CheckPolicyAge(const Candidate& candidate, Findings& findings) const {
   const RegistryFacts& facts = *candidate.registry;
   const Release& release = candidate.release;
   const Timestamp eligible_at = facts.published + (policy_.min_release_age_days * kSecondsPerDay);
@@ -130,6 +135,30 @@ void Gate::CheckAge(const Candidate& candidate, Findings& findings) const {
                           "use an older release, or wait until " + FormatTimestamp(eligible_at));
   finding.lapses_at = eligible_at;
   findings.push_back(std::move(finding));
+}
+
+void Gate::CheckProjectAge(const Candidate& candidate, Findings& findings) const {
+  const RegistryFacts& facts = *candidate.registry;
+  // When this home first saw a release says nothing of what the project meant.
+  if (facts.date_is_first_seen) return;
+  for (const ReleaseAge& age : project_ages_) {
+    const Timestamp eligible_at = facts.published + age.seconds;
+    const bool is_too_late = age.latest != 0 && facts.published > age.latest;
+    if ((now() >= eligible_at && !is_too_late) || !age.covers(candidate.release)) continue;
+    const auto earlier = std::ranges::find(findings, Rule::kTooNew, &Finding::rule);
+    if (earlier != findings.end()) {
+      if (!is_too_late && earlier->lapses_at >= eligible_at) continue;
+      findings.erase(earlier);
+    }
+    Finding finding =
+        Draft(Rule::kTooNew,
+              fmt::format("it was published {}, later than the project allows ({})",
+                          FormatTimestamp(facts.published), age.setting),
+              is_too_late ? "use an older release"
+                          : "use an older release, or wait until " + FormatTimestamp(eligible_at));
+    finding.lapses_at = is_too_late ? 0 : eligible_at;
+    findings.push_back(std::move(finding));
+  }
 }
 
 void Gate::CheckStanding(const RegistryFacts& facts, Findings& findings) const {

@@ -35,6 +35,10 @@ Admission Admission::Within(const Scope& scope) const {
   within.gate_.Tighten(scope.rules);
   within.scripts_ = scope.scripts.value_or(scripts_);
   within.opens_archives_ = scope.opens_archives;
+  if (within.scripts_ != Scope::Scripts::kAlwaysRun) {
+    within.gate_.RequireAges(scope.limits.release_ages);
+    within.script_ban_ = scope.limits.script_ban;
+  }
   return within;
 }
 
@@ -239,9 +243,10 @@ bool Admission::WouldRun(const Candidate& candidate, const ContentFacts& facts) 
   const Release owner =
       ReleaseBeside(candidate.release, facts.script->carried).value_or(candidate.release);
   if (scripts_ == Scope::Scripts::kSkipped || policy_.scripts.skip.Covers(owner)) return false;
-  // Like any approval, a reviewer's skip lifts no denial.
-  return !gate_.decisions().SkipsScripts(owner, facts.script->integrity) ||
-         WorstOf(gate_.JudgeContent(candidate, facts)) == Verdict::kDeny;
+  // Like any approval, a reviewer's skip lifts no denial. Nor does a project's.
+  const bool is_skipped =
+      gate_.decisions().SkipsScripts(owner, facts.script->integrity) || !ScriptBanOn(owner).empty();
+  return !is_skipped || WorstOf(gate_.JudgeContent(candidate, facts)) == Verdict::kDeny;
 }
 
 Admission::Findings Admission::JudgeKnown(const Candidate& candidate,

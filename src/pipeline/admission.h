@@ -31,6 +31,8 @@ struct Scope {
   /// Whether each admitted release will have its archive opened and judged. If not, it is judged by
   /// what is known from earlier openings.
   bool opens_archives = false;
+  /// Another installer heeds these by itself, as far as its command line lets it.
+  ProjectLimits limits;
 };
 
 /// A release that comes in with others.
@@ -140,6 +142,10 @@ class Admission {
 
   /// Whether the operator's lists, or a reviewer, have accepted this name.
   bool IsApprovedName(const PackageId& package) const { return gate_.IsApprovedName(package); }
+  /// The setting by which the project forbids a release's install scripts; empty if there is none.
+  std::string ScriptBanOn(const Release& release) const {
+    return script_ban_ ? script_ban_(release) : "";
+  }
   /// Makes the tables of names now, rather than for the first name that needs them.
   void PrepareNames() const { gate_.PrepareNames(); }
 
@@ -176,6 +182,7 @@ class Admission {
   FactStore& facts_;
   Scope::Scripts scripts_ = Scope::Scripts::kUnlessPolicySkips;
   bool opens_archives_ = false;
+  std::function<std::string(const Release&)> script_ban_;
 };
 
 /// Whether a dependant that is allowed is all that a release with these findings lacks.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/ecosystem.h"
 #include "core/limits.h"
 #include "core/settings_reader.h"
 #include "core/text.h"
@@ -79,15 +78,6 @@ Result<ProjectSettings> ProjectSettings::Load(const ProjectFiles& files) {
   TRY(ReadTidegateToml(settings.text.value_or(""), settings)
           .While(files.NameOf("tidegate.toml"))
           .Hint("mend that line; docs/reference/formats.md describes the file"));
-  for (const Ecosystem ecosystem : AllEcosystems()) {
-    const EcosystemTraits& traits = ecosystem.traits();
-    if (traits.read_settings == nullptr) continue;
-    const InstallerSettings read =
-        traits.read_settings(TRY(files.read(traits.settings_file, limits::kMiB)).value_or(""));
-    if (read.ignores_peers) settings.legacy_peer_deps = true;
-    for (const std::string& key : read.ignored)
-      settings.ignored.push_back(fmt::format("{}: {}", traits.settings_file, key));
-  }
   return settings;
 }
 

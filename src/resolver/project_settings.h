@@ -7,6 +7,7 @@
 
 #include "core/interpreter.h"
 #include "gate/finding.h"
+#include "gate/project_limits.h"
 #include "resolver/checks/declared_check.h"
 #include "resolver/project_files.h"
 
@@ -15,6 +16,7 @@ namespace tidegate {
 /// What a project's tidegate.toml and its package manager's settings ask for. They can tighten
 /// policy, never widen it.
 struct ProjectSettings {
+  /// Reads tidegate.toml. Each plug-in adds what its package managers are told.
   static Result<ProjectSettings> Load(const ProjectFiles& files);
 
   /// tidegate.toml as it was read, if there is one.
@@ -33,6 +35,7 @@ struct ProjectSettings {
   /// can.
   std::optional<bool> package_manager;
   std::map<Rule, Verdict> rules;
+  ProjectLimits limits;
   std::vector<DeclaredCheck> checks;
   /// Resolve as if no package had peer dependencies.
   bool legacy_peer_deps = false;

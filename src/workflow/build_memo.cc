@@ -176,9 +176,9 @@ Result<std::optional<BuildOutcome>> BuildMemo::TryRecall() const {
   const std::optional<Memo> saved = TRY(context_.store.memos().Find(MemoKind::kWholeBuild, key_));
   if (!saved) return std::nullopt;
   const JsonDocument memo = TRY(JsonDocument::Parse(saved->value));
-  const ProjectFiles files = TRY(ProjectLocation::Of(request_.source.project)).files;
+  const ProjectLocation location = TRY(ProjectLocation::Of(request_.source.project));
   if (context_.now() >= memo["expires_at"].Integer().value_or(0) ||
-      !ProjectReads::StillHold(memo["project"], files)) {
+      !ProjectReads::StillHold(memo["project"], location.files)) {
     return std::nullopt;
   }
   const UniqueFd hold = TRY(context_.store.HoldOffCollector());
@@ -188,7 +188,8 @@ Result<std::optional<BuildOutcome>> BuildMemo::TryRecall() const {
   if (!report || memo["state"].String() != TRY(StateAround(record, image))) return std::nullopt;
 
   Report today;
-  const std::unique_ptr<ProjectWork> work = TRY(ProjectWork::Start(context_, files, {}, today));
+  const std::unique_ptr<ProjectWork> work =
+      TRY(ProjectWork::Start(context_, location.files, {}, today, location.file));
   JudgeImage(work->context, record, image, today);
   if (Blocks(today.verdict()) || today.HasObserved()) return std::nullopt;
   // Judging may have refreshed a feed.

@@ -15,7 +15,7 @@ struct Plan {
                                 const Scope& scope = {}) {
     ProjectLocation location = TRY(ProjectLocation::Of(path, is_confined));
     location.files = edits.Watch(location.files);
-    work = TRY(ProjectWork::Start(home, location.files, scope, report));
+    work = TRY(ProjectWork::Start(home, location.files, scope, report, location.file));
     work->runtime =
         TRY(ProjectRuntime::Open(work->context, location.files, {.asked = runtimes}, report));
     work->toolchain().RequirePython();

@@ -33,7 +33,8 @@ Result<OpenedProject> OpenedProject::Open(const Context& home, const PackageSour
     return MissingPin("specs have no lockfile", "tidegate add");
   const ProjectLocation location =
       is_made_up ? ProjectLocation{ProjectFiles::None()} : TRY(Locate(source));
-  OpenedProject project{TRY(ProjectWork::Start(home, location.files, scope, report))};
+  OpenedProject project{
+      TRY(ProjectWork::Start(home, location.files, scope, report, location.file))};
   ProjectWork& work = *project.work;
   work.runtime = TRY(ProjectRuntime::Open(
       work.context, location.files,
@@ -71,8 +72,8 @@ Result<std::string> PublicText(const std::string& path, const std::string& bytes
 
 Result<std::string> WithoutCredentials(const std::string& path, const std::string& bytes) {
   // Settings hold tokens outside URLs too, under keys that only their ecosystem knows.
-  const bool is_settings =
-      path.ends_with("rc") || path.ends_with(".yml") || path.ends_with(".yaml");
+  const bool is_settings = path.ends_with("rc") || path.ends_with(".yml") ||
+                           path.ends_with(".yaml") || BaseName(path) == "bunfig.toml";
   return is_settings ? PublicText(path, bytes) : PublicParts(path, bytes);
 }
 

@@ -44,7 +44,7 @@ Status VetSpecs(const Context& home, const VetRequest& request, Report& report) 
 Status VetNames(const Context& home, const PackageSource& source, Report& report) {
   const ProjectLocation location = TRY(ProjectLocation::Of(source.project, source.is_confined));
   const std::unique_ptr<ProjectWork> work =
-      TRY(ProjectWork::Start(home, location.files, {}, report));
+      TRY(ProjectWork::Start(home, location.files, {}, report, location.file));
   bool has_any = false;
   for (const auto& plugin : Plugins()) has_any |= TRY(plugin->VetNames(*work, location));
   if (!has_any) return location.NothingThere();

@@ -135,6 +135,7 @@ Answer HookSpecs(ExampleWorld& world, const Batch& batch) {
 
 Answer HookLockfile(ExampleWorld& world, const Batch& batch) {
   world.WriteLockfile(batch);
+  if (batch.front()->is_locked_by_bun) return AskHook(world, "bun install --frozen-lockfile");
   return AskHook(world, batch.front()->IsNpm() ? "npm ci" : "pip install -r requirements.txt");
 }
 

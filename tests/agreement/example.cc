@@ -269,6 +269,16 @@ void AddLockfilesChoicesAndSets(Table& table) {
            },
        .inputs = {Input::kLockfile},
        .is_out_of_reach = true});
+  table.Npm({.rule = Rule::kOutOfRange,
+             .publish =
+                 [](ExampleWorld& world, const Example& example) {
+                   world.Publish({example.Part()});
+                   world.Publish({example.name, example.version,
+                                  fmt::format(R"("dependencies":{{"{}":"2"}})", example.Part())});
+                 },
+             .inputs = kLockfileAndImage,
+             .held_rules = {{Rule::kUnfamiliar, Verdict::kAllow}},
+             .is_locked_by_bun = true});
   Example held_back{.rule = Rule::kHeldBack,
                     .publish =
                         [](ExampleWorld& world, const Example& example) {

@@ -66,6 +66,9 @@ struct Example {
   /// Rules that are held at one setting, since no release can trip this rule without meeting them.
   std::map<Rule, Verdict> held_rules;
 
+  /// Whether its lockfile is bun.lock. Such an example needs `held_rules` that no other has.
+  bool is_locked_by_bun = false;
+
   /// No setting makes tidegate fetch it, so short of "deny" it cannot be checked.
   bool is_out_of_reach = false;
   /// The rule that its findings name, if that is another.

@@ -26,6 +26,20 @@ std::string DependenciesOn(const std::vector<const Example*>& examples) {
   return R"("dependencies":)" + JsonObject(ranges);
 }
 
+/// `entries` are as for World::WriteLock().
+std::string AsBunLock(const std::map<std::string, std::string>& entries) {
+  std::map<std::string, std::string> packages;
+  for (const auto& [path, members] : entries) {
+    if (path.empty()) continue;
+    const JsonDocument entry = Must(JsonDocument::Parse("{" + members + "}"));
+    packages[entry["name"].Text()] =
+        fmt::format(R"(["{}@{}","",{},"{}"])", entry["name"].Text(), entry["version"].Text(),
+                    entry.root().Dump(), entry["integrity"].Text());
+  }
+  return fmt::format(R"({{"lockfileVersion":1,"workspaces":{{"":{{{}}}}},"packages":{}}})",
+                     entries.at(""), JsonObject(packages));
+}
+
 }  // namespace
 
 ExampleWorld::ExampleWorld(Runtime runtime)
@@ -155,6 +169,10 @@ void ExampleWorld::WriteLockfile(const std::vector<const Example*>& examples) co
       entries["node_modules/" + name] = pin->second;
       lines += pin->second + "\n";
     }
+  }
+  if (examples.front()->is_locked_by_bun) {
+    WriteManifest(examples);
+    return WriteFile(project() / "bun.lock", AsBunLock(entries));
   }
   if (examples.front()->IsNpm()) return WriteLock(entries);
   WriteFile(project() / "requirements.txt", lines);

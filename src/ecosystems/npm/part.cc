@@ -127,6 +127,7 @@ class Part : public ProjectPart {
         .skipped_scripts = SkippedScripts(context, installation_, !work_.may_run_code),
         .lock_fingerprint = fingerprint_};
     if (work_.may_run_code) {
+      NoteForbiddenScripts(context, installation_);
       const auto reselect = [&](const PathSet& failed) {
         return SelectEntries(tree(), target_, work_.omit, failed);
       };
@@ -163,7 +164,11 @@ class Part : public ProjectPart {
       std::optional<std::string> own = TRY(PublicText(path, text));
       kept[path] = own ? *std::move(own) : TRY(PublicParts(path, text));
     }
-    if (work_.settings.legacy_peer_deps) kept[".npmrc"] = "legacy-peer-deps=true\n";
+    for (const std::string file : {".npmrc", ".yarnrc", ".yarnrc.yml"}) {
+      const std::optional<std::string> text = TRY(source_.read(file, limits::kManifestBytes));
+      const Result<std::optional<std::string>> own = PublicText(file, text.value_or(""));
+      if (text && own && !(*own)->empty()) kept[file] = **own;
+    }
     return Ok{};
   }
 

@@ -11,6 +11,7 @@
 #include "ecosystems/npm/locking.h"
 #include "ecosystems/npm/part.h"
 #include "ecosystems/npm/public_files.h"
+#include "ecosystems/npm/settings.h"
 #include "ecosystems/npm/vet.h"
 #include "resolver/npm/lockfiles/declarations.h"
 #include "resolver/npm/lockfiles/project.h"
@@ -94,6 +95,10 @@ class NpmPlugin : public Plugin {
   /// Its lockfiles are told by their content, so a copy may have any name.
   bool Reads(std::string_view /*file_name*/) const override { return true; }
 
+  Status ReadSettings(const ProjectLocation& location, ProjectSettings& settings) const override {
+    return npm::ReadSettings(location, settings);
+  }
+
   Part Load(ProjectWork& work, const ProjectLocation& location,
             const tidegate::PackageSource& source) const override {
     return LoadPart(work, location, source);
@@ -138,6 +143,8 @@ class NpmPlugin : public Plugin {
       std::ignore = Declarations::Load(files, format);
     for (const char* name : {".nvmrc", ".node-version", ".tool-versions"})
       std::ignore = files.read(name, limits::kMiB);
+    ProjectSettings settings;
+    std::ignore = npm::ReadSettings(location, settings);
     std::ignore = Project::Load(files, LockfileNamed(location));
     return true;
   }

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "core/text.h"
+#include "core/toml.h"
 #include "core/tree_path.h"
 #include "core/yaml.h"
+#include "ecosystems/npm/settings.h"
 #include "resolver/public_text.h"
 
 namespace tidegate::npm {
@@ -15,7 +18,7 @@ constexpr std::string_view kReadInPackageJson =
     "name version private license bin os cpu libc engines devEngines packageManager workspaces "
     "catalog catalogs dependencies devDependencies optionalDependencies peerDependencies "
     "peerDependenciesMeta dependenciesMeta bundleDependencies bundledDependencies overrides "
-    "resolutions patchedDependencies pnpm";
+    "resolutions patchedDependencies pnpm allowScripts trustedDependencies installConfig flat";
 
 Result<std::string> ReadPartsOfPackageJson(const std::string& text) {
   const JsonDocument manifest = TRY(JsonDocument::Parse(text));
@@ -32,14 +35,24 @@ Result<std::string> ReadPartsOfPackageJson(const std::string& text) {
 }
 
 /// Only the settings that shape what is installed.
-std::string PublicNpmrc(std::string_view text) {
+std::string PublicLines(const std::string& file, std::string_view text) {
   std::string kept;
-  for (const std::string_view line : NonEmptyLines(text)) {
-    const std::string_view key = Trim(Cut(line, "=").first);
-    if (key == "legacy-peer-deps") (kept += line) += '\n';
-    if (key.ends_with("pnpmfile") && IsAlphanumericOr(key, "-")) (kept += key) += "=\n";
+  for (const Setting& setting : ReadSettingLines(file, text)) {
+    if (setting.Is("pnpmfile global-pnpmfile")) kept += setting.key + "=\n";
+    if (!IsReadByTidegate(setting)) continue;
+    const std::string_view sign = setting.values.size() > 1 ? "[]=" : "=";
+    for (const std::string& value : setting.values)
+      kept += fmt::format("{}{}{}\n", setting.key, file == ".yarnrc" ? " " : sign, value);
   }
   return kept;
+}
+
+Result<std::string> PublicBunfig(std::string_view text) {
+  const JsonDocument settings = TRY(ParseToml(text));
+  TomlEntries kept = settings["install"].Members();
+  std::erase_if(
+      kept, [](const auto& each) { return !IsReadByTidegate({.key = std::string(each.first)}); });
+  return "[install]\n" + TomlPairs(kept, "\n") + "\n";
 }
 
 /// Without the settings of yarn or pnpm that are about registries and the way to them.
@@ -54,6 +67,12 @@ Result<std::string> PublicYamlSettings(std::string_view text) {
                              [&](std::string_view word) { return Contains(name, word); }))
       kept.Add(key, Json(value));
   }
+  Json ages = Json::Object();
+  for (const auto& [scope, table] : settings["npmScopes"].Members()) {
+    if (const JsonView age = table["npmMinimalAgeGate"])
+      ages.Add(scope, Json::Object({{"npmMinimalAgeGate", age.Text()}}));
+  }
+  if (ages.Compact() != "{}") kept.Add("npmScopes", std::move(ages));
   // JSON is YAML too.
   return kept.Compact();
 }
@@ -63,7 +82,9 @@ Result<std::string> PublicYamlSettings(std::string_view text) {
 Result<std::optional<std::string>> PublicText(const std::string& path, const std::string& bytes) {
   const std::string_view name = BaseName(path);
   if (name == "package.json") return TRY(PublicParts(path, bytes, ReadPartsOfPackageJson));
-  if (name == ".npmrc") return TRY(PublicParts(path, bytes, PublicNpmrc));
+  if (name == ".npmrc" || name == ".yarnrc")
+    return TRY(PublicParts(path, bytes, std::bind_front(PublicLines, std::string(name))));
+  if (name == "bunfig.toml") return TRY(PublicParts(path, bytes, PublicBunfig));
   if (name == ".yarnrc.yml" || name == "pnpm-workspace.yaml")
     return TRY(PublicParts(path, bytes, PublicYamlSettings));
   if (name.ends_with(".cjs") || name.ends_with(".mjs") || name.ends_with(".lockb"))

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cassert>
+#include <map>
 #include <ranges>
+#include <set>
 
 #include "core/json_reader.h"
 #include "core/limits.h"
@@ -113,12 +115,13 @@ const ImagePackage& CarrierOf(const Installation& installation, const std::strin
   return carrier->second;
 }
 
-/// By the policy, or by a reviewer.
+/// By the policy, the project or a reviewer.
 bool IsSkipped(const Context& context, const Installation& installation, const std::string& path) {
   const auto listed = installation.packages.find(path);
   if (listed == installation.packages.end()) return false;
   const Release& release = listed->second.release;
   return context.policy.scripts.skip.Covers(release) ||
+         !context.admission.ScriptBanOn(release).empty() ||
          context.decisions().SkipsScripts(release, CarrierOf(installation, path).integrity);
 }
 
@@ -393,6 +396,21 @@ Result<std::vector<TaskStep>> ScriptSteps(const std::string& path,
 
 void RunInstallScripts(const ScriptPhase& phase, Installation& installation, Report& report) {
   ScriptSequence(phase, installation, report).RunAll();
+}
+
+void NoteForbiddenScripts(const Context& context, const Installation& installation) {
+  std::map<std::string, std::set<std::string>> by_ban;
+  for (const auto& [path, package] : installation.modules.packages()) {
+    const auto listed = installation.packages.find(path);
+    if (package.description.scripts.empty() || listed == installation.packages.end()) continue;
+    const Release& release = listed->second.release;
+    const std::string ban = context.admission.ScriptBanOn(release);
+    if (!ban.empty()) by_ban[ban].insert(release.package.name());
+  }
+  for (const auto& [ban, names] : by_ban) {
+    context.progress.Note(
+        fmt::format("The project does not let {} run install scripts: {}", FirstFew(names), ban));
+  }
 }
 
 std::vector<std::string> SkippedScripts(const Context& context, const Installation& installation,

@@ -40,8 +40,11 @@ struct ScriptPhase {
 /// package that ran.
 void RunInstallScripts(const ScriptPhase& phase, Installation& installation, Report& report);
 
-/// The releases whose scripts do not run: all that have any, or those that the policy or a reviewer
-/// skips.
+/// Says which of the project's settings keep which packages' scripts from running.
+void NoteForbiddenScripts(const Context& context, const Installation& installation);
+
+/// The releases whose scripts do not run: all that have any, or those that the policy, the project
+/// or a reviewer skips.
 std::vector<std::string> SkippedScripts(const Context& context, const Installation& installation,
                                         bool skips_all);
 

@@ -64,6 +64,8 @@ class TreeChecker {
     std::map<Release, AdmittedRelease> admitted = AdmitFound(unneeded, checked.candidates);
 
     LeaveOut(unneeded, checked.selected);
+    // After admitting, so that what their archives hold is reviewed in the same round.
+    FlagOutOfRange(checked.selected);
     KeepOnly(checked.selected);
     for (auto& [release, found] : found_) {
       if (auto node = admitted.extract(release)) {
@@ -211,6 +213,22 @@ class TreeChecker {
     }
     report_.Fail(Error(Code::kBadInput, "the lockfile is out of date: {}", Join(unmet, "; "))
                      .Hint(fmt::format("run `{}`", UpdateCommand(tree_.format))));
+  }
+
+  void FlagOutOfRange(const PathSet& selected) {
+    std::map<Subject, std::pair<const LockEntry*, std::set<std::string>>> needs;
+    for (const auto& [path, need] : FindOutOfRange(tree_, selected)) {
+      const LockEntry* held = tree_.Follow(path);
+      needs[SubjectOf(*held)].first = held;
+      needs[SubjectOf(*held)].second.insert(need);
+    }
+    for (const auto& [subject, each] : needs) {
+      Flag(admission_, *each.first, Rule::kOutOfRange,
+           "the lockfile pins this version, but " + FirstFew(each.second),
+           "find out why the lockfile has it: an older release may have flaws that the range "
+           "rules out",
+           report_);
+    }
   }
 
   std::vector<Dependant> AsDependants(const PathSet& unneeded) const {

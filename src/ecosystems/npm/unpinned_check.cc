@@ -87,7 +87,7 @@ class UnpinnedChecker {
         !dependant.doubted.contains(edge.name)) {
       return false;
     }
-    if (!HoldsWhatIsAsked(tree_, edge)) return true;
+    if (!HoldsWhatIsAsked(tree_, edge)) return !IsOutOfRange(tree_, dependant, edge);
     if (held->kind != LockEntry::Kind::kRegistry || !held->resolved.empty()) return false;
     // With no URL, yarn takes no entry for a pin, and npm none that a tag asks for.
     const Result<Spec> spec = Spec::Parse(edge.dependency->spec);

@@ -38,14 +38,30 @@ bool IsMet(const LockTree& tree, const std::string& path, const Edge& edge) {
          OverrideAdmits(tree, edge.name, held.manifest.version);
 }
 
-std::string DescribeUnmet(const LockTree& tree, const std::string& path, const Edge& edge) {
+std::string DescribeNeed(const LockTree& tree, const std::string& path, const Edge& edge) {
   const LockEntry& dependant = tree.entries.at(path);
-  return fmt::format("{} needs {}@{}, but the lockfile has {}",
+  return fmt::format("{} needs {}@{}",
                      dependant.kind == Kind::kProject
                          ? JoinPath(path, "package.json")
                          : dependant.manifest.name + "@" + dependant.manifest.version,
-                     edge.name, WithoutSecrets(edge.dependency->spec),
-                     FindsNothing(tree, edge) ? "none" : tree.Follow(edge.to)->manifest.version);
+                     edge.name, WithoutSecrets(edge.dependency->spec));
+}
+
+/// Each with the path of its dependant.
+std::vector<std::pair<std::string, Edge>> UnmetEdges(const LockTree& tree, const PathSet& paths) {
+  std::vector<std::pair<std::string, Edge>> unmet;
+  for (const std::string& path : paths) {
+    const LockEntry& dependant = tree.entries.at(path);
+    if (dependant.kind == Kind::kForeign) continue;
+    if (tree.has_rewritten_manifests && dependant.kind != Kind::kProject) continue;
+    for (const Edge& edge : tree.EdgesFrom(path)) {
+      if (edge.dependency->IsPeer()) continue;
+      // The wrong version of an optional package does no harm if it is not installed.
+      if (edge.dependency->IsOptional() && !paths.contains(edge.to)) continue;
+      if (!IsMet(tree, path, edge)) unmet.emplace_back(path, edge);
+    }
+  }
+  return unmet;
 }
 
 }  // namespace
@@ -71,18 +87,36 @@ bool HoldsWhatIsAsked(const LockTree& tree, const Edge& edge) {
   return spec->IsFromRegistry() ? spec->Admits(version) : held->kind != Kind::kRegistry;
 }
 
+bool IsOutOfRange(const LockTree& tree, const LockEntry& dependant, const Edge& edge) {
+  // npm and yarn classic choose again, and pnpm refuses what the project's own folders would get.
+  if (IsNpmFormat(tree.format) || tree.format == LockFormat::kYarnClassic) return false;
+  if (dependant.kind == Kind::kProject &&
+      (tree.format == LockFormat::kPnpm || tree.overrides.contains(edge.name))) {
+    return false;
+  }
+  const LockEntry* held = edge.to.empty() ? nullptr : tree.Follow(edge.to);
+  const Result<Spec> spec = Spec::Parse(edge.dependency->spec);
+  return held != nullptr && held->kind == Kind::kRegistry && spec && spec->IsFromRegistry() &&
+         held->manifest.name == PackageBehind(edge.name, edge.dependency->spec) &&
+         !HoldsWhatIsAsked(tree, edge);
+}
+
+std::multimap<std::string, std::string> FindOutOfRange(const LockTree& tree, const PathSet& paths) {
+  std::multimap<std::string, std::string> needs;
+  for (const auto& [path, edge] : UnmetEdges(tree, paths)) {
+    if (IsOutOfRange(tree, tree.entries.at(path), edge))
+      needs.emplace(edge.to, DescribeNeed(tree, path, edge));
+  }
+  return needs;
+}
+
 std::vector<std::string> FindUnmetDependencies(const LockTree& tree, const PathSet& paths) {
   std::vector<std::string> unmet;
-  for (const std::string& path : paths) {
-    const LockEntry& dependant = tree.entries.at(path);
-    if (dependant.kind == Kind::kForeign) continue;
-    if (tree.has_rewritten_manifests && dependant.kind != Kind::kProject) continue;
-    for (const Edge& edge : tree.EdgesFrom(path)) {
-      if (edge.dependency->IsPeer()) continue;
-      // The wrong version of an optional package does no harm if it is not installed.
-      if (edge.dependency->IsOptional() && !paths.contains(edge.to)) continue;
-      if (!IsMet(tree, path, edge)) unmet.push_back(DescribeUnmet(tree, path, edge));
-    }
+  for (const auto& [path, edge] : UnmetEdges(tree, paths)) {
+    if (IsOutOfRange(tree, tree.entries.at(path), edge)) continue;
+    unmet.push_back(
+        fmt::format("{}, but the lockfile has {}", DescribeNeed(tree, path, edge),
+                    FindsNothing(tree, edge) ? "none" : tree.Follow(edge.to)->manifest.version));
   }
   return unmet;
 }

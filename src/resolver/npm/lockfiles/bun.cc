@@ -15,7 +15,7 @@ namespace {
 
 using Kind = LockEntry::Kind;
 
-constexpr std::int64_t kNewestBunVersion = 2;
+constexpr std::int64_t kNewestBunVersion = 3;
 
 Manifest ReadManifest(JsonView json, ManifestOwner owner) {
   Manifest manifest = Manifest::FromJson(json, owner);
@@ -47,7 +47,8 @@ class BunReader {
     TRY(CheckPackageCount(packages.size()));
     std::ranges::stable_sort(packages, {}, [](const auto& package) { return package.first; });
     for (const auto& [key, json] : packages) TRY(AddPackage(key, json.Items()));
-    declared_.CompareOverrides(lock_["overrides"], tree_);
+    const bool nests_overrides = lock_["lockfileVersion"].Integer() >= 3;
+    declared_.CompareOverrides(lock_["overrides"], nests_overrides ? 2 : 1, tree_);
     return std::move(tree_);
   }
 

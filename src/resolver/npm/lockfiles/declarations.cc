@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/limits.h"
 #include "core/text.h"
@@ -31,6 +32,26 @@ bool AnySectionHas(JsonView json, const std::string& name, std::string_view spec
     const std::optional<std::string_view> declared = json[section][name].String();
     return declared && PlainSpec(*declared) == PlainSpec(spec);
   });
+}
+
+/// Bun nests rules as npm does. They become selectors, such as "a>b".
+void FlattenOverrides(JsonView table, const std::string& above,
+                      std::map<std::string, std::string>& rules) {
+  for (const auto& [key, value] : table.Members()) {
+    const std::string selector =
+        key == "." ? above : fmt::format("{}{}{}", above, above.empty() ? "" : ">", key);
+    if (value.IsObject()) {
+      FlattenOverrides(value, selector, rules);
+    } else {
+      rules.emplace(selector, value.Text());
+    }
+  }
+}
+
+std::vector<std::string> NamedSteps(std::string_view selector) {
+  std::vector<std::string> steps = SelectorSteps(selector);
+  std::erase(steps, "**");
+  return steps;
 }
 
 }  // namespace
@@ -78,6 +99,11 @@ Result<Declarations> Declarations::Load(const ProjectFiles& files, LockFormat fo
   }
   if (format == LockFormat::kBun) declared.ReadOverrides(json["overrides"]);
   declared.ReadOverrides(json["resolutions"]);
+  for (auto& [selector, spec] : declared.overrides_) {
+    if (!spec.starts_with('$')) continue;
+    const auto named = root->manifest.dependencies.find(spec.substr(1));
+    if (named != root->manifest.dependencies.end()) spec = named->second.spec;
+  }
   return declared;
 }
 
@@ -93,7 +119,7 @@ void Declarations::ReadCatalogs(JsonView holder) {
 }
 
 void Declarations::ReadOverrides(JsonView table) {
-  for (const auto& [selector, spec] : table.Members()) overrides_.emplace(selector, spec.Text());
+  FlattenOverrides(table, "", overrides_);
 }
 
 std::vector<std::pair<std::string_view, JsonView>> Declarations::ConfigDependencies() const {
@@ -199,12 +225,22 @@ void Declarations::Reconcile(const std::string& path, Manifest& recorded, LockTr
   recorded = std::move(manifest);
 }
 
-void Declarations::CompareOverrides(JsonView recorded, LockTree& tree) const {
+void Declarations::CompareOverrides(JsonView recorded, std::size_t most_steps,
+                                    LockTree& tree) const {
+  std::map<std::string, std::string> flat;
+  FlattenOverrides(recorded, "", flat);
+  std::set<std::pair<std::vector<std::string>, std::string>> rules;
+  for (const auto& [selector, spec] : flat) rules.emplace(NamedSteps(selector), spec);
   for (const auto& [selector, spec] : overrides_) {
-    // The tools expand references before recording them, and pass over yarn's nested selectors.
+    // The tools expand references before recording them.
     const bool is_literal = !spec.empty() && !spec.starts_with('$') && !Contains(spec, ":");
-    const bool is_nested = SelectorSteps(selector).size() > 1;
-    if (!is_literal || (!recorded[selector] && is_nested) || recorded[selector].Text() == spec) {
+    // They pass over yarn's selectors, or those that nest more deeply than they can record.
+    const std::size_t steps = SelectorSteps(selector).size();
+    const bool may_be_absent = steps > 1 && (steps > most_steps || !Contains(selector, ">"));
+    if (!is_literal || rules.contains({NamedSteps(selector), spec}) ||
+        (may_be_absent && std::ranges::none_of(rules, [&, &own = selector](const auto& rule) {
+           return rule.first == NamedSteps(own);
+         }))) {
       continue;
     }
     tree.disagreements.push_back(

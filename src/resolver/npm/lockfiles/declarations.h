@@ -39,8 +39,9 @@ class Declarations {
   /// `tree` where they differ.
   void Reconcile(const std::string& path, Manifest& recorded, LockTree& tree);
   bool IsReconciled(const std::string& path) const { return reconciled_.contains(path); }
-  /// Notes each override that the lockfile's copy lacks, or has another value for.
-  void CompareOverrides(JsonView recorded, LockTree& tree) const;
+  /// Notes each override that the lockfile's copy lacks, or has another value for. It has none
+  /// whose selector has more than `most_steps`.
+  void CompareOverrides(JsonView recorded, std::size_t most_steps, LockTree& tree) const;
   /// Gives the folders in `tree` that are only linked to their commands, and notes the members that
   /// were never reconciled. Withdraws a claim that manifests were rewritten if nothing could have.
   Status Complete(LockTree& tree) const;

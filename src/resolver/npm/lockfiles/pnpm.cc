@@ -69,7 +69,7 @@ class PnpmReader {
       // A member that is also injected as a copy keeps the edges that it has as a member.
       if (!instance.node->folder || instance.node->edges.empty()) Connect(instance);
     }
-    declared_.CompareOverrides(lock_["overrides"], tree_);
+    declared_.CompareOverrides(lock_["overrides"], 2, tree_);
     tree_.has_rewritten_manifests = static_cast<bool>(lock_["pnpmfileChecksum"]);
     TRY(LayOut(graph_, tree_));
     return std::move(tree_);

@@ -8,6 +8,7 @@
 #include "resolver/npm/lockfiles/own_manifests.h"
 #include "resolver/npm/lockfiles/package_lock.h"
 #include "resolver/npm/lockfiles/readers.h"
+#include "resolver/npm/manager_settings.h"
 #include "resolver/npm/selection.h"
 #include "resolver/npm/sources.h"
 #include "resolver/runtime_lock.h"
@@ -29,7 +30,30 @@ bool HasLineStarting(std::string_view text, const std::string& start) {
   return text.starts_with(start) || Contains(text, "\n" + start);
 }
 
-Result<LockFormat> Recognise(std::string_view name, std::string_view text) {
+Result<LockTree> ParseOtherFormat(LockFormat format, std::string_view text,
+                                  Declarations& declared) {
+  TRY(CheckNoConflictMarkers(text).Hint(
+      fmt::format("finish the merge; `{}` resolves such conflicts", UpdateCommand(format))));
+  if (Trim(text).empty()) return Error(Code::kBadInput, "it is empty");
+  if (format == LockFormat::kPnpm) return ReadPnpmLock(text, declared);
+  if (format == LockFormat::kYarnClassic) return ReadYarnClassicLock(text, declared);
+  if (format == LockFormat::kYarnBerry) return ReadYarnBerryLock(text, declared);
+  return ReadBunLock(text, declared);
+}
+
+Result<std::map<std::string_view, std::string>> LockfilesByTool(const ProjectFiles& files) {
+  std::map<std::string_view, std::string> by_tool;
+  for (const auto& [tool, name] : kUsualNames) {
+    if (!by_tool.contains(tool) && TRY(files.read(name, limits::kProjectFileBytes))) {
+      by_tool[tool] = name;
+    }
+  }
+  return by_tool;
+}
+
+}  // namespace
+
+Result<LockFormat> RecogniseLockfile(std::string_view name, std::string_view text) {
   if (name == "bun.lockb" || text.starts_with("#!/usr/bin/env bun")) {
     return Error(Code::kBadInput, "bun's binary lockfile cannot be read")
         .Hint("`bun install --save-text-lockfile --lockfile-only` writes bun.lock");
@@ -51,26 +75,14 @@ Result<LockFormat> Recognise(std::string_view name, std::string_view text) {
       .Hint("name a project's folder, its package.json or its lockfile; save it as UTF-8");
 }
 
-Result<LockTree> ParseOtherFormat(LockFormat format, std::string_view text,
-                                  Declarations& declared) {
-  TRY(CheckNoConflictMarkers(text).Hint(
-      fmt::format("finish the merge; `{}` resolves such conflicts", UpdateCommand(format))));
-  if (Trim(text).empty()) return Error(Code::kBadInput, "it is empty");
-  if (format == LockFormat::kPnpm) return ReadPnpmLock(text, declared);
-  if (format == LockFormat::kYarnClassic) return ReadYarnClassicLock(text, declared);
-  if (format == LockFormat::kYarnBerry) return ReadYarnBerryLock(text, declared);
-  return ReadBunLock(text, declared);
+Result<std::vector<std::string>> ListLockfiles(const ProjectFiles& files) {
+  std::vector<std::string> names;
+  for (const auto& [tool, name] : TRY(LockfilesByTool(files))) names.push_back(name);
+  return names;
 }
 
-}  // namespace
-
 Result<std::string> FindLockfile(const ProjectFiles& files) {
-  std::map<std::string_view, std::string> by_tool;
-  for (const auto& [tool, name] : kUsualNames) {
-    if (!by_tool.contains(tool) && TRY(files.read(name, limits::kProjectFileBytes))) {
-      by_tool[tool] = name;
-    }
-  }
+  const std::map<std::string_view, std::string> by_tool = TRY(LockfilesByTool(files));
   if (by_tool.empty()) {
     return Error(Code::kNotFound, "{} has no lockfile", files.folder.string())
         .Hint("`tidegate lock` writes one");
@@ -81,11 +93,8 @@ Result<std::string> FindLockfile(const ProjectFiles& files) {
     const auto chosen = by_tool.find(Cut(root->json["packageManager"].Text(), "@").first);
     if (chosen != by_tool.end()) return chosen->second;
   }
-  std::vector<std::string> names;
-  names.reserve(by_tool.size());
-  for (const auto& [tool, name] : by_tool) names.push_back(name);
   return Error(Code::kBadInput, "{} has {}; which one counts?", files.folder.string(),
-               Join(names, " and "))
+               Join(TRY(ListLockfiles(files)), " and "))
       .Hint(R"(name the lockfile as PROJECT, or set "packageManager" in package.json)");
 }
 
@@ -99,7 +108,7 @@ Result<LockTree> ReadLockfile(const ProjectFiles& files, const std::string& name
     text = with_line_feeds;
   }
   const std::string file = files.NameOf(name);
-  const LockFormat format = TRY(Recognise(name, text).While(file));
+  const LockFormat format = TRY(RecogniseLockfile(name, text).While(file));
   const std::string hint =
       fmt::format("restore the file, or have `{}` write it again", UpdateCommand(format));
   LockTree tree;
@@ -164,6 +173,8 @@ Result<Project> Project::Load(const ProjectFiles& files, const std::string& lock
     project.tree.borrowed_hashes = TRY(LoadBorrowedHashes(files));
   }
   project.settings = TRY(ProjectSettings::Load(files));
+  project.settings.legacy_peer_deps =
+      TRY(ManagerSettings::Load(files, Tool::kNpm)).HasLegacyPeerDeps();
   return project;
 }
 

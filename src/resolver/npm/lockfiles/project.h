@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "resolver/npm/lock_tree.h"
 #include "resolver/project_files.h"
@@ -9,12 +10,17 @@
 
 namespace tidegate::npm {
 
+/// The lockfiles that the project has, but for one that its own tool would pass over.
+Result<std::vector<std::string>> ListLockfiles(const ProjectFiles& files);
 /// The name of the project's lockfile. Code::kNotFound if it has none, and Code::kBadInput if it
 /// has several and "packageManager" does not choose.
 Result<std::string> FindLockfile(const ProjectFiles& files);
 
-/// Reads a lockfile of any format, which the usual `name` or else `text` gives away. What the
-/// project's own folders depend on is read from their package.json, where there is one.
+/// The format that the usual `name`, or else `text`, gives away. It does not tell npm's apart.
+Result<LockFormat> RecogniseLockfile(std::string_view name, std::string_view text);
+
+/// Reads a lockfile of any format. What the project's own folders depend on is read from their
+/// package.json, where there is one.
 Result<LockTree> ReadLockfile(const ProjectFiles& files, const std::string& name,
                               std::string_view text);
 
