@@ -159,8 +159,13 @@ Result<std::vector<std::string>> VariablesToPassOn(Invocation& invocation) {
   for (const std::string& variable : CurrentEnvironment()) {
     if (variable.starts_with("TIDEGATE_")) names.emplace(Cut(variable, "=").first);
   }
-  const Policy& policy = TRY(invocation.OpenContext())->policy;
-  for (const auto& [ecosystem, table] : policy.ecosystems) {
+  const Context& context = *TRY(invocation.OpenContext());
+  for (const auto& [ecosystem, table] : context.policy.ecosystems) {
+    if (const auto settings = context.discovery.SettingsOf(ecosystem)) {
+      for (const std::string& name : settings->variables) {
+        if (GetEnv(name)) names.insert(name);
+      }
+    }
     names.insert(table.main.token_env);
     for (const auto& binding : table.bindings) names.insert(binding.registry.token_env);
   }

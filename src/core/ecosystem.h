@@ -15,6 +15,7 @@
 
 namespace tidegate {
 
+struct OperatorSettings;
 struct Purl;
 
 /// Whether a version lies in some range.
@@ -139,6 +140,8 @@ struct EcosystemTraits {
   std::string_view runtime;
   /// The registry that this machine uses. Null if the policy must name one.
   std::string (*find_registry)(AskProgram) = nullptr;
+  /// What the operator has told that package manager. Null if that is not read.
+  OperatorSettings (*read_operator_settings)() = nullptr;
   /// The file in which a project configures its package manager, if that is read.
   std::string_view settings_file;
   InstallerSettings (*read_settings)(std::string_view text) = nullptr;

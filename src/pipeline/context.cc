@@ -1,7 +1,10 @@
 #include "pipeline/context.h"
 
+#include <algorithm>
+
 #include "core/once_map.h"
 #include "core/secrets.h"
+#include "core/text.h"
 
 namespace tidegate {
 
@@ -53,27 +56,88 @@ void* Context::Slot(std::type_index type, std::shared_ptr<void> (*make)()) const
   return shared_->kept.Get(type, make).get();
 }
 
+Result<Upstream> Context::UpstreamOf(const RegistryPolicy& registry, Ecosystem ecosystem) const {
+  Url url = registry.url ? *registry.url : TRY(discovery.Find(ecosystem));
+  return Upstream{.url = std::move(url),
+                  .token_env = registry.token_env,
+                  .allow_http = registry.allow_http,
+                  .file_origins = registry.file_origins,
+                  .settings = discovery.SettingsOf(ecosystem)};
+}
+
+std::vector<Upstream> Context::ApprovedUpstreams(Ecosystem ecosystem) const {
+  const EcosystemPolicy& table = policy.For(ecosystem);
+  std::vector<Upstream> upstreams;
+  const auto add = [&](const RegistryPolicy& registry) {
+    if (Result<Upstream> upstream = UpstreamOf(registry, ecosystem))
+      upstreams.push_back(*std::move(upstream));
+  };
+  add(table.main);
+  for (const EcosystemPolicy::Binding& binding : table.bindings) add(binding.registry);
+  if (table.main.url) return upstreams;
+  if (const auto& found = discovery.FindWithScopes(ecosystem)) {
+    for (const auto& [scope, url] : found->scopes)
+      add({.url = url, .allow_http = table.main.allow_http});
+  }
+  return upstreams;
+}
+
+std::optional<std::string> Context::RegistryOfScope(Ecosystem ecosystem,
+                                                    std::string_view scope) const {
+  if (!policy.For(ecosystem).main.url) {
+    const auto& found = discovery.FindWithScopes(ecosystem);
+    if (found && found->scopes.contains(scope))
+      return found->scopes.find(scope)->second.secret_text();
+  }
+  const std::shared_ptr<const OperatorSettings> settings = discovery.SettingsOf(ecosystem);
+  if (!settings || !settings->scope_registries.contains(scope)) return std::nullopt;
+  return settings->scope_registries.find(scope)->second;
+}
+
+Result<Upstream> Context::UpstreamOf(const PackageId& package) const {
+  const Ecosystem ecosystem = package.ecosystem();
+  const EcosystemPolicy& table = policy.For(ecosystem);
+  const RegistryPolicy& registry = table.RegistryFor(package);
+  const std::string_view scope = Cut(package.name(), "/").first;
+  const bool is_unbound_scope = &registry == &table.main && scope.starts_with('@');
+  const std::optional<std::string> own =
+      is_unbound_scope ? RegistryOfScope(ecosystem, scope) : std::nullopt;
+  if (!own) return UpstreamOf(registry, ecosystem);
+
+  const Result<Url> wanted = Url::Parse(WithoutLoginOrQuery(*own));
+  for (Upstream& upstream : ApprovedUpstreams(ecosystem)) {
+    if (wanted &&
+        upstream.url.WithoutQuery().Below("").secret_text() == wanted->Below("").secret_text()) {
+      return std::move(upstream);
+    }
+  }
+  // The name may be private, and the main registry may have a stranger's package under it.
+  const std::string_view key = ecosystem.traits().registry_key;
+  std::string hint = fmt::format(
+      R"(the operator can add to the policy: [[{}.bind]] names = ["{}"], with the {} to ask)",
+      NameOf(ecosystem), scope, key);
+  if (!table.main.url) {
+    hint += fmt::format("; or remove the line {}.{} from {}, to have the settings taken afresh",
+                        NameOf(ecosystem), key, discovery.file().string());
+  }
+  return Error(Code::kUnavailable,
+               "this machine's {} settings give {} its own registry, {}, which is not approved",
+               NameOf(ecosystem), scope, wanted ? wanted->Redacted() : "a malformed URL")
+      .Hint(std::move(hint));
+}
+
 Result<Url> Context::RegistryUrlOf(const PackageId& package) const {
-  const RegistryPolicy& registry = policy.For(package.ecosystem()).RegistryFor(package);
-  return registry.url ? *registry.url : discovery.Find(package.ecosystem());
+  return TRY(UpstreamOf(package)).url;
 }
 
 Result<Upstream> Context::UpstreamFor(const ClearedName& name) const {
-  const RegistryPolicy& registry =
-      policy.For(name.package().ecosystem()).RegistryFor(name.package());
-  Url url = TRY(RegistryUrlOf(name.package()));
-  return Upstream{std::move(url), registry.token_env, registry.allow_http, registry.file_origins};
+  return UpstreamOf(name.package());
 }
 
 std::vector<std::string> Context::ApprovedRegistries(Ecosystem ecosystem) const {
   std::vector<std::string> fingerprints;
-  const auto add = [&](const RegistryPolicy& registry) {
-    const Result<Url> url = registry.url ? *registry.url : discovery.Find(ecosystem);
-    if (url) fingerprints.push_back(RegistryFingerprint(url->secret_text()));
-  };
-  add(policy.For(ecosystem).main);
-  for (const EcosystemPolicy::Binding& binding : policy.For(ecosystem).bindings)
-    add(binding.registry);
+  for (const Upstream& upstream : ApprovedUpstreams(ecosystem))
+    fingerprints.push_back(RegistryFingerprint(upstream.url.secret_text()));
   return fingerprints;
 }
 

@@ -29,7 +29,9 @@ class Context {
   Result<Upstream> UpstreamFor(const ClearedName& name) const;
   /// Its address alone, to compare with or to write into a lockfile.
   Result<Url> RegistryUrlOf(const PackageId& package) const;
-  /// The RegistryFingerprint() of each registry that may be asked.
+  /// Each registry that may be asked, the main one first. For what names no package.
+  std::vector<Upstream> ApprovedUpstreams(Ecosystem ecosystem) const;
+  /// The RegistryFingerprint() of each.
   std::vector<std::string> ApprovedRegistries(Ecosystem ecosystem) const;
   MetadataCache listings() const { return {store.metadata_cache(), store.staging()}; }
 
@@ -64,6 +66,10 @@ class Context {
   Context(const std::shared_ptr<Shared>& shared, Progress& its_progress, GateKnowledge& knowledge);
   Context(std::shared_ptr<Shared> shared, Progress& its_progress, Admission its_admission);
   void* Slot(std::type_index type, std::shared_ptr<void> (*make)()) const;
+  Result<Upstream> UpstreamOf(const RegistryPolicy& registry, Ecosystem ecosystem) const;
+  Result<Upstream> UpstreamOf(const PackageId& package) const;
+  /// As it was saved, or else as the operator's settings have it now. It may not be approved.
+  std::optional<std::string> RegistryOfScope(Ecosystem ecosystem, std::string_view scope) const;
 };
 
 /// Tells registries apart without showing a token in their URLs. A login, a query and a final slash

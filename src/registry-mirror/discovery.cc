@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/toml.h"
 #include "core/tree_path.h"
+#include "registry-mirror/apt_sources.h"
 
 namespace tidegate {
 namespace {
@@ -25,21 +26,6 @@ std::string Ask(std::string_view program, std::vector<std::string> arguments,
   return output && output->status == 0 ? output->out : "";
 }
 
-std::string AskApt(AskProgram ask, std::string_view label) {
-  const std::string targets =
-      ask("apt-get", {"indextargets", "--format", "$(LABEL) $(REPO_URI)"}, "");
-  for (const std::string_view line : Words(targets, "\n")) {
-    auto [found_label, url] = Cut(line, " ");
-    if (found_label != label) continue;
-    if (!Consume(url, "mirror+file:")) return std::string(url);
-    // Debian's cloud images name a file that lists their mirrors.
-    if (url.ends_with('/')) url.remove_suffix(1);
-    const auto list = ReadFile(url, limits::kMiB);
-    if (list && !Words(*list).empty()) return std::string(Words(*list).front());
-  }
-  return "";
-}
-
 /// All three list their channels with a platform's folder at the end.
 std::string AskConda(AskProgram ask) {
   for (const char* program : {"micromamba", "mamba", "conda"}) {
@@ -52,15 +38,26 @@ std::string AskConda(AskProgram ask) {
   return "";
 }
 
+using ScopeUrls = std::map<std::string, std::string, std::less<>>;
+
+ScopeUrls ScopesIn(JsonView table) {
+  ScopeUrls scopes;
+  for (const auto& [scope, url] : table["scopes"].Members()) scopes.emplace(scope, url.Text());
+  return scopes;
+}
+
 Status Save(const Path& file, JsonView saved, std::string_view table, std::string_view key,
-            const Url& url) {
+            const Url& url, const ScopeUrls& scopes) {
   std::string text =
       "# Upstreams that this machine's package managers named. policy.toml overrides them;\n"
       "# remove a line to have it asked again.\nversion = 1\n";
   const auto add = [&](std::string_view its_table, std::string_view its_key) {
-    const std::string value =
-        its_table == table && its_key == key ? url.secret_text() : saved[its_table][its_key].Text();
-    if (!value.empty()) text += fmt::format("{}.{} = {}\n", its_table, its_key, TomlString(value));
+    const bool is_new = its_table == table && its_key == key;
+    const std::string value = is_new ? url.secret_text() : saved[its_table][its_key].Text();
+    if (value.empty()) return;
+    text += fmt::format("{}.{} = {}\n", its_table, its_key, TomlString(value));
+    for (const auto& [scope, own] : is_new ? scopes : ScopesIn(saved[its_table]))
+      text += fmt::format("{}.scopes.{} = {}\n", its_table, TomlString(scope), TomlString(own));
   };
   for (const Ecosystem ecosystem : RegistryEcosystems())
     add(NameOf(ecosystem), ecosystem.traits().registry_key);
@@ -70,43 +67,70 @@ Status Save(const Path& file, JsonView saved, std::string_view table, std::strin
   return ReplaceFile(file, text);
 }
 
+Result<UpstreamDiscovery::Found> FoundAt(Url url, const ScopeUrls& scopes) {
+  UpstreamDiscovery::Found found{std::move(url)};
+  for (const auto& [scope, own] : scopes) found.scopes.emplace(scope, TRY(Url::Parse(own)));
+  return found;
+}
+
+Result<Url> UrlIn(const Result<UpstreamDiscovery::Found>& found) {
+  if (!found) return found.error();
+  return found->url;
+}
+
 }  // namespace
 
 Result<Url> UpstreamDiscovery::Find(Ecosystem ecosystem) {
+  return UrlIn(FindWithScopes(ecosystem));
+}
+
+const Result<UpstreamDiscovery::Found>& UpstreamDiscovery::FindWithScopes(Ecosystem ecosystem) {
   const EcosystemTraits& traits = ecosystem.traits();
-  return Answer(
-      {traits.name, traits.registry_key, Cut(traits.installers, " ").first, traits.find_registry});
+  return Answer({traits.name, traits.registry_key, Cut(traits.installers, " ").first,
+                 traits.find_registry, traits.read_operator_settings});
 }
 
 Result<Url> UpstreamDiscovery::FindDebianMirror(bool security) {
   if (!security) {
-    return Answer(
-        {"debian", "mirror", "apt", [](AskProgram ask) { return AskApt(ask, "Debian"); }});
+    return UrlIn(Answer(
+        {"debian", "mirror", "apt", [](AskProgram ask) { return AskAptForMirror(ask, false); }}));
   }
-  return Answer({"debian", "security_mirror", "apt",
-                 [](AskProgram ask) { return AskApt(ask, "Debian-Security"); }});
+  return UrlIn(Answer({"debian", "security_mirror", "apt",
+                       [](AskProgram ask) { return AskAptForMirror(ask, true); }}));
 }
 
 Result<Url> UpstreamDiscovery::FindCondaChannel() {
-  return Answer({"conda", "channel", "conda, mamba or micromamba", AskConda});
+  return UrlIn(Answer({"conda", "channel", "conda, mamba or micromamba", AskConda}));
 }
 
-Result<Url> UpstreamDiscovery::Answer(const Question& question) {
+std::shared_ptr<const OperatorSettings> UpstreamDiscovery::SettingsOf(Ecosystem ecosystem) {
+  const auto read = ecosystem.traits().read_operator_settings;
+  if (read == nullptr) return nullptr;
+  return settings_.Get(std::string(NameOf(ecosystem)),
+                       [&] { return Keepable<OperatorSettings>{.value = read(), .seconds = 1}; });
+}
+
+const Result<UpstreamDiscovery::Found>& UpstreamDiscovery::Answer(const Question& question) {
   const std::scoped_lock lock(mutex_);
   const std::pair key(question.table, question.key);
   if (!answers_.contains(key)) answers_.emplace(key, LoadOrAsk(question));
   return answers_.at(key);
 }
 
-Result<Url> UpstreamDiscovery::LoadOrAsk(const Question& question) {
+Result<UpstreamDiscovery::Found> UpstreamDiscovery::LoadOrAsk(const Question& question) {
   const std::string text = Exists(file_) ? TRY(ReadFile(file_, limits::kMiB)) : "";
   const JsonDocument saved = TRY(ParseToml(text).While(file_.string()));
   if (const auto known = saved[question.table][question.key].String()) {
-    return Url::Parse(*known).While(file_.string());
+    Url url = TRY(Url::Parse(*known).While(file_.string()));
+    return FoundAt(std::move(url), ScopesIn(saved[question.table])).While(file_.string());
   }
 
   const bool can_ask = question.ask != nullptr;
+  OperatorSettings settings;
+  if (question.read_settings != nullptr) settings = question.read_settings();
   Result<Url> url = Url::Parse(can_ask ? WithoutLoginOrQuery(question.ask(Ask)) : "");
+  // The tool may be missing, or refuse to print a URL that holds a password.
+  if (!url) url = Url::Parse(WithoutLoginOrQuery(settings.registry));
   if (!url) {
     return Error(Code::kUnavailable, "the policy names no [{}] {}{}", question.table, question.key,
                  can_ask ? fmt::format(", and {} here does not either", question.tool) : "")
@@ -114,10 +138,17 @@ Result<Url> UpstreamDiscovery::LoadOrAsk(const Question& question) {
                           question.table, (file_.parent_path() / "policy.toml").string(),
                           question.key, question.key));
   }
-  TRY(Save(file_, saved.root(), question.table, question.key, *url));
-  progress_.Note(fmt::format("Using {} as [{}] {}, as {} does (saved in {})", url->Redacted(),
+  ScopeUrls& scopes = settings.scope_registries;
+  for (auto& [scope, own] : scopes) own = WithoutLoginOrQuery(own);
+  std::erase_if(scopes, [](const auto& each) { return !Url::Parse(each.second); });
+  TRY(Save(file_, saved.root(), question.table, question.key, *url, scopes));
+  Found found = TRY(FoundAt(*std::move(url), scopes));
+  progress_.Note(fmt::format("Using {} as [{}] {}, as {} does (saved in {})", found.url.Redacted(),
                              question.table, question.key, question.tool, file_.string()));
-  return url;
+  for (const auto& [scope, own] : found.scopes)
+    progress_.Note(
+        fmt::format("Using {} for {}, as {} does", own.Redacted(), scope, question.tool));
+  return found;
 }
 
 }  // namespace tidegate

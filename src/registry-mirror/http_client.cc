@@ -4,10 +4,11 @@
 #include <random>
 #include <thread>
 
-#include "core/process.h"
 #include "core/text.h"
 #include "core/timestamp.h"
 #include "registry-mirror/curl_library.h"
+#include "registry-mirror/logins.h"
+#include "registry-mirror/refusal_reason.h"
 
 namespace tidegate {
 namespace {
@@ -26,7 +27,7 @@ bool IsRedirect(int status) {
 }
 
 bool IsTransient(int status) {
-  return status == 408 || status == 429 || status >= 500;
+  return status == 408 || status == 429 || (status >= 500 && status != 501);
 }
 
 /// Doubles each time, with jitter so that parallel requests do not return in step.
@@ -35,18 +36,18 @@ std::chrono::milliseconds Backoff(std::int64_t attempt) {
   return std::chrono::milliseconds(base_ms + (std::random_device()() % base_ms));
 }
 
-Result<std::string> TokenOf(const Upstream& upstream) {
-  if (upstream.token_env.empty()) return "";
-  if (const auto token = GetEnv(upstream.token_env)) return std::string(Trim(*token));
-  return Error(Code::kUnavailable, "the variable that token_env names is not set")
-      .Hint("export the token under that name; token_env holds the name, not the token");
-}
-
-Error Refusal(int status) {
-  Error error(status == 404 || status == 410 ? Code::kNotFound : Code::kUnavailable, "HTTP {}",
-              status);
-  if (status != 401 && status != 403) return error;
-  return std::move(error).Hint("check the token in the variable that the policy's token_env names");
+Error Refusal(const Upstream& upstream, const HttpRequest& request, const HttpResponse& response) {
+  if (response.status == 404 || response.status == 410)
+    return Error(Code::kNotFound, "HTTP {}", response.status);
+  // Only the words of a server that the operator chose are shown, and a form may hold a secret.
+  const bool is_quotable = upstream.is_in_policy &&
+                           response.url.origin() == upstream.url.origin() &&
+                           !Contains(request.content_type, "form");
+  const Result<std::string> sent = AuthorizationFor(upstream, response.url);
+  Error error(Code::kUnavailable, "HTTP {}{}", response.status,
+              is_quotable && sent ? ReasonFor(response, {request.authorization, *sent}) : "");
+  if (response.status != 401 && response.status != 403) return error;
+  return std::move(error).Hint(LoginHint(upstream, response.url));
 }
 
 }  // namespace
@@ -84,14 +85,16 @@ std::set<Endpoint> HttpClient::EndpointsOf(const Upstream& upstream) {
 }
 
 Exchange HttpClient::SendOnce(const Upstream& upstream, const HttpRequest& request,
-                              const std::string& token) {
+                              const std::string& authorization) {
   const Url& url = request.url;
   const Result<Destination> destination =
       CheckDestination(upstream, network_, url, EndpointsOf(upstream));
   if (!destination) {
     return {.response = destination.error(), .met_private_address = IsPrivateHost(url.host())};
   }
-  Exchange exchange = Send(Loop(), network_, request, *destination, token);
+  NetworkSettings network = network_;
+  if (network.ca_file.empty() && upstream.settings) network.ca_file = upstream.settings->ca_file;
+  Exchange exchange = Send(Loop(), network, request, *destination, authorization);
   if (exchange.peer && url.is_https() && IsPrivateHost(exchange.peer->address)) {
     const std::scoped_lock lock(mutex_);
     endpoints_[url.origin()].insert(*exchange.peer);
@@ -100,24 +103,25 @@ Exchange HttpClient::SendOnce(const Upstream& upstream, const HttpRequest& reque
 }
 
 Exchange HttpClient::Attempt(const Upstream& upstream, const HttpRequest& request,
-                             const std::string& token) {
-  Exchange exchange = SendOnce(upstream, request, token);
+                             const std::string& authorization) {
+  Exchange exchange = SendOnce(upstream, request, authorization);
   if (!exchange.met_private_address || !MayShareAddress(upstream, request.url)) return exchange;
   // The link may have come from the cache, so that the upstream has not been asked yet.
-  Exchange probe = SendOnce(upstream, {.url = upstream.url, .method = "HEAD"}, token);
-  return probe.response ? SendOnce(upstream, request, token) : std::move(probe);
+  const Result<std::string> own = AuthorizationFor(upstream, upstream.url);
+  Exchange probe = SendOnce(upstream, {.url = upstream.url, .method = "HEAD"}, own ? *own : "");
+  return probe.response ? SendOnce(upstream, request, authorization) : std::move(probe);
 }
 
 Result<HttpResponse> HttpClient::SendWithRetries(const Upstream& upstream,
                                                  const HttpRequest& request) {
-  const std::string token = TRY(TokenOf(upstream));
+  const std::string authorization = TRY(AuthorizationFor(upstream, request.url));
   TRY(CheckStillAnswering(request.url.origin()).Hint(kRetryHint));
   for (std::int64_t attempt = 0;; ++attempt) {
-    Exchange exchange = Attempt(upstream, request, token);
+    Exchange exchange = Attempt(upstream, request, authorization);
     std::chrono::milliseconds pause = Backoff(attempt);
     if (exchange.response && IsTransient(exchange.response->status)) {
       const std::int64_t asked_seconds = exchange.response->retry_after_seconds.value_or(0);
-      Error error = Refusal(exchange.response->status);
+      Error error = Refusal(upstream, request, *exchange.response);
       if (asked_seconds > kLongestRetryAfterSeconds) {
         return std::move(error).Hint(fmt::format("retry in {} s, as it asks", asked_seconds));
       }
@@ -134,12 +138,10 @@ Result<HttpResponse> HttpClient::SendWithRetries(const Upstream& upstream,
   }
 }
 
-Result<HttpResponse> HttpClient::Get(const Upstream& upstream, HttpRequest request) {
-  const std::string context = "fetching " + request.url.Redacted();
-  const bool may_be_unchanged = !request.etag.empty();
-  HttpResponse response = TRY(Call(upstream, std::move(request)));
-  if (response.status == 200 || (response.IsUnchanged() && may_be_unchanged)) return response;
-  return Refusal(response.status).While(context);
+Result<HttpResponse> HttpClient::Get(const Upstream& upstream, const HttpRequest& request) {
+  HttpResponse response = TRY(Call(upstream, request));
+  if (response.status == 200 || (response.IsUnchanged() && !request.etag.empty())) return response;
+  return Refusal(upstream, request, response).While("fetching " + request.url.Redacted());
 }
 
 Result<HttpResponse> HttpClient::Call(const Upstream& upstream, HttpRequest request) {

@@ -21,7 +21,7 @@ class HttpClient {
   /// Follows redirects that CheckDestination() permits, and retries what may pass. Succeeds only
   /// with 200, or 304 if an ETag was given. 404 and 410 are Code::kNotFound; all else is
   /// Code::kUnavailable.
-  Result<HttpResponse> Get(const Upstream& upstream, HttpRequest request);
+  Result<HttpResponse> Get(const Upstream& upstream, const HttpRequest& request);
   /// As Get(), but for any method, and leaves the final status for the caller to judge. A request
   /// that writes is redirected only within its origin.
   Result<HttpResponse> Call(const Upstream& upstream, HttpRequest request);
@@ -30,9 +30,11 @@ class HttpClient {
 
  private:
   Result<HttpResponse> SendWithRetries(const Upstream& upstream, const HttpRequest& request);
-  Exchange SendOnce(const Upstream& upstream, const HttpRequest& request, const std::string& token);
+  Exchange SendOnce(const Upstream& upstream, const HttpRequest& request,
+                    const std::string& authorization);
   /// As SendOnce(), but first learns where the upstream is, if only that can admit the request.
-  Exchange Attempt(const Upstream& upstream, const HttpRequest& request, const std::string& token);
+  Exchange Attempt(const Upstream& upstream, const HttpRequest& request,
+                   const std::string& authorization);
   std::set<Endpoint> EndpointsOf(const Upstream& upstream);
   TransferLoop& Loop();
   Status CheckStillAnswering(const std::string& origin);

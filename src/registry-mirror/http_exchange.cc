@@ -226,7 +226,7 @@ Exchange FailureOf(const Url& url, const Transfer& transfer, CURLcode code,
 }  // namespace
 
 Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequest& request,
-              const Destination& destination, const std::string& token) {
+              const Destination& destination, const std::string& authorization) {
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, Curl().slist_free_all);
   const auto add_header = [&](std::string_view start, const std::string& value) {
     if (value.empty() || value.find_first_of("\r\n") != std::string::npos) return;
@@ -237,7 +237,7 @@ Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequ
   add_header("Content-Type: ", request.content_type);
   add_header("Authorization: ", request.authorization);
   if (destination.send_token && request.authorization.empty()) {
-    add_header("Authorization: Bearer ", token);
+    add_header("Authorization: ", authorization);
   }
   // Waiting for "100 Continue" costs a round trip, or a second where a proxy never sends it.
   if (request.method != "GET") add_header("Expect", ":");

@@ -64,7 +64,8 @@ struct Exchange {
   std::optional<Endpoint> peer;
 };
 
+/// `authorization` is the upstream's, and is sent only if `destination` says so.
 Exchange Send(TransferLoop& loop, const NetworkSettings& network, const HttpRequest& request,
-              const Destination& destination, const std::string& token);
+              const Destination& destination, const std::string& authorization);
 
 }  // namespace tidegate

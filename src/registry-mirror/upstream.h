@@ -4,6 +4,7 @@
 // tested without a network.
 
 #include <cstdint>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,6 +12,8 @@
 #include "registry-mirror/url.h"
 
 namespace tidegate {
+
+struct OperatorSettings;
 
 /// An approved registry, index or mirror.
 struct Upstream {
@@ -24,13 +27,15 @@ struct Upstream {
   std::vector<std::string> file_origins;
   /// False if a package named it. Its own origin is then held to the rules for any other.
   bool is_in_policy = true;
+  /// Of its ecosystem's package manager, for a login and for authorities. May be null.
+  std::shared_ptr<const OperatorSettings> settings;
 };
 
 struct NetworkSettings {
   bool offline = false;
   /// Empty leaves it to https_proxy, http_proxy and no_proxy.
   std::string proxy;
-  /// Empty leaves it to SSL_CERT_FILE, or else the system's store.
+  /// Empty leaves it to the upstream's settings, to SSL_CERT_FILE, or else to the system's store.
   std::string ca_file;
   /// How long a connection may take to open, or a transfer may stall.
   std::int64_t timeout_seconds = 30;

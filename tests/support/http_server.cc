@@ -41,19 +41,24 @@ struct HttpServerCallbacks {
   }
 
   static MHD_Result Answer(void* context, MHD_Connection* connection, const char* path,
-                           const char* /*method*/, const char* /*version*/, const char* /*upload*/,
+                           const char* method, const char* /*version*/, const char* upload,
                            std::size_t* upload_size, void** state) {
+    // Each connection has a thread of its own.
+    thread_local std::string body;
     // Answering the first call, before the request is complete, would close the connection.
     if (std::exchange(*state, context) == nullptr) return MHD_YES;
-    // A body is read and dropped.
-    if (std::exchange(*upload_size, 0) > 0) return MHD_YES;
+    if (*upload_size > 0) {
+      body.append(upload, std::exchange(*upload_size, 0));
+      return MHD_YES;
+    }
     auto& server = *static_cast<HttpServer*>(context);
-    Request request{.path = path};
+    Request request{.path = path, .method = method, .body = std::exchange(body, {})};
     MHD_get_connection_values(connection, MHD_HEADER_KIND, AddHeader, &request);
     HttpServer::Handler handler = [](const Request&) { return Response{.status = 404}; };
     {
       const std::scoped_lock lock(server.mutex_);
       server.requests_.push_back(request);
+      if (server.handlers_.contains("")) handler = server.handlers_[""];
       if (server.handlers_.contains(path)) handler = server.handlers_[path];
     }
     Response response = handler(request);

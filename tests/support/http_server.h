@@ -16,6 +16,8 @@ struct Request {
   std::string path;
   /// Names are in lower case.
   std::map<std::string, std::string> headers;
+  std::string method;
+  std::string body;
 };
 
 struct Response {
@@ -42,6 +44,8 @@ class HttpServer {
   /// A handler that its client gives up on runs until the server is destroyed, so a slow one must
   /// own what it uses.
   void Handle(const std::string& path, Handler handler);
+  /// For every path that has no handler of its own.
+  void HandleOthers(Handler handler) { Handle("", std::move(handler)); }
   /// Serves fixed bytes, with an ETag.
   void Serve(const std::string& path, std::string body);
   /// A handler that gives no answer for as long as this server lives.

@@ -135,11 +135,11 @@ void World::Depend(const std::vector<NpmPackage>& packages) {
 }
 
 Command World::CommandFor(std::vector<std::string> arguments) const {
-  return {Program(),
-          std::move(arguments),
-          {"TIDEGATE_HOME=" + home().string(), "PATH=" + GetEnv("PATH").value_or(""),
-           "TIDEGATE_PUBLIC_FEEDS=off", "HOST_SECRET=only-the-host-knows"},
-          project()};
+  std::vector<std::string> environment = {
+      "TIDEGATE_HOME=" + home().string(), "PATH=" + GetEnv("PATH").value_or(""),
+      "TIDEGATE_PUBLIC_FEEDS=off", "HOST_SECRET=only-the-host-knows"};
+  environment.insert(environment.end(), variables.begin(), variables.end());
+  return {Program(), std::move(arguments), std::move(environment), project()};
 }
 
 ProcessOutput World::Run(std::vector<std::string> arguments, std::string_view input) const {

@@ -77,6 +77,9 @@ class World {
   Path Unpack(const std::string& image) const;
   std::size_t CountImages() const;
 
+  /// More of the environment of its commands, as "NAME=value".
+  std::vector<std::string> variables;
+
  private:
   TempDir folder_;
   NpmRegistry registry_;

@@ -1,6 +1,7 @@
 #include "core/npm/traits.h"
 
 #include "core/embedded.h"
+#include "core/npm/operator_settings.h"
 #include "core/npm/registry_signature.h"
 #include "core/npm/semver.h"
 #include "core/process.h"
@@ -112,6 +113,7 @@ constinit const EcosystemTraits kTraits = {
     .installer_tools = "node_modules/@npmcli/run-script/lib/node-gyp-bin",
     .runtime = "node",
     .find_registry = FindRegistry,
+    .read_operator_settings = ReadOperatorSettings,
     .settings_file = ".npmrc",
     .read_settings = ReadNpmrc,
     .borrowed_hashes_table = "npm_hashes",

@@ -4,6 +4,7 @@
 
 #include "core/embedded.h"
 #include "core/purl.h"
+#include "core/pypi/operator_settings.h"
 #include "core/pypi/specifier.h"
 #include "core/text.h"
 
@@ -97,6 +98,7 @@ constinit const EcosystemTraits kTraits = {
     .installers = "pip uv poetry",
     .runtime = "python3",
     .find_registry = FindIndex,
+    .read_operator_settings = ReadOperatorSettings,
     .build_tools_table = "python_build_tools",
     .lore = {.popular = [] { return EMBEDDED_FILE(popular_pypi); },
              .language = "Python",
