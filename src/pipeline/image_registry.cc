@@ -15,7 +15,8 @@ Result<oci::Client> OpenRepository(Context& context, const oci::Reference& refer
             reference.registry));
   }
   const RegistryPolicy& access = found->access;
-  const std::string usual = (access.allow_http ? "http://" : "https://") + found->name;
+  const std::string usual =
+      (access.allow_http ? "http://" : "https://") + oci::ApiHostOf(found->name);
   Url url = access.url ? *access.url : TRY(Url::Parse(usual));
   return oci::Client(context.http,
                      {std::move(url), access.token_env, access.allow_http, access.file_origins},

@@ -26,8 +26,26 @@ Result<JsonDocument> ReadJsonIn(const HttpResponse& response) {
       .Hint("check the registry's url in the policy");
 }
 
-std::string ReferrersTagOf(const Digest& subject) {
-  return "sha256-" + subject.Hex();
+/// Besides the specification's 404, Artifactory has answered 406, and ECR 405.
+bool SaysThereIsNoSuchApi(const HttpResponse& response) {
+  constexpr std::array kStatuses = {400, 404, 405, 406, 501};
+  return std::ranges::count(kStatuses, response.status) > 0;
+}
+
+/// The same artifact as an ordinary image, for a registry that takes only the types it knows of
+/// artifacts and configs, as GitLab's does. The file keeps its type.
+Manifest AsOrdinaryImage(JsonView artifact) {
+  Json json = Json::Object();
+  for (const auto& [key, value] : artifact.Members()) {
+    if (key == "config") {
+      json.Add(key, Json::Object({{"mediaType", kConfigType},
+                                  {"digest", Json(value["digest"])},
+                                  {"size", Json(value["size"])}}));
+    } else if (key != "artifactType") {
+      json.Add(key, Json(value));
+    }
+  }
+  return {std::string(kManifestType), json.Compact()};
 }
 
 Manifest IndexOver(Json descriptors) {
@@ -60,20 +78,20 @@ Result<Manifest> Client::GetManifest(const Digest& digest) const {
   return GetManifest(digest.ToString());
 }
 
-Result<bool> Client::Put(const Manifest& manifest, std::string_view selector) const {
-  const HttpResponse response =
-      TRY(session_->Send({.url = session_->UrlOf(fmt::format("manifests/{}", selector)),
-                          .max_bytes = kManifestBytes,
-                          .method = "PUT",
-                          .body = Content(manifest.text),
-                          .content_type = manifest.media_type,
-                          .wanted_headers = {"OCI-Subject"}}));
-  return !response.headers.at("OCI-Subject").empty();
+Result<HttpResponse> Client::Put(const Manifest& manifest, std::string_view tag) const {
+  const std::string selector = tag.empty() ? manifest.digest().ToString() : std::string(tag);
+  return session_->Try({.url = session_->UrlOf("manifests/" + selector),
+                        .max_bytes = kManifestBytes,
+                        .method = "PUT",
+                        .body = Content(manifest.text),
+                        .content_type = manifest.media_type,
+                        .wanted_headers = {"OCI-Subject"}});
 }
 
 Status Client::PutManifest(const Manifest& manifest, std::string_view tag) const {
   if (!tag.empty() && !IsTag(tag)) return Error(Code::kBadInput, "'{:.200}' is not a tag", tag);
-  TRY(Put(manifest, tag.empty() ? manifest.digest().ToString() : std::string(tag)));
+  const HttpResponse response = TRY(Put(manifest, tag));
+  if (response.status / 100 != 2) return session_->Explain(response);
   return Ok{};
 }
 
@@ -135,34 +153,46 @@ Result<bool> Client::PutBlob(const Digest& digest, const Content& content) const
   return true;
 }
 
-Result<Manifest> Client::GetReferrersTag(const Digest& subject) const {
-  Result<Manifest> index = GetManifest(ReferrersTagOf(subject));
-  if (index.FailedWith(Code::kNotFound)) return IndexOver(Json::Array());
-  if (!index || index->media_type == kIndexType) return index;
-  return Error(Code::kUnavailable, "the tag {} is not an index", ReferrersTagOf(subject))
-      .Hint("delete that tag from the registry");
+Result<Client::ReferrersTag> Client::GetReferrersTag(const Digest& subject) const {
+  std::string tag;
+  // GitLab's registry reads the usual tag as a digest, and answers with the subject itself.
+  for (const char* suffix : {"", ".referrers"}) {
+    tag = fmt::format("sha256-{}{}", subject.Hex(), suffix);
+    Result<Manifest> found = GetManifest(tag);
+    const Manifest index =
+        found.FailedWith(Code::kNotFound) ? IndexOver(Json::Array()) : TRY(std::move(found));
+    if (index.media_type == kIndexType && index.digest() != subject)
+      return ReferrersTag{tag, TRY(JsonDocument::Parse(index.text))};
+  }
+  return Error(Code::kUnavailable, "the tag {} does not name an index of referrers", tag)
+      .Hint("find out who pushed it, or use another repository");
 }
 
 Result<JsonDocument> Client::GetReferrers(const Digest& subject) const {
+  std::optional<JsonDocument> listed = TRY(AskForReferrers(subject));
+  // Some registries answer with an empty list whatever they hold.
+  if (listed && !(*listed)["manifests"].Items().empty()) return *std::move(listed);
+  return TRY(GetReferrersTag(subject)).index;
+}
+
+Result<std::optional<JsonDocument>> Client::AskForReferrers(const Digest& subject) const {
   Json descriptors = Json::Array();
   Url url = session_->UrlOf("referrers/" + subject.ToString());
   std::uint64_t read_bytes = 0;
   for (int page = 0; page < kReferrerPages; ++page) {
-    Result<HttpResponse> answer = session_->Send({.url = url,
-                                                  .max_bytes = kManifestBytes,
-                                                  .accept = std::string(kIndexType),
-                                                  .wanted_headers = {"Link"}});
-    if (page == 0 && answer.FailedWith(Code::kNotFound)) {
-      return JsonDocument::Parse(TRY(GetReferrersTag(subject)).text);
-    }
+    const HttpResponse response = TRY(session_->Try({.url = url,
+                                                     .max_bytes = kManifestBytes,
+                                                     .accept = std::string(kIndexType),
+                                                     .wanted_headers = {"Link"}}));
+    if (page == 0 && SaysThereIsNoSuchApi(response)) return std::nullopt;
     // Part of the list must not pass for all of it: the newest attestation may be in the rest.
-    const HttpResponse response = TRY(std::move(answer).As(Code::kUnavailable));
+    if (response.status != 200) return session_->Explain(response).As(Code::kUnavailable);
     read_bytes += response.body.size();
     if (read_bytes > kManifestBytes) break;
     const JsonDocument index = TRY(ReadJsonIn(response));
     for (const JsonView listed : index["manifests"].Items()) descriptors.Push(Json(listed));
     const std::optional<std::string> next = NextPageIn(response.headers.at("Link"));
-    if (!next) return JsonDocument::Parse(IndexOver(std::move(descriptors)).text);
+    if (!next) return TRY(JsonDocument::Parse(IndexOver(std::move(descriptors)).text));
     url = TRY(response.url.Resolve(*next).As(Code::kUnavailable));
   }
   return Error(Code::kUnavailable, "the referrers of {} pass the limit of {} pages or {}",
@@ -170,12 +200,23 @@ Result<JsonDocument> Client::GetReferrers(const Digest& subject) const {
       .Hint("delete the image's unused attachments from the registry");
 }
 
-Status Client::PutReferrer(const Manifest& manifest) const {
-  const std::string digest = manifest.digest().ToString();
-  if (TRY(Put(manifest, digest))) return Ok{};
+Status Client::PutReferrer(Manifest manifest) const {
   const JsonDocument json = TRY(JsonDocument::Parse(manifest.text));
+  HttpResponse response = TRY(Put(manifest));
+  if (response.status == 400 || response.status == 415) {
+    manifest = AsOrdinaryImage(json.root());
+    response = TRY(Put(manifest));
+  }
+  if (response.status / 100 != 2) return session_->Explain(response);
   const Digest subject = TRY(Digest::Parse(json["subject"]["digest"].Text()));
-  const JsonDocument index = TRY(JsonDocument::Parse(TRY(GetReferrersTag(subject)).text));
+  // ECR has sent that header without having the API.
+  if (!response.headers.at("OCI-Subject").empty()) {
+    const std::optional<JsonDocument> listed = TRY(AskForReferrers(subject));
+    if (listed && !(*listed)["manifests"].Items().empty()) return Ok{};
+  }
+
+  const std::string digest = manifest.digest().ToString();
+  const auto [tag, index] = TRY(GetReferrersTag(subject));
   Json descriptors = Json::Array();
   for (const JsonView listed : index["manifests"].Items()) {
     if (listed["digest"].String() == digest) return Ok{};
@@ -187,7 +228,7 @@ Status Client::PutReferrer(const Manifest& manifest) const {
                                   {"artifactType", json["artifactType"].Text()}});
   if (json["annotations"]) descriptor.Add("annotations", Json(json["annotations"]));
   descriptors.Push(std::move(descriptor));
-  return PutManifest(IndexOver(std::move(descriptors)), ReferrersTagOf(subject));
+  return PutManifest(IndexOver(std::move(descriptors)), tag);
 }
 
 }  // namespace tidegate::oci

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,7 +17,8 @@
 
 namespace tidegate {
 class HttpClient;
-}
+struct HttpResponse;
+}  // namespace tidegate
 
 namespace tidegate::oci {
 
@@ -61,13 +63,21 @@ class Client {
   /// The index of the manifests that name `subject` as theirs, which is the registry's word alone.
   /// It comes from all pages of the referrers API, or else from the tag that stands in for that.
   Result<JsonDocument> GetReferrers(const Digest& subject) const;
-  /// Puts a manifest that has a subject, and lists it under that tag if the registry does not.
-  Status PutReferrer(const Manifest& manifest) const;
+  /// Puts an artifact that has a subject, and lists it under that tag if the registry does not.
+  /// Where its types are refused, it goes as an ordinary image, which has another digest.
+  Status PutReferrer(Manifest manifest) const;
 
  private:
-  /// Says whether the registry took note of the manifest's subject.
-  Result<bool> Put(const Manifest& manifest, std::string_view selector) const;
-  Result<Manifest> GetReferrersTag(const Digest& subject) const;
+  struct ReferrersTag {
+    std::string tag;
+    JsonDocument index;
+  };
+
+  /// Leaves the status for the caller to judge.
+  Result<HttpResponse> Put(const Manifest& manifest, std::string_view tag = {}) const;
+  /// Nothing if the registry lacks that API.
+  Result<std::optional<JsonDocument>> AskForReferrers(const Digest& subject) const;
+  Result<ReferrersTag> GetReferrersTag(const Digest& subject) const;
 
   std::shared_ptr<Session> session_;
 };

@@ -27,7 +27,21 @@ std::string WithPrefix(std::string_view name, std::string_view prefix) {
   return fmt::format("{}/{}", prefix, name);
 }
 
+bool IsDockerHub(std::string_view registry) {
+  if (!Consume(registry, "index.")) Consume(registry, "registry-1.");
+  return registry == kDockerHub;
+}
+
 }  // namespace
+
+std::string ApiHostOf(std::string_view registry) {
+  return IsDockerHub(registry) ? fmt::format("registry-1.{}", kDockerHub) : std::string(registry);
+}
+
+std::string LoginKeyOf(std::string_view registry) {
+  return IsDockerHub(registry) ? fmt::format("https://index.{}/v1/", kDockerHub)
+                               : std::string(registry);
+}
 
 bool IsRegistryName(std::string_view text) {
   if (const std::size_t colon = text.rfind(':');
@@ -96,6 +110,8 @@ Result<Reference> Reference::Parse(std::string_view text, std::string_view defau
       !std::ranges::all_of(Split(reference.repository, "/"), IsRepositoryPart)) {
     return refuse("a name is up to 255 lower-case letters and digits, joined by . _ - or /");
   }
+  if (IsDockerHub(reference.registry) && !Contains(reference.repository, "/"))
+    reference.repository.insert(0, "library/");
   return reference;
 }
 

@@ -15,6 +15,14 @@ bool IsTag(std::string_view text);
 /// a port, or is "localhost".
 bool NamesRegistry(std::string_view text);
 
+/// Docker Hub as references spell it. Like any registry it needs approving, but it has conventions
+/// of its own: these two, and "library/" before a name of one part.
+inline constexpr std::string_view kDockerHub = "docker.io";
+/// The host that speaks the API for a registry.
+std::string ApiHostOf(std::string_view registry);
+/// The name under which Docker keeps a registry's login.
+std::string LoginKeyOf(std::string_view registry);
+
 /// An image in a registry. Each part is safe to put in a URL as it is.
 struct Reference {
   /// Reads "registry.example/team/app:1.2@sha256:…". With neither tag nor digest, the tag is

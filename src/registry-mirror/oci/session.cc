@@ -6,6 +6,7 @@
 #include "core/limits.h"
 #include "core/process.h"
 #include "core/text.h"
+#include "registry-mirror/refusal_reason.h"
 
 namespace tidegate::oci {
 namespace {
@@ -73,19 +74,19 @@ Result<Credentials> FromVariable(const std::string& name) {
   return Contains(value, ":") ? Credentials{.login = value} : Credentials{.bearer_token = value};
 }
 
-/// Docker writes a key as a host, as a URL, or as the URL of the registry's old index.
-bool IsKeyOf(std::string_view key, const std::string& registry) {
-  const std::string host =
-      ToLower(Cut(Contains(key, "://") ? Cut(key, "://").second : key, "/").first);
-  return host == registry || (host == "index." + registry && key.ends_with("/v1/"));
+/// Docker writes a key as a host or as a URL.
+std::string HostInKey(std::string_view key) {
+  return ToLower(Cut(Contains(key, "://") ? Cut(key, "://").second : key, "/").first);
 }
 
-std::pair<std::string_view, JsonView> EntryOf(JsonView table, const std::string& registry) {
-  if (table[registry]) return {registry, table[registry]};
-  for (const auto& member : table.Members()) {
-    if (IsKeyOf(member.first, registry)) return member;
+/// Gives the key too, or the one that Docker would have used.
+std::pair<std::string, JsonView> EntryOf(JsonView table, const std::string& registry) {
+  const std::string usual = LoginKeyOf(registry);
+  if (table[usual]) return {usual, table[usual]};
+  for (const auto& [key, entry] : table.Members()) {
+    if (LoginKeyOf(HostInKey(key)) == usual) return {std::string(key), entry};
   }
-  return {registry, {}};
+  return {usual, {}};
 }
 
 Result<Credentials> FromHelper(const std::string& helper, std::string_view server) {
@@ -150,15 +151,6 @@ constexpr const char* kChallengeHeader = "WWW-Authenticate";
 /// Another thread's token may be too narrow for this request, so one sign-in is not always enough.
 constexpr int kSignInsForARequest = 2;
 
-/// Such as " (MANIFEST_UNKNOWN)". The registry's prose is left out: it may echo what it was sent.
-std::string ErrorCodeIn(const std::string& body) {
-  const Result<JsonDocument> json = JsonDocument::Parse(body);
-  if (!json || (*json)["errors"].Items().empty()) return "";
-  const std::string code = (*json)["errors"].Items().front()["code"].Text();
-  const bool is_code = !code.empty() && Words(code, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_").empty();
-  return is_code ? fmt::format(" ({:.40})", code) : "";
-}
-
 }  // namespace
 
 Session::Session(HttpClient& http, Upstream upstream, Reference reference)
@@ -179,9 +171,10 @@ std::string Session::Authorization(bool writes) {
   return writes && !has_written_ ? "" : authorization_;
 }
 
-Error Session::Explain(const HttpResponse& refusal) const {
+Error Session::Explain(const HttpResponse& refusal) {
+  const std::scoped_lock lock(mutex_);
   Error error(refusal.status == 404 ? Code::kNotFound : Code::kUnavailable, "{} answered HTTP {}{}",
-              refusal.url.Redacted(), refusal.status, ErrorCodeIn(refusal.body));
+              refusal.url.Redacted(), refusal.status, ReasonFor(refusal, secrets_));
   if (refusal.status == 404) return std::move(error).Hint("check the image's name and tag");
   if (refusal.status != 401 && refusal.status != 403) {
     return std::move(error).Hint("check the registry's log, and its url in the policy");
@@ -228,7 +221,10 @@ Result<std::string> Session::SignIn(const HttpResponse& refusal, const std::stri
   const std::scoped_lock lock(mutex_);
   const bool needs_wider_scope = writes && !std::exchange(has_written_, true);
   if (authorization_ != refused && !needs_wider_scope) return authorization_;
-  if (!credentials_) credentials_ = TRY(FindCredentials(reference_.registry, upstream_));
+  if (!credentials_) {
+    credentials_ = TRY(FindCredentials(reference_.registry, upstream_));
+    secrets_ = {"Basic " + ToBase64(credentials_->login), credentials_->refresh_token};
+  }
   Challenges challenges = ParseChallenges(refusal.headers.at(kChallengeHeader));
   if (!credentials_->bearer_token.empty()) {
     authorization_ = "Bearer " + credentials_->bearer_token;
@@ -237,25 +233,31 @@ Result<std::string> Session::SignIn(const HttpResponse& refusal, const std::stri
   } else if (challenges.contains("basic") && !credentials_->login.empty()) {
     authorization_ = "Basic " + ToBase64(credentials_->login);
   }
+  secrets_.push_back(authorization_);
   return authorization_;
 }
 
 Result<HttpResponse> Session::Send(HttpRequest request) {
+  HttpResponse response = TRY(Try(std::move(request)));
+  if (response.status / 100 == 2) return response;
+  return Explain(response);
+}
+
+Result<HttpResponse> Session::Try(HttpRequest request) {
   const bool writes = request.method != "GET" && request.method != "HEAD";
   const bool is_own = request.url.origin() == upstream_.url.origin();
   request.wanted_headers.emplace_back(kChallengeHeader);
   if (is_own) request.authorization = Authorization(writes);
   for (int sign_ins = 0;; ++sign_ins) {
     HttpResponse response = TRY(http_.Call(addresses_, request));
-    if (response.status / 100 == 2) return response;
     // Only the registry itself may ask for credentials, not a host that it redirects to.
     if (response.status != 401 || !is_own || response.url.origin() != upstream_.url.origin() ||
         sign_ins == kSignInsForARequest) {
-      return Explain(response);
+      return response;
     }
     std::string fresh = TRY(SignIn(response, request.authorization, writes)
                                 .While("signing in to " + reference_.registry));
-    if (fresh == request.authorization) return Explain(response);
+    if (fresh == request.authorization) return response;
     request.authorization = std::move(fresh);
   }
 }

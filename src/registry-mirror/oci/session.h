@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "registry-mirror/http_client.h"
 #include "registry-mirror/oci/reference.h"
@@ -49,13 +50,15 @@ class Session {
   Url UrlOf(std::string_view path) const;
   /// Fails unless the answer's status is 2xx: 404 is Code::kNotFound, all else Code::kUnavailable.
   Result<HttpResponse> Send(HttpRequest request);
+  /// The same, but leaves the status for the caller to judge, and to Explain().
+  Result<HttpResponse> Try(HttpRequest request);
+  Error Explain(const HttpResponse& refusal);
 
  private:
   std::string Authorization(bool writes);
   /// Gives a new Authorization header, since `refused` was.
   Result<std::string> SignIn(const HttpResponse& refusal, const std::string& refused, bool writes);
   Result<std::string> FetchToken(const std::string& realm, const std::string& service);
-  Error Explain(const HttpResponse& refusal) const;
 
   HttpClient& http_;
   Upstream upstream_;
@@ -63,9 +66,12 @@ class Session {
   Upstream addresses_;
   Reference reference_;
 
-  std::mutex mutex_;
+  /// Signing in may have to explain a refusal.
+  std::recursive_mutex mutex_;
   std::optional<Credentials> credentials_;
   std::string authorization_;
+  /// All that was ever sent, which a refusal might echo.
+  std::vector<std::string> secrets_;
   bool has_written_ = false;
 };
 
