@@ -106,6 +106,9 @@ TEST_CASE("MirrorAuditsFromItsFeeds") {
   const Reply reply = world.Post("/npm/-/npm/v1/security/advisories/bulk",
                                  Gzip(R"({"lodash":["1.0.0","2.0.0"],"express":["1.0.0"]})"));
   REQUIRE(KeysOf(reply.json.root()) == "lodash");
+  // pnpm takes what follows a slash for the id in its ignoreGhsas, and audit-ci the fifth part.
+  const std::string url = reply.json["lodash"].Items().at(0)["url"].Text();
+  CHECK(Split(url, "/").at(4) == "GHSA-1");
   CHECK(reply.json["lodash"].Items().at(0)["vulnerable_versions"].Text() ==
         "1.0.0 || >=0.0.0-0 <2.0.0");
 

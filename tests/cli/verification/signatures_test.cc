@@ -39,6 +39,33 @@ std::string SortedNames(JsonView list) {
   return Join(names, " ");
 }
 
+TEST_CASE("CorepackVerifiesTheRegistrysSignatureThroughTheMirror") {
+  PublishingWorld world;
+  const RegistrySigner signer;
+  world.ListKeys(signer.Listing());
+  const NpmPackage manager{"pnpm",
+                           "9.0.0",
+                           R"("bin":{"pnpm":"bin/pnpm.cjs"})",
+                           {{"bin/pnpm.cjs", "console.log('stand-in ran')"}}};
+  const std::string signatures = signer.Signatures(manager);
+  world.Publish(manager, {.dist = signatures});
+  world.Start();
+  const Reply keys = world.Get("/npm/-/npm/v1/keys").Parsed();
+  CHECK(keys.json["keys"].Dump() == "[" + signer.Listing() + "]");
+  const Reply record = world.Get("/npm/pnpm/9.0.0").Parsed();
+  CHECK(R"("signatures":)" + record.json["dist"]["signatures"].Dump() == signatures);
+
+  if (!FindProgram("corepack")) return;
+  WriteFile(world.project() / "package.json", R"({"packageManager":"pnpm@9.0.0"})");
+  const ProcessOutput output =
+      RunTool("corepack", {"pnpm", "-v"}, world.project(),
+              {"HOME=" + world.scratch("corepack").string(), "COREPACK_DEFAULT_TO_LATEST=0",
+               "COREPACK_NPM_REGISTRY=" + world.url() + "/npm",
+               R"(COREPACK_INTEGRITY_KEYS={"npm":)" + keys.json["keys"].Dump() + "}"});
+  INFO(output.err);
+  CHECK(output.out == "stand-in ran\n");
+}
+
 TEST_CASE("NpmAuditSignaturesAgreesOnASignedRegistry") {
   PublishingWorld world;
   const RegistrySigner signer;

@@ -20,6 +20,17 @@ std::string_view NpmSeverityOf(const Advisory& advisory) {
   return NameOf(advisory.severity == Severity::kUnknown ? Severity::kModerate : advisory.severity);
 }
 
+/// Clients read the GHSA id from the end of this, to match their lists of ignored advisories.
+std::string UrlOfAdvisory(const Advisory& advisory) {
+  std::vector<std::string> ids = {advisory.id};
+  ids.insert(ids.end(), advisory.aliases.begin(), advisory.aliases.end());
+  for (const std::string& id : ids) {
+    if (id.starts_with("GHSA-") && IsAlphanumericOr(id, "-"))
+      return "https://github.com/advisories/" + id;
+  }
+  return SafeLine(advisory.id);
+}
+
 /// Each advisory repeats the versions that it affects, so repeats of a name are dropped, and its
 /// versions bounded.
 Result<std::map<PackageId, std::vector<std::string>>> VersionsToAudit(std::string_view body) {
@@ -63,7 +74,7 @@ Result<Response> AuditFromFeeds(const Context& context, std::string_view body) {
       constexpr std::size_t kIdDigits = 12;
       const std::string hex = Digest::Of(package.name() + " " + advisory.id).Hex();
       found.push_back(Json::Object({{"id", ParseUnsigned(hex.substr(0, kIdDigits), 16)},
-                                    {"url", SafeLine(advisory.id)},
+                                    {"url", UrlOfAdvisory(advisory)},
                                     {"title", SafeLine(advisory.summary)},
                                     {"severity", NpmSeverityOf(advisory)},
                                     {"vulnerable_versions", Join(affected, " || ")}}));

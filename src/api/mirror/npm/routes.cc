@@ -14,6 +14,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "ecosystems/npm/mirror.h"
+#include "registry-mirror/npm/history.h"
 #include "registry-mirror/npm/registry.h"
 
 namespace tidegate::api {
@@ -59,7 +60,15 @@ Json ManifestJson(const Release& release, const npm::ReleaseFacts& facts,
     json.Add("hasInstallScript", true);
   }
   Json dist = Json::Object({{"tarball", form.base_url + npm::ArchivePath(release)}});
-  if (facts.integrity) dist.Add("integrity", facts.integrity->ToString());
+  // A signature covers the text as the registry wrote it.
+  if (const std::string own = facts.record["dist"]["integrity"].Text(); Integrity::Parse(own)) {
+    dist.Add("integrity", own);
+  } else if (facts.integrity) {
+    dist.Add("integrity", facts.integrity->ToString());
+  }
+  const Result<JsonDocument> signatures =
+      JsonDocument::Parse(npm::Publishing::Read(facts.publishing).signatures);
+  if (signatures && signatures->root().IsArray()) dist.Add("signatures", Json(signatures->root()));
   if (const auto shasum = facts.record["dist"]["shasum"].String()) dist.Add("shasum", *shasum);
   json.Add("dist", std::move(dist));
   return json;
@@ -227,12 +236,28 @@ Result<Response> AnswerManifest(Service& service, const Request& request, NpmPat
   return AnswerAbout(service, request, path.name, 0, render);
 }
 
+/// The keys of every approved registry, by which a client checks the signatures.
+Result<Response> AnswerKeys(Service& service) {
+  const Snapshot snapshot = service.Current();
+  const Context& context = *snapshot.context;
+  const npm::RegistryClient client(context.http, context.listings());
+  std::vector<Json> keys;
+  for (const Upstream& registry : context.ApprovedUpstreams(npm::kEcosystem)) {
+    const JsonDocument listed =
+        TRY(client.GetKeys(registry, context.policy.ListingMaxAgeSeconds()));
+    for (const JsonView key : listed["keys"].Items()) keys.emplace_back(key);
+  }
+  if (keys.empty()) return MirrorProblem(404, "the approved registry lists no signing keys");
+  return Response{.body = Json::Object({{"keys", keys}}).Compact()};
+}
+
 Result<Response> GetFromNpm(Service& service, const Request& request) {
   std::string_view text = request.Parameter("path");
   if (text.empty() || text == "-/ping") return Response{.body = std::string("{}")};
   if (text == "-/whoami") {
     return Response{.body = Json::Object({{"username", request.caller.name}}).Compact()};
   }
+  if (text == "-/npm/v1/keys") return AnswerKeys(service);
   if (Consume(text, "-/refused/")) return RepeatRefusal();
   if (Consume(text, "-/package/")) {
     const NpmPath path = SplitNpmPath(text);
