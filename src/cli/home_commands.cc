@@ -66,7 +66,7 @@ Result<int> Confirm(Invocation& invocation) {
 }
 
 Result<int> RunDoctor(Invocation& invocation) {
-  constexpr std::array kStateNames = {"ok", "degraded", "missing"};
+  constexpr std::array kStateNames = {"ok", "degraded", "missing", "untried"};
   Json checks = Json::Array();
   std::vector<std::vector<std::string>> rows;
   bool lacks_something = false;

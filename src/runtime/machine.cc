@@ -5,6 +5,7 @@
 #include "core/limits.h"
 #include "core/parallel.h"
 #include "core/process.h"
+#include "core/text.h"
 #include "runtime/debian/runtime.h"
 #include "sandbox/host_checks.h"
 #include "sandbox/microvm.h"
@@ -83,25 +84,38 @@ Result<std::string> HostKernelKey() {
   return Digest::Of(TRY(ReadFile("/proc/version", limits::kMiB))).Hex();
 }
 
+/// A success lasts as long as the host's kernel, and a failure for `failure_hours`.
+Result<std::optional<KvmTrial>> RecallTrial(const Store& store, std::int64_t failure_hours) {
+  const auto memo = TRY(store.memos().Find(MemoKind::kAccelerator, TRY(HostKernelKey())));
+  if (!memo || (memo->value != "kvm" && !memo->IsYoungerThan(failure_hours))) return std::nullopt;
+  return KvmTrial{memo->value == "kvm", std::string(Cut(memo->value, " ").second)};
+}
+
 /// /dev/kvm can open and still never boot a guest, as under some nested virtualisation.
-Result<bool> KvmWorks(Context& context, const KernelSource& kernel) {
-  if (!CanOpenKvm()) return false;
-  const std::optional<bool> known = TRY(RememberedKvmTrial(context.store));
-  // Where the policy demands KVM, a trial that failed on a busy machine must not be final.
-  if (known && (*known || context.policy.sandbox.accelerator != "kvm")) return *known;
+Result<KvmTrial> RunTrial(Context& context, const GuestKernel& kernel) {
   context.progress.Note("Trying whether KVM boots a guest");
-  const bool boots = KvmBoots(TRY(kernel.open()));
+  const Status booted = TryKvm(kernel);
+  KvmTrial trial{static_cast<bool>(booted), booted ? "" : booted.error().message()};
   TRY(context.store.memos().Save(MemoKind::kAccelerator, TRY(HostKernelKey()),
-                                 {boots ? "kvm" : "tcg", std::nullopt, Now()}));
-  if (!boots) context.progress.Note("It does not: only emulation is available");
-  return boots;
+                                 {booted ? "kvm" : "tcg " + trial.reason, std::nullopt, Now()}));
+  return trial;
 }
 
 Result<Accelerator> ChooseAccelerator(Context& context, const KernelSource& kernel) {
+  constexpr std::int64_t kFailureHours = 24;
   const std::string& wanted = context.policy.sandbox.accelerator;
-  if (wanted != "tcg" && TRY(KvmWorks(context, kernel))) return Accelerator::kKvm;
+  if (wanted == "tcg") return Accelerator::kTcg;
+  std::optional<KvmTrial> trial = KvmTrial{.reason = "/dev/kvm does not open"};
+  if (CanOpenKvm()) trial = TRY(RecallTrial(context.store, wanted == "kvm" ? 0 : kFailureHours));
+  if (!trial) {
+    trial = TRY(RunTrial(context, TRY(kernel.open())));
+    if (!trial->boots && wanted != "kvm")
+      context.progress.Note("It does not, so microVMs are emulated: " + trial->reason);
+  }
+  if (trial->boots) return Accelerator::kKvm;
   if (wanted != "kvm") return Accelerator::kTcg;
-  return Error(Code::kUnavailable, "the policy demands KVM, which does not boot a guest here")
+  return Error(Code::kUnavailable, "the policy demands KVM, which does not boot a guest here: {}",
+               trial->reason)
       .Hint("`tidegate doctor` says what is missing");
 }
 
@@ -114,10 +128,12 @@ SnapshotCache SnapshotsOf(Context& context) {
 
 }  // namespace
 
-Result<std::optional<bool>> RememberedKvmTrial(const Store& store) {
-  const auto memo = TRY(store.memos().Find(MemoKind::kAccelerator, TRY(HostKernelKey())));
-  if (!memo) return std::nullopt;
-  return memo->value == "kvm";
+Result<std::optional<KvmTrial>> RetryKvm(Context& context) {
+  if (std::optional<KvmTrial> known = TRY(RecallTrial(context.store, 0))) return known;
+  const std::optional<Content> image = TRY(FindPart(context.store, kImageKey));
+  const std::optional<Content> modules = TRY(FindPart(context.store, kModulesKey));
+  if (!image || !modules) return std::nullopt;
+  return TRY(RunTrial(context, {*image, *modules}));
 }
 
 Result<Machine> PrepareMachine(Context& context) {

@@ -23,8 +23,16 @@ Result<Machine> PrepareMachine(Context& context);
 /// The one way for the workflow to run a task. Thread-safe; waits for a free VM slot.
 Result<TaskOutcome> RunOnMachine(const Machine& machine, const MayRun& admitted, const Task& task);
 
-/// Whether a trial boot under KVM succeeded on this host kernel; nothing if none was tried.
-Result<std::optional<bool>> RememberedKvmTrial(const Store& store);
+/// What a trial boot under KVM showed.
+struct KvmTrial {
+  bool boots = false;
+  /// Why not, with QEMU's own words.
+  std::string reason;
+};
+
+/// Tries again unless a guest has booted on this host kernel. Nothing if the home has no guest
+/// kernel to try with, as it fetches none.
+Result<std::optional<KvmTrial>> RetryKvm(Context& context);
 
 /// Debian's unzip, to lend to scripts. Like the kernel, it is fetched once and belongs to the home.
 Result<Content> ObtainUnzip(Context& context);

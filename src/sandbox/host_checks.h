@@ -10,7 +10,7 @@ namespace tidegate {
 struct HostCheck {
   std::string name;
   /// Sandboxes work when kDegraded, but not when kMissing.
-  enum class State : std::uint8_t { kOk, kDegraded, kMissing } state = State::kOk;
+  enum class State : std::uint8_t { kOk, kDegraded, kMissing, kUntried } state = State::kOk;
   std::string detail;
   /// Empty when kOk.
   std::string fix;
@@ -19,7 +19,7 @@ struct HostCheck {
 /// Checks QEMU, bubblewrap, user namespaces and access to KVM. Starts no VM.
 std::vector<HostCheck> CheckSandboxHost();
 
-/// KVM may open and yet never run a guest; KvmBoots() tells.
+/// KVM may open and yet never run a guest; TryKvm() tells.
 bool CanOpenKvm();
 
 }  // namespace tidegate

@@ -11,7 +11,6 @@
 #include <fstream>
 #include <thread>
 
-#include "sandbox/host_checks.h"
 #include "sandbox/task_session.h"
 #include "sandbox/vm.h"
 #include "store/home_folder.h"
@@ -87,8 +86,6 @@ Result<Vm> RestoreFromCache(const SnapshotCache& cache, const QemuInstallation& 
   return RestoreVm(qemu, hardware, made);
 }
 
-constexpr std::chrono::seconds kTrialPatience(3);
-
 /// Rounds up, so that few snapshots serve all limits. Then adds room for the kernel, its page
 /// tables and the init, so that a task meets its own limit before the VM runs out.
 std::int64_t RamFor(std::int64_t task_memory_mib) {
@@ -141,10 +138,9 @@ Result<TaskOutcome> RunFromSnapshot(const KernelSource& kernel, Accelerator acce
   return RunInNewVm(kernel, accelerator, &cache, task);
 }
 
-bool KvmBoots(const GuestKernel& kernel) {
-  const Result<QemuInstallation> qemu = FindQemu();
-  const Hardware hardware{.accelerator = Accelerator::kKvm, .ram_mib = RamFor(0)};
-  return qemu && CanOpenKvm() && BootVm(*qemu, hardware, kernel, kTrialPatience);
+Status TryKvm(const GuestKernel& kernel) {
+  return OutrunEmulation(TRY(FindQemu()), {.accelerator = Accelerator::kKvm, .ram_mib = RamFor(0)},
+                         kernel);
 }
 
 Result<UniqueFd> TakeVmSlot(const Path& folder, std::size_t count) {

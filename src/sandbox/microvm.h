@@ -37,8 +37,8 @@ struct SnapshotCache {
 Result<TaskOutcome> RunFromSnapshot(const KernelSource& kernel, Accelerator accelerator,
                                     const SnapshotCache& cache, const Task& task);
 
-/// Whether a trial guest boots under KVM within 3 s. The answer is worth remembering.
-bool KvmBoots(const GuestKernel& kernel);
+/// Boots a trial guest under KVM, or says why not. The answer is worth remembering.
+Status TryKvm(const GuestKernel& kernel);
 
 /// Waits until fewer than `count` slots of `folder` are held, by any thread or process, and holds
 /// one until the descriptor closes, as it does however this process ends.

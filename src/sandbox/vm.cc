@@ -125,10 +125,10 @@ Status Wake(GuestLink& link) {
 
 }  // namespace
 
-Result<Vm> BootVm(const QemuInstallation& qemu, const Hardware& hardware, const GuestKernel& kernel,
-                  std::chrono::seconds patience) {
+Result<Vm> BootVm(const QemuInstallation& qemu, const Hardware& hardware,
+                  const GuestKernel& kernel) {
   Vm vm = TRY(LaunchVm(qemu, hardware, {.kernel = &kernel}));
-  TRY(AwaitReady(vm.link, patience));
+  TRY(AwaitReady(vm.link, kBootPatience));
   TRY(Wake(vm.link));
   return vm;
 }
@@ -143,6 +143,21 @@ Result<Vm> RestoreVm(const QemuInstallation& qemu, const Hardware& hardware,
   }
   TRY(Wake(vm.link));
   return vm;
+}
+
+Status OutrunEmulation(const QemuInstallation& qemu, Hardware hardware, const GuestKernel& kernel) {
+  Vm vm = TRY(LaunchVm(qemu, hardware, {.kernel = &kernel}));
+  const auto greets_within = [&](std::chrono::seconds patience) -> Result<bool> {
+    const auto greeting = TRY(vm.link.Receive(std::chrono::steady_clock::now() + patience));
+    return greeting && greeting->message == wire::Message::kReady;
+  };
+  // On an idle machine this settles it.
+  if (TRY(greets_within(std::chrono::seconds(2)))) return Ok{};
+  hardware.accelerator = Accelerator::kTcg;
+  const Result<Vm> emulated = BootVm(qemu, hardware, kernel);
+  if (TRY(greets_within(std::chrono::seconds(1)))) return Ok{};
+  if (!emulated) return emulated.error();
+  return vm.link.Failure("had not booted by the time that an emulated one had");
 }
 
 Result<SavedVm> BootAndSaveVm(const QemuInstallation& qemu, Hardware hardware,

@@ -45,11 +45,15 @@ struct Vm {
 };
 
 // These two give a guest that has its own randomness and the right time, and waits for its task.
-Result<Vm> BootVm(const QemuInstallation& qemu, const Hardware& hardware, const GuestKernel& kernel,
-                  std::chrono::seconds patience = kBootPatience);
+Result<Vm> BootVm(const QemuInstallation& qemu, const Hardware& hardware,
+                  const GuestKernel& kernel);
 /// `hardware` must be what the snapshot was made with, but for the disks.
 Result<Vm> RestoreVm(const QemuInstallation& qemu, const Hardware& hardware,
                      const SnapshotFile& snapshot);
+
+/// Fails, with QEMU's last words, unless a guest boots on `hardware` no slower than an emulated
+/// one. A fixed time would tell more of how busy the machine is than of the accelerator.
+Status OutrunEmulation(const QemuInstallation& qemu, Hardware hardware, const GuestKernel& kernel);
 
 /// Boots a VM that gets no disk and no task, and saves it for WriteSnapshot().
 struct SavedVm {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/process.h"
+#include "registry-mirror/logins.h"
 #include "runtime/machine.h"
 #include "workflow/feeds/feeds.h"
 
@@ -42,6 +43,57 @@ std::vector<HostCheck> CheckFeeds(const Context& context) {
   return checks;
 }
 
+std::vector<HostCheck> CheckRegistries(const Context& context, Ecosystem ecosystem) {
+  const EcosystemTraits& traits = ecosystem.traits();
+  const std::string name = fmt::format("{} {}", traits.title, traits.registry_key);
+  std::vector<HostCheck> checks;
+  if (!context.policy.For(ecosystem).main.url) {
+    if (const Result<Url> url = context.discovery.Find(ecosystem); !url) {
+      checks.push_back(
+          CheckUpstream(name, url, traits.is_essential ? State::kMissing : State::kDegraded));
+    }
+  }
+  for (const Upstream& upstream : context.ApprovedUpstreams(ecosystem)) {
+    HostCheck& check = checks.emplace_back(CheckUpstream(name, upstream.url));
+    const Login* login = upstream.token_env.empty() ? LoginFor(upstream, upstream.url) : nullptr;
+    if (login == nullptr) continue;
+    check.detail += ", with the login in " + login->source;
+    if (login->unset_variable.empty()) continue;
+    check.state = State::kDegraded;
+    check.fix = LoginHint(upstream, upstream.url);
+  }
+  return checks;
+}
+
+/// For a host on which /dev/kvm opens.
+HostCheck CheckKvmBoots(Context& context) {
+  if (context.policy.sandbox.accelerator == "tcg")
+    return {"KVM", State::kUntried, "the policy has microVMs emulated"};
+  const Result<std::optional<KvmTrial>> trial = RetryKvm(context);
+  if (!trial) return {"KVM", State::kUntried, trial.error().message(), trial.error().hint()};
+  if (!*trial) {
+    return {"KVM", State::kUntried,
+            "/dev/kvm opens; the first microVM will show whether it boots a guest"};
+  }
+  if ((*trial)->boots) return {"KVM", State::kOk, "a trial guest booted"};
+  return {"KVM", State::kDegraded, "/dev/kvm opens, but guests are emulated: " + (*trial)->reason,
+          "turn on nested virtualisation, or stop any other hypervisor, and run this again"};
+}
+
+std::vector<HostCheck> CheckSandbox(Context& context) {
+  std::vector<HostCheck> checks = CheckSandboxHost();
+  HostCheck& kvm = *std::ranges::find(checks, "KVM", &HostCheck::name);
+  if (kvm.state == State::kOk) {
+    kvm = std::ranges::count(checks, State::kMissing, &HostCheck::state) == 0
+              ? CheckKvmBoots(context)
+              : HostCheck{"KVM", State::kUntried, "/dev/kvm opens"};
+  }
+  // KVM is the one thing whose lack only slows VMs down, unless the policy demands it.
+  if (kvm.state == State::kDegraded && context.policy.sandbox.accelerator == "kvm")
+    kvm.state = State::kMissing;
+  return checks;
+}
+
 }  // namespace
 
 std::vector<HostCheck> Diagnose(Context& context, const Path& policy_file) {
@@ -52,13 +104,8 @@ std::vector<HostCheck> Diagnose(Context& context, const Path& policy_file) {
        policy_file.string() +
            (Exists(policy_file) ? "" : " does not exist, so the defaults apply")},
   };
-  for (const Ecosystem ecosystem : RegistryEcosystems()) {
-    const EcosystemTraits& traits = ecosystem.traits();
-    const std::optional<Url>& url = policy.For(ecosystem).main.url;
-    checks.push_back(CheckUpstream(fmt::format("{} {}", traits.title, traits.registry_key),
-                                   url ? *url : context.discovery.Find(ecosystem),
-                                   traits.is_essential ? State::kMissing : State::kDegraded));
-  }
+  for (const Ecosystem ecosystem : RegistryEcosystems())
+    std::ranges::move(CheckRegistries(context, ecosystem), std::back_inserter(checks));
   const std::optional<Url>& mirror = policy.debian.mirror;
   checks.insert(
       checks.end(),
@@ -70,19 +117,7 @@ std::vector<HostCheck> Diagnose(Context& context, const Path& policy_file) {
                                    State::kDegraded));
   }
   std::ranges::move(CheckFeeds(context), std::back_inserter(checks));
-  const Result<std::optional<bool>> kvm_boots = RememberedKvmTrial(context.store);
-  for (HostCheck& check : CheckSandboxHost()) {
-    if (check.name == "KVM" && check.state == State::kOk && kvm_boots && *kvm_boots == false) {
-      check = {check.name, State::kDegraded,
-               "/dev/kvm opens, but a trial guest did not boot, so microVMs are emulated",
-               R"(enable nested virtualisation; [sandbox] accelerator = "kvm" tries again)"};
-    }
-    // KVM is the one thing whose lack only slows VMs down, unless the policy demands it.
-    if (check.state == State::kDegraded && policy.sandbox.accelerator == "kvm") {
-      check.state = State::kMissing;
-    }
-    checks.push_back(std::move(check));
-  }
+  std::ranges::move(CheckSandbox(context), std::back_inserter(checks));
   return checks;
 }
 
