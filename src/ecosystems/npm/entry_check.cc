@@ -6,15 +6,36 @@
 #include "core/npm/semver.h"
 #include "core/npm/traits.h"
 #include "core/text.h"
+#include "ecosystems/npm/registry.h"
 #include "resolver/npm/sources.h"
 
 namespace tidegate::npm {
 namespace {
 
-void CheckUrl(const Admission& admission, const LockEntry& entry, Report& report) {
+/// Whether the lockfile's URL is the one that the approved registry gives, whatever its form.
+Result<bool> IsRegistrysOwnUrl(Context& context, const Release& release, std::string_view url) {
+  const Judged<ClearedName> name = context.admission.Clear(release, true);
+  if (!name) return false;
+  Result<KnownRelease> known = LookUpRelease(context, *name);
+  if (known.FailedWith(Code::kNotFound)) return false;
+  const std::string listed = TRY(std::move(known)).facts.tarball_url;
+  // A lockfile that was sent to a server, or kept in a recipe, has lost the registry's token.
+  const auto comparable = [](std::string_view text) {
+    return PercentDecoded(WithoutSecrets(Cut(text, "#").first));
+  };
+  return !listed.empty() && comparable(url) == comparable(listed);
+}
+
+void CheckUrl(const Admission& admission, const LockEntry& entry, const Release& release,
+              Context* asking, Report& report) {
   if (entry.resolved.empty() ||
       UrlNamesRelease(entry.resolved, entry.manifest.name, entry.manifest.version)) {
     return;
+  }
+  if (asking != nullptr) {
+    const Result<bool> is_own = IsRegistrysOwnUrl(*asking, release, entry.resolved);
+    if (!is_own) report.Add(release, {admission.Explain(is_own.error())});
+    if (!is_own || *is_own) return;
   }
   Flag(admission, entry, Rule::kSource,
        fmt::format("the lockfile's URL does not name this release: {:.300}",
@@ -40,7 +61,7 @@ void Flag(const Admission& admission, const LockEntry& entry, Rule rule, std::st
 }
 
 std::optional<Release> CheckOrigin(const Admission& admission, const LockEntry& entry,
-                                   Report& report) {
+                                   Report& report, Context* asking) {
   using Kind = LockEntry::Kind;
   const Manifest& manifest = entry.manifest;
   if (entry.kind == Kind::kForeign) {
@@ -57,7 +78,7 @@ std::optional<Release> CheckOrigin(const Admission& admission, const LockEntry& 
   if (entry.kind == Kind::kBundled) {
     report.Add(release, admission.ClearListed(release).findings);
     // Its publisher may have had it from anywhere, but not from another release's place.
-    if (Contains(entry.resolved, "/-/")) CheckUrl(admission, entry, report);
+    if (Contains(entry.resolved, "/-/")) CheckUrl(admission, entry, release, nullptr, report);
     return std::nullopt;
   }
   if (!Version::Parse(release.version) || !IsAlphanumericOr(release.version, ".-+")) {
@@ -65,7 +86,7 @@ std::optional<Release> CheckOrigin(const Admission& admission, const LockEntry& 
          kTamperHint, report);
     return std::nullopt;
   }
-  CheckUrl(admission, entry, report);
+  CheckUrl(admission, entry, release, asking, report);
   return release;
 }
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/admission.h"
+#include "pipeline/context.h"
 #include "registry-mirror/npm/packument.h"
 #include "resolver/npm/lock_tree.h"
 #include "resolver/runtime_lock.h"
@@ -18,9 +18,10 @@ inline constexpr std::string_view kTamperHint =
 Subject SubjectOf(const LockEntry& entry);
 
 /// Reports what is wrong with where an entry comes from or what it is called, and judges a bundled
-/// one by the lists. Gives the release of an entry that is to come from the registry.
+/// one by the lists. Gives the release of an entry that is to come from the registry. With
+/// `asking`, the registry may confirm a URL of an unknown form.
 std::optional<Release> CheckOrigin(const Admission& admission, const LockEntry& entry,
-                                   Report& report);
+                                   Report& report, Context* asking = nullptr);
 
 /// Reports a registry entry that has no usable hash.
 void CheckHasHash(const Admission& admission, const LockEntry& entry, LockFormat format,

@@ -274,7 +274,7 @@ class ToolChecker {
       if (IsOmitted(entry, omit_) || (entry.manifest.version.empty() && UrlOf(entry).empty()))
         continue;
       Report local;
-      const std::optional<Release> release = CheckOrigin(admission_, entry, local);
+      const std::optional<Release> release = CheckOrigin(admission_, entry, local, &context_);
       const Judged<ClearedName> name =
           release ? admission_.ClearListed(*release) : Judged<ClearedName>();
       if (release) local.Add(*release, name.findings);

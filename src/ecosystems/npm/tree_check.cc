@@ -90,7 +90,8 @@ class TreeChecker {
     std::set<std::string_view> claimed_by_packages;
     for (const std::string& path : selected) {
       const LockEntry& entry = tree_.entries.at(path);
-      if (const std::optional<Release> release = CheckOrigin(admission_, entry, report_)) {
+      if (const std::optional<Release> release =
+              CheckOrigin(admission_, entry, report_, &context_)) {
         if (!BorrowsHashes(tree_)) CheckHasHash(admission_, entry, tree_.format, report_);
         CheckPlatform(admission_, entry, target_, report_);
         wanted_[*release].paths.push_back(path);
@@ -147,7 +148,7 @@ class TreeChecker {
     PathSet selected = SelectEntries(tree_, target_, omit);
     for (const std::string& path : selected) {
       const std::optional<Release> release =
-          CheckOrigin(admission_, tree_.entries.at(path), report_);
+          CheckOrigin(admission_, tree_.entries.at(path), report_, &context_);
       if (release && wanted_.contains(*release)) wanted_.at(*release).paths.push_back(path);
     }
     return selected;

@@ -40,7 +40,12 @@ bool UrlNamesRelease(std::string_view url, std::string_view name, std::string_vi
       if (ends_with(path, fmt::format("/{}/{}/{}-{}.tgz", name, folder, file, version)))
         return true;
     }
+    // As Gitea does.
+    if (ends_with(path, fmt::format("/{0}/-/{1}/{2}-{1}.tgz", name, version, file))) return true;
   }
+  // As JSR does.
+  if (name.starts_with("@jsr/") && path.ends_with(fmt::format("/{}/{}.tgz", name, version)))
+    return true;
   // As GitHub Packages does, with a hash for a file name.
   return ends_with(ParentOf(path), fmt::format("/download/{}/{}", name, version));
 }
