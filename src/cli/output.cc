@@ -12,6 +12,7 @@
 #include "core/interpreter.h"
 #include "core/text.h"
 #include "core/unicode.h"
+#include "gate/candidate.h"
 
 namespace tidegate::cli {
 namespace {
@@ -40,6 +41,24 @@ std::string DescribeRow(const Subject& subject, const ReportRow& row) {
   for (const Finding& finding : row.findings)
     text += DescribeFinding(finding, row.NextStepFor(finding));
   return text;
+}
+
+/// Makes a question about a whole index, on which many packages wait, one row.
+Report WithIndexesApart(const Report& report) {
+  Report apart;
+  for (const auto& [subject, row] : report.rows()) {
+    std::vector<Finding> own;
+    for (const Finding& finding : row.findings) {
+      if (finding.review && finding.review->name == kUndatedIndex &&
+          subject.name != kUndatedIndex) {
+        apart.Add({subject.ecosystem, kUndatedIndex}, {finding});
+      } else {
+        own.push_back(finding);
+      }
+    }
+    apart.Add(subject, own).via = row.via;
+  }
+  return apart;
 }
 
 std::string DescribeRows(const Report& report, Verdict verdict) {
@@ -155,9 +174,10 @@ std::string Table(const std::vector<std::vector<std::string>>& rows) {
 }
 
 std::string Describe(const Report& report) {
-  std::string text = DescribeRowsOrRules(report, Verdict::kDeny) + DescribeErrorRows(report) +
-                     DescribeRowsOrRules(report, Verdict::kReview) +
-                     DescribeRowsOrRules(report, Verdict::kWarn);
+  const Report rows = WithIndexesApart(report);
+  std::string text = DescribeRowsOrRules(rows, Verdict::kDeny) + DescribeErrorRows(rows) +
+                     DescribeRowsOrRules(rows, Verdict::kReview) +
+                     DescribeRowsOrRules(rows, Verdict::kWarn);
   for (const Interpreter* interpreter : kInterpreters) {
     const auto found = report.runtimes.find(interpreter->name);
     if (found == report.runtimes.end() || found->second.reason.empty()) continue;
@@ -171,12 +191,13 @@ std::string Describe(const Report& report) {
     text += fmt::format("error: {}\n", Printable(error->message()));
     if (!error->hint().empty()) text += fmt::format("  next: {}\n", Printable(error->hint()));
   }
-  return text + NextAfterSummary(report);
+  return text + NextAfterSummary(rows);
 }
 
 std::string DescribeEach(const Report& report) {
+  const Report rows = WithIndexesApart(report).OnlyFindings();
   std::string text;
-  for (const auto& [subject, row] : report.rows()) {
+  for (const auto& [subject, row] : rows.rows()) {
     text += Printable(subject.ToString()) + "\n";
     for (const Finding& finding : row.findings) text += DescribeFinding(finding, "");
   }

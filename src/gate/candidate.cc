@@ -94,6 +94,11 @@ Json ToJson(const Candidate& candidate) {
     if (!facts->yank.empty()) json.Add("yank", facts->yank);
     if (facts->lacks_hash) json.Add("lacks_hash", true);
     if (facts->maintained_since != 0) json.Add("maintained_since", facts->maintained_since);
+    if (facts->is_pinned_on_first_use) json.Add("pinned_on_first_use", true);
+    if (const std::optional<UndatedIndex>& index = facts->undated_index) {
+      json.Add("undated_index",
+               Json::Object({{"origin", index->origin}, {"fingerprint", index->fingerprint}}));
+    }
     if (facts->publication) json.Add("publication", facts->publication->ToJson());
   }
   return json;
@@ -116,7 +121,10 @@ Result<Candidate> CandidateFromJson(JsonView json) {
                           .yank = json["yank"].Text(),
                           .license = json["license"].Text(),
                           .lacks_hash = json["lacks_hash"].IsTrue(),
+                          .is_pinned_on_first_use = json["pinned_on_first_use"].IsTrue(),
                           .maintained_since = json["maintained_since"].Integer().value_or(0)};
+    if (const JsonView index = json["undated_index"])
+      candidate.registry->undated_index = {index["origin"].Text(), index["fingerprint"].Text()};
     if (const JsonView publication = json["publication"]) {
       candidate.registry->publication =
           std::make_shared<const Publication>(Publication::FromJson(publication));

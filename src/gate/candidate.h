@@ -61,6 +61,16 @@ struct Publication {
 /// "absent", "unchecked", "invalid" or "valid".
 std::string_view NameOf(Publication::Signature signature);
 
+/// What stands for a package's name in a review of an UndatedIndex.
+inline constexpr std::string_view kUndatedIndex = "undated-index";
+
+/// A registry that gives no dates.
+struct UndatedIndex {
+  std::string origin;
+  /// Tells it from others of that origin.
+  std::string fingerprint;
+};
+
 /// What a registry, and this home's memory of it, say about a release.
 struct RegistryFacts {
   Timestamp published = 0;
@@ -77,8 +87,12 @@ struct RegistryFacts {
   std::shared_ptr<const Publication> publication;
   /// The registry gives nothing to verify the archive by.
   bool lacks_hash = false;
+  /// Nor does a lockfile, so the archive is held to the hash that it had when it was first fetched.
+  bool is_pinned_on_first_use = false;
   /// Of the package, as TrackRecord has it.
   Timestamp maintained_since = 0;
+  /// Set if the release has no date, and was there already when this home first listed the package.
+  std::optional<UndatedIndex> undated_index;
 };
 
 /// All that the gate is told about one package.

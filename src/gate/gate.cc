@@ -52,7 +52,10 @@ std::vector<Finding> Gate::JudgeVersion(const Candidate& candidate) const {
       CheckStanding(*candidate.registry, findings);
   }
   findings = Settled(candidate.release, candidate.integrity, std::move(findings));
-  if (candidate.registry) CheckPublication(candidate, findings);
+  if (candidate.registry) {
+    SettleByIndex(candidate, findings);
+    CheckPublication(candidate, findings);
+  }
   CheckRejections(candidate.release, findings);
   return findings;
 }

@@ -97,6 +97,8 @@ class Gate {
   void CheckAge(const Candidate& candidate, Findings& findings) const;
   void CheckPolicyAge(const Candidate& candidate, Findings& findings) const;
   void CheckProjectAge(const Candidate& candidate, Findings& findings) const;
+  /// Turns a wait for want of a date into one question about the whole index.
+  void SettleByIndex(const Candidate& candidate, Findings& findings) const;
   void CheckStanding(const RegistryFacts& facts, Findings& findings) const;
 
   // publication_rules.cc

@@ -99,6 +99,12 @@ void Gate::MatchAdvisories(const Release& release, Findings& findings) const {
 
 void Gate::CheckHash(const Candidate& candidate, Findings& findings) const {
   if (!candidate.registry->lacks_hash) return;
+  if (candidate.registry->is_pinned_on_first_use) {
+    return findings.push_back(
+        Draft(Rule::kNoRegistryHash,
+              "neither the registry nor a lockfile gives a hash, so the file is trusted as it is "
+              "first fetched, and held to that hash from then on"));
+  }
   findings.push_back(
       candidate.archive.empty()
           ? Draft(Rule::kIntegrity,
@@ -159,6 +165,29 @@ void Gate::CheckProjectAge(const Candidate& candidate, Findings& findings) const
     finding.lapses_at = is_too_late ? 0 : eligible_at;
     findings.push_back(std::move(finding));
   }
+}
+
+void Gate::SettleByIndex(const Candidate& candidate, Findings& findings) const {
+  const std::optional<UndatedIndex>& index = candidate.registry->undated_index;
+  const auto wait = std::ranges::find(findings, Rule::kTooNew, &Finding::rule);
+  if (!index || wait == findings.end() || !wait->review) return;
+  const ReviewKey key{.ecosystem = wait->review->ecosystem,
+                      .name = std::string(kUndatedIndex),
+                      .rule = wait->review->rule,
+                      .integrity = index->fingerprint,
+                      .detail = index->origin};
+  if (const Decision* decision = decisions().On(key)) {
+    // After a rejection, each release waits by itself.
+    if (decision->approved) findings.erase(wait);
+    return;
+  }
+  *wait = {.rule = Rule::kTooNew,
+           .verdict = wait->verdict,
+           .message = fmt::format(
+               "{} gives no dates, so its releases may be new. One approval accepts all that it "
+               "has when a package is first asked for; what appears later still waits {}",
+               index->origin, Count(policy_.min_release_age_days, "day")),
+           .review = key};
 }
 
 void Gate::CheckStanding(const RegistryFacts& facts, Findings& findings) const {

@@ -147,10 +147,18 @@ Status Context::RememberAbsence(const PackageId& package) const {
 }
 
 Result<RegistryFacts> Context::RecallFacts(const Release& release,
-                                           std::optional<Timestamp> published) const {
-  RegistryFacts recalled{.date_is_first_seen = !published};
-  recalled.published = published ? *published : TRY(store.sightings().FirstSeen(release, now()));
+                                           std::optional<Timestamp> published,
+                                           const ListedVersions& listed) const {
+  RegistryFacts recalled{.published = published.value_or(0), .date_is_first_seen = !published};
   recalled.absent_at = TRY(facts.AbsentAt(release.package));
+  if (published) return recalled;
+  const Timestamp listed_at =
+      listed ? TRY(store.sightings().FirstListed(release.package, listed, now())) : 0;
+  recalled.published = TRY(store.sightings().FirstSeen(release, std::max(now(), listed_at + 1)));
+  if (recalled.published <= listed_at) {
+    const Url url = TRY(RegistryUrlOf(release.package));
+    recalled.undated_index = {url.origin(), RegistryFingerprint(url.secret_text())};
+  }
   return recalled;
 }
 

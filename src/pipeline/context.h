@@ -37,9 +37,10 @@ class Context {
 
   /// For a name that the registry does not have. One that is already approved is not remembered.
   Status RememberAbsence(const PackageId& package) const;
-  /// Starts a release's facts with what this home remembers.
-  Result<RegistryFacts> RecallFacts(const Release& release,
-                                    std::optional<Timestamp> published) const;
+  /// Starts a release's facts with what this home remembers. `listed` tells, for one with no date,
+  /// whether it came later than the package's other releases.
+  Result<RegistryFacts> RecallFacts(const Release& release, std::optional<Timestamp> published,
+                                    const ListedVersions& listed = {}) const;
 
   const Result<Feeds>& feeds() const { return admission.gate_.feeds(); }
   const Decisions& decisions() const { return admission.gate_.decisions(); }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/limits.h"
 #include "core/text.h"
@@ -76,12 +77,13 @@ Status LogEvent(Context& context, std::string_view kind, Json details) {
 
 std::vector<WaitingReview> ReviewsAskedBy(const Report& report) {
   std::vector<WaitingReview> reviews;
+  std::set<ReviewKey> asked;
   for (const Subject& subject : report.MostUrgentFirst()) {
     const ReportRow& row = report.rows().at(subject);
     // No approval could let it in, so it would only waste a reviewer's time.
     if (row.verdict() == Verdict::kDeny) continue;
     for (const Finding& finding : row.findings) {
-      if (!finding.review) continue;
+      if (!finding.review || !asked.insert(*finding.review).second) continue;
       if (reviews.size() == limits::kStoredFindings) return reviews;
       reviews.push_back({.key = *finding.review,
                          .message = finding.message,

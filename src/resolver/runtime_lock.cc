@@ -248,6 +248,8 @@ Result<RuntimeLock> RuntimeLock::Parse(std::string_view text) {
   lock.borrowed_hashes = TRY(ReadHashes(document, BorrowedHashesTable()).Hint(kRewriteHint));
   root.Skip("script_downloads");
   lock.script_downloads = TRY(ReadHashes(document, "script_downloads").Hint(kRewriteHint));
+  root.Skip("file_hashes");
+  lock.file_hashes = TRY(ReadHashes(document, "file_hashes").Hint(kRewriteHint));
   root.Skip("package_managers");
   if (document["package_managers"]) lock.managers = TRY(ReadManagers(document).Hint(kRewriteHint));
   TRY(root.Finish().Hint(kRewriteHint));
@@ -270,7 +272,7 @@ std::string RuntimeLock::ToString() const {
     text += TomlString(source) + " = " + PinList(pins);
   if (managers) text += ManagersTable(*managers);
   return text + HashTable("script_downloads", script_downloads) +
-         HashTable(BorrowedHashesTable(), borrowed_hashes);
+         HashTable("file_hashes", file_hashes) + HashTable(BorrowedHashesTable(), borrowed_hashes);
 }
 
 }  // namespace tidegate

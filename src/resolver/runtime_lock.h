@@ -73,6 +73,8 @@ struct RuntimeLock {
   BuildToolPins python_build_tools;
   /// What scripts were served: Subresource Integrity values by URL. None is fetched on this word.
   std::map<std::string, std::string> script_downloads;
+  /// By file name, for archives to which neither their registry nor a lockfile gives a hash.
+  std::map<std::string, std::string> file_hashes;
   /// Nothing if the file was written without a thought of them, and its image must stay as it is.
   std::optional<ManagerPins> managers;
 };

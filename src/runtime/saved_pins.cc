@@ -14,8 +14,10 @@ RuntimeLock Merged(const RuntimeLock& old, const NewPins& pins) {
   if (pins.is_renewal) {
     lock.python_build_tools.clear();
     lock.script_downloads.clear();
+    lock.file_hashes.clear();
   }
   for (const auto& [url, hash] : pins.script_downloads) lock.script_downloads[url] = hash;
+  for (const auto& [name, hash] : pins.file_hashes) lock.file_hashes[name] = hash;
   if (!old.runtime.IsSameButForDates(pins.runtime)) lock.runtime = pins.runtime;
   lock.interpreters = pins.interpreters;
   if (pins.managers || pins.is_renewal) lock.managers = pins.managers;
@@ -63,6 +65,7 @@ Status CheckPinsAreSaved(const Path& lock_file, const NewPins& pins) {
   TRY(CheckSamePins(saved.borrowed_hashes, needed.borrowed_hashes, "the hash of"));
   TRY(CheckSamePins(saved.python_build_tools, needed.python_build_tools, "the build tools of"));
   TRY(CheckSamePins(saved.script_downloads, needed.script_downloads, "the download"));
+  TRY(CheckSamePins(saved.file_hashes, needed.file_hashes, "the hash of"));
   if (saved.managers != needed.managers)
     return MissingPin("tidegate.lock has a stale pin for the package manager");
   if (saved.ToString() == needed.ToString()) return Ok{};
@@ -101,6 +104,8 @@ Status SavePins(Context& context, const Path& lock_file, const NewPins& pins) {
   if (!lock.python_build_tools.empty()) pinned.emplace_back("Python's build tools");
   if (!lock.borrowed_hashes.empty())
     pinned.push_back("the hashes of " + Count(lock.borrowed_hashes.size(), "package"));
+  if (!lock.file_hashes.empty())
+    pinned.push_back("the hashes of " + Count(lock.file_hashes.size(), "file"));
   std::string listed = pinned.back();
   pinned.pop_back();
   if (!pinned.empty()) listed.insert(0, Join(pinned, ", ") + " and ");

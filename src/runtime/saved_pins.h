@@ -13,8 +13,9 @@ struct NewPins {
   std::optional<BorrowedHashes> borrowed_hashes;
   BuildToolPins python_build_tools;
   std::map<std::string, std::string> script_downloads;
+  std::map<std::string, std::string> file_hashes;
   std::optional<ManagerPins> managers;
-  /// Drops the old pins of the compiler, the build tools, the downloads and the package managers.
+  /// Drops the old pins of the compiler, the build tools, downloads, files and package managers.
   bool is_renewal = false;
 };
 

@@ -168,6 +168,11 @@ Status Toolchain::PinDownload(const std::string& url, const Hash& sha256) {
   return Ok{};
 }
 
+Result<std::optional<Integrity>> Toolchain::LockedHashOf(const std::string& filename) const {
+  RuntimeLock lock = TRY(ReadLock());
+  return Integrity::Parse(lock.file_hashes[filename]);
+}
+
 Status Toolchain::PinBuildTools(const PackageId& source, std::vector<RuntimePin> tools) {
   if (Is(PinUse::kFrozen)) {
     const std::vector<RuntimePin> pinned = TRY(BuildToolsOf(source));
@@ -199,6 +204,7 @@ Status Toolchain::SavePins(std::optional<BorrowedHashes> borrowed_hashes) const 
                .borrowed_hashes = std::move(borrowed_hashes),
                .python_build_tools = build_tools_,
                .script_downloads = downloads_,
+               .file_hashes = file_hashes_,
                .managers = managers_,
                .is_renewal = Is(PinUse::kRenew)};
   if (is_sound(compiler_)) pins.compiler = (*compiler_)->lock;

@@ -59,6 +59,12 @@ class Toolchain {
   /// Fails only in a frozen build, if it is not pinned already.
   Status PinDownload(const std::string& url, const Hash& sha256);
 
+  /// What tidegate.lock pins for an archive to which nothing else gives a hash. Thread-safe.
+  Result<std::optional<Integrity>> LockedHashOf(const std::string& filename) const;
+  void PinHashOf(const std::string& filename, const Integrity& hash) {
+    file_hashes_[filename] = hash.ToString();
+  }
+
   /// As in RuntimeLock, but empty if there is no tidegate.lock yet or it is being renewed.
   Result<std::optional<ManagerPins>> SavedManagers() const;
   /// What is to replace those.
@@ -95,6 +101,7 @@ class Toolchain {
   BuildToolPins build_tools_;
   std::optional<ManagerPins> managers_;
   std::map<std::string, std::string> downloads_;
+  std::map<std::string, std::string> file_hashes_;
   Json evidence_ = Json::Array();
   std::set<std::string> run_keys_;
 };

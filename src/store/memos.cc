@@ -12,9 +12,9 @@ namespace {
 /// As stored in the ledger.
 std::string_view NameOf(MemoKind kind) {
   constexpr auto kNames = std::to_array<std::string_view>(
-      {"accelerator", "debian-package", "debian-choice", "guest-kernel", "runtime-layer",
-       "script-result", "python-layer", "stdlib-bytecode", "survey", "base-runtime", "tar-layer",
-       "whole-build", "content-facts", "dependant", "download"});
+      {"accelerator", "debian-package", "debian-choice", "first-hash", "guest-kernel",
+       "runtime-layer", "script-result", "python-layer", "stdlib-bytecode", "survey",
+       "base-runtime", "tar-layer", "whole-build", "content-facts", "dependant", "download"});
   return kNames[static_cast<std::size_t>(kind)];
 }
 

@@ -18,6 +18,7 @@ enum class MemoKind : std::uint8_t {
   kAccelerator,    ///< Whether KVM boots a guest here.
   kDebianPackage,  ///< A .deb that a signed index listed.
   kDebianChoice,   ///< The packages that the signed indexes last gave for a request.
+  kFirstHash,      ///< Of a file for which its registry gives none.
   kGuestKernel,
   kRuntimeLayer,
   kScriptResult,

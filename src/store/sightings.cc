@@ -27,6 +27,21 @@ Result<Timestamp> Sightings::FirstSeen(const Release& release, Timestamp now) co
   return now;
 }
 
+Result<Timestamp> Sightings::FirstListed(const PackageId& package, const ListedVersions& listed,
+                                         Timestamp now) const {
+  // The row with no version stands for the listing.
+  const std::vector<Row> rows = TRY(ledger_.Query(
+      "SELECT seen_at FROM sightings WHERE package = ? AND version = ''", {package.ToString()}));
+  if (!rows.empty()) return rows.front().Integer(0);
+  Timestamp listed_at = now;
+  TRY(ledger_.Transaction(Durability::kCache, [&]() -> Status {
+    listed_at = TRY(FirstSeen({package, ""}, now));
+    for (const std::string& version : listed()) TRY(FirstSeen({package, version}, now));
+    return Ok{};
+  }));
+  return listed_at;
+}
+
 Status Vouches::Add(const Dependants& dependants, Timestamp now) const {
   if (dependants.empty()) return Ok{};
   return ledger_.Transaction(Durability::kCache, [&]() -> Status {

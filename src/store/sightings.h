@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/package_id.h"
@@ -11,6 +13,9 @@
 namespace tidegate {
 
 class Database;
+
+/// Gives all versions that a registry lists of a package.
+using ListedVersions = std::function<std::vector<std::string>()>;
 
 /// What this home has seen of the registries over time, which they do not say themselves.
 class Sightings {
@@ -23,6 +28,9 @@ class Sightings {
 
   /// When a release was first seen, which is `now` if it never was.
   Result<Timestamp> FirstSeen(const Release& release, Timestamp now) const;
+  /// When a package's releases were first listed. If never, all of `listed` are first seen `now`.
+  Result<Timestamp> FirstListed(const PackageId& package, const ListedVersions& listed,
+                                Timestamp now) const;
 
  private:
   Database& ledger_;

@@ -206,11 +206,16 @@ void AddMetadata(Table& table) {
   table.Python({.rule = Rule::kYanked, .publish = [](ExampleWorld& world, const Example& example) {
                   world.Upload({example.name, example.version}, {.is_yanked = true});
                 }});
-  table.Both({.rule = Rule::kIntegrity,
-              .name = "kit-without-any-hash",
-              .publish = With({.has_hash = false}),
-              .inputs = {Input::kSpec, Input::kInstaller},
-              .held_rules = kHeld});
+  table.Npm({.rule = Rule::kIntegrity,
+             .name = "kit-without-any-hash",
+             .publish = With({.has_hash = false}),
+             .inputs = {Input::kSpec, Input::kInstaller},
+             .held_rules = kHeld});
+  table.Python({.rule = Rule::kNoRegistryHash,
+                .name = "kit-without-any-hash",
+                .publish = With({.has_hash = false}),
+                .inputs = {Input::kSpec, Input::kInstaller},
+                .held_rules = kHeld});
 }
 
 void AddPublishing(Table& table) {

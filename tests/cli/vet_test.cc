@@ -234,7 +234,7 @@ TEST_CASE("NewReleaseIsHeldBackAloudOrNeedsReview") {
   const Reply pinned = world.Ask({"vet", "npm:a@1.1.0", "npm:undated"});
   CHECK(pinned.RulesOf("a") == "too-new:review");
   CHECK_CONTAINS(pinned.FindingOf("a")["message"].Text(), "it fixes TEST-1");
-  CHECK_CONTAINS(pinned.FindingOf("undated")["message"].Text(), "first seen");
+  CHECK_CONTAINS(pinned.FindingOf("undated")["message"].Text(), "gives no dates");
 }
 
 TEST_CASE("DeprecatedAndYankedReleasesWarnAndLicencesFollowTheLists") {

@@ -155,7 +155,11 @@ Result<KnownRelease> DescribeRelease(Context& context, const ClearedName& name,
                                      const Packument& packument, ReleaseFacts facts) {
   Candidate candidate{.release = {name.package(), facts.manifest.version},
                       .integrity = facts.integrity ? facts.integrity->ToString() : ""};
-  candidate.registry = TRY(context.RecallFacts(candidate.release, facts.published));
+  candidate.registry = TRY(context.RecallFacts(candidate.release, facts.published, [&] {
+    std::vector<std::string> versions;
+    for (const Packument::Entry& entry : packument.Entries()) versions.emplace_back(entry.version);
+    return versions;
+  }));
   candidate.archive = candidate.integrity;
   candidate.registry->maintained_since = packument.MaintainedSince();
   candidate.registry->lacks_hash = !facts.integrity;

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "ecosystems/pypi/first_use.h"
+#include "runtime/toolchain.h"
+
 namespace tidegate::pypi {
 namespace {
 
@@ -27,9 +30,21 @@ std::optional<Integrity> AnyOf(const std::vector<Hash>& hashes) {
   return Integrity::Parse(list);
 }
 
-Result<std::vector<Pin>> PinsFor(const IndexFile& file, const LockedPackage* lock) {
+/// Whether a lockfile has a hash that may be the file's. One that was made from an index has none
+/// where that has none.
+bool MayPin(const LockedPackage& lock, const IndexRelease& release) {
+  return std::ranges::any_of(lock.hashes, [&](const Hash& hash) {
+    return std::ranges::none_of(release.files(), [&](const IndexFile& other) {
+      return other.sha256 && other.sha256->Accepts(hash);
+    });
+  });
+}
+
+/// None if neither the index nor the lockfile has a hash for it.
+Result<std::vector<Pin>> PinsFor(const IndexRelease& release, const IndexFile& file,
+                                 const LockedPackage* lock) {
   std::vector<Pin> pins;
-  if (lock) {
+  if (lock && (file.sha256 || MayPin(*lock, release))) {
     const std::optional<Integrity> locked = AnyOf(lock->hashes);
     if (!locked) {
       return Error(Code::kIntegrity, "the lockfile gives it no usable hash")
@@ -39,9 +54,7 @@ Result<std::vector<Pin>> PinsFor(const IndexFile& file, const LockedPackage* loc
     pins.push_back({"the lockfile", is_narrowed ? *file.sha256 : *locked});
   }
   if (file.sha256) pins.push_back({"the index", *file.sha256});
-  if (!pins.empty()) return pins;
-  return Error(Code::kIntegrity, "the index gives no SHA-256 for {}", file.filename)
-      .Hint("use an index that publishes hashes, or pin the file's hash in a lockfile");
+  return pins;
 }
 
 /// An index names no people and signs nothing.
@@ -95,8 +108,17 @@ Result<Candidate> DescribeFile(Context& context, const ClearedName& name,
                       .integrity = fingerprint,
                       .archive = file.sha256 ? file.sha256->ToString() : ""};
   // The file's own date: one can be added to an old release at any time.
-  RegistryFacts facts = TRY(context.RecallFacts(candidate.release, file.uploaded));
-  facts.lacks_hash = !file.sha256;
+  RegistryFacts facts = TRY(context.RecallFacts(candidate.release, file.uploaded, [&] {
+    std::vector<std::string> versions;
+    versions.reserve(listing.size());
+    for (const IndexRelease& each : listing) versions.push_back(each.version().ToString());
+    return versions;
+  }));
+  facts.lacks_hash = facts.is_pinned_on_first_use = !file.sha256;
+  if (!file.sha256) {
+    if (const std::optional<Pin> pin = TRY(RecallFirstUse(context, name.package(), file)))
+      candidate.archive = pin->integrity.ToString();
+  }
   TrackRecord record;
   for (const IndexRelease& each : std::views::reverse(listing)) {
     const auto first = each.FindFile([](const FileRecord& /*any*/) { return true; });
@@ -122,8 +144,8 @@ Result<Releases> ReadListing(Context& context, const ClearedName& name,
       });
 }
 
-Catalog::Catalog(Context& context, const Target& target)
-    : context_(context), client_(IndexClientOf(context)), files_(target) {}
+Catalog::Catalog(Context& context, const Target& target, const Toolchain* toolchain)
+    : context_(context), toolchain_(toolchain), client_(IndexClientOf(context)), files_(target) {}
 
 Result<ClearedName> Catalog::Cleared(const PackageId& package) const {
   return names_.Get(package, [&]() -> Result<ClearedName> {
@@ -169,11 +191,27 @@ Result<IndexedRelease> Catalog::LookUpIn(const Result<std::vector<IndexRelease>>
                  package.name());
   }
   const IndexFile* file = TRY(files_.Pinned(*release, lock ? *lock : LockedPackage()));
-  std::vector<Pin> pins = TRY(PinsFor(*file, lock));
+  std::vector<Pin> pins = TRY(PinsFor(*release, *file, lock));
   Candidate candidate = TRY(DescribeFile(context_, TRY(Cleared(package)), *listing, *release,
                                          release->Fingerprint(), *file));
-  candidate.archive = pins.back().integrity.ToString();
+  candidate.registry->is_pinned_on_first_use = pins.empty();
+  if (pins.empty()) pins = TRY(PinsOfFirstUse(candidate, *file));
+  if (!pins.empty()) candidate.archive = pins.back().integrity.ToString();
   return IndexedRelease{std::move(candidate), &*release, file, std::move(pins)};
+}
+
+Result<std::vector<Pin>> Catalog::PinsOfFirstUse(const Candidate& candidate,
+                                                 const IndexFile& file) {
+  if (toolchain_ != nullptr) {
+    if (const std::optional<Integrity> locked = TRY(toolchain_->LockedHashOf(file.filename)))
+      return std::vector<Pin>{{"tidegate.lock", *locked}};
+  }
+  // Whether its name is familiar is decided later, over the whole set.
+  Candidate vouched = candidate;
+  vouched.is_vouched_for = true;
+  const Judged<AdmittedRelease> admitted = context_.admission.Admit(std::move(vouched));
+  if (!admitted) return std::vector<Pin>();
+  return std::vector{TRY(PinOnFirstUse(context_, *admitted, file))};
 }
 
 Result<IndexedRelease> Catalog::LookUp(const PackageId& package, const Version& version,

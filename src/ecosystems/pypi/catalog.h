@@ -12,6 +12,10 @@
 #include "registry-mirror/pypi/index.h"
 #include "verifier/verified_archive.h"
 
+namespace tidegate {
+class Toolchain;
+}
+
 namespace tidegate::pypi {
 
 IndexClient IndexClientOf(Context& context);
@@ -38,7 +42,8 @@ struct IndexedRelease {
   /// Both point into the catalog.
   const IndexRelease* listed = nullptr;
   const IndexFile* file = nullptr;
-  /// The lockfile's, then the index's. Not empty.
+  /// The lockfile's, then the index's, or else that of its first use. Empty only if the gate
+  /// objects to a file that nothing pins, which is then not fetched.
   std::vector<Pin> pins;
 };
 
@@ -46,7 +51,8 @@ struct IndexedRelease {
 
 class Catalog {
  public:
-  Catalog(Context& context, const Target& target);
+  /// `toolchain`, if there is one, has the hashes in tidegate.lock.
+  Catalog(Context& context, const Target& target, const Toolchain* toolchain = nullptr);
 
   /// Has these packages, or all, listed by the index as it is now. Call before anything else.
   void Refresh(std::set<PackageId> packages, bool all);
@@ -71,8 +77,10 @@ class Catalog {
   Result<IndexedRelease> LookUpIn(const Result<std::vector<IndexRelease>>& listing,
                                   const PackageId& package, const Version& version,
                                   const LockedPackage* lock);
+  Result<std::vector<Pin>> PinsOfFirstUse(const Candidate& candidate, const IndexFile& file);
 
   Context& context_;
+  const Toolchain* toolchain_;
   const IndexClient client_;
   const FileChooser files_;
   std::set<PackageId> refreshed_;

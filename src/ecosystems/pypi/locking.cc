@@ -22,6 +22,7 @@ Result<std::vector<PylockFile>> FilesToPin(const Work& work, const Package& pack
                                            const std::set<Hash>& pinned) {
   const IndexedRelease& indexed = package.indexed;
   // Nothing is written while the report blocks, and then nothing may be fetched.
+  if (indexed.pins.empty()) return std::vector<PylockFile>();
   Hash sha256 = indexed.pins.back().integrity.hashes().front();
   if (!Blocks(work.report.verdict()))
     sha256 = TRY(Sha256Of(work.context, package.admitted.value(), indexed));

@@ -6,6 +6,7 @@
 #include "core/parallel.h"
 #include "core/pypi/wheel_tags.h"
 #include "ecosystems/pypi/archive.h"
+#include "ecosystems/pypi/first_use.h"
 #include "verifier/pypi/identity.h"
 #include "verifier/pypi/source_archive.h"
 #include "verifier/pypi/wheel.h"
@@ -18,18 +19,19 @@ struct HeldFile {
   std::shared_ptr<const UniqueFd> descriptor;
 };
 
-Result<HeldFile> HoldCached(const Store& store, const Integrity& sha256) {
+Result<HeldFile> HoldCached(const Store& store, const Pin& pin) {
   const auto descriptor = std::make_shared<const UniqueFd>(
-      TRY(OpenFile(store.archives().PathOf(sha256.hashes().front()))));
+      TRY(OpenFile(store.archives().PathOf(pin.integrity.hashes().front()))));
   const Content content(descriptor, 0, TRY(FileSize(descriptor->get())));
-  return HeldFile{TRY(VerifiedFile::Verify({{"the index", sha256}}, content)), descriptor};
+  return HeldFile{TRY(VerifiedFile::Verify({pin}, content)), descriptor};
 }
 
-Result<HeldFile> Hold(Context& context, const AdmittedRelease& release, const IndexFile& file) {
+Result<HeldFile> Hold(Context& context, const AdmittedRelease& release, const IndexFile& file,
+                      const Pin& pin) {
   const UniqueFd no_collection = TRY(context.store.HoldOffCollector());
-  Result<HeldFile> held = HoldCached(context.store, *file.sha256);
+  Result<HeldFile> held = HoldCached(context.store, pin);
   if (held) return held;
-  Result<VerifiedFile> fetched = FetchFile(context, release, file, {});
+  Result<VerifiedFile> fetched = FetchFile(context, release, file, {pin});
   if (fetched.FailedWith(Code::kNotFound)) {
     return std::move(fetched)
         .error()
@@ -37,16 +39,16 @@ Result<HeldFile> Hold(Context& context, const AdmittedRelease& release, const In
         .Hint("the index lists this file but does not serve it; tell its operator");
   }
   if (!fetched) return std::move(fetched).error();
-  return HoldCached(context.store, *file.sha256);
+  return HoldCached(context.store, pin);
 }
 
 Result<CheckedArchive> CheckPythonFile(Context& context, const AdmittedRelease& release,
-                                       const IndexFile& file) {
-  const HeldFile held = TRY(Hold(context, release, file));
+                                       const IndexFile& file, const Pin& pin) {
+  const HeldFile held = TRY(Hold(context, release, file, pin));
   const Content& content = held.verified.content();
   CheckedArchive checked{.payload = {.size_bytes = content.size()}};
   Spool spool(context.store.staging());
-  OpenedFile opened = TRY(OpenIndexFile(context, release, file, {}, spool, &held.verified));
+  OpenedFile opened = TRY(OpenIndexFile(context, release, file, {pin}, spool, &held.verified));
   checked.dependencies = PackagesRequiredBy(opened.metadata());
   checked.holds = std::move(opened.holds);
   if (content.size() <= kMostBytesInMemory) {
@@ -193,12 +195,20 @@ std::optional<ServedProject> ServeProject(MirrorRequest& request, const PackageI
 
 std::optional<Payload> ServeFile(MirrorRequest& request, CheckedArchives& archives,
                                  const PackageId& package, std::string_view filename) {
-  const std::optional<AdmittedFile> admitted = AdmitFile(request, package, filename);
+  std::optional<AdmittedFile> admitted = AdmitFile(request, package, filename);
+  if (!admitted) return std::nullopt;
+  const Result<Pin> pin = admitted->file.sha256
+                              ? Pin{"the index", *admitted->file.sha256}
+                              : PinOnFirstUse(request.context, admitted->release, admitted->file);
+  if (!pin) return request.Fail(admitted->release.release(), pin.error());
+  // What the home knows of an archive goes by its hash, which may only now be known.
+  if (admitted->release.candidate().archive.empty())
+    admitted = AdmitFile(request, package, filename);
   if (!admitted) return std::nullopt;
   const AdmittedRelease& release = admitted->release;
   const auto checked = archives.Get(
-      fmt::format("pypi {} {} {}", package.name(), admitted->file.sha256->ToString(), filename),
-      [&] { return KeptIfSound(CheckPythonFile(request.context, release, admitted->file)); });
+      fmt::format("pypi {} {} {}", package.name(), pin->integrity.ToString(), filename),
+      [&] { return KeptIfSound(CheckPythonFile(request.context, release, admitted->file, *pin)); });
   if (!*checked) return request.Fail(release.release(), checked->error());
   return request.Serve(release,
                        DescribeContent(request.context, release, admitted->file, (*checked)->holds),

@@ -19,13 +19,17 @@
 namespace tidegate::pypi {
 namespace {
 
-Status CheckPythonIsPinned(const PythonProject& project) {
+Status CheckPythonIsPinned(const PythonProject& project, const Toolchain& toolchain) {
   if (!project.locked) {
     if (RootsOf(project).requirements.empty()) return Ok{};
     return MissingPin(project.manifest + " has no hashes and no lockfile", "tidegate lock");
   }
   for (const LockedPackage& package : *project.locked) {
-    if (!package.hashes.empty()) continue;
+    const auto is_in_own_lock = [&](const std::string& filename) {
+      const Result<std::optional<Integrity>> hash = toolchain.LockedHashOf(filename);
+      return hash && hash->has_value();
+    };
+    if (!package.hashes.empty() || std::ranges::any_of(package.filenames, is_in_own_lock)) continue;
     return MissingPin(fmt::format("{} has no hash for {:.200}", project.lockfile, package.name),
                       "tidegate lock");
   }
@@ -92,7 +96,8 @@ void AddToGraph(const PackageSet& set, Roots roots, const Target& target, trust:
   const bool guesses_roots = roots.requirements.empty();
   for (const auto& [id, member] : set) {
     trust::Package& package = draft.Add(member.indexed.release());
-    package.integrity = member.indexed.pins.front().integrity.ToString();
+    if (!member.indexed.pins.empty())
+      package.integrity = member.indexed.pins.front().integrity.ToString();
     package.is_direct = guesses_roots;
     by_name[id.name()] = &package;
     by_release[Extended({}, member.indexed.release().ToString()).back()] = &package;
@@ -156,6 +161,10 @@ class Part : public ProjectPart {
     for (const auto& [id, package] : set_) {
       installed.packages.push_back(
           {package.indexed.release(), package.indexed.pins.front().integrity.ToString()});
+      if (const IndexedRelease& indexed = package.indexed;
+          indexed.candidate.registry->is_pinned_on_first_use) {
+        work.toolchain.PinHashOf(indexed.file->filename, indexed.pins.front().integrity);
+      }
     }
     AddToGraph(set_, RootsOf(project_), work.target, graph);
 
@@ -282,7 +291,7 @@ Plugin::Part LoadPart(ProjectWork& work, const ProjectLocation& location,
   std::ranges::copy(project->ignored, std::back_inserter(work.settings.ignored));
   std::ranges::copy(source.members, std::back_inserter(project->members));
   CheckSources(work.context, *project, work.report);
-  if (source.pin_use == PinUse::kFrozen) TRY(CheckPythonIsPinned(*project));
+  if (source.pin_use == PinUse::kFrozen) TRY(CheckPythonIsPinned(*project, work.toolchain()));
   auto part = std::make_unique<Part>(work, *std::move(project), source);
   part->files = std::move(files);
   return part;

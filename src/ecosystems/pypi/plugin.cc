@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "ecosystems/pypi/archive.h"
+#include "ecosystems/pypi/first_use.h"
 #include "ecosystems/pypi/installers.h"
 #include "ecosystems/pypi/locking.h"
 #include "ecosystems/pypi/needs.h"
@@ -127,14 +128,15 @@ class PypiPlugin : public Plugin {
     Catalog catalog(context, Target());
     catalog.Refresh({name.package()}, false);
     VersionChoice choice(context.admission);
-    const IndexedRelease indexed =
-        TRY(ChooseRelease(catalog, TRY(Requirement::Parse(spec)), choice));
+    IndexedRelease indexed = TRY(ChooseRelease(catalog, TRY(Requirement::Parse(spec)), choice));
     chosen = indexed.candidate;
     const Judged<ReadableRelease> readable = context.admission.ClearForReview(indexed.candidate);
     report.Add(indexed.release(), choice.Explain());
     report.Add(indexed.release(), readable.findings);
     if (!readable) return std::nullopt;
 
+    if (indexed.pins.empty())
+      indexed.pins = {TRY(PinOnFirstUse(context, *readable, *indexed.file))};
     const OpenedFile opened =
         TRY(OpenIndexFile(context, *readable, *indexed.file, indexed.pins, spool));
     InspectedArchive archive{*readable,

@@ -58,7 +58,7 @@ struct Work {
         toolchain(project.toolchain()),
         report(project.report),
         target(std::move(its_target)),
-        catalog(context, target),
+        catalog(context, target, &toolchain),
         spool(context.store.staging()),
         may_build(project.may_run_code) {}
 
