@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,9 @@ struct ProjectLimits {
   std::vector<ReleaseAge> release_ages;
   /// Gives what forbids a release's install scripts, in words; empty if nothing does. May be null.
   std::function<std::string(const Release&)> script_ban;
+  /// Where the project keeps a scope. That approves nothing, but says where its names do not
+  /// belong.
+  std::map<std::string, std::string, std::less<>> scope_registries;
 };
 
 }  // namespace tidegate

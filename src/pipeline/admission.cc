@@ -38,6 +38,7 @@ Admission Admission::Within(const Scope& scope) const {
   if (within.scripts_ != Scope::Scripts::kAlwaysRun) {
     within.gate_.RequireAges(scope.limits.release_ages);
     within.script_ban_ = scope.limits.script_ban;
+    within.scope_registries_ = scope.limits.scope_registries;
   }
   return within;
 }

@@ -183,6 +183,7 @@ class Admission {
   Scope::Scripts scripts_ = Scope::Scripts::kUnlessPolicySkips;
   bool opens_archives_ = false;
   std::function<std::string(const Release&)> script_ban_;
+  std::map<std::string, std::string, std::less<>> scope_registries_;
 };
 
 /// Whether a dependant that is allowed is all that a release with these findings lacks.

@@ -7,6 +7,28 @@
 #include "core/text.h"
 
 namespace tidegate {
+namespace {
+
+bool IsAt(const Upstream& upstream, std::string_view url) {
+  const Result<Url> parsed = Url::Parse(WithoutLoginOrQuery(url));
+  return parsed &&
+         upstream.url.WithoutQuery().Below("").secret_text() == parsed->Below("").secret_text();
+}
+
+/// The name may be private, and the main registry may have a stranger's package under it.
+Error UnapprovedScope(std::string_view whose, const PackageId& package, std::string_view url,
+                      std::string_view other_remedy) {
+  const std::string_view scope = Cut(package.name(), "/").first;
+  const EcosystemTraits& traits = package.ecosystem().traits();
+  const Result<Url> parsed = Url::Parse(WithoutLoginOrQuery(url));
+  return Error(Code::kUnavailable, "{} settings send {} to {:.200}, which is not approved for it",
+               whose, scope, parsed ? parsed->Redacted() : "a registry of its own")
+      .Hint(fmt::format(
+          R"(the operator can add to the policy: [[{}.bind]] names = ["{}"], with the {} to ask{})",
+          traits.name, scope, traits.registry_key, other_remedy));
+}
+
+}  // namespace
 
 struct Context::Shared {
   Shared(Store its_store, Policy its_policy, Progress& its_progress)
@@ -99,31 +121,25 @@ Result<Upstream> Context::UpstreamOf(const PackageId& package) const {
   const EcosystemPolicy& table = policy.For(ecosystem);
   const RegistryPolicy& registry = table.RegistryFor(package);
   const std::string_view scope = Cut(package.name(), "/").first;
-  const bool is_unbound_scope = &registry == &table.main && scope.starts_with('@');
-  const std::optional<std::string> own =
-      is_unbound_scope ? RegistryOfScope(ecosystem, scope) : std::nullopt;
-  if (!own) return UpstreamOf(registry, ecosystem);
+  if (&registry != &table.main || !scope.starts_with('@')) return UpstreamOf(registry, ecosystem);
 
-  const Result<Url> wanted = Url::Parse(WithoutLoginOrQuery(*own));
-  for (Upstream& upstream : ApprovedUpstreams(ecosystem)) {
-    if (wanted &&
-        upstream.url.WithoutQuery().Below("").secret_text() == wanted->Below("").secret_text()) {
-      return std::move(upstream);
+  if (const std::optional<std::string> own = RegistryOfScope(ecosystem, scope)) {
+    for (Upstream& upstream : ApprovedUpstreams(ecosystem)) {
+      if (IsAt(upstream, *own)) return std::move(upstream);
     }
+    const std::string afresh =
+        fmt::format("; or remove the line {}.{} from {}, to have the settings taken afresh",
+                    NameOf(ecosystem), ecosystem.traits().registry_key, discovery.file().string());
+    return UnapprovedScope("this machine's", package, *own, table.main.url ? "" : afresh);
   }
-  // The name may be private, and the main registry may have a stranger's package under it.
-  const std::string_view key = ecosystem.traits().registry_key;
-  std::string hint = fmt::format(
-      R"(the operator can add to the policy: [[{}.bind]] names = ["{}"], with the {} to ask)",
-      NameOf(ecosystem), scope, key);
-  if (!table.main.url) {
-    hint += fmt::format("; or remove the line {}.{} from {}, to have the settings taken afresh",
-                        NameOf(ecosystem), key, discovery.file().string());
+  // A registry that the policy names was chosen for every name, whatever projects say.
+  Upstream usual = TRY(UpstreamOf(registry, ecosystem));
+  const auto projects = admission.scope_registries_.find(scope);
+  if (table.main.url || projects == admission.scope_registries_.end() ||
+      IsAt(usual, projects->second)) {
+    return usual;
   }
-  return Error(Code::kUnavailable,
-               "this machine's {} settings give {} its own registry, {}, which is not approved",
-               NameOf(ecosystem), scope, wanted ? wanted->Redacted() : "a malformed URL")
-      .Hint(std::move(hint));
+  return UnapprovedScope("the project's", package, projects->second, "");
 }
 
 Result<Url> Context::RegistryUrlOf(const PackageId& package) const {

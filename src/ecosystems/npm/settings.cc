@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "ecosystems/npm/manager_choice.h"
 #include "ecosystems/npm/project_limits.h"
+#include "ecosystems/npm/project_scopes.h"
 #include "resolver/npm/lockfiles/project.h"
 #include "resolver/npm/workspace.h"
 
@@ -170,6 +171,7 @@ Status ReadSettings(const ProjectLocation& location, ProjectSettings& settings) 
   const ManagerSettings own = TRY(ManagerSettings::Load(location.files, tool.tool));
   settings.legacy_peer_deps = own.HasLegacyPeerDeps();
   TRY(AddProjectLimits(location.files, own, tool.versions, settings.limits, settings.ignored));
+  TRY(AddProjectScopes(location.files, own, settings.limits));
   for (const Setting& setting : own.all()) {
     if (!IsIgnored(setting, own, tool)) continue;
     settings.ignored.push_back(fmt::format(

@@ -169,6 +169,32 @@ TEST_CASE("ScopeGoesToItsOwnRegistryOrNowhere") {
   CHECK(world.registry().server().CountRequests("@") == 0);
 }
 
+TEST_CASE("ScopeThatAProjectKeepsElsewhereIsNotSentToTheMainRegistry") {
+  const auto [file, setting] =
+      GENERATE(std::pair(".npmrc", "@corp:registry = URL\n"),
+               std::pair(".yarnrc.yml", "npmScopes:\n  corp:\n    npmRegistryServer: URL\n"),
+               std::pair("bunfig.toml", "[install.scopes]\ncorp = { url = 'URL' }\n"));
+  const std::map<std::string, std::string> managers = {
+      {".npmrc", "npm@11.0.0"}, {".yarnrc.yml", "yarn@4.0.0"}, {"bunfig.toml", "bun@1.2.0"}};
+  OperatorWorld world;
+  NpmRegistry corp;
+  corp.Publish({"@corp/ui"});
+  world.SetPolicy("npm.registry", R"("")");
+  WriteFile(world.home() / "upstreams.toml",
+            "npm.registry = " + TomlString(world.registry().url()));
+  WriteFile(world.project() / file, ReplaceAll(setting, "URL", corp.url()));
+  WriteFile(world.project() / "package.json",
+            fmt::format(R"({{"packageManager": "{}", "dependencies": {{"@corp/ui": "1"}}}})",
+                        managers.at(file)));
+  CHECK_CONTAINS(world.Ask({"vet"}).text, "the project's settings send @corp to");
+  CHECK(corp.server().connections() == 0);
+
+  world.SetPolicy("npm.bind", fmt::format("[{{names = ['@corp'], registry = '{}'}}]", corp.url()));
+  CHECK(world.Ask({"vet"}).RulesOf("@corp/ui").empty());
+  CHECK(corp.server().CountRequests("@corp/ui") > 0);
+  CHECK(world.registry().server().CountRequests("@corp") == 0);
+}
+
 TEST_CASE("RegistryWithAPasswordInItsUrlIsFoundAndSavedWithoutIt") {
   OperatorWorld world;
   world.registry().Publish({"a"});
