@@ -81,11 +81,15 @@ void Gate::CheckFamiliarity(const Candidate& candidate, Findings& findings) cons
                     FormatTimestamp(candidate.registry->absent_at))));
   }
   if (Names().IsEstablished(package)) return;
-  if (const auto lookalike = Names().FindLookalike(package.ecosystem(), package.name())) {
+  const bool has_track_record = HasTrackRecord(candidate, now());
+  // Age leaves a name obscure beside what it imitates, so it does not excuse a misspelling.
+  if (const auto lookalike = Names().FindLookalike(package.ecosystem(), package.name());
+      lookalike && !(has_track_record && lookalike->is_faint)) {
     findings.push_back(DescribeLookalike(package.ecosystem(), *lookalike));
   }
-  // Age alone leaves it obscure beside what it imitates, so it answers only this rule.
-  if (!candidate.is_vouched_for && !HasTrackRecord(candidate, now())) {
+  // A model can invent a name in any scope, so that counts only once the registry has the name.
+  const bool has_known_owner = candidate.registry && Names().HasEstablishedScope(package);
+  if (!candidate.is_vouched_for && !has_track_record && !has_known_owner) {
     findings.push_back(
         Draft(Rule::kUnfamiliar,
               "it is not popular, nobody has approved it, and no allowed release depends on it",

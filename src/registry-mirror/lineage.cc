@@ -15,14 +15,11 @@ bool Lineage::Offer(std::size_t id, Timestamp published, bool is_compatible) {
 }
 
 bool TrackRecord::Offer(std::optional<Timestamp> published) {
-  constexpr std::int64_t kMonthSeconds = 30 * kSecondsPerDay;
+  constexpr std::int64_t kApartSeconds = 90 * kSecondsPerDay;
   if (!published) return false;
-  if (spaced_releases_ == 0) first_ = *published;
-  if (spaced_releases_ == 0 || *published >= last_ + kMonthSeconds) {
-    last_ = *published;
-    ++spaced_releases_;
-  }
-  return spaced_releases_ < kSpacedReleases;
+  if (!first_) first_ = published;
+  if (*published - *first_ >= kApartSeconds) maintained_since_ = *published;
+  return maintained_since_ == 0;
 }
 
 }  // namespace tidegate

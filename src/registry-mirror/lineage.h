@@ -53,15 +53,12 @@ class TrackRecord {
  public:
   /// Takes its releases' dates, oldest first. Returns whether to go on.
   bool Offer(std::optional<Timestamp> published);
-  /// When it was first released, if it has had four releases a month or more apart; else zero.
-  Timestamp maintained_since() const { return spaced_releases_ >= kSpacedReleases ? first_ : 0; }
+  /// The date of its first release that came three months or more after the very first; else zero.
+  Timestamp maintained_since() const { return maintained_since_; }
 
  private:
-  static constexpr int kSpacedReleases = 4;
-
-  Timestamp first_ = 0;
-  Timestamp last_ = 0;
-  int spaced_releases_ = 0;
+  std::optional<Timestamp> first_;
+  Timestamp maintained_since_ = 0;
 };
 
 }  // namespace tidegate

@@ -33,10 +33,10 @@ TEST_CASE("AnEstablishedNameIsNeitherUnfamiliarNorALookalike") {
   CHECK(world.Run({"vet", "--names-only", "npm:uuid4"}).status == 0);
 }
 
-TEST_CASE("YearsOfReleasesAnswerForAnUnfamiliarNameButNotForALookalike") {
+TEST_CASE("YearsOfReleasesAnswerForAnUnfamiliarNameButNotForAMisspelling") {
   World world;
   world.EnforceNameRules();
-  const std::vector<std::string> years = {"2016-01-01", "2016-06-01", "2017-01-01", "2020-01-01"};
+  const std::vector<std::string> years = {"2016-01-01", "2016-06-01"};
   const auto rules_of = [&](const std::string& name, const std::vector<std::string>& days) {
     PublishOn(world, name, days);
     return world.Ask({"vet", "npm:" + name}).RulesOf(name);
@@ -46,6 +46,9 @@ TEST_CASE("YearsOfReleasesAnswerForAnUnfamiliarNameButNotForALookalike") {
   };
   CHECK(rules_of("qzx-kept-up", years).empty());
   CHECK(rules_of("expresss", years) == "lookalike:review");
+  CHECK(rules_of("express-official", years).empty());
+  CHECK(rules_of("lodash-official", {"2016-01-01"}) == "lookalike:review unfamiliar:review");
+  CHECK(rules_of("qzx-revived", {"2016-01-01", ago(10)}) == "unfamiliar:review");
   CHECK(rules_of("qzx-parked", {"2016-01-01"}) == "unfamiliar:review");
   CHECK(rules_of("qzx-burst", {"2016-01-01", "2016-01-02", "2016-01-03", "2016-01-04"}) ==
         "unfamiliar:review");
@@ -53,6 +56,16 @@ TEST_CASE("YearsOfReleasesAnswerForAnUnfamiliarNameButNotForALookalike") {
 
   const std::string image = world.Build({"npm:qzx-kept-up"});
   CHECK(world.Run({"--offline", "image", "verify", image}).status == 0);
+}
+
+TEST_CASE("ANameInAnEstablishedScopeIsFamiliarOnceTheRegistryHasIt") {
+  World world;
+  world.EnforceNameRules();
+  for (const char* name : {"@babel/qzx", "@excalidraw/qzx", "@qzx/qzx"})
+    world.registry().Publish({name});
+  CHECK(world.Run({"vet", "npm:@babel/qzx", "npm:@excalidraw/qzx"}).status == 0);
+  CHECK(world.Run({"vet", "npm:@qzx/qzx"}).status == 3);
+  CHECK(world.Run({"vet", "--names-only", "npm:@babel/qzx"}).status == 3);
 }
 
 TEST_CASE("OneBaselineShowsAndApprovesAllThatAProjectRaises") {

@@ -31,6 +31,7 @@ class BestExplanation {
 
   /// Null if nothing convinced.
   const RankedName* target() const { return target_; }
+  int cost() const { return cost_; }
   const std::string& reason() const { return reason_; }
 
  private:

@@ -21,22 +21,27 @@ constexpr std::uint32_t kMaxRankAcrossEcosystems = 300;
 constexpr std::string_view kCapitals = "only the letter case differs";
 constexpr std::string_view kDisguised = "it has characters from outside ASCII";
 
-/// Searches the text itself, so that a long list costs a short command nothing.
-bool HasSortedLine(std::string_view lines, std::string_view wanted) {
+/// From this cost on, the changes are whole words.
+constexpr int kFaintCost = 9;
+
+/// The first of the sorted `lines` that is not before `wanted`. Searches the text itself, so that a
+/// long list costs a short command nothing.
+std::string_view FirstLineFrom(std::string_view lines, std::string_view wanted) {
+  std::string_view found;
   while (!lines.empty()) {
     const std::size_t start = lines.substr(0, lines.size() / 2).rfind('\n') + 1;
     const auto [line, after] = Cut(lines.substr(start), "\n");
-    if (line == wanted) return true;
+    if (line >= wanted) found = line;
     lines = line < wanted ? after : lines.substr(0, start);
   }
-  return false;
+  return found;
 }
 
 std::optional<Lookalike> ToLookalike(Ecosystem ecosystem, std::string_view intended,
-                                     std::string reason) {
+                                     std::string reason, bool is_faint = false) {
   auto package = PackageId::Parse(ecosystem, intended);
   if (!package) return std::nullopt;
-  return Lookalike{std::move(*package), std::move(reason)};
+  return Lookalike{std::move(*package), std::move(reason), is_faint};
 }
 
 }  // namespace
@@ -118,8 +123,16 @@ bool KnownNames::IsFamiliar(const PackageId& package) const {
 }
 
 bool KnownNames::IsEstablished(const PackageId& package) const {
-  return IsFamiliar(package) ||
-         HasSortedLine(TextOf(package.ecosystem().traits().lore.established), package.name());
+  return IsFamiliar(package) || FirstLineFrom(TextOf(package.ecosystem().traits().lore.established),
+                                              package.name()) == package.name();
+}
+
+bool KnownNames::HasEstablishedScope(const PackageId& package) const {
+  const NameLore& lore = package.ecosystem().traits().lore;
+  if (!lore.has_scopes || !package.name().starts_with('@')) return false;
+  const std::string scope = package.name().substr(0, package.name().find('/') + 1);
+  return FirstLineFrom(TextOf(lore.established), scope).starts_with(scope) ||
+         catalogues_.at(package.ecosystem())->index().HasScope(scope);
 }
 
 std::optional<Lookalike> KnownNames::FindLookalike(Ecosystem ecosystem,
@@ -145,7 +158,8 @@ std::optional<Lookalike> KnownNames::FindLookalike(Ecosystem ecosystem,
     return ToLookalike(ecosystem, plain, std::string(disguised ? kDisguised : kCapitals));
   }
   if (const BestExplanation best = own.Explain(suspect); best.target()) {
-    return ToLookalike(ecosystem, best.target()->name, with_disguise(best.reason()));
+    return ToLookalike(ecosystem, best.target()->name, with_disguise(best.reason()),
+                       best.cost() >= kFaintCost);
   }
 
   const std::string hyphenated = Join(Words(plain, "-_."), "-");

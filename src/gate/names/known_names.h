@@ -16,6 +16,8 @@ struct Lookalike {
   PackageId intended;
   /// Completes "it imitates X: ...". Holds no text from the name.
   std::string reason;
+  /// It differs by a whole word, as honest plugins do, and not by a slip.
+  bool is_faint = false;
 };
 
 /// The names that are familiar in each ecosystem, and what imitates them; see
@@ -39,6 +41,8 @@ class KnownNames {
   bool IsFamiliar(const PackageId& package) const;
   /// Whether it is familiar, or on the longer list of names that are much used.
   bool IsEstablished(const PackageId& package) const;
+  /// Whether an established name has the same scope, in which only its owner can publish.
+  bool HasEstablishedScope(const PackageId& package) const;
 
   /// `name` is raw text, and may be invalid or not ASCII. Gives nothing for an established name, or
   /// for a valid one under the scope of a familiar name.
