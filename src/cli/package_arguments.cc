@@ -40,18 +40,24 @@ void AddRuntimeOptions(CommandSpec& command, AskedVersions& asked) {
   }
 }
 
+void AddPartOptions(CommandSpec& command, Selection& selection) {
+  command
+      .Repeated("--group", "NAME", selection.groups,
+                "Include this Python dependency group, requirements file or tox.ini")
+      .Repeated("--extra", "NAME", selection.extras, "Include this extra of a Python project")
+      .Repeated("--package", "NAME", selection.packages,
+                "Take this member of a Python workspace instead of its root");
+}
+
 void PackageArguments::AddTo(CommandSpec& command) {
   command.Arguments("SPEC", arguments, kSpecOrProjectHelp);
   AddSelectionTo(command);
 }
 
 void PackageArguments::AddSelectionTo(CommandSpec& command) {
-  command
-      .Repeated("--omit", "GROUP", omit, "Leave out a project's dev, optional or peer dependencies")
-      .Repeated("--group", "NAME", selection.groups, "Include this Python dependency group")
-      .Repeated("--extra", "NAME", selection.extras, "Include this extra of a Python project")
-      .Repeated("--package", "NAME", selection.packages,
-                "Take this member of a Python workspace instead of its root");
+  command.Repeated("--omit", "GROUP", omit,
+                   "Leave out a project's dev, optional or peer dependencies");
+  AddPartOptions(command, selection);
   AddRuntimeOptions(command, selection.runtimes);
 }
 

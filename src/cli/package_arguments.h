@@ -12,6 +12,9 @@ namespace tidegate::cli {
 /// --node and --python.
 void AddRuntimeOptions(CommandSpec& command, AskedVersions& asked);
 
+/// --group, --extra and --package.
+void AddPartOptions(CommandSpec& command, Selection& selection);
+
 /// The packages that a command is to work on.
 struct PackageArguments {
   void AddTo(CommandSpec& command);

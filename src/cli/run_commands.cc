@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
+#include "cli/package_arguments.h"
 #include "core/text.h"
 #include "core/unicode.h"
 #include "sandbox/task.h"
@@ -202,6 +203,7 @@ void AddRunCommands(CommandSpec root) {
       .Choice("--terminal", options->terminal, {"auto", "always", "never"},
               "Give the command a terminal; by default if standard input and output are one")
       .Does([options](Invocation& invocation) { return RunInSandbox(invocation, *options); });
+  AddPartOptions(run, request.selection);
   AddLimitOptions(run, request.limits);
 
   const auto names = std::make_shared<std::vector<std::string>>();

@@ -27,6 +27,9 @@ struct Selection {
   bool everything = false;
   /// What the lockfile installs for this selection on any platform and Python, not only the target.
   bool any_platform = false;
+  /// Whether it comes from another installer's command, whose reader has already applied that
+  /// tool's settings, and Poetry's default groups.
+  bool is_for_installer = false;
   /// What `--node` and `--python` ask for. Specs have these too.
   AskedVersions runtimes;
 };
@@ -37,7 +40,7 @@ struct Section {
   std::string extra;
 };
 
-/// One of the project's own packages. Its source stays in /app, and nothing builds it.
+/// One of the project's own packages. Its source stays in /app.
 struct Member {
   /// Normalised.
   std::string name;

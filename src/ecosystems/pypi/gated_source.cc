@@ -39,22 +39,27 @@ const Result<IndexedRelease>& GatedSource::LookUp(const PackageId& package,
 Offer GatedSource::OfferOf(const PackageId& package, const IndexRelease& release) const {
   const PackageManager& installer = work_.installer;
   Offer offer = work_.catalog.files().OfferOf(release);
-  if (installer.IsTidegate() || !offer.obstacle.empty()) return offer;
+  if (!offer.obstacle.empty()) return offer;
+  const Timestamp latest = installer.before != 0
+                               ? installer.before
+                               : work_.limits.LatestFor(package.name(), work_.context.now());
   const auto is_in_time = [&](const FileRecord& file) {
-    return ParseTimestamp(file.uploaded).value_or(0) <= installer.before;
+    return ParseTimestamp(file.uploaded).value_or(0) <= latest;
   };
   // Unlike uv and tidegate, pip and Poetry obey an upper bound on Python.
   const auto admits_python = [&](const FileRecord& file) {
-    if (installer.name == "uv" || !Contains(file.requires_python, "<")) return true;
+    if (!Contains(file.requires_python, "<")) return true;
     const auto range = SpecifierSet::ParsePublished(file.requires_python);
     return !range || range->Includes(*Version::Parse(work_.target.python_version));
   };
-  const bool needs_wheel = std::ranges::any_of(installer.only_wheels, [&](const std::string& name) {
-    return name == ":all:" || pypi::NormalizeName(name) == package.name();
-  });
-  if (installer.before != 0 && !release.FindFile(is_in_time)) {
-    offer.obstacle = "was published after " + FormatTimestamp(installer.before);
-  } else if (!release.FindFile(admits_python)) {
+  const bool needs_wheel = work_.limits.NeedsWheel(package.name()) ||
+                           std::ranges::any_of(installer.only_wheels, [&](const std::string& name) {
+                             return name == ":all:" || pypi::NormalizeName(name) == package.name();
+                           });
+  if (latest != 0 && !release.FindFile(is_in_time)) {
+    offer.obstacle = "was published after " + FormatTimestamp(latest);
+  } else if (!installer.IsTidegate() && installer.name != "uv" &&
+             !release.FindFile(admits_python)) {
     offer.obstacle = "needs an older Python";
   } else if (needs_wheel && !IsWheel(*work_.catalog.files().Installable(release).front())) {
     offer.obstacle = "has no wheel";
@@ -132,9 +137,9 @@ void GatedSource::Queue(const Requirement& requirement, bool is_vouched_for) {
 
 const IndexedRelease* GatedSource::LikelyChoice(const Requirement& requirement) {
   const PackageId& package = requirement.package;
+  if (std::ranges::count(problem_.overrides, package, &Requirement::package) > 0) return nullptr;
   const Result<std::vector<IndexRelease>>& releases = work_.catalog.List(package);
-  if (!releases || std::ranges::count(problem_.overrides, package, &Requirement::package) > 0)
-    return nullptr;
+  if (!releases) return nullptr;
   const auto pinned = problem_.preferences.find(package);
   const auto fits = [&](const Version& version) {
     const auto admits = [&](const Requirement& other) {

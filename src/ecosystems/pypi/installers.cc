@@ -50,6 +50,10 @@ std::set<Wish> WishesInUvLock(JsonView lock, bool only_of_root) {
   std::set<Wish> wishes;
   for (const char* key : {"constraints", "overrides", "requirements", "dependency-groups"})
     CollectWishes(lock["manifest"][key], wishes);
+  if (!only_of_root) {
+    for (const std::string& name : lock["manifest"]["excludes"].Strings())
+      wishes.insert(WishOf(name, {}));
+  }
   for (const JsonView package : lock["package"].Items()) {
     const JsonView source = package["source"];
     if (only_of_root && source["editable"].Text() != "." && source["virtual"].Text() != ".")
@@ -109,6 +113,10 @@ class InstallerCheck {
     std::optional<PythonProject> project =
         TRY(LoadProject(location, source.selection, work_.target));
     if (!project) return location.NothingThere();
+    if (std::ranges::any_of(project->builds, &OwnBuild::is_essential)) {
+      return Error(Code::kBadInput, "its dependencies are dynamic: only a build can tell them")
+          .Hint("run `tidegate vet`, which builds it in a microVM");
+    }
     // It is another tool's.
     if (project->lockfile != location.file) project->locked.reset();
 
@@ -215,7 +223,7 @@ class InstallerCheck {
                                     TRY(DescribeContent(work_.context, *package.admitted,
                                                         *indexed.file, std::move(opened.holds)))));
       const BuildSystem system =
-          TRY(BuildSystem::Of(opened.source.value()).While(release.ToString()));
+          TRY(BuildSystemOf(opened.source.value()).While(release.ToString()));
       work_.installer.ignores_dependencies = false;
       work_.installer.resolution = "highest";
       work_.building.push_back(release.ToString());
@@ -253,7 +261,9 @@ Status CheckInstaller(ProjectWork& project, const PackageSource& source,
   work.installer = installer;
   work.follows_named_prereleases = installer.name != "uv";
   work.may_build = false;
-  return InstallerCheck(work, installer).Run(source, std::move(added));
+  PackageSource chosen = source;
+  chosen.selection.is_for_installer = true;
+  return InstallerCheck(work, installer).Run(chosen, std::move(added));
 }
 
 }  // namespace tidegate::pypi

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "ecosystems/pypi/archive.h"
 #include "ecosystems/pypi/needs.h"
+#include "ecosystems/pypi/own_builds.h"
 #include "ecosystems/pypi/project_check.h"
 #include "ecosystems/pypi/python_version.h"
 #include "resolver/pypi/formats/project_text.h"
@@ -165,6 +166,7 @@ Result<Pylock> PlanPylock(ProjectWork& plan, const ProjectFiles& files, PythonPr
     std::erase_if(*project.locked, [&](const auto& pin) { return former->IsOnlyForOthers(pin); });
   }
   Work work(plan, plan.runtime.target);
+  work.limits = project.limits;
   Pylock lock = ResolvePylock(work, project, renewal);
   if (Blocks(plan.report.verdict())) return lock;
 
@@ -204,6 +206,16 @@ std::set<PackageId> JudgeForOtherPlatforms(ProjectWork& plan,
   return packages;
 }
 
+/// False if the report says why they are not known.
+Result<bool> LearnComputedNeeds(ProjectWork& plan, const ProjectLocation& location,
+                                const Selection& selection, PythonProject& project) {
+  if (std::ranges::none_of(project.builds, &OwnBuild::computes_needs)) return true;
+  plan.toolchain().RequirePython();
+  Work work(plan, plan.runtime.target);
+  work.limits = project.limits;
+  return OwnBuilds(work, location, selection, true).LearnNeeds(project);
+}
+
 }  // namespace
 
 Result<bool> PlanLock(ProjectWork& plan, const ProjectLocation& location,
@@ -215,8 +227,11 @@ Result<bool> PlanLock(ProjectWork& plan, const ProjectLocation& location,
   // One that was written for another Python is what --update is there to replace.
   if (!loaded && request.update_all && Contains(loaded.error().message(), "pylock.toml asks for"))
     loaded = LoadForItsPython(plan, WithoutPylock(location), selection);
-  const std::optional<PythonProject> python = TRY(std::move(loaded));
+  std::optional<PythonProject> python = TRY(std::move(loaded));
   if (!python) return false;
+  if (!IsPinnedByAnotherTool(*python) &&
+      !TRY(LearnComputedNeeds(plan, location, selection, *python)))
+    return true;
   std::ranges::copy(python->ignored, std::back_inserter(plan.settings.ignored));
   if (!is_alone && IsPinnedByAnotherTool(*python)) {
     plan.report.Note(python->lockfile + " was left as it is: tidegate does not write it.");
@@ -241,6 +256,10 @@ Status PlanAddition(ProjectWork& plan, const ProjectFiles& files,
   if (before && IsPinnedByAnotherTool(*before)) return PinnedElsewhere(before->lockfile);
   const std::string name =
       before && !before->manifest.empty() ? before->manifest : "pyproject.toml";
+  if (name.starts_with("setup.")) {
+    return Error(Code::kBadInput, "tidegate does not edit {}", name)
+        .Hint("add the requirement there by hand, then run `tidegate lock`");
+  }
   const std::string former = TRY(files.read(name, limits::kManifestBytes)).value_or("");
   // An entry that does not apply to the target gets no pin here, so it keeps its versions.
   std::set<PackageId> for_others;
@@ -259,8 +278,9 @@ Status PlanAddition(ProjectWork& plan, const ProjectFiles& files,
   Renewal renewal;
   for (const Requirement& requirement : requirements)
     renewal.names.push_back(requirement.package.name());
-  const std::optional<PythonProject> loaded = TRY(LoadForItsPython(plan, {trial}, all));
+  std::optional<PythonProject> loaded = TRY(LoadForItsPython(plan, {trial}, all));
   if (!loaded) return ProjectLocation{files}.NothingThere();
+  if (!TRY(LearnComputedNeeds(plan, {trial}, all, *loaded))) return Ok{};
   const PythonProject& after = *loaded;
   for_others = JudgeForOtherPlatforms(plan, requirements, after);
   std::string text = TRY(edited(TRY(PlanPylock(plan, trial, after, renewal, edits))));

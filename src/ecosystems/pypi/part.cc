@@ -2,24 +2,35 @@
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 
+#include "core/limits.h"
 #include "core/parallel.h"
 #include "core/pypi/traits.h"
 #include "core/toml.h"
 #include "ecosystems/pypi/archive.h"
 #include "ecosystems/pypi/bytecode.h"
 #include "ecosystems/pypi/manager.h"
+#include "ecosystems/pypi/own_builds.h"
 #include "ecosystems/pypi/project_check.h"
 #include "ecosystems/pypi/python_version.h"
 #include "ecosystems/pypi/tool_check.h"
 #include "ecosystems/pypi/wheels.h"
 #include "imagebuild/pypi/venv.h"
 #include "resolver/pypi/pylock_writer.h"
+#include "resolver/pypi/test_needs.h"
 
 namespace tidegate::pypi {
 namespace {
 
+/// In a recipe, the names of the members whose builds it cannot repeat, as it has no source.
+constexpr const char* kBuiltMembersFile = "built-members";
+
 Status CheckPythonIsPinned(const PythonProject& project, const Toolchain& toolchain) {
+  if (project.has_group_files) {
+    return Error(Code::kBadInput, "the build is frozen, but no lockfile covers a file in --group")
+        .Hint("move its requirements into a dependency group, and lock the project");
+  }
   if (!project.locked) {
     if (RootsOf(project).requirements.empty()) return Ok{};
     return MissingPin(project.manifest + " has no hashes and no lockfile", "tidegate lock");
@@ -37,7 +48,7 @@ Status CheckPythonIsPinned(const PythonProject& project, const Toolchain& toolch
 }
 
 std::string VenvKey(const Work& work, const PackageSet& set, const std::vector<Member>& members,
-                    const std::optional<Blob>& runtime) {
+                    const std::vector<BuiltMember>& built, const std::optional<Blob>& runtime) {
   Json inputs = Json::Array(
       {kVenvLayoutRevision, work.target.python_version, work.toolchain.layout().python});
   // Its Python compiles the bytecode, if there is to be any.
@@ -52,6 +63,7 @@ std::string VenvKey(const Work& work, const PackageSet& set, const std::vector<M
     inputs.Push(
         Json::Array({member.name, member.version, member.import_roots, member.entry_points}));
   }
+  for (const BuiltMember& each : built) inputs.Push(each.digest.ToString());
   return Digest::Of(inputs.Compact()).Hex();
 }
 
@@ -119,16 +131,26 @@ void AddToGraph(const PackageSet& set, Roots roots, const Target& target, trust:
 
 class Part : public ProjectPart {
  public:
-  Part(ProjectWork& project_work, PythonProject project, PackageSource source)
-      : project_work_(project_work), project_(std::move(project)), source_(std::move(source)) {
+  Part(ProjectWork& project_work, PythonProject project, PackageSource source,
+       ProjectLocation location = {ProjectFiles::None()})
+      : project_work_(project_work),
+        project_(std::move(project)),
+        source_(std::move(source)),
+        location_(std::move(location)) {
     project_work.toolchain().RequirePython();
     lockfile =
         project_work.folder / (project_.lockfile.empty() ? "pylock.toml" : project_.lockfile);
-    is_pinned = project_.locked && project_.ignored.empty();
+    is_pinned = project_.locked && project_.ignored.empty() &&
+                std::ranges::none_of(project_.builds, ReadsMoreThanManifests);
   }
 
   Status Vet() override {
-    TRY(CheckAllThatToolInstalls(Start(project_work_.runtime.target), project_, source_));
+    Work& work = Start(project_work_.runtime.target);
+    if (std::ranges::any_of(project_.builds, &OwnBuild::is_essential) &&
+        !TRY(BuildsFor(work).LearnNeeds(project_))) {
+      return Ok{};
+    }
+    TRY(CheckAllThatToolInstalls(work, project_, source_));
     return Ok{};
   }
 
@@ -136,12 +158,18 @@ class Part : public ProjectPart {
   Result<std::vector<AdmittedArchive>> Admit(const Target& target) override {
     Work& work = Start(target);
     std::vector<AdmittedArchive> none;
+    OwnBuilds builds = BuildsFor(work);
+    if (!TRY(builds.LearnNeeds(project_))) return none;
+    if (source_.pin_use == PinUse::kFrozen) TRY(CheckPythonIsPinned(project_, work.toolchain));
     set_ = CheckProject(work, project_, source_.selection);
+    const std::vector<BuiltMember> built = TRY(std::move(builds).Finish(project_));
     if (Blocks(work.report.verdict()) || !BuildSources(work, set_)) return none;
+    NoteBuiltMembers(built);
+    NoteNeedsOfTests(work);
 
     std::optional<Blob> runtime;
     if (project_work_.settings.bytecode) runtime = TRY(work.toolchain.RuntimeLayer());
-    key_ = VenvKey(work, set_, project_.members, runtime);
+    key_ = VenvKey(work, set_, project_.members, built, runtime);
     if (const auto cached = TRY(RecallLayer(work.context.store, MemoKind::kPythonLayer, key_))) {
       if (const auto contents =
               VenvContents::FromJson(TRY(JsonDocument::Parse(cached->notes)).root())) {
@@ -149,7 +177,7 @@ class Part : public ProjectPart {
         return AdmitWheels(work, set_, *contents);
       }
     }
-    unpacked_ = TRY(UnpackAll(work, set_, project_.members));
+    unpacked_ = TRY(UnpackAll(work, set_, project_.members, built));
     return unpacked_ ? AdmitWheels(work, set_, unpacked_->contents) : none;
   }
 
@@ -189,6 +217,8 @@ class Part : public ProjectPart {
   Result<std::vector<Candidate>> Draw(const Target& target, trust::Draft& graph) override {
     Work& work = Start(target);
     set_ = CheckProject(work, project_, source_.selection);
+    if (std::ranges::any_of(project_.builds, &OwnBuild::computes_needs))
+      work.report.Note("This lacks the requirements that only the project's build computes.");
     AddRefused(work.report, graph);
     AddToGraph(set_, RootsOf(project_), target, graph);
 
@@ -218,6 +248,7 @@ class Part : public ProjectPart {
 
   Status AddToRecipe(FileTexts& kept, std::vector<Member>& members) override {
     members = project_.members;
+    if (!built_names_.empty()) kept[kBuiltMembersFile] = built_names_;
     return WriteRecipe(work_.value().context, project_, set_, work_.value().target, kept);
   }
 
@@ -251,7 +282,48 @@ class Part : public ProjectPart {
   }
 
  private:
-  Work& Start(const Target& target) { return work_.emplace(project_work_, target); }
+  Work& Start(const Target& target) {
+    Work& work = work_.emplace(project_work_, target);
+    work.limits = project_.limits;
+    return work;
+  }
+
+  OwnBuilds BuildsFor(Work& work) const {
+    return {work, location_, source_.selection,
+            !source_.is_confined && !project_work_.folder.empty()};
+  }
+
+  void NoteBuiltMembers(const std::vector<BuiltMember>& built) {
+    std::vector<std::string> names;
+    names.reserve(built.size());
+    for (const BuiltMember& each : built) names.push_back(each.wheel.release().package.name());
+    built_names_ = Join(names, ", ");
+    if (source_.members.empty()) return;
+    const auto earlier = location_.files.read(kBuiltMembersFile, limits::kManifestBytes);
+    if (!earlier || !*earlier) return;
+    built_names_ = **earlier;
+    project_work_.report.Note(fmt::format(
+        "Warning: an extended image lacks what the build of {:.300} made. To keep that, add the "
+        "packages to the project and build it.",
+        built_names_));
+  }
+
+  /// Whoever has chosen parts knows what there is.
+  void NoteNeedsOfTests(Work& work) const {
+    const Selection& chosen = source_.selection;
+    if (chosen.omit_dev || !chosen.groups.empty() || !chosen.extras.empty() ||
+        !chosen.packages.empty() || project_.manifest.empty() || !location_.file.empty()) {
+      return;
+    }
+    std::set<PackageId> present = RootsOf(project_).first_party;
+    for (const auto& [id, package] : set_) present.insert(id);
+    if (const auto part = FindNeedsOfTests(location_.files, present, work.target)) {
+      work.report.Note(fmt::format(
+          "The image lacks {}, which the tests may need. `tidegate run . {} -- COMMAND` in the "
+          "project's folder adds that, and `build` takes the same option.",
+          FirstFew(part->lacking), part->option));
+    }
+  }
 
   Result<std::vector<Finding>> Read(const Package& package) {
     Work& work = work_.value();
@@ -269,8 +341,10 @@ class Part : public ProjectPart {
   }
 
   ProjectWork& project_work_;
-  const PythonProject project_;
+  PythonProject project_;
   const PackageSource source_;
+  const ProjectLocation location_;
+  std::string built_names_;
   /// Holds the listings that `set_` points into.
   std::optional<Work> work_;
   PackageSet set_;
@@ -292,7 +366,7 @@ Plugin::Part LoadPart(ProjectWork& work, const ProjectLocation& location,
   std::ranges::copy(source.members, std::back_inserter(project->members));
   CheckSources(work.context, *project, work.report);
   if (source.pin_use == PinUse::kFrozen) TRY(CheckPythonIsPinned(*project, work.toolchain()));
-  auto part = std::make_unique<Part>(work, *std::move(project), source);
+  auto part = std::make_unique<Part>(work, *std::move(project), source, location);
   part->files = std::move(files);
   return part;
 }

@@ -124,6 +124,21 @@ void LeaveOutUnneeded(Work& work, const PythonProject& project, PackageSet& set)
       project.lockfile, Abridged(Join(names, ", "), 1000), project.manifest));
 }
 
+/// What a lockfile pins stays as it is.
+PackageSet ResolveWithGroupFiles(Work& work, const PythonProject& project) {
+  const Admission& admission = work.context.admission;
+  Pins pins =
+      ValidPins(admission, project.locked.value_or(std::vector<LockedPackage>()), work.report);
+  pins.merge(ValidPins(admission, project.group_file_pins, work.report));
+  std::vector<Requirement> constraints = project.constraints;
+  for (const auto& [package, pin] : pins) {
+    constraints.push_back(
+        {.package = package, .specifier = SpecifierSet::Parse("==" + pin.version).value()});
+  }
+  work.report.Note("What no lockfile or hash pins was resolved and pinned just now.");
+  return ResolveSet(work, RootsOf(project), constraints, pins);
+}
+
 /// What a place names that the report does not cover yet.
 std::set<Release> UnjudgedIn(const NeedsPlace& place, const Report& judged) {
   std::set<Release> releases;
@@ -187,6 +202,7 @@ Pins ValidPins(const Admission& admission, const std::vector<LockedPackage>& loc
 
 PackageSet CheckProject(Work& work, const PythonProject& project, const Selection& selection) {
   const Roots roots = RootsOf(project);
+  if (project.has_group_files) return ResolveWithGroupFiles(work, project);
   if (!project.locked) {
     if (project.manifest.empty()) {
       work.catalog.Refresh(PackagesIn(roots.requirements), false);
@@ -200,7 +216,9 @@ PackageSet CheckProject(Work& work, const PythonProject& project, const Selectio
   }
   const Pins pins = ValidPins(work.context.admission, *project.locked, work.report);
   PackageSet set = LookUpPins(work, pins);
-  const bool has_manifest = !project.manifest.empty();
+  // Without the needs that a build would compute, only the lockfile says what is needed.
+  const bool has_manifest =
+      !project.manifest.empty() && std::ranges::none_of(project.builds, &OwnBuild::computes_needs);
   ReportUnmet(project, pins, set, Admit(work, set, has_manifest ? &roots : nullptr), work.report);
   if (has_manifest && !selection.packages.empty()) {
     // A flat lockfile does not say which member needs what.
@@ -253,6 +271,10 @@ void CheckNames(const Admission& admission, const PythonProject& project, Report
                                 project.lockfile)
                   : fmt::format("{} has no lockfile, so only its direct dependencies were judged.",
                                 project.manifest));
+  for (const OwnBuild& build : project.builds) {
+    if (build.computes_needs)
+      report.Note(fmt::format("Not judged: what the build of {} computes.", build.name));
+  }
 }
 
 void CheckUnselected(const Admission& admission, const ProjectLocation& location,

@@ -5,7 +5,11 @@
 #include "core/toml.h"
 #include "core/tree_path.h"
 #include "resolver/public_text.h"
+#include "resolver/pypi/formats/group_files.h"
+#include "resolver/pypi/formats/ini_file.h"
+#include "resolver/pypi/formats/python_source.h"
 #include "resolver/pypi/formats/setup_files.h"
+#include "resolver/pypi/formats/tool_settings.h"
 
 namespace tidegate::pypi {
 namespace {
@@ -14,7 +18,10 @@ constexpr std::string_view kReadInPyproject =
     "project.name project.version project.dynamic project.requires-python project.dependencies "
     "project.optional-dependencies project.scripts project.gui-scripts project.entry-points "
     "build-system dependency-groups tool.uv tool.poetry tool.setuptools tool.pdm.source "
-    "tool.pdm.dev-dependencies tool.pdm.resolution tool.pdm.build tool.hatch.build.sources "
+    "tool.pdm.dev-dependencies tool.pdm.resolution tool.pdm.build tool.pdm.distribution "
+    "tool.pdm.package-type tool.pdm.version tool.setuptools_scm tool.hatch.version "
+    "tool.hatch.build.hooks tool.hatch.build.targets.wheel.hooks tool.flit.module "
+    "tool.maturin.module-name tool.rye.dev-dependencies tool.hatch.build.sources "
     "tool.hatch.build.packages tool.hatch.build.targets.wheel.sources "
     "tool.hatch.build.targets.wheel.packages tool.maturin.python-source "
     "tool.scikit-build.wheel.packages";
@@ -51,24 +58,54 @@ std::string WithoutRequirementComments(std::string_view text) {
   return kept;
 }
 
-/// A setup.py or setup.cfg that has its requirements, and none of its code or URLs.
-std::string PublicSetupFile(std::string_view name, std::string_view text) {
-  const bool is_script = name == "setup.py";
-  std::string lines;
-  for (const std::string& entry :
-       is_script ? formats::RequirementsInSetupPy(text) : formats::RequirementsInSetupCfg(text)) {
+Result<std::string> ReadPartsOfToolSettings(const std::string& text) {
+  const JsonDocument all = TRY(ParseToml(text));
+  const std::string keys =
+      fmt::format("{} {} pip solver installer", formats::kUvIndexKeys, formats::kUvLimitKeys);
+  bool has_dropped = false;
+  const JsonDocument kept =
+      TRY(JsonDocument::Parse(OnlyKeys(all.root(), Words(keys), has_dropped).Compact()));
+  return TomlPairs(kept.root().Members(), "\n") + "\n";
+}
+
+std::string ReadPartsOfSetupCfg(std::string_view text) {
+  std::string kept;
+  for (const formats::IniSetting& setting : formats::IniSettings(text)) {
+    const bool is_read = setting.section.starts_with("options") ||
+                         (setting.section == "metadata" && IsAmong(setting.key, "name version"));
+    if (!is_read) continue;
+    kept += fmt::format("[{}]\n{} = {}\n", setting.section, setting.spelling,
+                        ReplaceAll(setting.value, "\n", "\n  "));
+  }
+  return kept;
+}
+
+/// It has the script's requirements and constant arguments, and none of its code.
+std::string ReadPartsOfSetupPy(std::string_view text) {
+  std::string kept;
+  for (const std::string& entry : formats::RequirementsInSetupPy(text)) {
     const Result<Requirement> requirement = Requirement::ParsePublished(entry);
     if (!requirement || !requirement->url.empty()) continue;
-    const std::string plain = requirement->package.name() + requirement->specifier.ToString();
-    lines += is_script ? fmt::format("  '{}',\n", plain) : fmt::format("  {}\n", plain);
+    kept += fmt::format("requires = ['{}{}']\n", requirement->package.name(),
+                        requirement->specifier.ToString());
   }
-  if (!is_script) {
-    for (const std::string& path : formats::IncludesInSetupCfg(text))
-      lines += fmt::format("setup_requires = file: {}\n", path);
+  const formats::SetupCall call = formats::SetupCall::In(text);
+  if (!call.HasArguments()) return kept;
+  kept += "setup(\n";
+  for (const auto& [key, json] : call.arguments) {
+    const bool is_read = IsAmong(
+        key,
+        "name version python_requires install_requires extras_require entry_points package_dir");
+    kept += fmt::format("  {}={},\n", key, is_read && !json.empty() ? json : "computed");
   }
-  if (lines.empty()) return "";
-  return is_script ? "install_requires = [\n" + lines + "]\n"
-                   : "[options]\ninstall_requires =\n" + lines;
+  return kept + (call.has_unknown ? "  **computed)\n" : ")\n");
+}
+
+std::string VersionsOnly(std::string_view module) {
+  std::string kept;
+  for (const auto& [name, version] : formats::VersionsAssignedIn(module))
+    kept += fmt::format("{} = '{}'\n", name, version);
+  return kept;
 }
 
 }  // namespace
@@ -79,8 +116,13 @@ Result<std::optional<std::string>> PublicText(const std::string& path, const std
   if (name == "Pipfile") return TRY(PublicParts(path, bytes, ReadPartsOfPipfile));
   if (name.ends_with(".txt") || name.ends_with(".in"))
     return TRY(PublicParts(path, bytes, WithoutRequirementComments));
-  if (name == "setup.py" || name == "setup.cfg") return PublicSetupFile(name, bytes);
-  if (name.ends_with(".py") || name.ends_with(".cfg")) return std::string();
+  if (name == "uv.toml" || name == "poetry.toml")
+    return TRY(PublicParts(path, bytes, ReadPartsOfToolSettings));
+  if (name == "tox.ini") return TRY(PublicParts(path, bytes, formats::ToxNeedsOnly));
+  if (name == "setup.cfg") return TRY(PublicParts(path, bytes, ReadPartsOfSetupCfg));
+  if (name == "setup.py") return TRY(PublicParts(path, ReadPartsOfSetupPy(bytes)));
+  if (name.ends_with(".py")) return VersionsOnly(bytes);
+  if (name.ends_with(".cfg") || IsAmong(name, formats::kUnreadPythonFiles)) return std::string();
   return std::nullopt;
 }
 

@@ -39,10 +39,13 @@ Problem ProblemOf(const Work& work, const Roots& roots, const std::vector<Requir
                   .first_party = roots.first_party,
                   .environment = MarkerEnvironment::Of(work.target)};
   const PackageManager& installer = work.installer;
-  if (installer.resolution == "lowest") problem.oldest = Problem::Oldest::kAll;
-  if (installer.resolution == "lowest-direct") problem.oldest = Problem::Oldest::kDirect;
+  const bool is_own_choice = work.building.empty() && !work.limits.resolution.empty();
+  const std::string& resolution = is_own_choice ? work.limits.resolution : installer.resolution;
+  if (resolution == "lowest") problem.oldest = Problem::Oldest::kAll;
+  if (resolution == "lowest-direct") problem.oldest = Problem::Oldest::kDirect;
   if (work.follows_named_prereleases) problem.prereleases = Problem::Prereleases::kNamed;
-  if (installer.takes_prereleases) problem.prereleases = Problem::Prereleases::kAll;
+  if (installer.takes_prereleases || work.limits.takes_prereleases)
+    problem.prereleases = Problem::Prereleases::kAll;
   for (Demand& demand : FollowRequirements({}, roots, work.target))
     problem.requirements.push_back(std::move(demand.requirement));
   for (const auto& [package, pin] : pins) {

@@ -18,19 +18,6 @@
 namespace tidegate::pypi {
 namespace {
 
-Result<std::vector<Requirement>> ParseBuildRequirements(const std::vector<std::string>& texts) {
-  std::vector<Requirement> requirements;
-  requirements.reserve(texts.size());
-  for (const std::string& text : texts)
-    requirements.push_back(TRY(Requirement::ParsePublished(text).While("a build requirement")));
-  return requirements;
-}
-
-bool IsForCompiler(std::string_view path) {
-  constexpr std::array kSuffixes = {".c", ".cc", ".cpp", ".cxx", ".pyx"};
-  return std::ranges::any_of(kSuffixes, [&](const char* suffix) { return path.ends_with(suffix); });
-}
-
 Result<JsonDocument> PyprojectOf(const SourceArchive& source) {
   const auto file = source.files().find("pyproject.toml");
   if (file == source.files().end()) return ParseToml("");
@@ -41,13 +28,6 @@ Result<JsonDocument> PyprojectOf(const SourceArchive& source) {
 
 /// A tool may itself come as source, and so may its tools.
 constexpr std::size_t kMostNestedBuilds = 8;
-
-std::vector<std::string> BuildEnvironment(const RuntimeLayout& layout) {
-  return layout.WithVariables({fmt::format("PATH={}:{}", kGuestVenvPath, layout.search_path),
-                               std::string(kGuestHome), std::string(kGuestLocale),
-                               std::string(kGuestVenv), "PYTHONHASHSEED=0",
-                               "SOURCE_DATE_EPOCH=946684800", std::string(kGuestBytecodeCache)});
-}
 
 const Change* FindOutput(const ScriptResult& result, std::string_view suffix) {
   const auto found = std::ranges::find_if(result.changes, [&](const Change& change) {
@@ -67,18 +47,9 @@ class SourceBuild {
         system_(std::move(system)) {}
 
   Result<std::optional<BuiltWheel>> Run() && {
-    for (const RuntimePin& pin : TRY(work_.toolchain.BuildToolsOf(release_.package))) {
-      pins_[pin.release.package] = {pin.release.package.name(), pin.release.version, {pin.sha256}};
-    }
     std::optional<ScriptResult> result = TRY(RunBackend("ask"));
     if (const Change* list = result ? FindOutput(*result, "requires.txt") : nullptr) {
-      if (list->content.size() > limits::kMiB)
-        return Error(Code::kUnavailable, "it asks for too many build requirements");
-      const std::string text = TRY(list->content.ReadAll());
-      const std::vector<std::string_view> lines = Words(text, "\n");
-      for (Requirement& more : TRY(ParseBuildRequirements({lines.begin(), lines.end()}))) {
-        system_.requirements.push_back(std::move(more));
-      }
+      TRY(RequireListed(list->content, system_));
       result = TRY(RunBackend("build"));
     }
     if (!result) return std::nullopt;
@@ -88,36 +59,16 @@ class SourceBuild {
   }
 
  private:
-  /// Nothing if the report says why they may not be had.
-  Result<std::optional<FileTree>> InstallTools() {
-    const PackageSet tools = ResolveSet(work_, {system_.requirements}, {}, pins_);
-    // Code is run only while nothing at all stands against the command.
-    if (Blocks(work_.report.verdict())) return std::nullopt;
-    std::optional<UnpackedSet> unpacked = TRY(UnpackAll(work_, tools));
-    if (!unpacked) return std::nullopt;
-    AdmitWheels(work_, tools, unpacked->contents);
-    if (Blocks(work_.report.verdict())) return std::nullopt;
-
-    std::vector<RuntimePin> pins;
-    tools_.clear();
-    for (const auto& [id, tool] : tools) {
-      tools_.push_back(tool.indexed.release().ToString());
-      pins.push_back(
-          {tool.indexed.release(), tool.indexed.pins.front().integrity.hashes().front()});
-    }
-    TRY(work_.toolchain.PinBuildTools(release_.package, std::move(pins)));
-    return std::move(unpacked->layer);
-  }
-
   Result<std::optional<ScriptResult>> RunBackend(const char* mode) {
-    std::optional<FileTree> tools = TRY(InstallTools());
+    std::optional<BuildTools> tools = TRY(InstallBuildTools(work_, release_.package, system_));
     if (!tools) return std::nullopt;
     ScriptJob job{.label = "Building " + release_.ToString(),
-                  .layer = *std::move(tools),
+                  .layer = std::move(tools->layer),
                   .workdir = "/build/source",
                   .watched_folder = "/build/output"};
-    job.base.push_back(TRY(work_.toolchain.LayerForScript(system_.compiles)));
-    job.compiles = system_.compiles;
+    job.compiles = std::ranges::any_of(source_.files(),
+                                       [](const auto& file) { return IsForCompiler(file.first); });
+    job.base.push_back(TRY(work_.toolchain.LayerForScript(job.compiles)));
     job.layer.MakeDirectory("build/output");
     for (const auto& [path, file] : source_.files()) {
       job.layer.Put(JoinPath("build/source", path),
@@ -132,7 +83,9 @@ class SourceBuild {
     command.insert(command.end(), system_.backend_path.begin(), system_.backend_path.end());
     job.steps = {{std::move(command), BuildEnvironment(work_.toolchain.layout())}};
 
-    const ScriptFacts known{.dependencies = tools_, .is_source_build = true};
+    ScriptFacts known{.is_source_build = true};
+    for (const AdmittedArchive& tool : tools->archives)
+      known.dependencies.push_back(tool.release().ToString());
     const ScriptRun run = TRY(RunScript(work_.context, work_.toolchain, owner_, job, known));
     const ScriptResult& result = run.result;
     work_.toolchain.evidence().Push(EvidenceOf(release_, result));
@@ -154,8 +107,6 @@ class SourceBuild {
   const ScriptOwner owner_;
   const SourceArchive source_;
   BuildSystem system_;
-  Pins pins_;
-  std::vector<std::string> tools_;
 };
 
 Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& indexed,
@@ -167,6 +118,11 @@ Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& i
         .Hint(
             "choose a version that has a wheel, or else leave out --scripts=skip; a server builds "
             "only for a token");
+  }
+  if (work.limits.NeedsWheel(release.package.name())) {
+    return Error(Code::kUnavailable,
+                 "it has no wheel for the image, and the project's settings forbid building it")
+        .Hint("choose a version that has a wheel, or with --python a Python that it has one for");
   }
   if (work.context.policy.scripts.skip.Covers(release)) {
     return Error(Code::kUnavailable,
@@ -194,7 +150,7 @@ Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& i
   if (!archive) return std::nullopt;
 
   SourceArchive source = std::move(opened.source).value();
-  BuildSystem system = TRY(BuildSystem::Of(source));
+  BuildSystem system = TRY(BuildSystemOf(source));
   work.building.push_back(release.ToString());
   auto wheel = SourceBuild(work, *archive, std::move(source), std::move(system)).Run();
   work.building.pop_back();
@@ -203,20 +159,48 @@ Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& i
 
 }  // namespace
 
-Result<BuildSystem> BuildSystem::Of(const SourceArchive& source) {
-  const JsonDocument pyproject = TRY(PyprojectOf(source).While("its pyproject.toml"));
-  const JsonView table = pyproject["build-system"];
-  BuildSystem system{.backend = table["build-backend"].Text(),
-                     .backend_path = table["backend-path"].Strings()};
-  std::vector<std::string> requirements = table["requires"].Strings();
-  if (system.backend.empty()) {
-    system.backend = "setuptools.build_meta:__legacy__";
-    requirements.emplace_back("setuptools>=40.8.0");
-  }
-  system.requirements = TRY(ParseBuildRequirements(requirements));
-  system.compiles = std::ranges::any_of(source.files(),
-                                        [](const auto& file) { return IsForCompiler(file.first); });
-  return system;
+Result<BuildSystem> BuildSystemOf(const SourceArchive& source) {
+  return BuildSystem::Of(TRY(PyprojectOf(source).While("its pyproject.toml")).root());
+}
+
+bool IsForCompiler(std::string_view path) {
+  constexpr std::array kSuffixes = {".c", ".cc", ".cpp", ".cxx", ".pyx"};
+  return std::ranges::any_of(kSuffixes, [&](const char* suffix) { return path.ends_with(suffix); });
+}
+
+std::vector<std::string> BuildEnvironment(const RuntimeLayout& layout) {
+  return layout.WithVariables({fmt::format("PATH={}:{}", kGuestVenvPath, layout.search_path),
+                               std::string(kGuestHome), std::string(kGuestLocale),
+                               std::string(kGuestVenv), "PYTHONHASHSEED=0",
+                               "SOURCE_DATE_EPOCH=946684800", std::string(kGuestBytecodeCache)});
+}
+
+Result<std::optional<BuildTools>> InstallBuildTools(Work& work, const PackageId& package,
+                                                    const BuildSystem& system) {
+  Pins earlier;
+  for (const RuntimePin& pin : TRY(work.toolchain.BuildToolsOf(package)))
+    earlier[pin.release.package] = {pin.release.package.name(), pin.release.version, {pin.sha256}};
+  const PackageSet tools = ResolveSet(work, {system.requirements}, {}, earlier);
+  // Code is run only while nothing at all stands against the command.
+  if (Blocks(work.report.verdict())) return std::nullopt;
+  std::optional<UnpackedSet> unpacked = TRY(UnpackAll(work, tools));
+  if (!unpacked) return std::nullopt;
+  std::vector<AdmittedArchive> archives = AdmitWheels(work, tools, unpacked->contents);
+  if (Blocks(work.report.verdict())) return std::nullopt;
+
+  std::vector<RuntimePin> pins;
+  for (const auto& [id, tool] : tools)
+    pins.push_back({tool.indexed.release(), tool.indexed.pins.front().integrity.hashes().front()});
+  TRY(work.toolchain.PinBuildTools(package, std::move(pins)));
+  return BuildTools{std::move(unpacked->layer), std::move(archives)};
+}
+
+Status RequireListed(const Content& list, BuildSystem& system) {
+  if (list.size() > limits::kMiB)
+    return Error(Code::kUnavailable, "it asks for too many build requirements");
+  const std::string text = TRY(list.ReadAll());
+  const std::vector<std::string_view> lines = Words(text, "\n");
+  return system.Require({lines.begin(), lines.end()});
 }
 
 const std::optional<BuiltWheel>& BuildWheel(Work& work, const IndexedRelease& release,

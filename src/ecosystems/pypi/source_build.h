@@ -6,18 +6,22 @@
 
 namespace tidegate::pypi {
 
-/// How a source archive asks to be built (PEP 517 and 518).
-struct BuildSystem {
-  /// With no [build-system], it is setuptools as it ran setup.py.
-  static Result<BuildSystem> Of(const SourceArchive& source);
+Result<BuildSystem> BuildSystemOf(const SourceArchive& source);
+bool IsForCompiler(std::string_view path);
+/// The variables that a build backend is run with.
+std::vector<std::string> BuildEnvironment(const RuntimeLayout& layout);
 
-  std::vector<Requirement> requirements;
-  std::string backend;
-  /// Folders of the archive that the backend is imported from.
-  std::vector<std::string> backend_path;
-  /// Whether it holds code for a compiler.
-  bool compiles = false;
+struct BuildTools {
+  /// A virtual environment of them, from the image's root.
+  FileTree layer;
+  std::vector<AdmittedArchive> archives;
 };
+
+/// Resolves, judges and pins what `package` is built with. Nothing if the report blocks.
+Result<std::optional<BuildTools>> InstallBuildTools(Work& work, const PackageId& package,
+                                                    const BuildSystem& system);
+/// Adds what a backend listed in the file that it left.
+Status RequireListed(const Content& list, BuildSystem& system);
 
 /// Makes the wheel of a source archive in a microVM, unless the same inputs made one before. Its
 /// build requirements are resolved, judged and pinned first. Gives

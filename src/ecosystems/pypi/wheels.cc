@@ -1,6 +1,7 @@
 #include "ecosystems/pypi/wheels.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/parallel.h"
 #include "core/text.h"
@@ -67,7 +68,8 @@ bool BuildSources(Work& work, const PackageSet& set) {
 }
 
 Result<std::optional<UnpackedSet>> UnpackAll(Work& work, const PackageSet& set,
-                                             const std::vector<Member>& members) {
+                                             const std::vector<Member>& members,
+                                             const std::vector<BuiltMember>& built) {
   if (!BuildSources(work, set)) return std::nullopt;
   UnpackedSet unpacked{OpenWheels(work, set)};
   if (unpacked.wheels.size() != set.size()) return std::nullopt;
@@ -80,7 +82,13 @@ Result<std::optional<UnpackedSet>> UnpackAll(Work& work, const PackageSet& set,
     }
     unpacked.contents.wheels[wheel.release().package.name()] = {FactsIn(wheel)};
   }
+  std::set<std::string> built_names;
+  for (const BuiltMember& each : built) {
+    TRY(venv.InstallOwn(each.wheel));
+    built_names.insert(each.wheel.release().package.name());
+  }
   for (const Member& member : members) {
+    if (built_names.contains(member.name)) continue;
     TRY(venv.Link(member.name, member.version, member.import_roots, member.entry_points)
             .As(Code::kBadInput)
             .While(member.name));
@@ -91,6 +99,9 @@ Result<std::optional<UnpackedSet>> UnpackAll(Work& work, const PackageSet& set,
         .lost_files[collision.winner.ToString()] = std::move(collision.paths);
   }
   unpacked.layer = std::move(finished.layer);
+  for (const BuiltMember& each : built) {
+    for (const auto& [path, file] : each.generated) unpacked.layer.Put("app/" + path, file);
+  }
   return unpacked;
 }
 

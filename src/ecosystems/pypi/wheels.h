@@ -38,9 +38,21 @@ struct UnpackedSet {
   VenvContents contents;
 };
 
+/// What the build of one of the project's own packages made.
+struct BuiltMember {
+  /// An editable one, if its backend can make that.
+  Wheel wheel;
+  /// The files that it added to the source, by their paths from /app.
+  std::map<std::string, FileTree> generated;
+  /// Changes whenever either does.
+  Digest digest;
+};
+
 /// Fetches or builds, verifies and lays out packages that the gate allows, with the project's own
-/// `members`. Gives nothing, with the reasons in the report, if one fails.
+/// `members`, some of which may be `built`. Gives nothing, with the reasons in the report, if one
+/// fails.
 Result<std::optional<UnpackedSet>> UnpackAll(Work& work, const PackageSet& set,
-                                             const std::vector<Member>& members = {});
+                                             const std::vector<Member>& members = {},
+                                             const std::vector<BuiltMember>& built = {});
 
 }  // namespace tidegate::pypi

@@ -75,6 +75,8 @@ struct Work {
   PackageManager installer;
   /// Whether a requirement that names a prerelease lets in any of that package.
   bool follows_named_prereleases = false;
+  /// The project's own.
+  ReleaseLimits limits;
   bool may_build;
   /// By file name. Nothing if the report says why it failed.
   std::map<std::string, std::optional<BuiltWheel>> built;

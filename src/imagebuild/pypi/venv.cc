@@ -201,6 +201,12 @@ Status Venv::Install(const Wheel& wheel) {
              wheel.entry_points());
 }
 
+Status Venv::InstallOwn(const Wheel& wheel) {
+  TRY(Install(wheel));
+  packages_.at(wheel.release().package).is_linked = true;
+  return Ok{};
+}
+
 Status Venv::Link(std::string_view name, std::string_view version,
                   const std::vector<std::string>& import_roots, std::string_view entry_points) {
   const PackageId id = TRY(PackageId::Parse(kEcosystem, name));

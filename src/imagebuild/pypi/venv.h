@@ -33,8 +33,10 @@ class Venv {
   /// `interpreter` is the path of the runtime's Python.
   explicit Venv(const Target& target, std::string interpreter = "/usr/bin/python3");
 
-  /// Each package may be added once, by Install() or by Link().
+  /// Each package may be added once, in one of these three ways.
   Status Install(const Wheel& wheel);
+  /// For a wheel that the project's own build made, which ranks as if it were linked.
+  Status InstallOwn(const Wheel& wheel);
   /// An editable install of one of the project's own packages. `import_roots` are relative to /app,
   /// and `entry_points` is in the format of entry_points.txt.
   Status Link(std::string_view name, std::string_view version,

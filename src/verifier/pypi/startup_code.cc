@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "core/unicode.h"
+#include "verifier/pypi/namespace_line.h"
 
 namespace tidegate::pypi {
 namespace {
@@ -142,6 +143,18 @@ class StartupSearch {
     return text;
   }
 
+  /// Such a line makes a module without running its source, but that would load an extension.
+  bool OnlyDeclaresNamespace(std::string_view line, std::string_view site_folder) const {
+    const std::optional<std::string> folder = NamespaceDeclaredBy(line);
+    if (!folder) return false;
+    const std::string stem = JoinPath(site_folder, *folder);
+    const auto is_extension = [](const Files::value_type& file) {
+      return file.first.ends_with(".so") || file.first.ends_with(".pyd");
+    };
+    return std::ranges::none_of(StartingWith(stem + '.'), is_extension) &&
+           std::ranges::none_of(StartingWith(stem + "/__init__."), is_extension);
+  }
+
   Status ReadPth(std::string_view location, const WheelFile& file) {
     const std::optional<std::string> text = TRY(TextOf(file));
     if (!text) {
@@ -150,6 +163,7 @@ class StartupSearch {
     }
     std::vector<std::string> shown;
     for (PthLine& line : ReadPthFile(*text)) {
+      if (line.is_import && OnlyDeclaresNamespace(line.text, ParentOf(location))) continue;
       const auto folder =
           line.is_import ? std::nullopt : FolderAddedBy(line.text, ParentOf(location));
       if (folder) search_path_.insert(*folder);

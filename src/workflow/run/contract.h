@@ -7,6 +7,7 @@
 
 #include "core/file.h"
 #include "gate/policy.h"
+#include "resolver/selection.h"
 #include "sandbox/task.h"
 
 namespace tidegate {
@@ -32,6 +33,8 @@ struct RunLimits {
 struct RunRequest {
   /// An image, or a project to build one from.
   std::string target;
+  /// The parts of a project to build.
+  Selection selection;
   std::vector<std::string> command;
   /// The host folder seen at /app. For a project it defaults to the project's folder.
   std::string input;

@@ -17,8 +17,8 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "gate/finding.h"
-#include "workflow/run/app_tree.h"
-#include "workflow/run/credentials.h"
+#include "runtime/input/app_tree.h"
+#include "runtime/input/credentials.h"
 
 namespace tidegate {
 namespace {

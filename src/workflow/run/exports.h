@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/digest.h"
-#include "workflow/run/input_folder.h"
+#include "runtime/input/input_folder.h"
 
 namespace tidegate {
 

@@ -17,7 +17,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "workflow/run/app_tree.h"
+#include "runtime/input/app_tree.h"
 
 namespace tidegate {
 namespace {

@@ -8,10 +8,10 @@
 #include "ecosystems/plugin.h"
 #include "gate/finding.h"
 #include "imagebuild/erofs_writer.h"
+#include "runtime/input/app_tree.h"
 #include "runtime/machine.h"
 #include "sandbox/gvisor/gvisor.h"
 #include "workflow/build.h"
-#include "workflow/run/app_tree.h"
 #include "workflow/run/evidence.h"
 #include "workflow/run/patch.h"
 #include "workflow/run/script.h"
@@ -282,6 +282,7 @@ class Runner {
     }
     record_.contract = TRY(RunContract::Of(request_, context_.policy));
     if (record_.contract->uses_gvisor) TRY(CheckGvisorHost());
+    TRY(CheckSelection());
     RunFiles files(context_, request_, record_);
     TRY(files.Reserve());
     std::optional<OpenImage> opened = OpenTarget();
@@ -312,11 +313,21 @@ class Runner {
   }
 
  private:
+  Status CheckSelection() const {
+    const Selection& chosen = request_.selection;
+    if ((chosen.groups.empty() && chosen.extras.empty() && chosen.packages.empty()) || script_ ||
+        NamesProject(context_.store, request_.target)) {
+      return Ok{};
+    }
+    return Error(Code::kBadInput, "--group, --extra and --package are for projects, not images")
+        .Hint("name the project's folder, such as `.`");
+  }
+
   std::optional<OpenImage> OpenTarget() {
     std::string reference = request_.target;
     record_.input = request_.input;
     if (script_ || NamesProject(context_.store, request_.target)) {
-      PackageSource source{.project = request_.target};
+      PackageSource source{.project = request_.target, .selection = request_.selection};
       if (script_) source.made_up_files = script_->project;
       BuildOutcome built = Build(context_, {.source = std::move(source)});
       if (script_) built.report = script_->Reworded(built.report);

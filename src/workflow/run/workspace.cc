@@ -12,8 +12,8 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "runtime/input/app_tree.h"
 #include "sandbox/changes.h"
-#include "workflow/run/app_tree.h"
 
 namespace tidegate {
 namespace {

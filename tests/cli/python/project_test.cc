@@ -17,7 +17,7 @@ docs = ["writer"]
 
 [build-system]
 requires = ["never-needed"]
-build-backend = "never_needed"
+build-backend = "hatchling.build"
 )";
 
 void PublishAll(PythonWorld& world) {

@@ -111,7 +111,9 @@ TEST_CASE("Python requirements make members of folders in the project") {
   CHECK(NeedsOf(project) == "a, b, d");
   CHECK(MembersOf(project) == "one=one/src two=two");
   CHECK_CONTAINS(RefusalOf({{"requirements.txt", "-e ."}, {"setup.py", ""}}),
-                 "setup.py needs cannot be read without running");
+                 "has no [project] table, and no setup.py stands in");
+  CHECK(MembersOf(Must(LoadSample({{"requirements.txt", "-e ./old"},
+                                   {"old/setup.py", "setup(name='kit')"}}))) == "kit=old");
 }
 
 }  // namespace

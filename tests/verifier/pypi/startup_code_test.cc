@@ -1,5 +1,6 @@
 #include "verifier/pypi/startup_code.h"
 
+#include "core/text.h"
 #include "verifier/pypi/inspection.h"
 
 namespace tidegate::test {
@@ -36,6 +37,26 @@ TEST_CASE_METHOD(StartupInspection, "StartupCodeLeavesOutWhatPythonWouldNotRun")
                {"sitecustomize.txt"},
                {"sitecustomizer.py"}})
             .empty());
+}
+
+TEST_CASE_METHOD(StartupInspection, "StartupCodeLeavesOutOnlyAnExactDeclarationOfANamespace") {
+  const std::string line =
+      "import sys, types, os;p = os.path.join(sys._getframe(1).f_locals['sitedir'], "
+      "*('acme', 'kit'));importlib = "
+      "__import__('importlib.util');__import__('importlib.machinery');"
+      "m = sys.modules.setdefault('acme.kit', importlib.util.module_from_spec(importlib.machinery."
+      "PathFinder.find_spec('acme.kit', [os.path.dirname(p)])));m = m or sys.modules.setdefault("
+      "'acme.kit', types.ModuleType('acme.kit'));mp = (m or []) and m.__dict__.setdefault("
+      "'__path__',[]);(p not in mp) and mp.append(p);m and setattr(sys.modules['acme'], 'kit', m)";
+  CHECK(Found({{"any-name.pth", line}, {"acme/kit/fast.so"}}).empty());
+  CHECK(Found({{"kit-nspkg.pth", line + "\nimport kit"}}) == "kit-nspkg.pth: import kit\n");
+  for (const std::string& other :
+       {line + ";import kit", ReplaceAll(line, "*('acme'", "*('/app'"),
+        ReplaceAll(line, "acme", "concurrent"), ReplaceAll(line, "acme", "a'+x+'")}) {
+    CHECK(Found({{"kit-nspkg.pth", other}}) == "kit-nspkg.pth: " + other + "\n");
+  }
+  for (const char* extension : {"acme/kit.abi3.so", "acme/kit/__init__.so"})
+    CHECK_FALSE(Found({{"kit-nspkg.pth", line}, {extension}}).empty());
 }
 
 TEST_CASE_METHOD(StartupInspection, "StartupCodeIsFoundByItsFinalLocation") {

@@ -1,10 +1,10 @@
 #include "workflow/run/workspace.h"
 
 #include "core/text.h"
+#include "runtime/input/app_tree.h"
 #include "support/catch.h"
 #include "support/temp_dir.h"
 #include "workflow/run/app_files.h"
-#include "workflow/run/app_tree.h"
 
 namespace tidegate::test {
 namespace {

@@ -86,11 +86,13 @@ Status PythonPackages::TakeSources(const pypi::PythonProject& project) {
     install_.registries.push_back({pypi::kEcosystem, index.url, index.place, is_main});
   }
   PackageManager& installer = install_.installer;
+  if (!project.limits.only_wheels.empty()) installer.prefers_wheels = true;
+  if (std::ranges::any_of(project.builds, &pypi::OwnBuild::is_essential))
+    finder_.Doubt("Only running its build would tell what the project needs");
   for (const std::string& option : project.ignored) {
     // uv takes neither from a file.
     if (option.ends_with(": --pre") && installer.name == "pip") installer.takes_prereleases = true;
-    if (option.ends_with(": --only-binary") ||
-        (option.ends_with(": --prefer-binary") && installer.name == "pip"))
+    if (option.ends_with(": --prefer-binary") && installer.name == "pip")
       installer.prefers_wheels = true;
     if (option.ends_with(": --all-releases"))
       finder_.Doubt("It does not know which prereleases --all-releases lets in");
@@ -166,7 +168,9 @@ Result<std::vector<std::string>> PythonPackages::BoundsIn(const Word& path) {
   if (path.text == "/dev/null") return std::vector<std::string>();
   const auto [folder, name] = TRY(LocateFile(path));
   const auto file = TRY(pypi::formats::RequirementsFile::Read(finder_.files().In(folder), name));
-  TRY(TakeSources({.indexes = file.declared.indexes, .ignored = file.declared.ignored}));
+  TRY(TakeSources({.indexes = file.declared.indexes,
+                   .ignored = file.declared.ignored,
+                   .limits = {.only_wheels = file.declared.only_wheels}}));
   std::vector<std::string> bounds;
   for (const auto& entry : file.entries) {
     if (entry.dependency.kind != pypi::formats::Dependency::Kind::kRegistry)

@@ -31,10 +31,11 @@ Result<LoadedProject> LoadManifest(const InstallFinder& finder, const Path& fold
   LoadedProject loaded;
   ProjectFiles files = finder.files().In(folder);
   files.read = [&, read = files.read](std::string_view path, std::uint64_t max_bytes) {
-    const bool is_hidden = IsAmong(path, "uv.lock poetry.lock pylock.toml Pipfile Pipfile.lock");
+    const bool is_hidden =
+        IsAmong(path, "uv.lock poetry.lock pdm.lock pylock.toml Pipfile Pipfile.lock");
     Result<std::optional<std::string>> text =
         is_hidden ? std::optional<std::string>() : read(path, max_bytes);
-    if (text && *text && Path(path).filename() == "pyproject.toml")
+    if (text && *text && IsAmong(Path(path).filename().string(), "pyproject.toml setup.py"))
       loaded.folders.insert((folder / path).lexically_normal().parent_path());
     return text;
   };
@@ -42,7 +43,9 @@ Result<LoadedProject> LoadManifest(const InstallFinder& finder, const Path& fold
   if (!python_version.empty()) target.python_version = python_version;
   // Under this name, it would bring in the pyproject.toml beside it.
   const std::string name = file == "requirements.txt" ? "./" + file : file;
-  loaded.project = TRY(pypi::PythonProject::Load(files, name, selection, target));
+  Selection chosen = selection;
+  chosen.is_for_installer = true;
+  loaded.project = TRY(pypi::PythonProject::Load(files, name, chosen, target));
   return loaded;
 }
 

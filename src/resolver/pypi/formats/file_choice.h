@@ -14,8 +14,10 @@ enum class ProjectFileKind : std::uint8_t {
   kRequirements,
   kPyproject,
   kPipfile,
+  kSetup,
   kUvLock,
   kPoetryLock,
+  kPdmLock,
   kPipfileLock,
   kPylock,
 };
@@ -30,8 +32,8 @@ struct FileChoice {
   /// Either may be empty.
   std::string manifest;
   std::string lockfile;
-  /// Whether a pyproject.toml with no dependencies describes the project that `manifest` is for.
-  bool has_bare_pyproject = false;
+  /// Whether `manifest` is a requirements.txt, and the folder's own package is installed with it.
+  bool has_own_package = false;
   /// The files that lost, as "file: reason".
   std::vector<std::string> ignored;
 };

@@ -1,6 +1,5 @@
 #include "resolver/pypi/formats/locks.h"
 
-#include "core/limits.h"
 #include "core/pypi/traits.h"
 #include "core/pypi/wheel_tags.h"
 #include "core/text.h"
@@ -16,9 +15,9 @@ Status AddUnregistered(const Dependency& source, const std::string& version, Rea
     reading.AddForeign(source);
     return Ok{};
   }
-  const std::string file = JoinPath(source.location, "pyproject.toml");
-  const auto document = TRY(ReadDocument(reading.files, file, limits::kManifestBytes));
-  const JsonView pyproject = document ? document->root() : JsonView();
+  const PackageFolder folder = TRY(ReadPackageFolder(reading, source.location));
+  const std::string& file = folder.file;
+  const JsonView pyproject = folder.pyproject();
   // Old versions of Pipenv make up a name for a folder.
   const std::string name(pyproject["project"]["name"].String().value_or(source.name));
   const PackageId package = TRY(PackageId::Parse(kEcosystem, name));
@@ -27,7 +26,8 @@ Status AddUnregistered(const Dependency& source, const std::string& version, Rea
   if (const auto locked = Version::Parse(version); locked && member.version == "0") {
     member.version = locked->ToString();
   }
-  reading.AddMember(member);
+  reading.AddMember(member,
+                    TRY(DescribeBuild(reading, folder, source.location, member).While(file)));
   return Ok{};
 }
 

@@ -11,6 +11,7 @@ namespace tidegate::pypi::formats {
 /// judged the names in the selection; otherwise the lockfile judges them.
 Status ReadUvLock(JsonView lock, Reading& reading);
 Status ReadPoetryLock(JsonView lock, Reading& reading);
+Status ReadPdmLock(JsonView lock, Reading& reading);
 Status ReadPipfileLock(JsonView lock, Reading& reading);
 Status ReadPylock(JsonView lock, Reading& reading);
 

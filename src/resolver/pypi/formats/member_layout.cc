@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "resolver/pypi/formats/pyproject.h"
+#include "resolver/pypi/formats/python_source.h"
 
 namespace tidegate::pypi::formats {
 namespace {
@@ -84,6 +85,41 @@ Result<std::string> EntryPointsText(JsonView pyproject) {
   return text;
 }
 
+/// A dynamic version that stands as a constant in the place that its backend is told to look.
+std::optional<std::string> VersionInSource(const ProjectFiles& files, const std::string& folder,
+                                           const Member& member, JsonView tool) {
+  const auto text_of = [&](const std::string& base, const std::string& name) {
+    const std::optional<std::string> path = ResolvePath(base, name);
+    if (!path || name.empty()) return std::string();
+    const auto text = files.read(*path, limits::kManifestBytes);
+    return text ? text->value_or("") : "";
+  };
+  const JsonView source = tool["setuptools"]["dynamic"]["version"];
+  for (const std::string& name : source["file"].Strings()) {
+    if (const auto version = Version::Parse(Trim(text_of(folder, name))))
+      return version->ToString();
+  }
+  std::string module =
+      ReplaceAll(tool["flit"]["module"]["name"].String().value_or(member.name), "-", "_");
+  std::vector<std::string> names = {"__version__", "VERSION", "version"};
+  if (const std::string attribute = source["attr"].Text(); Contains(attribute, ".")) {
+    module = attribute.substr(0, attribute.rfind('.'));
+    names = {attribute.substr(module.size() + 1)};
+  }
+  std::vector<std::string> texts;
+  for (const JsonView path : {tool["hatch"]["version"]["path"], tool["pdm"]["version"]["path"]}) {
+    if (path) texts.push_back(text_of(folder, path.Text()));
+  }
+  for (const std::string& root : texts.empty() ? member.import_roots : std::vector<std::string>()) {
+    for (const char* ending : {"/__init__.py", ".py"})
+      texts.push_back(text_of(root, ReplaceAll(module, ".", "/") + ending));
+  }
+  const auto versions = VersionsAssignedIn(Join(texts, "\n"));
+  const auto found =
+      std::ranges::find_if(names, [&](auto& name) { return versions.contains(name); });
+  return found == names.end() ? std::nullopt : std::optional(versions.at(*found));
+}
+
 }  // namespace
 
 Result<Member> DescribeMember(const ProjectFiles& files, const std::string& folder,
@@ -107,6 +143,8 @@ Result<Member> DescribeMember(const ProjectFiles& files, const std::string& fold
     paths.insert(*path);
   }
   member.import_roots.assign(paths.begin(), paths.end());
+  if (member.version == "0" && IsDynamic(pyproject, "version"))
+    member.version = VersionInSource(files, folder, member, pyproject["tool"]).value_or("0");
   return member;
 }
 

@@ -61,15 +61,9 @@ Result<formats::Names> MemberFolders(const ProjectFiles& files, JsonView workspa
   return folders;
 }
 
-Error UnreadableFolder(const ProjectFiles& files, const std::string& folder) {
-  for (const char* name : {"setup.py", "setup.cfg"}) {
-    const auto text = files.read(JoinPath(folder, name), limits::kManifestBytes);
-    if (text && !*text) continue;
-    return Error(Code::kBadInput, "what {} needs cannot be read without running a build",
-                 JoinPath(folder, name))
-        .Hint("declare its name and dependencies in a [project] table in pyproject.toml");
-  }
-  return Error(Code::kBadInput, "{} is missing or has no [project] table",
+Error UnreadableFolder(const std::string& folder) {
+  return Error(Code::kBadInput,
+               "{} is missing or has no [project] table, and no setup.py stands in",
                JoinPath(folder, "pyproject.toml"))
       .Hint("add one, or correct the path that leads there");
 }
@@ -91,12 +85,15 @@ std::vector<std::string> FoldersNeededBy(const formats::Declared& declared) {
 
 }  // namespace
 
-Result<OwnProjects> OwnProjects::OfPyproject(const formats::Reading& reading) {
-  const auto document =
-      TRY(formats::ReadDocument(reading.files, "pyproject.toml", limits::kManifestBytes));
-  const JsonView root = document ? document->root() : JsonView();
+Result<OwnProjects> OwnProjects::OfFolder(const formats::Declared& listed,
+                                          const formats::Reading& reading) {
+  const formats::PackageFolder package = TRY(formats::ReadPackageFolder(reading, ""));
+  const JsonView root = package.pyproject();
+  formats::Declared declared =
+      TRY(formats::ReadPyproject(reading, "", package, {}).While(package.file));
+  declared.Add(listed);
   OwnProjects own;
-  TRY(own.Add(TRY(formats::ReadPyproject(reading, "", root, {}).While("pyproject.toml"))));
+  TRY(own.Add(std::move(declared), true));
   own.by_folder_.emplace("", std::size_t{0});
   for (const std::string& folder : TRY(MemberFolders(reading.files, root["tool"]["uv"]["workspace"])
                                            .While("pyproject.toml: tool.uv.workspace"))) {
@@ -113,7 +110,7 @@ Result<OwnProjects> OwnProjects::OfPyproject(const formats::Reading& reading) {
 
 Result<OwnProjects> OwnProjects::Of(formats::Declared root, const formats::Reading& reading) {
   OwnProjects own;
-  TRY(own.Add(std::move(root)));
+  TRY(own.Add(std::move(root), true));
   TRY(own.AddPathDependencies(reading));
   return own;
 }
@@ -137,15 +134,13 @@ Result<const formats::Declared*> OwnProjects::Find(const formats::Dependency& de
       .Hint("name the workspace's root as the project, or add it to [tool.uv.workspace] members");
 }
 
-Status OwnProjects::Add(formats::Declared declared) {
-  if (!declared.name.empty()) {
-    const auto [other, is_new] = by_name_.emplace(declared.name, declared_.size());
-    if (!is_new) {
-      return Error(Code::kBadInput, "{} and {} both declare {}", declared_[other->second].file,
-                   declared.file, declared.name)
-          .Hint("rename one of them");
-    }
+Status OwnProjects::Add(formats::Declared declared, bool is_in_workspace) {
+  if (const auto other = by_name_.find(declared.name); other != by_name_.end()) {
+    return Error(Code::kBadInput, "{} and {} both declare {}", declared_[other->second].file,
+                 declared.file, declared.name)
+        .Hint("rename one of them");
   }
+  if (is_in_workspace && !declared.name.empty()) by_name_.emplace(declared.name, declared_.size());
   declared_.push_back(std::move(declared));
   return Ok{};
 }
@@ -155,13 +150,11 @@ Status OwnProjects::AddFolder(const std::string& folder, JsonView workspace_root
   if (by_folder_.size() >= kOwnProjects) {
     return Error(Code::kBadInput, "more than the limit of {} members", kOwnProjects);
   }
-  const std::string file = JoinPath(folder, "pyproject.toml");
-  const auto document = TRY(formats::ReadDocument(reading.files, file, limits::kManifestBytes));
-  if (!document) return UnreadableFolder(reading.files, folder);
+  const formats::PackageFolder package = TRY(formats::ReadPackageFolder(reading, folder));
   formats::Declared declared =
-      TRY(formats::ReadPyproject(reading, folder, document->root(), workspace_root).While(file));
-  if (declared.name.empty()) return UnreadableFolder(reading.files, folder);
-  TRY(Add(std::move(declared)));
+      TRY(formats::ReadPyproject(reading, folder, package, workspace_root).While(package.file));
+  if (declared.name.empty()) return UnreadableFolder(folder);
+  TRY(Add(std::move(declared), static_cast<bool>(workspace_root)));
   by_folder_.emplace(folder, declared_.size() - 1);
   return Ok{};
 }
@@ -189,8 +182,12 @@ using formats::Dependency;
 /// Turns lists of dependencies into flat sets of registry requirements.
 class NeedsFlattener {
  public:
-  NeedsFlattener(const OwnProjects& own, formats::Reading& reading)
-      : own_(own), reading_(reading) {}
+  /// By name.
+  using Folders = std::map<std::string, const Declared*>;
+
+  /// A requirement on the name of one of `folders` means that folder.
+  NeedsFlattener(const OwnProjects& own, formats::Reading& reading, Folders folders)
+      : own_(own), reading_(reading), folders_(std::move(folders)) {}
 
   /// Adds to the set of that kind and name; several members may have one.
   Status AddSet(const RequirementSet& heading, const Declared& owner, const Dependencies& list) {
@@ -216,13 +213,16 @@ class NeedsFlattener {
     PythonProject& project = reading_.project;
     project.indexes.insert(project.indexes.end(), declared.indexes.begin(), declared.indexes.end());
     project.ignored.insert(project.ignored.end(), declared.ignored.begin(), declared.ignored.end());
+    project.limits.only_wheels.insert(declared.only_wheels.begin(), declared.only_wheels.end());
     for (const auto& [what, is_met] : declared.python_demands) {
       reading_.Demand(declared.file, what, is_met);
     }
   }
 
-  void Finish() {
+  /// Gives the projects that were entered.
+  Folders Finish() && {
     for (auto& entry : sets_) reading_.project.needs.push_back(std::move(entry.second.set));
+    return std::move(folders_);
   }
 
  private:
@@ -252,11 +252,11 @@ class NeedsFlattener {
     dependency.marker = TRY(formats::BothOf(step.condition, dependency.marker));
     const bool is_wanted = reading_.Wants(dependency.marker);
     if (!is_wanted && dependency.kind != Dependency::Kind::kRegistry) return Ok{};
-    if (const Declared* member = TRY(own_.Find(dependency))) {
-      return is_wanted ? Enter(*member, dependency, step, flat) : Ok{};
-    }
+    const bool is_excluded = own_.root().excluded.contains(dependency.name);
+    if (const Declared* member = TRY(Find(dependency)))
+      return is_wanted && !is_excluded ? Enter(*member, dependency, step, flat) : Ok{};
     if (dependency.kind == Dependency::Kind::kForeign) {
-      reading_.AddForeign(dependency);
+      if (!is_excluded) reading_.AddForeign(dependency);
       return Ok{};
     }
     Requirement requirement = TRY(dependency.ToRequirement());
@@ -266,14 +266,28 @@ class NeedsFlattener {
     return Ok{};
   }
 
+  Result<const Declared*> Find(const Dependency& dependency) const {
+    const auto known = folders_.find(dependency.name);
+    const bool is_by_name = dependency.kind == Dependency::Kind::kRegistry ||
+                            dependency.kind == Dependency::Kind::kMember;
+    return is_by_name && known != folders_.end() ? known->second : own_.Find(dependency);
+  }
+
   Status Enter(const Declared& member, const Dependency& edge, const Step& step, Flat& flat) {
+    const Declared& other = *folders_.emplace(member.name, &member).first->second;
+    if (&other != &member && reading_.IsOneEnvironment()) {
+      return Error(Code::kBadInput, "{} and {} both declare {}", other.file, member.file,
+                   member.name)
+          .Hint("rename one of them, or select only one");
+    }
     Note(member);
-    if (member.is_package.value_or(&member != step.owner)) reading_.AddMember(member.member);
+    if (member.is_package.value_or(&member != step.owner))
+      reading_.AddMember(member.member, member.build);
     std::vector<const Dependencies*> lists = {&member.base};
     for (const std::string& extra : edge.extras) {
       if (const auto found = member.extras.find(extra); found != member.extras.end()) {
         lists.push_back(&found->second);
-      } else {
+      } else if (!member.build.computes_needs) {
         // pip and uv only warn.
         reading_.project.ignored.push_back(
             fmt::format("{}: {}[{}], which is no extra", step.owner->file, member.name, extra));
@@ -290,6 +304,7 @@ class NeedsFlattener {
 
   const OwnProjects& own_;
   formats::Reading& reading_;
+  Folders folders_;
   MarkerEnvironment environment_;
   std::map<std::pair<RequirementSet::Kind, std::string>, Flat> sets_;
   std::deque<Step> pending_;
@@ -314,17 +329,38 @@ Result<std::vector<const Declared*>> SelectedProjects(const OwnProjects& own,
     selected.push_back(project);
     for (const auto& extra : project->extras) extras.insert(extra.first);
     for (const auto& group : project->groups) groups.insert(group.first);
+    // They are checked once its build has told them.
+    if (project->build.computes_needs)
+      extras.insert(reading.selection.extras.begin(), reading.selection.extras.end());
   }
   for (const auto& group : own.root().groups) groups.insert(group.first);
   TRY(reading.CheckSelection(extras, groups, packages));
   return selected;
 }
 
+Status CheckNoConflict(const Declared& project, const formats::Reading& reading) {
+  formats::Names chosen;
+  for (const std::string& name : reading.selection.extras)
+    chosen.insert(fmt::format("extra '{}'", name));
+  for (const std::string& name : reading.GroupsGiven(reading.default_groups))
+    chosen.insert(fmt::format("group '{}'", name));
+  for (const formats::Names& set : project.conflicts) {
+    std::vector<std::string> both;
+    std::ranges::set_intersection(set, chosen, std::back_inserter(both));
+    if (both.size() < 2) continue;
+    return Error(Code::kBadInput, "{}: {} are declared to conflict", project.file,
+                 Join(both, " and "))
+        .Hint("select one of them");
+  }
+  return Ok{};
+}
+
 Status AddSetsOf(const Declared& project, NeedsFlattener& flattener, formats::Reading& reading) {
   using Kind = RequirementSet::Kind;
   const Selection& selection = reading.selection;
   flattener.Note(project);
-  if (project.is_package == true) reading.AddMember(project.member);
+  if (reading.IsOneEnvironment()) TRY(CheckNoConflict(project, reading));
+  if (project.is_package == true) reading.AddMember(project.member, project.build);
   TRY(flattener.AddSet({Kind::kBase}, project, project.base));
   for (const auto& [name, list] : project.extras) {
     if (selection.everything || std::ranges::count(selection.extras, name) > 0) {
@@ -359,12 +395,11 @@ Result<std::vector<Requirement>> BoundsIn(const Dependencies& list, const OwnPro
   return bounds;
 }
 
-}  // namespace
-
-Status SelectNeeds(const OwnProjects& own, formats::Reading& reading) {
-  const std::vector<const Declared*> selected = TRY(SelectedProjects(own, reading));
-  reading.default_groups = (selected.size() == 1 ? *selected.front() : own.root()).default_groups;
-  NeedsFlattener flattener(own, reading);
+Result<NeedsFlattener::Folders> Flatten(const OwnProjects& own,
+                                        const std::vector<const Declared*>& selected,
+                                        NeedsFlattener::Folders folders,
+                                        formats::Reading& reading) {
+  NeedsFlattener flattener(own, reading, std::move(folders));
   flattener.Note(own.root());
   for (const Declared* project : selected) TRY(AddSetsOf(*project, flattener, reading));
   // A group that is asked for by name is the root's if no selected member has it.
@@ -374,9 +409,32 @@ Status SelectNeeds(const OwnProjects& own, formats::Reading& reading) {
     TRY(flattener.AddSet({RequirementSet::Kind::kGroup, name}, own.root(),
                          own.root().groups.at(name)));
   }
-  flattener.Finish();
+  return std::move(flattener).Finish();
+}
+
+}  // namespace
+
+Status SelectNeeds(const OwnProjects& own, formats::Reading& reading) {
+  const std::vector<const Declared*> selected = TRY(SelectedProjects(own, reading));
+  const Declared& leader = selected.size() == 1 ? *selected.front() : own.root();
+  reading.default_groups = leader.default_groups;
+  std::ranges::copy(leader.default_extras, std::back_inserter(reading.selection.extras));
+  // A folder stands for its name only if the selection leads to it, which a first walk finds out.
+  NeedsFlattener::Folders folders;
+  if (own.HasOtherFolders()) {
+    formats::Reading trial = reading;
+    folders = TRY(Flatten(own, selected, {}, trial));
+  }
+  TRY(Flatten(own, selected, std::move(folders), reading));
   reading.project.constraints = TRY(BoundsIn(own.root().constraints, own, reading));
   reading.project.overrides = TRY(BoundsIn(own.root().overrides, own, reading));
+  for (const std::string& name : own.root().excluded) {
+    // An override that never holds removes its package.
+    std::erase_if(reading.project.overrides,
+                  [&](const Requirement& each) { return each.package.name() == name; });
+    reading.project.overrides.push_back(
+        TRY(Requirement::Parse(name + " ; python_version < '0'").While(own.root().file)));
+  }
   return Ok{};
 }
 

@@ -154,7 +154,7 @@ Result<std::vector<PoetryEntry>> ReadPoetryTable(const Reading& reading, JsonVie
   return entries;
 }
 
-/// Beside [project]'s lists, Poetry's table only says where their entries come from.
+/// Beside [project]'s lists, Poetry's table says where their entries come from.
 void TakeSources(const std::vector<PoetryEntry>& entries, const MarkerEnvironment& environment,
                  Dependencies& list) {
   std::map<std::string, const Dependency*> sources;
@@ -172,9 +172,22 @@ void TakeSources(const std::vector<PoetryEntry>& entries, const MarkerEnvironmen
   }
 }
 
+/// It also narrows their versions, for Poetry alone: a wheel says only what [project] does.
+void AddPoetryBounds(const std::vector<PoetryEntry>& entries, Declared& declared) {
+  for (const auto& [dependency, unused] : entries) {
+    if (dependency.kind == Dependency::Kind::kRegistry &&
+        !dependency.specifier.ToString().empty()) {
+      declared.constraints.push_back({.name = dependency.name,
+                                      .specifier = dependency.specifier,
+                                      .marker = dependency.marker});
+    }
+  }
+}
+
 Status ReadPoetryMain(const Reading& reading, JsonView poetry, Declared& declared) {
   const auto entries = TRY(ReadPoetryTable(reading, poetry["dependencies"],
                                            "tool.poetry.dependencies", declared.folder));
+  const bool has_own_lists = !declared.base.empty() || !declared.extras.empty();
   TakeSources(entries, reading.environment, declared.base);
   for (auto& [name, list] : declared.extras) TakeSources(entries, reading.environment, list);
   if (declared.base.empty()) {
@@ -182,6 +195,7 @@ Status ReadPoetryMain(const Reading& reading, JsonView poetry, Declared& declare
       if (!entry.is_optional) declared.base.push_back(entry.dependency);
     }
   }
+  if (has_own_lists) AddPoetryBounds(entries, declared);
   for (const auto& [name, list] : TRY(EntriesIn(poetry["extras"], "tool.poetry.extras"))) {
     const std::vector<std::string> listed = NamesIn(list);
     const Names names(listed.begin(), listed.end());
@@ -194,6 +208,15 @@ Status ReadPoetryMain(const Reading& reading, JsonView poetry, Declared& declare
 }
 
 }  // namespace
+
+void TakePoetryDefaults(const Reading& reading, JsonView pyproject, Declared& declared) {
+  declared.default_groups.clear();
+  if (reading.selection.omit_dev) return;
+  for (const auto& [name, unused] : declared.groups) declared.default_groups.insert(name);
+  for (const auto& [name, group] : pyproject["tool"]["poetry"]["group"].Members()) {
+    if (group["optional"].IsTrue()) declared.default_groups.erase(NormalizeName(name));
+  }
+}
 
 Status ReadPoetryTables(const Reading& reading, JsonView pyproject, Declared& declared) {
   const JsonView poetry = pyproject["tool"]["poetry"];

@@ -5,7 +5,6 @@
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
-#include "registry-mirror/url.h"
 #include "resolver/pypi/formats/project_text.h"
 #include "resolver/pypi/formats/requirements_file.h"
 
@@ -15,25 +14,15 @@ namespace {
 constexpr std::size_t kGroupsInManifest = 1000;
 constexpr std::size_t kGroupEntries = 100'000;
 
-bool IsDynamic(JsonView pyproject, std::string_view key) {
-  const std::vector<std::string> keys = pyproject["project"]["dynamic"].Strings();
-  return std::ranges::find(keys, key) != keys.end();
-}
-
 /// Reads the files of one entry in [tool.setuptools.dynamic].
 Status ReadDynamicList(const ProjectFiles& files, JsonView entry, Declared& declared,
                        Dependencies& into) {
   for (const std::string& name : entry["file"].Strings()) {
     const std::optional<std::string> path = ResolvePath(declared.folder, name);
     if (!path) return Error(Code::kBadInput, "{:.200} is outside the project", name);
-    const Declared listed = TRY(RequirementsFile::Read(files, *path)).declared;
-    const auto append = [](auto& to, const auto& more) {
-      to.insert(to.end(), more.begin(), more.end());
-    };
-    append(into, listed.base);
-    append(declared.constraints, listed.constraints);
-    append(declared.indexes, listed.indexes);
-    append(declared.ignored, listed.ignored);
+    Declared listed = TRY(RequirementsFile::Read(files, *path)).declared;
+    std::ranges::move(std::exchange(listed.base, {}), std::back_inserter(into));
+    declared.Add(listed);
   }
   return Ok{};
 }
@@ -42,16 +31,9 @@ Status ReadDynamic(const ProjectFiles& files, JsonView pyproject, Declared& decl
   const JsonView dynamic = pyproject["tool"]["setuptools"]["dynamic"];
   const JsonView poetry = pyproject["tool"]["poetry"];
   if (IsDynamic(pyproject, "dependencies") && !poetry["dependencies"]) {
-    if (!dynamic["dependencies"]["file"]) {
-      return Error(Code::kBadInput, "its dependencies are dynamic: only a build can tell them")
-          .Hint("list them in [project] dependencies, or name a requirements file as the project");
-    }
     TRY(ReadDynamicList(files, dynamic["dependencies"], declared, declared.base));
   }
   if (!IsDynamic(pyproject, "optional-dependencies") || poetry["extras"]) return Ok{};
-  if (!dynamic["optional-dependencies"]) {
-    declared.ignored.push_back(declared.file + ": dynamic optional-dependencies");
-  }
   for (const auto& [name, entry] : dynamic["optional-dependencies"].Members()) {
     TRY(ReadDynamicList(files, entry, declared, declared.extras[NormalizeName(name)]));
   }
@@ -127,6 +109,10 @@ Status ReadGroups(JsonView pyproject, Declared& declared) {
     TRY(ReadDependencyList(dev, "tool.uv.dev-dependencies", declared.folder,
                            declared.groups["dev"]));
   }
+  Dependencies rye;
+  TRY(ReadDependencyList(pyproject["tool"]["rye"]["dev-dependencies"], "tool.rye.dev-dependencies",
+                         declared.folder, rye));
+  if (!rye.empty()) std::ranges::move(rye, std::back_inserter(declared.groups["dev"]));
   for (const auto& [name, group] : pyproject["tool"]["poetry"]["group"].Members()) {
     for (const std::string& other : NamesIn(group["include-groups"])) {
       includes[NormalizeName(name)].push_back(other);
@@ -150,6 +136,21 @@ Status ReadProjectTable(const Reading& reading, JsonView project, Declared& decl
   return Ok{};
 }
 
+/// The lockfile says whose project it is, or else the tables. uv's own are read afterwards.
+Status TakeToolDefaults(const Reading& reading, JsonView pyproject, Declared& declared) {
+  const std::string& lockfile = reading.project.lockfile;
+  const JsonView tool = pyproject["tool"];
+  const bool goes_by_tables = !lockfile.ends_with(".lock") && !tool["uv"];
+  if (reading.selection.is_for_installer) return Ok{};
+  if (lockfile == "poetry.lock" || (goes_by_tables && tool["poetry"])) {
+    TakePoetryDefaults(reading, pyproject, declared);
+  } else if (lockfile == "pdm.lock" ||
+             (goes_by_tables && (tool["pdm"]["dev-dependencies"] || tool["pdm"]["distribution"]))) {
+    TRY(TakePdmDefaults(reading, declared));
+  }
+  return Ok{};
+}
+
 }  // namespace
 
 bool ListsDependencies(JsonView pyproject) {
@@ -167,7 +168,8 @@ bool ListsDependencies(JsonView pyproject) {
          has_filled(pyproject["project"]["optional-dependencies"]) ||
          has_filled(pyproject["dependency-groups"]) || is_filled(uv["dev-dependencies"]) ||
          is_filled(uv["workspace"]["members"]) || has_filled(poetry["dependencies"]) ||
-         has_filled(poetry["dev-dependencies"]) || has_filled(poetry["group"]);
+         has_filled(poetry["dev-dependencies"]) || has_filled(poetry["group"]) ||
+         has_filled(pyproject["tool"]["pdm"]["dev-dependencies"]);
 }
 
 bool DeclaresProject(JsonView pyproject) {
@@ -186,9 +188,16 @@ Status ReadDependencyList(JsonView list, std::string_view key, const std::string
   return Ok{};
 }
 
+Result<PackageFolder> ReadPackageFolder(const Reading& reading, const std::string& folder) {
+  const auto built = reading.built.find(folder);
+  return PackageFolder::Read(reading.files, folder,
+                             built == reading.built.end() ? "" : built->second);
+}
+
 Result<Declared> ReadPyproject(const Reading& reading, const std::string& folder,
-                               JsonView pyproject, JsonView root) {
-  Declared declared{.file = JoinPath(folder, "pyproject.toml"), .folder = folder};
+                               const PackageFolder& package, JsonView root) {
+  const JsonView pyproject = package.pyproject();
+  Declared declared{.file = package.file, .folder = folder};
   const JsonView project = pyproject["project"];
   if (const JsonView name =
           project["name"] ? project["name"] : pyproject["tool"]["poetry"]["name"]) {
@@ -198,19 +207,18 @@ Result<Declared> ReadPyproject(const Reading& reading, const std::string& folder
   TRY(ReadProjectTable(reading, project, declared));
   TRY(ReadDynamic(reading.files, pyproject, declared));
   TRY(ReadPoetryTables(reading, pyproject, declared));
+  TRY(ReadPdmTables(pyproject, declared));
   TRY(ReadGroups(pyproject, declared));
+  TRY(TakeToolDefaults(reading, pyproject, declared));
   TRY(ReadUvTables(reading, pyproject, root, declared));
-  for (const JsonView source : pyproject["tool"]["pdm"]["source"].Items()) {
-    declared.indexes.push_back(
-        {WithoutSecrets(source["url"].Text()), declared.file + ": tool.pdm.source"});
-  }
-  for (const char* key : {"dev-dependencies", "resolution"}) {
-    if (pyproject["tool"]["pdm"][key])
-      declared.ignored.push_back(declared.file + ": tool.pdm." + key);
-  }
   if (declared.name.empty()) declared.is_package = false;
+  if (declared.is_package != true && ComputesNeeds(pyproject)) {
+    return Error(Code::kBadInput, "its dependencies are dynamic, but it has no build to tell them")
+        .Hint("list them in [project] dependencies, or name a requirements file as the project");
+  }
   if (declared.is_package != false) {
     declared.member = TRY(DescribeMember(reading.files, folder, declared.name, pyproject));
+    declared.build = TRY(DescribeBuild(reading, package, folder, declared.member));
   }
   return declared;
 }

@@ -5,10 +5,12 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "resolver/pypi/formats/file_choice.h"
+#include "resolver/pypi/formats/group_files.h"
 #include "resolver/pypi/formats/locks.h"
 #include "resolver/pypi/formats/own_projects.h"
 #include "resolver/pypi/formats/project_text.h"
 #include "resolver/pypi/formats/requirements_file.h"
+#include "resolver/pypi/formats/tool_settings.h"
 #include "resolver/version_files.h"
 
 namespace tidegate::pypi {
@@ -20,10 +22,20 @@ Result<JsonDocument> ReadChosenFile(const ProjectFiles& files, const std::string
   return *std::move(document);
 }
 
-Status ReadRequirementsManifest(bool is_lockfile_named, formats::Reading& reading) {
+/// `listed` is what a manifest of another kind than the folder's own package says.
+Status SelectFrom(formats::Declared listed, bool with_own_package, formats::Reading& reading) {
+  TRY(formats::AddGroupFiles(reading, listed));
+  reading.has_read_pyproject = with_own_package;
+  return SelectNeeds(TRY(with_own_package ? OwnProjects::OfFolder(listed, reading)
+                                          : OwnProjects::Of(std::move(listed), reading)),
+                     reading);
+}
+
+Status ReadRequirementsManifest(const FileChoice& choice, bool is_lockfile_named,
+                                formats::Reading& reading) {
   PythonProject& project = reading.project;
   const auto file = TRY(formats::RequirementsFile::Read(reading.files, project.manifest));
-  TRY(SelectNeeds(TRY(OwnProjects::Of(file.declared, reading)), reading));
+  TRY(SelectFrom(file.declared, choice.has_own_package, reading));
   if (!file.is_hashed || is_lockfile_named) return Ok{};
   if (!project.lockfile.empty()) {
     project.ignored.push_back(
@@ -35,27 +47,23 @@ Status ReadRequirementsManifest(bool is_lockfile_named, formats::Reading& readin
   return file.Lock(reading);
 }
 
-Status ReadChosenManifest(bool is_lockfile_named, formats::Reading& reading) {
+Status ReadChosenManifest(const FileChoice& choice, bool is_lockfile_named,
+                          formats::Reading& reading) {
   const std::string& path = reading.project.manifest;
   const ProjectFileKind kind = KindOfProjectFile(path);
-  if (kind == ProjectFileKind::kRequirements) {
-    return ReadRequirementsManifest(is_lockfile_named, reading);
-  }
-  if (kind == ProjectFileKind::kPyproject) {
-    return SelectNeeds(TRY(OwnProjects::OfPyproject(reading)), reading);
-  }
+  if (kind == ProjectFileKind::kRequirements)
+    return ReadRequirementsManifest(choice, is_lockfile_named, reading);
+  if (kind != ProjectFileKind::kPipfile) return SelectFrom({}, true, reading);
   const JsonDocument pipfile = TRY(ReadChosenFile(reading.files, path));
-  formats::Declared declared = TRY(formats::ReadPipfile(pipfile.root(), reading).While(path));
-  return SelectNeeds(TRY(OwnProjects::Of(std::move(declared), reading)), reading);
+  return SelectFrom(TRY(formats::ReadPipfile(pipfile.root(), reading).While(path)), false, reading);
 }
 
-/// A pyproject.toml that leaves its dependencies to requirements.txt still says the rest.
-Status ReadBarePyproject(formats::Reading& reading) {
-  const OwnProjects own = TRY(OwnProjects::OfPyproject(reading));
-  const formats::Declared& root = own.root();
-  for (const auto& [what, is_met] : root.python_demands) reading.Demand(root.file, what, is_met);
-  if (root.is_package == true) reading.AddMember(root.member);
-  return Ok{};
+/// Beside a lockfile or another manifest, a package can be installed without what it computes.
+void RankBuilds(const FileChoice& choice, PythonProject& project) {
+  for (OwnBuild& build : project.builds) {
+    if (project.locked || (choice.has_own_package && build.folder.empty()))
+      build.is_essential = false;
+  }
 }
 
 Status ReadChosenLockfile(formats::Reading& reading) {
@@ -68,6 +76,8 @@ Status ReadChosenLockfile(formats::Reading& reading) {
       return formats::ReadUvLock(lock.root(), reading).While(path);
     case ProjectFileKind::kPoetryLock:
       return formats::ReadPoetryLock(lock.root(), reading).While(path);
+    case ProjectFileKind::kPdmLock:
+      return formats::ReadPdmLock(lock.root(), reading).While(path);
     case ProjectFileKind::kPipfileLock:
       return formats::ReadPipfileLock(lock.root(), reading).While(path);
     default:
@@ -76,13 +86,14 @@ Status ReadChosenLockfile(formats::Reading& reading) {
 }
 
 /// Only the selected parts have to be sound, so any other that cannot be read is passed over.
-Status ReadOtherNeeds(const Target& target, formats::Reading& reading) {
+Status ReadOtherNeeds(const FileChoice& choice, const Target& target, formats::Reading& reading) {
   PythonProject& project = reading.project;
   // An export has no markers to say which extras and groups it was made with.
   if (KindOfProjectFile(project.lockfile) == ProjectFileKind::kPylock) {
     formats::Reading all(reading.files, {.everything = true}, target);
     all.project.manifest = project.manifest;
-    if (ReadChosenManifest(true, all)) {
+    all.built = reading.built;
+    if (ReadChosenManifest(choice, true, all)) {
       for (const RequirementSet& set : all.project.needs) {
         std::ranges::copy(set.requirements, std::back_inserter(project.other_needs));
       }
@@ -162,14 +173,15 @@ Result<PythonProject> ReadChosenFiles(const FileChoice& choice, const std::strin
   project.lockfile = choice.lockfile;
   project.ignored = choice.ignored;
   if (!project.manifest.empty()) {
-    TRY(ReadChosenManifest(!named.empty() && named == choice.lockfile, reading));
+    TRY(ReadChosenManifest(choice, !named.empty() && named == choice.lockfile, reading));
   }
-  if (choice.has_bare_pyproject) TRY(ReadBarePyproject(reading));
   if (!project.lockfile.empty() && !project.locked) {
     TRY(ReadChosenLockfile(reading));
-    if (!project.manifest.empty()) TRY(ReadOtherNeeds(target, reading));
+    if (!project.manifest.empty()) TRY(ReadOtherNeeds(choice, target, reading));
   }
   TRY(ReadVersionFiles(reading));
+  if (!reading.selection.is_for_installer) TRY(formats::ReadToolSettings(reading));
+  RankBuilds(choice, project);
   if (project.locked) {
     std::ranges::stable_sort(*project.locked, {}, &LockedPackage::name);
   }
@@ -186,11 +198,14 @@ bool PythonProject::IsOneOfItsFiles(std::string_view name) {
 }
 
 Result<PythonProject> PythonProject::Load(const ProjectFiles& files, const std::string& file,
-                                          const Selection& selection, const Target& target) {
+                                          const Selection& selection, const Target& target,
+                                          const BuiltMetadata& built) {
   Result<FileChoice> choice = FileChoice::Make(files, file);
   if (choice.FailedWith(Code::kNotFound)) return std::move(choice).error();
   const FileChoice chosen = TRY(std::move(choice).As(Code::kBadInput));
-  return ReadChosenFiles(chosen, file, target, {files, selection, target}).As(Code::kBadInput);
+  formats::Reading reading(files, selection, target);
+  reading.built = built;
+  return ReadChosenFiles(chosen, file, target, std::move(reading)).As(Code::kBadInput);
 }
 
 }  // namespace tidegate::pypi

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "core/pypi/marker.h"
 #include "core/pypi/requirement.h"
 #include "resolver/project_files.h"
+#include "resolver/pypi/formats/build_system.h"
+#include "resolver/pypi/formats/release_limits.h"
 #include "resolver/selection.h"
 
 namespace tidegate::pypi {
@@ -62,6 +65,25 @@ struct IndexOption {
   std::string place;
 };
 
+/// How one of the project's own packages is built, and what only that gives it.
+struct OwnBuild {
+  /// Its member's.
+  std::string name;
+  std::string folder;
+  BuildSystem system;
+  /// Such as "src/app/_version.py". With none, it need not be built.
+  std::vector<std::string> makes;
+  bool computes_needs = false;
+  /// Whether those needs are all that says what to install.
+  bool is_essential = false;
+  bool takes_version_from_git = false;
+  bool may_compile = false;
+  bool needs_rust = false;
+};
+
+/// By folder, the METADATA that the build of one of the project's own packages wrote.
+using BuiltMetadata = std::map<std::string, std::string>;
+
 /// The Python side of a project, for one selection and one target.
 struct PythonProject {
   /// Whether a file of this name is one that Load() reads.
@@ -69,7 +91,8 @@ struct PythonProject {
   /// `file` is the manifest or lockfile that the user named; empty finds them. Code::kNotFound if
   /// the folder has no Python side, and otherwise Code::kBadInput.
   static Result<PythonProject> Load(const ProjectFiles& files, const std::string& file,
-                                    const Selection& selection, const Target& target);
+                                    const Selection& selection, const Target& target,
+                                    const BuiltMetadata& built = {});
 
   /// File names; either may be empty. A requirements file with hashes is both.
   std::string manifest;
@@ -96,6 +119,12 @@ struct PythonProject {
   std::vector<IndexOption> indexes;
   /// Settings that mean nothing here: "file: key".
   std::vector<std::string> ignored;
+  /// One for each of the members.
+  std::vector<OwnBuild> builds;
+  ReleaseLimits limits;
+  /// Whether a file was selected as a group. No lockfile covers that, but it may have hashes.
+  bool has_group_files = false;
+  std::vector<LockedPackage> group_file_pins;
 };
 
 }  // namespace tidegate::pypi

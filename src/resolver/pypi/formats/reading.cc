@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "registry-mirror/url.h"
+#include "resolver/pypi/formats/group_files.h"
 #include "resolver/pypi/formats/project_text.h"
 
 namespace tidegate::pypi::formats {
@@ -69,6 +70,18 @@ Result<Requirement> Dependency::ToRequirement() const {
                      .marker = marker};
 }
 
+void Declared::Add(const Declared& listed) {
+  const auto append = [](auto& to, const auto& more) {
+    to.insert(to.end(), more.begin(), more.end());
+  };
+  append(base, listed.base);
+  for (const auto& [group, list] : listed.groups) append(groups[group], list);
+  append(constraints, listed.constraints);
+  append(indexes, listed.indexes);
+  append(ignored, listed.ignored);
+  only_wheels.insert(listed.only_wheels.begin(), listed.only_wheels.end());
+}
+
 bool IsArchiveName(std::string_view path) {
   constexpr std::array kEndings = {".whl",    ".zip", ".tar",     ".tar.gz",  ".tgz",
                                    ".tar.xz", ".tbz", ".tar.bz2", ".tar.zst", ".egg"};
@@ -116,8 +129,10 @@ Reading::Reading(const ProjectFiles& project_files, Selection wanted, const Targ
       selection(std::move(wanted)),
       environment(MarkerEnvironment::Of(target)),
       python_version_(target.python_version) {
-  for (auto* names : {&selection.extras, &selection.groups, &selection.packages}) {
+  for (auto* names : {&selection.extras, &selection.packages})
     std::ranges::transform(*names, names->begin(), NormalizeName);
+  for (std::string& group : selection.groups) {
+    if (!NamesGroupFile(group)) group = NormalizeName(group);
   }
 }
 
@@ -202,8 +217,10 @@ void Reading::AddForeign(const Dependency& dependency) {
   }
 }
 
-void Reading::AddMember(const Member& member) {
-  if (members_seen_.insert(member.name).second) project.members.push_back(member);
+void Reading::AddMember(const Member& member, const OwnBuild& build) {
+  if (!members_seen_.insert(member.name).second) return;
+  project.members.push_back(member);
+  project.builds.push_back(build);
 }
 
 Status AddHash(std::string_view text, LockedPackage& package) {

@@ -43,6 +43,9 @@ using Dependencies = std::vector<Dependency>;
 
 /// What one manifest says, in any format.
 struct Declared {
+  /// Appends the lists of a requirements file.
+  void Add(const Declared& listed);
+
   std::string file;
   std::string folder;
   /// Normalised. Empty for a manifest that is only a list of needs.
@@ -53,12 +56,20 @@ struct Declared {
   /// With included groups written out.
   std::map<std::string, Dependencies> groups;
   std::set<std::string> default_groups = {"dev"};
+  std::set<std::string> default_extras;
+  /// Of each set, at most one may be selected: such as "extra 'cpu'".
+  std::vector<std::set<std::string>> conflicts;
   Dependencies constraints;
   Dependencies overrides;
+  /// The names that are never installed, whatever needs them.
+  std::set<std::string> excluded;
+  /// As in ReleaseLimits.
+  std::set<std::string> only_wheels;
   /// Each pair is a key with its value, for messages, and whether the target's Python suits it.
   std::vector<std::pair<std::string, bool>> python_demands;
 
   Member member;
+  OwnBuild build;
   /// Whether it is importable. Nothing means: only if something depends on it.
   std::optional<bool> is_package;
   std::vector<IndexOption> indexes;
@@ -98,15 +109,18 @@ class Reading {
   /// Merges repeats of a release. Refuses a second version in one environment.
   Status AddLocked(LockedPackage package);
   void AddForeign(const Dependency& dependency);
-  void AddMember(const Member& member);
+  void AddMember(const Member& member, const OwnBuild& build);
 
   const ProjectFiles& files;
-  /// With normalised names.
+  /// With normalised names, but for those of files.
   Selection selection;
   MarkerEnvironment environment;
   PythonProject project;
   /// The manifest's, if there is one.
   Names default_groups = {"dev"};
+  BuiltMetadata built;
+  /// Whether the folder's pyproject.toml was read as a manifest.
+  bool has_read_pyproject = false;
 
  private:
   std::string python_version_;

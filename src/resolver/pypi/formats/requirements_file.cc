@@ -9,6 +9,7 @@
 #include "core/tree_path.h"
 #include "registry-mirror/url.h"
 #include "resolver/pypi/formats/project_text.h"
+#include "resolver/pypi/formats/tool_settings.h"
 
 namespace tidegate::pypi::formats {
 namespace {
@@ -79,7 +80,16 @@ constexpr std::size_t kIncludeDepth = 32;
 constexpr std::size_t kIncludedFiles = 1000;
 
 struct PipOption {
-  enum class Use : std::uint8_t { kInclude, kConstrain, kEditable, kHash, kIndex, kPin, kIgnore };
+  enum class Use : std::uint8_t {
+    kInclude,
+    kConstrain,
+    kEditable,
+    kHash,
+    kIndex,
+    kPin,
+    kWheels,
+    kIgnore
+  };
   std::string_view name;
   std::string_view letter;
   Use use = Use::kIgnore;
@@ -101,7 +111,7 @@ constexpr std::array<PipOption, 21> kPipOptions = {{
     {.name = "--prefer-binary", .has_value = false},
     {"--trusted-host"},
     {"--no-binary"},
-    {"--only-binary"},
+    {"--only-binary", "", PipOption::Use::kWheels},
     {"--all-releases"},
     {"--only-final"},
     {"--use-feature"},
@@ -145,7 +155,7 @@ bool IsPathOrUrl(std::string_view text) {
 
 /// Such as "./pkg[extra] ; marker" or "git+https://…#egg=name". As for pip run in the project's
 /// folder, a path starts there and not at the file that holds it.
-Result<Dependency> ParsePathOrUrl(std::string_view text) {
+Result<Dependency> ParsePathOrUrl(std::string_view text, std::string_view base = "") {
   auto [place, marker] = Cut(text, Contains(text, "://") ? "; " : ";");
   place = Trim(place);
   Dependency dependency;
@@ -156,7 +166,7 @@ Result<Dependency> ParsePathOrUrl(std::string_view text) {
   const std::string_view egg = Cut(place, "egg=").second;
   dependency.name = NormalizeName(egg.substr(0, egg.find_first_of("&[=")));
   dependency.marker = TRY(ParseOptionalMarker(marker));
-  dependency.PointAt(Cut(place, "#egg=").first, "");
+  dependency.PointAt(Cut(place, "#egg=").first, base);
   return dependency;
 }
 
@@ -248,6 +258,8 @@ class RequirementsReader {
     } else if (option.use == Use::kIndex) {
       result.declared.indexes.push_back(
           {WithoutSecrets(value), fmt::format("{}: {}", entry.place, option.name)});
+    } else if (option.use == Use::kWheels) {
+      AddOnlyWheels(value, result.declared.only_wheels);
     } else {
       result.declared.ignored.push_back(fmt::format("{}: {}", open_.back(), option.name));
     }
@@ -274,6 +286,11 @@ class RequirementsReader {
 };
 
 }  // namespace
+
+Result<Dependency> ParseMaybeEditable(std::string_view text, std::string_view base) {
+  if (Consume(text, "-e ")) text = Trim(text);
+  return IsPathOrUrl(text) ? ParsePathOrUrl(text, base) : Dependency::Parse(text, base);
+}
 
 Result<RequirementsFile> RequirementsFile::Read(const ProjectFiles& files,
                                                 const std::string& path) {

@@ -24,6 +24,9 @@ struct RequirementLine {
 /// Leaves out lines that say nothing.
 std::vector<RequirementLine> SplitRequirementLines(std::string_view text);
 
+/// A requirement that may start with "-e". A path starts at the folder `base`.
+Result<Dependency> ParseMaybeEditable(std::string_view text, std::string_view base);
+
 /// A requirements file together with those that it includes.
 struct RequirementsFile {
   struct Entry {

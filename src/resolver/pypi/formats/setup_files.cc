@@ -5,6 +5,8 @@
 #include "core/package_id.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
+#include "resolver/pypi/formats/ini_file.h"
+#include "resolver/pypi/formats/python_source.h"
 
 namespace tidegate::pypi::formats {
 namespace {
@@ -14,39 +16,6 @@ bool NamesRequirements(std::string_view name) {
   return !Contains(lower, "python") &&
          std::ranges::any_of(Words("require reqs deps dependencies extras"),
                              [&](std::string_view part) { return Contains(lower, part); });
-}
-
-/// Takes one token of Python: a comment, a string with its quotes, a word or a character.
-std::string_view TakePythonToken(std::string_view& text) {
-  std::size_t size = 1;
-  const auto is_word = [&](std::size_t at) { return IsAlphanumeric(text[at]) || text[at] == '_'; };
-  if (text[0] == '#') {
-    size = text.find('\n');
-  } else if (text[0] == '"' || text[0] == '\'') {
-    const std::string triple(3, text[0]);
-    const std::string quote = text.starts_with(triple) ? triple : triple.substr(2);
-    for (size = quote.size(); size < text.size() && !text.substr(size).starts_with(quote); ++size) {
-      if (text[size] == '\\') ++size;
-    }
-    size += quote.size();
-  } else if (is_word(0)) {
-    while (size < text.size() && is_word(size)) ++size;
-  }
-  const std::string_view token = text.substr(0, size);
-  text.remove_prefix(token.size());
-  return token;
-}
-
-bool IsPythonString(std::string_view token) {
-  return token.starts_with('"') || token.starts_with('\'');
-}
-
-/// Any other token is returned as it is.
-std::string Unquoted(std::string_view token) {
-  if (!IsPythonString(token)) return std::string(token);
-  const std::size_t quotes = std::min(token.find_first_not_of(token[0]), token.size() / 2);
-  const std::string_view inner = token.substr(quotes, token.size() - (2 * quotes));
-  return ReplaceAll(ReplaceAll(inner, "\\n", "\n"), "\\", "");
 }
 
 void AddRequirementLines(std::string_view text, std::vector<std::string>& found) {
@@ -78,36 +47,6 @@ void ReadPythonValue(std::string_view name, std::string_view& text,
     }
     if (first != '#' && !Trim(token).empty()) previous = first;
   }
-}
-
-struct IniSetting {
-  std::string_view section;
-  std::string key;
-  std::string value;
-};
-
-/// As in Python's configparser, a value goes on while lines are indented further than its key.
-std::vector<IniSetting> IniSettings(std::string_view text) {
-  std::vector<IniSetting> settings;
-  std::string_view section;
-  std::size_t key_indent = std::string_view::npos;
-  for (const std::string_view whole : NonEmptyLines(text)) {
-    std::string_view line = Trim(whole);
-    if (line.empty() || line[0] == '#' || line[0] == ';') continue;
-    const std::size_t indent = whole.find_first_not_of(" \t");
-    if (indent > key_indent) {
-      (settings.back().value += '\n') += line;
-    } else if (Consume(line, "[")) {
-      section = Cut(line, "]").first;
-      key_indent = std::string_view::npos;
-    } else {
-      const std::string key = ToLower(Trim(TakeUntil(line, "=:")));
-      line.remove_prefix(std::min<std::size_t>(line.size(), 1));
-      settings.push_back({section, key, std::string(Trim(line))});
-      key_indent = indent;
-    }
-  }
-  return settings;
 }
 
 bool ListsRequirements(const IniSetting& setting) {

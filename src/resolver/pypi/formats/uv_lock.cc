@@ -173,12 +173,21 @@ class UvLockWalk {
 
   Status Follow(JsonView edges) {
     for (const JsonView edge : TRY(TablesIn(edges, "dependencies"))) {
-      if (!TRY(ParseOptionalMarker(edge["marker"].Text())).Holds(environment_)) continue;
-      for (const std::size_t target : TRY(TargetsOf(edge))) {
-        Reach(target, NamesIn(edge[edge["extra"] ? "extra" : "extras"]));
-      }
+      const std::vector<std::string> extras = NamesIn(edge[edge["extra"] ? "extra" : "extras"]);
+      if (!TRY(IsTaken(edge, extras))) continue;
+      for (const std::size_t target : TRY(TargetsOf(edge))) Reach(target, extras);
     }
     return Ok{};
+  }
+
+  /// An edge's marker may ask for the very extras that following it turns on.
+  Result<bool> IsTaken(JsonView edge, const std::vector<std::string>& extras) const {
+    const Marker marker = TRY(ParseOptionalMarker(edge["marker"].Text()));
+    if (extras.empty() || !lock_["conflicts"]) return marker.Holds(environment_);
+    MarkerEnvironment with_own = environment_;
+    for (const std::string& extra : extras)
+      with_own.extras.insert(ConflictKey("extra", edge["name"].Text(), extra));
+    return marker.Holds(with_own);
   }
 
   Result<std::vector<std::size_t>> Candidates(const std::string& name) const {

@@ -1,19 +1,15 @@
-#include <algorithm>
-#include <array>
-
 #include "core/pypi/traits.h"
 #include "core/text.h"
-#include "registry-mirror/url.h"
 #include "resolver/pypi/formats/project_text.h"
 #include "resolver/pypi/formats/pyproject.h"
+#include "resolver/pypi/formats/tool_settings.h"
 
 namespace tidegate::pypi::formats {
 namespace {
 
-constexpr std::array kUvIndexKeys = {"index", "index-url", "extra-index-url", "find-links"};
-constexpr std::array kOtherUvKeys = {
-    "build-backend", "constraint-dependencies", "default-groups", "dev-dependencies",
-    "package",       "override-dependencies",   "sources",        "workspace"};
+constexpr std::string_view kOtherUvKeys =
+    "build-backend conflicts constraint-dependencies default-groups dev-dependencies "
+    "exclude-dependencies override-dependencies package sources workspace";
 
 /// Applies [tool.uv.sources]. A project's own entry for a name hides the workspace's.
 class UvSources {
@@ -85,12 +81,34 @@ Status ReadDefaultGroups(JsonView value, Declared& declared) {
   return Ok{};
 }
 
+void ReadConflicts(JsonView sets, Declared& declared) {
+  for (const JsonView set : sets.Items()) {
+    Names& parts = declared.conflicts.emplace_back();
+    for (const JsonView item : set.Items()) {
+      if (item["package"] && NormalizeName(item["package"].Text()) != declared.name) continue;
+      for (const char* kind : {"extra", "group"}) {
+        if (item[kind])
+          parts.insert(fmt::format("{} '{}'", kind, NormalizeName(item[kind].Text())));
+      }
+    }
+  }
+}
+
+void ReadExclusions(JsonView list, Declared& declared) {
+  const std::vector<std::string> names = NamesIn(list);
+  declared.excluded.insert(names.begin(), names.end());
+  if (names.size() < list.Items().size())
+    declared.ignored.push_back(declared.file + ": the tables in tool.uv.exclude-dependencies");
+}
+
 }  // namespace
 
 Status ReadUvTables(const Reading& reading, JsonView pyproject, JsonView root, Declared& declared) {
   const JsonView uv = pyproject["tool"]["uv"];
   if (const auto is_package = uv["package"].Bool()) declared.is_package = is_package;
   TRY(ReadDefaultGroups(uv["default-groups"], declared));
+  ReadConflicts(uv["conflicts"], declared);
+  ReadExclusions(uv["exclude-dependencies"], declared);
   TRY(ReadDependencyList(uv["constraint-dependencies"], "tool.uv.constraint-dependencies",
                          declared.folder, declared.constraints));
   TRY(ReadDependencyList(uv["override-dependencies"], "tool.uv.override-dependencies",
@@ -105,12 +123,10 @@ Status ReadUvTables(const Reading& reading, JsonView pyproject, JsonView root, D
 
   for (const auto& [key, value] : uv.Members()) {
     const std::string place = fmt::format("{}: tool.uv.{}", declared.file, key);
-    if (std::ranges::find(kUvIndexKeys, key) != kUvIndexKeys.end()) {
-      for (const JsonView index : OneOrMany(value)) {
-        const std::string url = (index.IsObject() ? index["url"] : index).Text();
-        declared.indexes.push_back({WithoutSecrets(url), place});
-      }
-    } else if (std::ranges::find(kOtherUvKeys, key) == kOtherUvKeys.end()) {
+    const bool is_setting = declared.folder.empty() && (key == "pip" || IsAmong(key, kUvLimitKeys));
+    if (IsAmong(key, kUvIndexKeys)) {
+      AddUvIndexes(value, place, declared.indexes);
+    } else if (!is_setting && !IsAmong(key, kOtherUvKeys)) {
       declared.ignored.push_back(place);
     }
   }

@@ -1,4 +1,4 @@
-#include "workflow/run/app_tree.h"
+#include "runtime/input/app_tree.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "workflow/run/credentials.h"
+#include "runtime/input/credentials.h"
 
 #include <algorithm>
 #include <optional>
@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "core/text_file.h"
 #include "gate/known_paths.h"
-#include "workflow/run/path_pattern.h"
+#include "runtime/input/path_pattern.h"
 
 namespace tidegate {
 namespace {

@@ -1,4 +1,4 @@
-#include "workflow/run/path_pattern.h"
+#include "runtime/input/path_pattern.h"
 
 #include <fnmatch.h>
 

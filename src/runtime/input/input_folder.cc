@@ -1,4 +1,4 @@
-#include "workflow/run/input_folder.h"
+#include "runtime/input/input_folder.h"
 
 #include <algorithm>
 #include <ranges>
@@ -7,9 +7,9 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "gate/finding.h"
-#include "workflow/run/app_tree.h"
-#include "workflow/run/credentials.h"
-#include "workflow/run/git_ignore.h"
+#include "runtime/input/app_tree.h"
+#include "runtime/input/credentials.h"
+#include "runtime/input/git_ignore.h"
 
 namespace tidegate {
 namespace {

@@ -1,4 +1,4 @@
-#include "workflow/run/git_ignore.h"
+#include "runtime/input/git_ignore.h"
 
 #include <algorithm>
 #include <ranges>

@@ -1,13 +1,13 @@
-#include "workflow/run/git_ignore.h"
+#include "runtime/input/git_ignore.h"
 
 #include <random>
 
 #include "core/text.h"
+#include "runtime/input/app_tree.h"
+#include "runtime/input/input_folder.h"
 #include "support/catch.h"
 #include "support/temp_dir.h"
 #include "support/trees.h"
-#include "workflow/run/app_tree.h"
-#include "workflow/run/input_folder.h"
 
 namespace tidegate::test {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/file.h"
-#include "workflow/run/path_pattern.h"
+#include "runtime/input/path_pattern.h"
 
 namespace tidegate {
 
