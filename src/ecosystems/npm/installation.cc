@@ -69,6 +69,8 @@ class Installer {
         installation_.modules.Link(
             path, entry.resolved,
             target == tree_.entries.end() ? Manifest() : target->second.manifest);
+      } else if (entry.kind == LockEntry::Kind::kCopy) {
+        installation_.copies.emplace(path, entry.resolved);
       } else if (entry.kind == LockEntry::Kind::kBundled) {
         CheckArrived(path, entry);
       }
@@ -191,15 +193,13 @@ void AddToGraph(const LockTree& tree, const Installation& installed, const PathS
   }
   for (const std::string& path : also) {
     const LockEntry& entry = tree.entries.at(path);
-    if (entry.kind == EntryKind::kProject || entry.kind == EntryKind::kLink ||
-        placed.contains(path))
-      continue;
+    if (entry.IsOwn() || entry.kind == EntryKind::kLink || placed.contains(path)) continue;
     placed[path] =
         &AddPlaced(SubjectOf(entry), entry.integrity, entry.kind == EntryKind::kBundled, draft);
     if (entry.kind == EntryKind::kBundled) carried.push_back(path);
   }
   for (const auto& [path, entry] : tree.entries) {
-    if (entry.kind == EntryKind::kProject) {
+    if (entry.IsOwn()) {
       LinkEntry(tree, path, placed, nullptr, draft);
     } else if (const auto from = placed.find(path); from != placed.end()) {
       LinkEntry(tree, path, placed, from->second, draft);

@@ -19,6 +19,8 @@ struct Installation {
   /// Of the archives that were opened.
   std::map<Release, ArchiveFacts> facts;
   std::vector<AdmittedArchive> admitted;
+  /// By path, the folders of the project that OwnFiles is to copy there.
+  std::map<std::string, std::string> copies;
 };
 
 /// Fetches, verifies and lays out the admitted releases. Whatever an archive carries inside it

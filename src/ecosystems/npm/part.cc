@@ -8,6 +8,7 @@
 #include "ecosystems/npm/installation.h"
 #include "ecosystems/npm/manager.h"
 #include "ecosystems/npm/node_version.h"
+#include "ecosystems/npm/own_files.h"
 #include "ecosystems/npm/public_files.h"
 #include "ecosystems/npm/resolution.h"
 #include "ecosystems/npm/scripts.h"
@@ -70,8 +71,9 @@ class Part : public ProjectPart {
  public:
   explicit Part(ProjectWork& work) : work_(work), spool_(work.context.store.staging()) {}
 
-  Status Load(const ProjectLocation& location, bool may_be_copy) {
-    if (may_be_copy) {
+  Status Load(const ProjectLocation& location, const tidegate::PackageSource& asked) {
+    has_source_ = !asked.is_confined && !work_.folder.empty();
+    if (asked.may_be_copy) {
       if (std::optional<Project> copy = TRY(LoadLockfileCopy(location)))
         return Take(*std::move(copy));
     }
@@ -123,6 +125,8 @@ class Part : public ProjectPart {
 
   Result<Installed> Install(const AdmittedSet& admitted, trust::Draft& graph) override {
     Context& context = work_.context;
+    OwnFiles own(work_, source_, has_source_, spool_, installation_);
+    TRY(own.AddCopies());
     Installed installed{
         .skipped_scripts = SkippedScripts(context, installation_, !work_.may_run_code),
         .lock_fingerprint = fingerprint_};
@@ -136,6 +140,7 @@ class Part : public ProjectPart {
       AddDependencyPaths(tree(), work_.report);
     }
     if (Blocks(work_.report.verdict())) return installed;
+    if (own.HasReadSource()) is_pinned = false;
     for (const auto& [path, package] : installation_.packages)
       installed.packages.push_back(package);
     if (BorrowsHashes(tree())) installed.borrowed_hashes = HashesToPin(tree());
@@ -237,6 +242,8 @@ class Part : public ProjectPart {
   ProjectWork& work_;
   /// What is resolved if there is no lockfile.
   ProjectFiles source_ = ProjectFiles::None();
+  /// Whether the project's whole folder is at hand, and not only its manifests.
+  bool has_source_ = false;
   ResolveOptions options_;
   std::vector<PackageSpec> specs_;
 
@@ -264,7 +271,7 @@ Plugin::Part LoadPart(ProjectWork& work, const ProjectLocation& location,
                       const tidegate::PackageSource& source) {
   if (!HasProject(location)) return nullptr;
   auto part = std::make_unique<Part>(work);
-  TRY(part->Load(location, source.may_be_copy));
+  TRY(part->Load(location, source));
   return part;
 }
 

@@ -155,7 +155,7 @@ BuildRules BunBuildRules(const ProjectFiles& files, JsonView manifest) {
     for (const ProjectFolder& folder : *folders) add(folder.json["trustedDependencies"]);
   }
   if (!rules.ban_on_others.empty()) return rules;
-  for (const std::string_view line : NonEmptyLines(EMBEDDED_FILE(bun_trusted))) {
+  for (const std::string_view line : NonEmptyLines(BunsTrustedPackages())) {
     if (!line.starts_with('#')) rules.allowed.emplace_back(line);
   }
   rules.ban_on_others = "Bun runs only those on its own list or under trustedDependencies";
@@ -258,6 +258,10 @@ void AddReleaseAges(const ManagerSettings& settings, std::vector<ReleaseAge>& ag
 }
 
 }  // namespace
+
+std::string_view BunsTrustedPackages() {
+  return EMBEDDED_FILE(bun_trusted);
+}
 
 Status AddProjectLimits(const ProjectFiles& files, const ManagerSettings& settings,
                         std::string_view versions, ProjectLimits& limits,

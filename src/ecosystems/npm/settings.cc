@@ -44,7 +44,7 @@ constexpr auto kToolKeys = std::to_array<ToolKeys>({
     {Tool::kYarnBerry, "enable-scripts npm-minimal-age-gate npm-preapproved-packages yarn-path",
      "package-extensions catalog catalogs default-protocol enable-transparent-workspaces "
      "approved-git-repositories"},
-    {Tool::kBun, "ignore-scripts minimum-release-age minimum-release-age-excludes",
+    {Tool::kBun, "ignore-scripts minimum-release-age minimum-release-age-excludes linker",
      "link-workspace-packages prefer"},
 });
 
@@ -78,7 +78,7 @@ constexpr std::string_view kInertKeys =
 
 /// Whether it asks for what an image has anyway.
 bool AsksForTheUsual(const Setting& setting) {
-  if (setting.Is("node-linker linker")) return IsAmong(setting.Text(), "hoisted node-modules");
+  if (setting.Is("node-linker")) return IsAmong(setting.Text(), "hoisted node-modules");
   if (setting.Is("package-lock lockfile bin-links hoist optional dev peer")) return setting.IsOn();
   return setting.Is("ignore-scripts production ignore-optional install-links") && !setting.IsOn();
 }

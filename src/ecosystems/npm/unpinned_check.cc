@@ -75,7 +75,7 @@ class UnpinnedChecker {
   }
 
   bool IsResolvedAfresh(const LockEntry& dependant, const Edge& edge) const {
-    const bool is_project = dependant.kind == LockEntry::Kind::kProject;
+    const bool is_project = dependant.IsOwn();
     if (!Installs(*edge.dependency) ||
         (!is_project && std::ranges::count(dependant.manifest.bundled, edge.name) > 0)) {
       return false;
@@ -83,8 +83,7 @@ class UnpinnedChecker {
     if (edge.to.empty()) return edge.dependency->kind != Dependency::Kind::kOptionalPeer;
     const LockEntry* held = tree_.Follow(edge.to);
     // The project's links to its own folders have been compared with its manifests.
-    if (is_project && held != nullptr && held->kind == LockEntry::Kind::kProject &&
-        !dependant.doubted.contains(edge.name)) {
+    if (is_project && held != nullptr && held->IsOwn() && !dependant.doubted.contains(edge.name)) {
       return false;
     }
     if (!HoldsWhatIsAsked(tree_, edge)) return !IsOutOfRange(tree_, dependant, edge);
@@ -97,7 +96,7 @@ class UnpinnedChecker {
 
   Trust TrustIn(const LockEntry& dependant, const Edge& edge) const {
     const Dependency* declared = edge.dependency;
-    if (dependant.kind != LockEntry::Kind::kProject) {
+    if (!dependant.IsOwn()) {
       const Result<PackageId> package = PackageId::Parse(kEcosystem, dependant.manifest.name);
       const auto published = package
                                  ? options_.published.find({*package, dependant.manifest.version})

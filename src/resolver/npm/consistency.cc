@@ -40,11 +40,12 @@ bool IsMet(const LockTree& tree, const std::string& path, const Edge& edge) {
 
 std::string DescribeNeed(const LockTree& tree, const std::string& path, const Edge& edge) {
   const LockEntry& dependant = tree.entries.at(path);
-  return fmt::format("{} needs {}@{}",
-                     dependant.kind == Kind::kProject
-                         ? JoinPath(path, "package.json")
-                         : dependant.manifest.name + "@" + dependant.manifest.version,
-                     edge.name, WithoutSecrets(edge.dependency->spec));
+  return fmt::format(
+      "{} needs {}@{}",
+      dependant.IsOwn()
+          ? JoinPath(dependant.kind == Kind::kCopy ? dependant.resolved : path, "package.json")
+          : dependant.manifest.name + "@" + dependant.manifest.version,
+      edge.name, WithoutSecrets(edge.dependency->spec));
 }
 
 /// Each with the path of its dependant.

@@ -49,15 +49,20 @@ struct LockEntry {
   enum class Kind : std::uint8_t {
     kProject,   ///< The root, or a workspace member or other folder of the project.
     kLink,      ///< A symbolic link to another entry.
+    kCopy,      ///< A folder of the project, installed as a package is so that it finds its peers.
     kRegistry,  ///< A release from the approved registry.
     kBundled,   ///< Arrives inside another package's archive.
     kForeign,   ///< From git, a URL, a local archive or outside the project.
   };
 
+  /// Whether its package.json is a file of the project.
+  bool IsOwn() const { return kind == Kind::kProject || kind == Kind::kCopy; }
+
   Kind kind = Kind::kRegistry;
   /// The name is the real one, which for an alias is not the folder's.
   Manifest manifest;
-  /// A link's target, or where the lockfile says the package came from. Never fetched.
+  /// A link's target, a copy's folder, or where the lockfile says the package came from. Never
+  /// fetched.
   std::string resolved;
   /// Where the lockfile's own tool would fetch it, in a format that says so apart from `resolved`.
   std::string tool_url;
@@ -77,6 +82,9 @@ struct LockEntry {
   bool left_out = false;
   /// The names of the dependencies that only the lockfile lists, and no manifest bears out.
   std::set<std::string, std::less<>> doubted;
+  /// For a link where the lockfile's tool makes a copy: the peers that the copy would share with
+  /// its dependant.
+  std::vector<std::string> shared_peers;
 };
 
 /// Dependencies that the project adds to some releases of a package.

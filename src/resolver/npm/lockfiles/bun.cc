@@ -7,8 +7,11 @@
 #include "core/npm/semver.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "resolver/npm/lockfiles/folder_copies.h"
+#include "resolver/npm/lockfiles/isolated_layout.h"
 #include "resolver/npm/lockfiles/locations.h"
 #include "resolver/npm/lockfiles/readers.h"
+#include "resolver/npm/manager_settings.h"
 
 namespace tidegate::npm {
 namespace {
@@ -37,8 +40,8 @@ std::pair<std::string_view, std::string_view> CutKey(std::string_view key) {
 
 class BunReader {
  public:
-  BunReader(JsonView lock, Declarations& declared)
-      : lock_(lock), declared_(declared), tree_(declared.StartTree()) {}
+  BunReader(JsonView lock, Declarations& declared, const PathSet& copied)
+      : lock_(lock), declared_(declared), copied_(copied), tree_(declared.StartTree()) {}
 
   Result<LockTree> Read() && {
     tree_.entries[""].kind = Kind::kProject;
@@ -76,10 +79,11 @@ class BunReader {
     }
     const std::string path = TRY(CleanPath(PathInNodeModules(owner->second, name)));
     folders_[key] = entry.kind == Kind::kLink ? entry.resolved : path;
-    if (entry.kind == Kind::kLink) {
-      tree_.entries.try_emplace(entry.resolved,
-                                LockEntry{.kind = Kind::kProject, .manifest = entry.manifest});
-      entry.manifest.dependencies.clear();
+    if (entry.kind == Kind::kLink || entry.kind == Kind::kCopy) {
+      // bun records nothing of a folder that another folder brings.
+      if (Contains(fields[0].Text(), "@file:") && declared_.members().contains(owner->second))
+        declared_.CompareFolder(entry.resolved, entry.manifest, tree_);
+      AddFolderOf(entry);
     }
     // What the project itself bundles is in no archive but its own.
     if (entry.kind == Kind::kBundled && !InstallPath::Parse(owner->second)) {
@@ -87,6 +91,13 @@ class BunReader {
     }
     tree_.entries[path] = std::move(entry);
     return Ok{};
+  }
+
+  /// What is nested under a link's key belongs to the folder, and under a copy's to the copy.
+  void AddFolderOf(LockEntry& entry) {
+    LockEntry folder{.kind = Kind::kProject, .manifest = entry.manifest};
+    (entry.kind == Kind::kLink ? entry : folder).manifest.dependencies.clear();
+    tree_.entries.try_emplace(entry.resolved, std::move(folder));
   }
 
   LockEntry ReadEntry(const std::vector<JsonView>& fields) const {
@@ -102,7 +113,13 @@ class BunReader {
       const std::optional<std::string> folder = OwnFolder("", path);
       entry.kind = Kind::kLink;
       entry.resolved = folder.value_or("");
-      if (!folder) Refuse(entry, source, kOutsideOrigin);
+      if (!folder) {
+        Refuse(entry, source, kOutsideOrigin);
+      } else if (source.starts_with("file:") && copied_.contains(*folder)) {
+        entry.kind = Kind::kCopy;
+      } else if (source.starts_with("file:")) {
+        entry.shared_peers = PeersIn(entry.manifest);
+      }
     } else if (!Version::Parse(source)) {
       // bun's "link:" names a folder that was registered on the developer's machine.
       Refuse(entry, source, source.starts_with("link:") ? kOutsideOrigin : "");
@@ -120,10 +137,18 @@ class BunReader {
   JsonView lock_;
   JsonView patches_ = lock_["patchedDependencies"];
   Declarations& declared_;
+  const PathSet& copied_;
   LockTree tree_;
   /// By key, the folder whose node_modules holds what is nested under that key.
   std::map<std::string_view, std::string> folders_ = {{"", ""}};
 };
+
+Result<bool> UsesIsolatedLinker(JsonView lock, const Declarations& declared) {
+  const ManagerSettings settings = TRY(ManagerSettings::Load(declared.files(), Tool::kBun));
+  if (const Setting* linker = settings.Find("linker")) return linker->Text() == "isolated";
+  // It is the default of workspaces that Bun 1.3 or later began.
+  return lock["configVersion"].Integer() >= 1 && lock["workspaces"].Members().size() > 1;
+}
 
 /// Zero if `text` does not start with a comment.
 std::size_t CommentSize(std::string_view text) {
@@ -167,7 +192,15 @@ Result<LockTree> ReadBunLock(std::string_view text, Declarations& declared) {
     return Error(Code::kBadInput, "its lockfileVersion is not one of 0 to {}", kNewestBunVersion);
   }
   declared.FallBackOn(lock.root());
-  return BunReader(lock.root(), declared).Read();
+  const bool is_isolated = TRY(UsesIsolatedLinker(lock.root(), declared));
+  for (PathSet copied;;) {
+    LockTree tree = TRY(BunReader(lock.root(), declared, copied).Read());
+    if (is_isolated) {
+      TRY(SharePeersWithDependants(tree));
+      return tree;
+    }
+    if (!AddFoldersToCopy(tree, copied)) return tree;
+  }
 }
 
 }  // namespace tidegate::npm

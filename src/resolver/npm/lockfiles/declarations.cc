@@ -160,6 +160,11 @@ Manifest Declarations::ManifestOf(const ProjectFolder& member) const {
     }
     dependency.spec = Effective(name, dependency.spec);
   }
+  // That asks pnpm for Node itself, which the image has.
+  std::erase_if(manifest.dependencies, [&](const auto& each) {
+    return format_ == LockFormat::kPnpm && each.first == "node" &&
+           each.second.spec.starts_with("runtime:");
+  });
   return manifest;
 }
 
@@ -223,6 +228,29 @@ void Declarations::Reconcile(const std::string& path, Manifest& recorded, LockTr
     return found != overrides_.end() && found->second == "-";
   });
   recorded = std::move(manifest);
+}
+
+std::optional<Manifest> Declarations::PackageIn(const std::string& folder) const {
+  // Complete() says what is wrong with it.
+  const Result<std::optional<ProjectFolder>> read = ProjectFolder::Load(files_, folder);
+  if (!read || !*read) return std::nullopt;
+  return Manifest::FromJson((*read)->json.root());
+}
+
+void Declarations::CompareFolder(const std::string& folder, const Manifest& recorded,
+                                 LockTree& tree) const {
+  const Manifest manifest = PackageIn(folder).value_or(Manifest());
+  for (const auto& [name, dependency] : manifest.dependencies) {
+    if (dependency.kind != Dependency::Kind::kRegular || recorded.dependencies.contains(name) ||
+        tree.overrides.contains(name) || std::ranges::count(manifest.bundled, name) > 0) {
+      continue;
+    }
+    std::string lack =
+        fmt::format("{} needs {}@{}, but the lockfile has none", JoinPath(folder, "package.json"),
+                    name, WithoutSecrets(dependency.spec));
+    if (std::ranges::count(tree.disagreements, lack) == 0)
+      tree.disagreements.push_back(std::move(lack));
+  }
 }
 
 void Declarations::CompareOverrides(JsonView recorded, std::size_t most_steps,

@@ -22,6 +22,10 @@ class Declarations {
   /// The content of the tool's own file, if there is one.
   JsonView settings() const { return settings_ ? settings_->root() : JsonView(); }
 
+  const ProjectFiles& files() const { return files_; }
+  /// The package.json in any folder of the project, as that of a package. Nothing if it has none.
+  std::optional<Manifest> PackageIn(const std::string& folder) const;
+
   /// pnpm's `configDependencies`, by name. It installs them before it reads the lockfile.
   std::vector<std::pair<std::string_view, JsonView>> ConfigDependencies() const;
 
@@ -38,6 +42,8 @@ class Declarations {
   /// Replaces what the lockfile recorded for a member with what its package.json says, and notes in
   /// `tree` where they differ.
   void Reconcile(const std::string& path, Manifest& recorded, LockTree& tree);
+  /// Notes what a folder that is installed as a package needs, and the lockfile has not `recorded`.
+  void CompareFolder(const std::string& folder, const Manifest& recorded, LockTree& tree) const;
   bool IsReconciled(const std::string& path) const { return reconciled_.contains(path); }
   /// Notes each override that the lockfile's copy lacks, or has another value for. It has none
   /// whose selector has more than `most_steps`.

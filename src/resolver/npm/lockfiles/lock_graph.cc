@@ -6,6 +6,7 @@
 #include "core/npm/install_path.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "resolver/npm/lockfiles/folder_copies.h"
 #include "resolver/npm/lockfiles/locations.h"
 #include "resolver/npm/selection.h"
 
@@ -41,8 +42,8 @@ void KeepVisible(Place& from, const Place* holder, std::string_view name) {
 /// take what fits nowhere higher.
 class Hoister {
  public:
-  Hoister(LockTree& tree, const PeerNames& unrecorded_peers)
-      : tree_(tree), unrecorded_peers_(unrecorded_peers) {}
+  Hoister(LockTree& tree, const PeerNames& unrecorded_peers, const PathSet& copied)
+      : tree_(tree), unrecorded_peers_(unrecorded_peers), copied_(copied) {}
 
   Status Run(const LockGraph& graph) && {
     for (const auto& [path, node] : graph.folders()) AddFolder(path, *node);
@@ -53,7 +54,7 @@ class Hoister {
       ProvideAll(place);
     }
     for (const Node& node : graph.nodes()) {
-      if (!node.folder && !placed_.contains(&node)) SetAside(tree_, node.entry);
+      if (!node.Base() && !placed_.contains(&node)) SetAside(tree_, node.entry);
     }
     return Ok{};
   }
@@ -83,6 +84,11 @@ class Hoister {
     return names;
   }
 
+  /// The folder itself, for a copy that a link stands in for.
+  const Node& Installed(const Node& node) const {
+    return node.original != nullptr && !copied_.contains(*node.Base()) ? *node.original : node;
+  }
+
   void ProvideAll(Place& place) {
     begun_.clear();
     done_.clear();
@@ -92,8 +98,9 @@ class Hoister {
     }
   }
 
-  void Provide(Place& from, std::string_view name, const Node& target, int nesting) {
+  void Provide(Place& from, std::string_view name, const Node& wanted, int nesting) {
     if (!begun_.insert(name).second) return;
+    const Node& target = Installed(wanted);
     if (!IsFolderName(name)) {
       LockEntry refused{.manifest = {.name = std::string(name)}};
       Refuse(refused, target.entry.manifest.name, "an alias that is not a package's name");
@@ -113,6 +120,10 @@ class Hoister {
       }
       Put(*holder, name, target);
     }
+    if (&target != &wanted) {
+      tree_.entries.at(PathInNodeModules(holder->path, name)).shared_peers =
+          PeersIn(wanted.entry.manifest);
+    }
     KeepVisible(from, holder, name);
     done_.insert(name);
   }
@@ -129,8 +140,8 @@ class Hoister {
       }
       const Place* holder = HolderOf(from, name);
       const auto pinned = target.edges.find(name);
-      if (holder == nullptr ||
-          (pinned != target.edges.end() && pinned->second != holder->children.at(name))) {
+      if (holder == nullptr || (pinned != target.edges.end() &&
+                                &Installed(*pinned->second) != holder->children.at(name))) {
         continue;
       }
       KeepVisible(from, holder, name);
@@ -153,13 +164,15 @@ class Hoister {
                              .manifest = {.name = std::string(name)},
                              .resolved = *link};
     } else {
-      tree_.entries[path] = node.entry;
+      LockEntry& entry = tree_.entries[path] = node.entry;
+      if (node.original != nullptr) entry.doubted = tree_.entries.at(*node.Base()).doubted;
       places_.push_back({path, &node, &holder});
     }
   }
 
   LockTree& tree_;
   const PeerNames& unrecorded_peers_;
+  const PathSet& copied_;
   std::deque<Place> places_;
   std::map<std::string_view, Place*> folders_;
   std::set<const Node*> placed_;
@@ -168,7 +181,32 @@ class Hoister {
   std::set<std::string_view> done_;
 };
 
+/// The folders of which some copy has a dependency that the folder itself has otherwise, or lacks.
+PathSet FoldersUnlikeTheirCopies(const LockGraph& graph) {
+  PathSet folders;
+  for (const Node& node : graph.nodes()) {
+    if (node.original == nullptr) continue;
+    const std::vector<std::string> peers = PeersIn(node.entry.manifest);
+    for (const auto& [name, target] : node.edges) {
+      const auto own = node.original->edges.find(name);
+      if (own == node.original->edges.end() ? std::ranges::count(peers, name) == 0
+                                            : own->second != target) {
+        folders.insert(*node.Base());
+      }
+    }
+  }
+  return folders;
+}
+
 }  // namespace
+
+Node& LockGraph::AddCopy(const Node& folder, Manifest manifest) {
+  Node& copy = Add({.kind = LockEntry::Kind::kCopy,
+                    .manifest = std::move(manifest),
+                    .resolved = folder.folder.value()});
+  copy.original = &folder;
+  return copy;
+}
 
 Node& LockGraph::Add(LockEntry entry) {
   return nodes_.emplace_back(Node{.entry = std::move(entry)});
@@ -194,7 +232,18 @@ Node& LockGraph::FolderOrRefusal(std::string_view name, std::string_view base,
 
 Status LayOut(const LockGraph& graph, LockTree& tree, const PeerNames& unrecorded_peers) {
   TRY(CheckPackageCount(graph.nodes().size()));
-  return Hoister(tree, unrecorded_peers).Run(graph);
+  const auto given = tree.entries;
+  PathSet copied = FoldersUnlikeTheirCopies(graph);
+  // Each round settles one more link of a chain of folders.
+  constexpr int kMostRounds = 16;
+  for (int round = 0;; ++round) {
+    TRY(Hoister(tree, unrecorded_peers, copied).Run(graph));
+    if (!AddFoldersToCopy(tree, copied)) return Ok{};
+    if (round == kMostRounds) {
+      for (const auto& [path, node] : graph.folders()) copied.insert(path);
+    }
+    tree.entries = given;
+  }
 }
 
 namespace {

@@ -16,9 +16,14 @@ namespace tidegate::npm {
 class LockGraph {
  public:
   struct Node {
+    /// Where the relative paths in its manifest start; nothing for a release.
+    const std::optional<std::string>& Base() const { return original ? original->folder : folder; }
+
     LockEntry entry;
     /// Set for a folder of the project.
     std::optional<std::string> folder;
+    /// Set for a copy of such a folder. It is laid out as a link wherever that finds the same.
+    const Node* original = nullptr;
     /// By the name that code requires. A peer that has none shares its dependant's.
     std::map<std::string, const Node*, std::less<>> edges;
   };
@@ -33,6 +38,8 @@ class LockGraph {
   Node& Folder(const std::string& path);
   /// The folder that `relative` leads to from `base`, or a refusal of `name` if it is outside.
   Node& FolderOrRefusal(std::string_view name, std::string_view base, std::string_view relative);
+  /// A new copy of the project's folder `folder`, whose package is `manifest`.
+  Node& AddCopy(const Node& folder, Manifest manifest);
 
   const std::deque<Node>& nodes() const { return nodes_; }
   const std::map<std::string, Node*>& folders() const { return folders_; }

@@ -63,6 +63,11 @@ void CompareFolders(const PathSet& members, LockTree& tree) {
   }
 }
 
+/// The folder whose package.json is that of the project's own entry at `path`.
+const std::string& SourceOf(const std::string& path, const LockEntry& entry) {
+  return entry.kind == LockEntry::Kind::kCopy ? entry.resolved : path;
+}
+
 /// Follows links from the project's members, as far as each package.json asks for them.
 class FolderWalk {
  public:
@@ -73,9 +78,7 @@ class FolderWalk {
     for (const std::string& member : members) Reach(member);
     for (const auto& [path, entry] : tree_.entries) {
       const std::optional<InstallPath> place = InstallPath::Parse(path);
-      if (entry.kind == LockEntry::Kind::kLink && place && tree_.overrides.contains(place->name)) {
-        Reach(entry.resolved);
-      }
+      if (place && tree_.overrides.contains(place->name)) ReachThrough(path);
     }
     while (!pending_.empty()) {
       const std::string path = std::move(pending_.back());
@@ -83,7 +86,7 @@ class FolderWalk {
       TRY(Visit(path));
     }
     for (auto& [path, entry] : tree_.entries) {
-      if (entry.kind == LockEntry::Kind::kProject && !reached_.contains(path)) {
+      if (entry.IsOwn() && !reached_.contains(path)) {
         DoubtUndeclared(tree_, {}, entry);
       }
     }
@@ -93,13 +96,22 @@ class FolderWalk {
  private:
   void Reach(const std::string& path) {
     const auto found = tree_.entries.find(path);
-    if (found == tree_.entries.end() || found->second.kind != LockEntry::Kind::kProject) return;
+    if (found == tree_.entries.end() || !found->second.IsOwn()) return;
     if (reached_.insert(path).second) pending_.push_back(path);
+  }
+
+  /// The folder that the link or copy at `path` stands for, and that copy.
+  void ReachThrough(std::string_view path) {
+    const auto& [place, entry] = *tree_.entries.find(path);
+    if (entry.kind == LockEntry::Kind::kCopy) Reach(place);
+    if (entry.kind == LockEntry::Kind::kCopy || entry.kind == LockEntry::Kind::kLink)
+      Reach(entry.resolved);
   }
 
   Status Visit(const std::string& path) {
     LockEntry& entry = tree_.entries.at(path);
-    const std::optional<ProjectFolder> folder = TRY(ProjectFolder::Load(files_, path));
+    const std::optional<ProjectFolder> folder =
+        TRY(ProjectFolder::Load(files_, SourceOf(path, entry)));
     // npm too takes the lockfile's word for a linked folder that is not there.
     if ((folder || !IsNpmFormat(tree_.format)) && !tree_.has_rewritten_manifests) {
       DoubtUndeclared(tree_, folder ? folder->manifest.dependencies : Dependencies(), entry);
@@ -109,10 +121,7 @@ class FolderWalk {
       for (const std::string& member : TRY(MembersOf(files_, *folder))) Reach(member);
     }
     for (const Edge& edge : tree_.EdgesFrom(path)) {
-      const LockEntry& placed = tree_.entries.find(edge.to)->second;
-      if (placed.kind == LockEntry::Kind::kLink && !entry.doubted.contains(edge.name)) {
-        Reach(placed.resolved);
-      }
+      if (!entry.doubted.contains(edge.name)) ReachThrough(edge.to);
     }
     return Ok{};
   }
@@ -206,11 +215,12 @@ Status DoubtFolders(const ProjectFiles& files, const PathSet& members, LockTree&
 
 Status ConfirmAliases(const ProjectFiles& files, LockTree& tree) {
   for (const auto& [path, entry] : tree.entries) {
-    if (entry.kind != LockEntry::Kind::kProject || path.empty()) continue;
+    if (!entry.IsOwn() || path.empty()) continue;
     for (const auto& [name, dependency] : entry.manifest.dependencies) {
       const std::string package = PackageBehind(name, dependency.spec);
       if (package == name || tree.OverridesWithAlias(name, package)) continue;
-      const std::optional<ProjectFolder> folder = TRY(ProjectFolder::Load(files, path));
+      const std::optional<ProjectFolder> folder =
+          TRY(ProjectFolder::Load(files, SourceOf(path, entry)));
       if (folder && AsksFor(*folder, name, package)) continue;
       // A lockfile that comes alone is all there is to go by.
       if (!TRY(ProjectFolder::Load(files, ""))) return Ok{};

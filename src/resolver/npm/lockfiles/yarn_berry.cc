@@ -9,6 +9,7 @@
 #include "core/tree_path.h"
 #include "core/yaml.h"
 #include "registry-mirror/url.h"
+#include "resolver/npm/lockfiles/folder_copies.h"
 #include "resolver/npm/lockfiles/locations.h"
 #include "resolver/npm/lockfiles/lock_graph.h"
 #include "resolver/npm/lockfiles/readers.h"
@@ -151,13 +152,26 @@ class BerryReader {
       Node& node = graph_.FolderOrRefusal(
           manifest.name, "",
           folder->starts_with('/') ? *folder : JoinPath(BaseOf(source), *folder));
-      // A member that is also linked keeps what its package.json says.
-      const bool is_member = node.folder && declared_.IsReconciled(*node.folder);
-      if (!is_member && node.entry.manifest.version.empty())
-        node.entry.manifest = std::move(manifest);
-      return node;
+      return AddFolder(node, location, std::move(manifest));
     }
     return graph_.Add(ReleaseAt(source, std::move(manifest)));
+  }
+
+  Node& AddFolder(Node& node, std::string_view spec, Manifest manifest) {
+    // yarn reads nothing in a folder that is only linked.
+    const bool is_package = !spec.starts_with("link:");
+    // A member that is also linked keeps what its package.json says.
+    const bool is_member = node.folder && declared_.IsReconciled(*node.folder);
+    if (!is_member && (is_package || node.entry.manifest.version.empty()))
+      node.entry.manifest = manifest;
+    if (node.folder && is_package) declared_.CompareFolder(*node.folder, manifest, tree_);
+    if (!node.folder || !AsksForCopy(spec)) return node;
+    Node*& copy = copies_[&node];
+    if (copy == nullptr) {
+      copy = &graph_.AddCopy(node, std::move(manifest));
+      dependants_.push_back(&node);
+    }
+    return *copy;
   }
 
   /// The release is installed unpatched from its own entry. yarn installs it from this one, which
@@ -213,8 +227,9 @@ class BerryReader {
   const Node* Find(const Node& from, const std::string& name, const std::string& wanted) {
     std::vector<std::string> specs = Replacements(from.entry.manifest, name, wanted);
     if (specs.empty()) {
-      if (const std::optional<std::string> folder = FolderIn(wanted); folder && from.folder) {
-        return &graph_.FolderOrRefusal(name, *from.folder, *folder);
+      if (const std::optional<std::string> folder = FolderIn(wanted); folder && from.Base()) {
+        const Node& node = graph_.FolderOrRefusal(name, *from.Base(), *folder);
+        return AsksForCopy(wanted) && copies_.contains(&node) ? copies_.at(&node) : &node;
       }
       specs.push_back(wanted);
     }
@@ -248,7 +263,7 @@ class BerryReader {
     Node& root = graph_.Folder("");
     for (const Node* node : dependants_) {
       const Manifest& manifest = node->entry.manifest;
-      if (node == &root || !IsFolderName(manifest.name)) continue;
+      if (node == &root || node->original != nullptr || !IsFolderName(manifest.name)) continue;
       if (node->folder) {
         if (members_.contains(manifest.name)) root.edges.emplace(manifest.name, node);
       } else if (!claimed_.contains(node) && root.edges.emplace(manifest.name, node).second) {
@@ -269,6 +284,8 @@ class BerryReader {
   std::vector<JsonView> builtin_patches_;
   std::map<std::string, const Node*> members_;
   std::set<const Node*> claimed_;
+  /// By folder.
+  std::map<const Node*, Node*> copies_;
 };
 
 }  // namespace

@@ -16,6 +16,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "registry-mirror/url.h"
+#include "resolver/npm/lockfiles/folder_copies.h"
 #include "resolver/npm/lockfiles/locations.h"
 #include "resolver/npm/lockfiles/lock_graph.h"
 #include "resolver/npm/lockfiles/readers.h"
@@ -135,7 +136,8 @@ class ClassicReader {
       if (!path.empty() && !member.manifest.name.empty()) members_[member.manifest.name] = &node;
       dependants_.push_back(&node);
     }
-    for (Node* node : dependants_) Connect(*node);
+    // Connecting a folder can bring another.
+    for (std::size_t next = 0; next < dependants_.size();) Connect(*dependants_[next++]);
     CompareResolutions();
     // yarn links every member at the top, whether or not anything depends on it.
     graph_->Folder("").edges.insert(members_.begin(), members_.end());
@@ -150,14 +152,29 @@ class ClassicReader {
     Node* node = nullptr;
     for (const std::string& pattern : block.patterns) {
       const auto [name, spec] = CutName(pattern);
-      if (const std::optional<std::string> folder = FolderIn(spec); folder && node == nullptr) {
-        node = &graph_->FolderOrRefusal(name, "", *folder);
-        node->entry.manifest = entry.manifest;
-      }
+      if (node == nullptr && FolderIn(spec)) node = &AddFolder(name, "", spec, &entry.manifest);
     }
-    if (node == nullptr) node = &graph_->Add(std::move(entry));
+    if (node == nullptr) node = dependants_.emplace_back(&graph_->Add(std::move(entry)));
     for (const std::string& pattern : block.patterns) by_pattern_[pattern] = node;
-    dependants_.push_back(node);
+  }
+
+  /// What a spec that names a folder leads to from `base`. `locked` is its entry, if this is one.
+  Node& AddFolder(std::string_view name, std::string_view base, std::string_view spec,
+                  const Manifest* locked = nullptr) {
+    Node& node = graph_->FolderOrRefusal(name, base, *FolderIn(spec));
+    const bool is_copied = node.folder && AsksForCopy(spec);
+    if (is_copied && copies_.contains(&node)) return *copies_.at(&node);
+    // yarn reads a copy's package.json at each install. Its entry has no peers, and gives the
+    // folders that it needs as paths in the cache of whoever wrote it.
+    std::optional<Manifest> manifest = is_copied ? declared_.PackageIn(*node.folder) : std::nullopt;
+    if (!manifest && locked != nullptr) manifest = *locked;
+    if (!manifest) return node;
+    if (!node.folder || !(declared_.members().contains(*node.folder) || copies_.contains(&node))) {
+      node.entry.manifest = *manifest;
+      dependants_.push_back(&node);
+    }
+    if (!is_copied) return node;
+    return *(copies_[&node] = dependants_.emplace_back(&graph_->AddCopy(node, *manifest)));
   }
 
   /// yarn locks the pattern of each resolution, whether or not anything needs that name.
@@ -177,9 +194,7 @@ class ClassicReader {
     const auto member = members_.find(name);
     const bool is_member = member != members_.end();
     if (is_member && Satisfies(member->second->entry.manifest.version, spec)) return member->second;
-    if (const std::optional<std::string> folder = FolderIn(spec); folder && from.folder) {
-      return &graph_->FolderOrRefusal(name, *from.folder, *folder);
-    }
+    if (from.Base() && FolderIn(spec)) return &AddFolder(name, *from.Base(), spec);
     if (const auto found = by_pattern_.find(name + "@" + spec); found != by_pattern_.end()) {
       return found->second;
     }
@@ -187,11 +202,14 @@ class ClassicReader {
   }
 
   void Connect(Node& node) {
-    for (const auto& [name, dependency] : node.entry.manifest.dependencies) {
+    // Find() may give the node another manifest.
+    const auto dependencies = node.entry.manifest.dependencies;
+    for (const auto& [name, dependency] : dependencies) {
       if (dependency.IsPeer()) continue;
       if (const Node* target = Find(node, name, dependency.spec)) {
         node.edges[name] = target;
-      } else if (!dependency.IsOptional() && node.entry.kind != LockEntry::Kind::kForeign) {
+      } else if (!dependency.IsOptional() && node.entry.kind != LockEntry::Kind::kForeign &&
+                 node.original == nullptr) {
         tree_.disagreements.push_back(fmt::format(
             "{} needs {}@{}, but the lockfile has none",
             node.folder ? JoinPath(*node.folder, "package.json") : node.entry.manifest.name, name,
@@ -206,6 +224,8 @@ class ClassicReader {
   std::vector<Node*> dependants_;
   std::map<std::string, const Node*> by_pattern_;
   std::map<std::string, const Node*> members_;
+  /// By folder.
+  std::map<const Node*, Node*> copies_;
 };
 
 }  // namespace

@@ -1,0 +1,43 @@
+#pragma once
+
+// As a rule a project's own files arrive at run time. An image needs those of a folder that must be
+// copied.
+
+#include <optional>
+#include <vector>
+
+#include "core/spool.h"
+#include "ecosystems/npm/installation.h"
+#include "ecosystems/project.h"
+
+namespace tidegate::npm {
+
+class OwnFiles {
+ public:
+  /// `has_source` is false if `files` are only the project's manifests, as on a server.
+  OwnFiles(ProjectWork& work, const ProjectFiles& files, bool has_source, Spool& spool,
+           Installation& installation)
+      : work_(work),
+        files_(files),
+        has_source_(has_source),
+        spool_(spool),
+        installation_(installation) {}
+
+  /// Puts in place the folders that a link cannot stand in for. Those whose files are not at hand
+  /// are linked after all. Either way the report says so.
+  Status AddCopies();
+  /// Whether the image now depends on more than manifests and lockfiles.
+  bool HasReadSource() const { return source_.has_value(); }
+
+ private:
+  Result<const FileTree*> Source();
+
+  ProjectWork& work_;
+  const ProjectFiles& files_;
+  bool has_source_;
+  Spool& spool_;
+  Installation& installation_;
+  std::optional<FileTree> source_;
+};
+
+}  // namespace tidegate::npm
