@@ -7,7 +7,6 @@
 #include <charconv>
 #include <utility>
 
-#include "core/embedded.h"
 #include "core/limits.h"
 #include "core/npm/semver.h"
 #include "core/npm/traits.h"
@@ -46,6 +45,11 @@ bool MayBeWithin(std::string_view versions, std::string_view range) {
   return Range::Parse(versions)->Intersects(*Range::Parse(range));
 }
 
+bool IsWellKnown(const PackageId& package) {
+  const std::string line = "\n" + package.name() + "\n";
+  return Contains(kTraits.lore.popular(), line) || Contains(kTraits.lore.established(), line);
+}
+
 /// Each tool's lists come down to this. A denial outranks an allowance.
 struct BuildRules {
   std::string operator()(const Release& release) const {
@@ -56,6 +60,7 @@ struct BuildRules {
     for (const auto& [selector, setting] : denied) {
       if (selects(selector)) return setting;
     }
+    if (allows_well_known && IsWellKnown(release.package)) return {};
     return std::ranges::any_of(allowed, selects) ? "" : ban_on_others;
   }
 
@@ -73,6 +78,7 @@ struct BuildRules {
   std::vector<std::pair<std::string, std::string>> denied;
   /// Empty if what is in neither list may run.
   std::string ban_on_others;
+  bool allows_well_known = false;
 };
 
 BuildRules NpmBuildRules(const ManagerSettings& settings, JsonView manifest,
@@ -155,10 +161,9 @@ BuildRules BunBuildRules(const ProjectFiles& files, JsonView manifest) {
     for (const ProjectFolder& folder : *folders) add(folder.json["trustedDependencies"]);
   }
   if (!rules.ban_on_others.empty()) return rules;
-  for (const std::string_view line : NonEmptyLines(BunsTrustedPackages())) {
-    if (!line.starts_with('#')) rules.allowed.emplace_back(line);
-  }
-  rules.ban_on_others = "Bun runs only those on its own list or under trustedDependencies";
+  // Bun then goes by a list of well-known packages, for which ours stands in.
+  rules.allows_well_known = true;
+  rules.ban_on_others = "neither well known nor listed under trustedDependencies in package.json";
   return rules;
 }
 
@@ -258,10 +263,6 @@ void AddReleaseAges(const ManagerSettings& settings, std::vector<ReleaseAge>& ag
 }
 
 }  // namespace
-
-std::string_view BunsTrustedPackages() {
-  return EMBEDDED_FILE(bun_trusted);
-}
 
 Status AddProjectLimits(const ProjectFiles& files, const ManagerSettings& settings,
                         std::string_view versions, ProjectLimits& limits,

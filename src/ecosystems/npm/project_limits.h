@@ -7,9 +7,6 @@
 
 namespace tidegate::npm {
 
-/// What Bun lets run scripts if a project has no list: a name a line, with "#" before a comment.
-std::string_view BunsTrustedPackages();
-
 /// Adds the install scripts that the project forbids, or that `versions` of its package manager do
 /// by default, and the age that it wants of releases. `ignored` gains the settings that cannot be
 /// read.

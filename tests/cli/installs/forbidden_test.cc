@@ -13,7 +13,7 @@
 namespace tidegate::test {
 namespace {
 
-/// The last is on Bun's own list.
+/// The last is popular, and on Bun's own list.
 const std::vector<std::string> kScripted = {"one", "two", "yorkie"};
 
 std::string ManifestWith(std::string_view fields) {
@@ -118,23 +118,6 @@ TEST_CASE("EachVersionOfAManagerHasItsOwnDefaultForScripts") {
   CHECK(with("yarn@1.22.22", ".npmrc", "ignore-scripts=true").empty());
   CHECK(with("npm@11.19.1", ".npmrc", "allow-scripts=one") == "one two yorkie");
   CHECK(with("npm@12.2.3", ".npmrc", "allow-scripts=one, two") == "one two");
-}
-
-TEST_CASE("BunsOwnListOfTrustedPackagesIsThePinnedBuns") {
-  if (!InstallWorld::HasClients()) return;
-  const TempDir folder;
-  WriteFile(folder / "package.json", "{}");
-  const ProcessOutput listed =
-      RunTool((World::Clients() / "bin/bun").string(), {"pm", "default-trusted"}, folder.path());
-  const ProjectSettings settings = SettingsOf(ProjectOf({{"bun.lock", "{}"}}));
-  std::size_t count = 0;
-  for (std::string_view line : NonEmptyLines(listed.out)) {
-    if (!Consume(line, " - ")) continue;
-    ++count;
-    CHECK(settings.limits.script_ban({Must(PackageId::Parse(npm::kEcosystem, line)), "1.0.0"})
-              .empty());
-  }
-  CHECK(count > 300);
 }
 
 TEST_CASE("BuildRunsNoScriptThatTheProjectForbidsAndSaysWhy") {
