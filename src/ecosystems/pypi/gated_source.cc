@@ -1,6 +1,7 @@
 #include "ecosystems/pypi/gated_source.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/pypi/traits.h"
 #include "core/text.h"
@@ -46,6 +47,11 @@ Offer GatedSource::OfferOf(const PackageId& package, const IndexRelease& release
   const auto is_in_time = [&](const FileRecord& file) {
     return ParseTimestamp(file.uploaded).value_or(0) <= latest;
   };
+  // A file can be added to an old release, and the best one is taken whatever its date.
+  const auto takes_late_file = [&] {
+    return installer.IsTidegate() && release.FindFile(std::not_fn(is_in_time)) &&
+           work_.catalog.files().Installable(release).front()->uploaded.value_or(0) > latest;
+  };
   // Unlike uv and tidegate, pip and Poetry obey an upper bound on Python.
   const auto admits_python = [&](const FileRecord& file) {
     if (!Contains(file.requires_python, "<")) return true;
@@ -56,7 +62,7 @@ Offer GatedSource::OfferOf(const PackageId& package, const IndexRelease& release
                            std::ranges::any_of(installer.only_wheels, [&](const std::string& name) {
                              return name == ":all:" || pypi::NormalizeName(name) == package.name();
                            });
-  if (latest != 0 && !release.FindFile(is_in_time)) {
+  if (latest != 0 && (!release.FindFile(is_in_time) || takes_late_file())) {
     offer.obstacle = "was published after " + FormatTimestamp(latest);
   } else if (!installer.IsTidegate() && installer.name != "uv" &&
              !release.FindFile(admits_python)) {

@@ -43,6 +43,11 @@ Result<std::optional<BuiltMember>> OwnBuilds::Build(const OwnBuild& build) {
     return Error(Code::kUnavailable, "its build needs Rust and crates, which builds are not given")
         .Hint("build it outside, and show `tidegate run` the result with --include");
   }
+  if (!build.tool_from_elsewhere.empty()) {
+    return Error(Code::kUnavailable, "its build tool {} is not from an index",
+                 build.tool_from_elsewhere)
+        .Hint("require a published release of that tool, or load it with backend-path");
+  }
   if (!has_source_) {
     return Error(Code::kUnavailable, "only the project's manifests are here")
         .Hint("build it on a machine that has its source");
@@ -56,6 +61,8 @@ Result<std::optional<BuiltMember>> OwnBuilds::Build(const OwnBuild& build) {
     source_ = TRY(InputFolder::Read(location_.files.folder, {}, work_.context.store.home(),
                                     work_.spool, silent))
                   .files;
+    // The first build writes it, which must not call for a second.
+    source_->Remove("tidegate.lock");
   }
   work_.building.push_back(build.name);
   auto built = BuildEditable(work_, build, *source_, GitVersionOf(build));

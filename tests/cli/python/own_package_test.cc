@@ -1,4 +1,5 @@
 #include "cli/python/python_world.h"
+#include "workflow/recipe.h"
 
 namespace tidegate::test {
 namespace {
@@ -9,6 +10,7 @@ import os, zipfile
 def build_editable(folder):
     version = os.environ["SETUPTOOLS_SCM_PRETEND_VERSION"]
     open("src/mine/_version.py", "w").write("SEEN = %r" % [version, os.path.exists(".env")])
+    assert not os.path.exists("tidegate.lock")
     needs = "".join("Requires-Dist: " + line for line in open("needs.list"))
     info = f"mine-{version}.dist-info/"
     with zipfile.ZipFile(f"{folder}/mine-{version}-py3-none-any.whl", "w") as wheel:
@@ -41,6 +43,10 @@ TEST_CASE("AProjectsOwnBuildRunsInAMicroVmOnlyWhenWhatItReadChanges") {
   CHECK(edited.out == "['1.2', False]\n");
   CHECK_FALSE(Contains(edited.err, "Building"));
 
+  const Recipe recipe =
+      Must(Recipe::Load(Must(Store::Open(world.home())), Must(Digest::Parse(image))));
+  CHECK(recipe.files.at("built-members") == "mine");
+
   world.Write("needs.list", "sklearn\n");
   CHECK(world.Ask({"vet"}).RulesOf("sklearn") == "hallucinated:deny");
 
@@ -61,7 +67,11 @@ TEST_CASE("ABuildSaysWhatAPackageThatWasNotBuiltLacks") {
   CHECK_CONTAINS(rust.text, "lacks the native module mine._rust: its build needs Rust");
   world.Write("pyproject.toml", project + "[tool.setuptools_scm]\nversion_file = 'mine/_v.py'\n");
   CHECK_CONTAINS(world.Ask({"build", "--scripts=skip"}).text, "the image lacks mine/_v.py");
-  CHECK(world.Requests("maturin") + world.Requests("setuptools") == 0);
+  world.Write("pyproject.toml", project +
+                                    "requires = ['ours']\nbuild-backend = 'ours'\n"
+                                    "[tool.uv.sources]\nours = {path = 'tools'}\n");
+  CHECK_CONTAINS(world.Ask({"build"}).text, "its build tool ours is not from an index");
+  CHECK(world.Requests("maturin") + world.Requests("setuptools") + world.Requests("ours") == 0);
 }
 
 TEST_CASE("TheToolsOfAProjectsOwnBuildAreJudgedWithItsPackages") {
@@ -132,6 +142,8 @@ TEST_CASE("AProjectsOwnReleaseAgeExclusionsAndBanOnBuildsAreObeyed") {
     world.Publish({name, "1.0", {"unwanted"}});
     world.Publish({name, "2.0", {"unwanted"}}, {.uploaded = "2021-06-01T00:00:00Z"});
   }
+  world.index.Upload({.name = "base", .version = "2.0", .files = {{"setup.py", ""}}},
+                     {.is_source = true});
   world.Publish({"native", "1.0"});
   world.index.Upload({.name = "native", .version = "2.0", .files = {{"setup.py", ""}}},
                      {.is_source = true});

@@ -46,6 +46,8 @@ Kit.Plugins =
   files["requirements.txt"] = "r\n";
   CHECK(NeedsOf(Must(LoadSample(files, {.extras = {"test"}}))) ==
         R"(a>=1,<2, b ; os_name == "nt", r | test: c, d)");
+  files["setup.cfg"] = "[options]\ninstall_requires = a\n";
+  CHECK(NeedsOf(Must(LoadSample(files))) == "a, r");
   files["setup.cfg"] = "[metadata]\nname = kit\n[options]\ninstall_requires = a=1\n";
   CHECK_CONTAINS(RefusalOf(files), "setup.cfg: install_requires");
 }
@@ -55,6 +57,21 @@ TEST_CASE("Python files of setuptools that describe no package make no project")
       LoadSample({{"setup.cfg", "[flake8]\nmax-line-length = 99\n"}}).FailedWith(Code::kNotFound));
   CHECK(LoadSample({{"setup.py", "def setup(db):\n  pass\nsetup('x')\n"}})
             .FailedWith(Code::kNotFound));
+}
+
+TEST_CASE("Python roots with no build system are packages where pip would install them") {
+  const std::string project = "[project]\nname = 'app'\n";
+  CHECK(MembersOf(Must(LoadSample({{"pyproject.toml", project},
+                                   {"requirements.txt", "-e ."},
+                                   {"setup.cfg", "[flake8]\n# caf\xE9\n"}}))) == "app=");
+  const std::string with_command = project + "scripts.go = 'app:main'\n";
+  CHECK(MembersOf(Must(LoadSample({{"pyproject.toml", with_command}}))) == "app=");
+  const auto by_uv = Must(LoadSample({{"pyproject.toml", with_command + "[tool.uv]"}}));
+  CHECK(by_uv.members.empty());
+  CHECK_CONTAINS(by_uv.ignored.at(0), "project.scripts");
+  CHECK(MadeByBuildOf({{"setup.cfg", "[metadata]\nname = app\n"}}).empty());
+  CHECK_CONTAINS(MadeByBuildOf({{"setup.cfg", "[metadata]\nname = app\n[options]\nscripts = go"}}),
+                 "scripts in setup.cfg");
 }
 
 TEST_CASE("Python setup.py is trusted only for its constant arguments") {
@@ -105,6 +122,9 @@ TEST_CASE("Python packages are built only if their build makes something") {
       {hatch + "[tool.hatch.build.targets.wheel.hooks.custom]",
        "whatever the build hook custom generates or compiles"},
       {hatch + "[tool.hatch.build.hooks.mypyc]\nenable-by-default = false", ""},
+      {"[tool.setuptools]\npackage-dir = {'a.b' = 'lib/a/b/'}", ""},
+      {"[tool.setuptools]\npackage-dir = {app = 'lib'}",
+       "whatever the package folder of app generates or compiles"},
       {"build-backend = 'mesonpy'", "whatever mesonpy generates or compiles"},
       {"requires = ['maturin']\n[tool.maturin]\nmodule-name = 'app._rust'",
        "the native module app._rust"}};

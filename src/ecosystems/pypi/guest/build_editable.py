@@ -60,8 +60,9 @@ def main(mode: str, output: str, backend_name: str, *backend_path: str) -> None:
     kind = "editable" if in_place else "wheel"
     ask = getattr(backend, f"get_requires_for_build_{kind}", None)
     wanted = ask(None) if mode == "ask" and ask else []
-    # The host has already added hatchling's one wish.
-    wanted = [text for text in wanted if text != "editables~=0.3" or "hatchling" not in backend_name]
+    if backend_name.startswith("hatchling"):
+        # The host has added this one already.
+        wanted = [text for text in wanted if text != "editables~=0.3"]
     # Elsewhere at first, or a backend could take the folder for part of the package.
     results = Path("/tmp/results")
     results.mkdir()

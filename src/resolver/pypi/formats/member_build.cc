@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/limits.h"
+#include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "resolver/pypi/formats/project_text.h"
 #include "resolver/pypi/formats/pyproject.h"
 
 namespace tidegate::pypi::formats {
@@ -44,27 +46,56 @@ std::string VersionFileOf(JsonView tool) {
   return found == places.end() ? "" : found->Text();
 }
 
+std::string SettingThatTakesBuild(JsonView tool) {
+  for (const std::string key : {"ext-modules", "cmdclass", "script-files"}) {
+    if (tool["setuptools"][key]) return "tool.setuptools." + key;
+  }
+  // No folder on sys.path gives a package another name than its own folder's.
+  for (const auto& [package, folder] : tool["setuptools"]["package-dir"].Members()) {
+    const std::string path = "/" + ResolvePath("", folder.Text()).value_or("");
+    if (!package.empty() && !path.ends_with("/" + ReplaceAll(package, ".", "/")))
+      return fmt::format("the package folder of {:.100}", package);
+  }
+  return "";
+}
+
 /// What runs in its build that could make anything; empty if nothing does.
 std::string CodeInBuild(const ProjectFiles& files, const PackageFolder& package,
                         const OwnBuild& build) {
   const JsonView tool = package.pyproject()["tool"];
   const std::string_view backend = Cut(Cut(build.system.backend, ":").first, ".").first;
-  if (package.has_script) return JoinPath(build.folder, "setup.py");
-  if (tool["setuptools"]["ext-modules"]) return "tool.setuptools.ext-modules";
-  if (tool["setuptools"]["cmdclass"]) return "tool.setuptools.cmdclass";
+  if (!package.needs_build_for.empty()) return package.needs_build_for;
+  if (std::string setting = SettingThatTakesBuild(tool); !setting.empty()) return setting;
   if (tool["poetry"]["build"].String() || tool["poetry"]["build"]["script"])
     return "tool.poetry.build";
   for (const auto& [name, hook] : HatchHooks(tool)) {
     if (!IsAmong(name, "vcs version")) return fmt::format("the build hook {:.100}", name);
   }
   if (backend == "pdm") {
-    const std::string hook = JoinPath(
-        build.folder, tool["pdm"]["build"]["custom-hook"].String().value_or("pdm_build.py"));
+    const std::string hook =
+        ResolvePath(build.folder,
+                    tool["pdm"]["build"]["custom-hook"].String().value_or("pdm_build.py"))
+            .value_or("pdm_build.py");
     if (const auto text = files.read(hook, limits::kManifestBytes); text && *text) return hook;
   }
   const bool is_plain =
       IsAmong(backend, "setuptools hatchling flit_core flit flit_scm poetry pdm uv_build");
   return is_plain && build.system.backend_path.empty() ? "" : fmt::format("{:.100}", backend);
+}
+
+/// Asking the index for such a name would get a stranger's package.
+std::string ToolFromElsewhere(const BuildSystem& system, JsonView pyproject, JsonView root) {
+  Names elsewhere;
+  for (const JsonView manifest : {pyproject, root}) {
+    for (const auto& [name, sources] : manifest["tool"]["uv"]["sources"].Members()) {
+      if (std::ranges::any_of(OneOrMany(sources), [](JsonView each) { return !each["index"]; }))
+        elsewhere.insert(NormalizeName(name));
+    }
+  }
+  for (const Requirement& tool : system.requirements) {
+    if (!tool.url.empty() || elsewhere.contains(tool.package.name())) return tool.package.name();
+  }
+  return "";
 }
 
 bool IsLeftToBuild(JsonView pyproject, std::string_view key, std::string_view poetry_key) {
@@ -80,11 +111,12 @@ bool ComputesNeeds(JsonView pyproject) {
 }
 
 Result<OwnBuild> DescribeBuild(const Reading& reading, const PackageFolder& package,
-                               const std::string& folder, const Member& member) {
+                               const std::string& folder, const Member& member, JsonView root) {
   const JsonView pyproject = package.pyproject();
   const JsonView tool = pyproject["tool"];
   OwnBuild build{.name = member.name, .folder = folder, .system = TRY(BuildSystem::Of(pyproject))};
   build.takes_version_from_git = TakesVersionFromGit(pyproject, build.system);
+  build.tool_from_elsewhere = ToolFromElsewhere(build.system, pyproject, root);
   build.needs_rust = RequiresAnyOf(build.system, "maturin setuptools-rust");
   const bool computes_extras = IsLeftToBuild(pyproject, "optional-dependencies", "extras");
   build.computes_needs = ComputesNeeds(pyproject) || computes_extras;
@@ -107,7 +139,11 @@ Result<OwnBuild> DescribeBuild(const Reading& reading, const PackageFolder& pack
       tool["setuptools"]["dynamic"]["entry-points"]) {
     build.makes.emplace_back("its entry points");
   }
-  if (build.makes.empty() && member.version == "0" && IsDynamic(pyproject, "version") &&
+  // A setup.cfg may simply give none.
+  const bool has_version = package.file.ends_with("pyproject.toml")
+                               ? IsDynamic(pyproject, "version")
+                               : !tool["setuptools"]["dynamic"]["version"].Members().empty();
+  if (build.makes.empty() && member.version == "0" && has_version &&
       !pyproject["project"]["version"] && !build.takes_version_from_git) {
     build.makes.emplace_back("its version number");
   }

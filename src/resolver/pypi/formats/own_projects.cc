@@ -281,7 +281,7 @@ class NeedsFlattener {
           .Hint("rename one of them, or select only one");
     }
     Note(member);
-    if (member.is_package.value_or(&member != step.owner))
+    if (member.is_package.value_or(&member != step.owner || edge.kind == Dependency::Kind::kFolder))
       reading_.AddMember(member.member, member.build);
     std::vector<const Dependencies*> lists = {&member.base};
     for (const std::string& extra : edge.extras) {

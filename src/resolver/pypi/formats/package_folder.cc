@@ -225,6 +225,15 @@ Json Merged(JsonView first, JsonView second) {
   return merged;
 }
 
+/// Many hold only the settings of other tools, which need not be readable here.
+Result<std::string> ReadSetupCfg(const ProjectFiles& files, const std::string& path) {
+  Result<std::optional<std::string>> text = ReadText(files, path, limits::kManifestBytes);
+  if (text) return text->value_or("");
+  const std::string bytes = TRY(files.read(path, limits::kManifestBytes)).value_or("");
+  if (!Contains(bytes, "[metadata]") && !Contains(bytes, "[options")) return "";
+  return std::move(text).error();
+}
+
 /// Nothing if the folder has no setup.cfg or setup.py that describes a package.
 Result<std::optional<SetupSettings>> ReadSetupFiles(const ProjectFiles& files,
                                                     const std::string& folder,
@@ -232,19 +241,23 @@ Result<std::optional<SetupSettings>> ReadSetupFiles(const ProjectFiles& files,
   SetupSettings settings;
   const std::string cfg = JoinPath(folder, "setup.cfg");
   const std::string script = JoinPath(folder, "setup.py");
-  const std::string text = TRY(ReadText(files, cfg, limits::kManifestBytes)).value_or("");
+  const std::string text = TRY(ReadSetupCfg(files, cfg));
   bool has_options = false;
   for (const IniSetting& setting : IniSettings(text)) {
     has_options = has_options || setting.section.starts_with("options");
+    if (setting.section == "options" &&
+        IsAmong(setting.key, "cffi_modules cmdclass entry_points scripts")) {
+      package.needs_build_for = fmt::format("{} in {}", setting.key, cfg);
+    }
     TRY(ReadCfgSetting(setting, settings).While(fmt::format("{}: {}", cfg, setting.spelling)));
   }
   const SetupCall call =
       SetupCall::In(TRY(files.read(script, limits::kManifestBytes)).value_or(""));
-  package.has_script = call.HasArguments();
+  if (call.HasArguments()) package.needs_build_for = script;
   const bool has_name = settings.fields.contains("name");
   const bool has_project = static_cast<bool>(package.pyproject()["project"]);
-  if (!package.has_script && !has_name && !(has_options && has_project)) return std::nullopt;
-  if (!has_project) package.file = has_name ? cfg : script;
+  if (!call.HasArguments() && !has_name && !has_options) return std::nullopt;
+  if (!has_project) package.file = has_name || !call.HasArguments() ? cfg : script;
   ReadSetupCall(call, settings);
   // It stands in until the script has been run.
   const Result<PackageId> own = PackageId::Parse(kEcosystem, BaseName(folder));

@@ -20,8 +20,8 @@ struct PackageFolder {
   JsonDocument document;
   /// The one that declares the project, from the project's top; empty if the folder has none.
   std::string file;
-  /// Whether a setup.py passes anything to setup().
-  bool has_script = false;
+  /// The setup.py that passes anything to setup(), or a setting of setup.cfg that takes a build.
+  std::string needs_build_for;
 };
 
 bool IsDynamic(JsonView pyproject, std::string_view key);

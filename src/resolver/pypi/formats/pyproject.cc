@@ -136,6 +136,16 @@ Status ReadProjectTable(const Reading& reading, JsonView project, Declared& decl
   return Ok{};
 }
 
+/// With no [build-system], uv installs no package, and other tools use setuptools.
+void DecideOnPackage(const Reading& reading, JsonView pyproject, Declared& declared) {
+  const bool has_commands = pyproject["project"]["scripts"] || pyproject["project"]["gui-scripts"];
+  if (reading.project.lockfile != "uv.lock" && !pyproject["tool"]["uv"]) {
+    if (has_commands || pyproject["tool"]["setuptools"]) declared.is_package = true;
+  } else if (has_commands && declared.folder.empty()) {
+    declared.ignored.push_back(declared.file + ": project.scripts, as it has no [build-system]");
+  }
+}
+
 /// The lockfile says whose project it is, or else the tables. uv's own are read afterwards.
 Status TakeToolDefaults(const Reading& reading, JsonView pyproject, Declared& declared) {
   const std::string& lockfile = reading.project.lockfile;
@@ -212,13 +222,14 @@ Result<Declared> ReadPyproject(const Reading& reading, const std::string& folder
   TRY(TakeToolDefaults(reading, pyproject, declared));
   TRY(ReadUvTables(reading, pyproject, root, declared));
   if (declared.name.empty()) declared.is_package = false;
+  if (!declared.is_package) DecideOnPackage(reading, pyproject, declared);
   if (declared.is_package != true && ComputesNeeds(pyproject)) {
     return Error(Code::kBadInput, "its dependencies are dynamic, but it has no build to tell them")
         .Hint("list them in [project] dependencies, or name a requirements file as the project");
   }
   if (declared.is_package != false) {
     declared.member = TRY(DescribeMember(reading.files, folder, declared.name, pyproject));
-    declared.build = TRY(DescribeBuild(reading, package, folder, declared.member));
+    declared.build = TRY(DescribeBuild(reading, package, folder, declared.member, root));
   }
   return declared;
 }

@@ -33,7 +33,7 @@ Result<Member> DescribeMember(const ProjectFiles& files, const std::string& fold
                               const std::string& name, JsonView pyproject);
 
 Result<OwnBuild> DescribeBuild(const Reading& reading, const PackageFolder& package,
-                               const std::string& folder, const Member& member);
+                               const std::string& folder, const Member& member, JsonView root = {});
 /// Whether only a build can tell its dependencies.
 bool ComputesNeeds(JsonView pyproject);
 

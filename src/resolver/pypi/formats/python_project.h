@@ -79,6 +79,8 @@ struct OwnBuild {
   bool takes_version_from_git = false;
   bool may_compile = false;
   bool needs_rust = false;
+  /// A build requirement that is to come from a folder, a URL or the workspace.
+  std::string tool_from_elsewhere;
 };
 
 /// By folder, the METADATA that the build of one of the project's own packages wrote.
