@@ -23,7 +23,6 @@ Result<std::vector<PylockFile>> FilesToPin(const Work& work, const Package& pack
                                            const std::set<Hash>& pinned) {
   const IndexedRelease& indexed = package.indexed;
   // Nothing is written while the report blocks, and then nothing may be fetched.
-  if (indexed.pins.empty()) return std::vector<PylockFile>();
   Hash sha256 = indexed.pins.back().integrity.hashes().front();
   if (!Blocks(work.report.verdict()))
     sha256 = TRY(Sha256Of(work.context, package.admitted.value(), indexed));
@@ -62,6 +61,8 @@ Pylock PylockOf(const Work& work, const PythonProject& project, const PackageSet
     pinned.insert(locked.hashes.begin(), locked.hashes.end());
   std::map<PackageId, PylockPackage> packages;
   for (const auto& [id, package] : set) {
+    // The gate holds it back, so no lockfile will be written.
+    if (package.indexed.pins.empty()) continue;
     const Release& release = package.indexed.release();
     if (Result<std::vector<PylockFile>> files = FilesToPin(work, package, pinned)) {
       packages.emplace(id, PylockPackage{release, *std::move(files)});

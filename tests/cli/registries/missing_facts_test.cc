@@ -114,6 +114,18 @@ TEST_CASE("LockWritesTheHashThatTheIndexLacks") {
   OperatorWorld world;
   const std::string hex = world.index.Upload({"p"}, {.has_hash = false});
   WriteFile(world.project() / "requirements.txt", "p\n");
+  world.SetPolicy("rules.no-registry-hash", R"("review")");
+  for (const std::vector<std::string>& command : std::vector<std::vector<std::string>>{
+           {"lock"}, {"add", "pypi:p"}, {"build"}, {"vet"}, {"why", "p"}, {"sbom"}, {"graph"}}) {
+    INFO(command.front());
+    const int status = world.Run(command).status;
+    CHECK((status == 0 || status == 3));
+  }
+  CHECK(world.registry().server().CountRequests(".whl") ==
+        world.registry().server().CountRequests(".whl.metadata"));
+  CHECK_FALSE(Exists(world.project() / "pylock.toml"));
+
+  world.SetPolicy("rules.no-registry-hash", R"("warn")");
   REQUIRE(world.Run({"lock"}).status == 0);
   CHECK_CONTAINS(Slurp(world.project() / "pylock.toml"), hex);
 }
