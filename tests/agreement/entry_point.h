@@ -39,8 +39,6 @@ struct EntryPoint {
   bool shows_warnings = true;
   /// Whether the server may give it an earlier answer from memory.
   bool is_cached = false;
-  /// Whether it takes the lines of a requirements file as specs, and so has none of its hashes.
-  bool drops_python_hashes = false;
 };
 
 const std::vector<EntryPoint>& EntryPoints();

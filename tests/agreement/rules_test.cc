@@ -40,8 +40,6 @@ std::optional<Outcome> Expected(const Example& example, Verdict setting, const E
     if (!example.is_kept) return std::nullopt;
     if (!is_known) return Outcome{};
   }
-  if (example.rule == Rule::kNoRegistryHash && entry.drops_python_hashes && !example.IsNpm())
-    return Outcome{Verdict::kDeny, Rule::kIntegrity};
   Outcome outcome{fixed.value_or(setting), example.reported_as.value_or(example.rule)};
   if (Blocks(outcome.verdict)) outcome.rule = example.blocks_as.value_or(outcome.rule);
   if (example.is_out_of_reach && outcome.verdict != Verdict::kDeny)
