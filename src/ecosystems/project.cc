@@ -18,10 +18,12 @@ ProjectFiles FilesIn(const Path& folder, bool is_confined) {
     return Error(Code::kBadInput, "{:.250} lies outside the files that were sent", path)
         .Hint("send the folder that holds them all");
   };
-  files.list_folders = [list = files.list_folders](std::string_view path) {
-    const auto inside = ResolvePath("", path);
-    return inside ? list(*inside) : std::vector<std::string>();
-  };
+  for (auto* lister : {&files.list_folders, &files.list_files}) {
+    *lister = [list = *lister](std::string_view path) {
+      const auto inside = ResolvePath("", path);
+      return inside ? list(*inside) : std::vector<std::string>();
+    };
+  }
   return files;
 }
 

@@ -36,7 +36,8 @@ struct ScriptFacts {
   std::vector<std::string> dependencies;
   std::vector<std::string> granted_paths;
   std::vector<std::string> served_urls;
-  /// It ran on a base image that its project chose, so it says nothing of other projects.
+  /// Its project chose the base image, or patched what it ran, so it says nothing of other
+  /// projects.
   bool is_on_own_base = false;
   /// If it was run twice, the paths at which the two runs differ.
   std::vector<std::string> varying_paths;

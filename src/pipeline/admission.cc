@@ -342,6 +342,22 @@ Judged<AdmittedArchive> Admission::AdmitArchive(const AdmittedRelease& release,
   return {std::move(findings), AdmittedArchive(release)};
 }
 
+std::vector<Finding> Admission::JudgePatched(const AdmittedRelease& release,
+                                             const std::string& integrity,
+                                             const ArchiveFacts& added) const {
+  Findings findings = gate_.JudgeContent({release.release(), integrity}, {.holds = added});
+  for (const auto& [event, command] : added.scripts) {
+    findings.push_back(gate_.Raise(release.release(), integrity, Rule::kNewScript,
+                                   fmt::format("it has a new {} script: '{:.200}'", event, command),
+                                   "take the script out of the patch"));
+  }
+  for (Finding& finding : findings) {
+    finding.message.insert(0, "once the project has patched it, ");
+    finding.archive = integrity;
+  }
+  return findings;
+}
+
 std::vector<Finding> Admission::LearnFromScript(const AdmittedArchive& archive,
                                                 const std::string& run_key, ScriptFacts run) const {
   const Candidate& candidate = archive.candidate();

@@ -107,6 +107,10 @@ class Admission {
   }
   Judged<AdmittedArchive> AdmitArchive(const AdmittedRelease& release,
                                        const ContentFacts& facts) const;
+  /// Judges what a project's patches have `added` to an archive. That says nothing of the release,
+  /// so nothing is stored, and a decision is bound to `integrity`, which covers the patches.
+  std::vector<Finding> JudgePatched(const AdmittedRelease& release, const std::string& integrity,
+                                    const ArchiveFacts& added) const;
   /// `run_key` covers all that the script could see.
   std::vector<Finding> LearnFromScript(const AdmittedArchive& archive, const std::string& run_key,
                                        ScriptFacts run) const;

@@ -9,21 +9,23 @@ ProjectFiles ProjectFiles::OnHost(const Path& folder) {
     if (!Exists(folder / path)) return std::nullopt;
     return TRY(ReadFile(folder / path, max_bytes));
   };
-  const auto list_folders = [folder](std::string_view path) {
+  const auto list = [folder](bool wants_folders, std::string_view path) {
     std::vector<std::string> names;
     const Result<std::vector<Path>> entries = ListDirectory(folder / path);
     for (const Path& entry : entries ? *entries : std::vector<Path>()) {
       std::error_code ignored;
-      if (is_directory(symlink_status(entry, ignored))) names.push_back(entry.filename());
+      if (is_directory(symlink_status(entry, ignored)) == wants_folders)
+        names.push_back(entry.filename());
     }
     return names;
   };
-  return {folder, read, list_folders};
+  return {folder, read, std::bind_front(list, true), std::bind_front(list, false)};
 }
 
 ProjectFiles ProjectFiles::None() {
-  return {"", [](std::string_view, std::uint64_t) -> MaybeText { return std::nullopt; },
-          [](std::string_view) { return std::vector<std::string>(); }};
+  const auto list = [](std::string_view) { return std::vector<std::string>(); };
+  return {"", [](std::string_view, std::uint64_t) -> MaybeText { return std::nullopt; }, list,
+          list};
 }
 
 ProjectFiles ProjectFiles::With(std::string path, std::string content) const {

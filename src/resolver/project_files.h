@@ -29,6 +29,8 @@ struct ProjectFiles {
       read;
   /// The names of the folders in a folder, links aside.
   std::function<std::vector<std::string>(std::string_view path)> list_folders;
+  /// The names of all else that it holds.
+  std::function<std::vector<std::string>(std::string_view path)> list_files;
 };
 
 }  // namespace tidegate

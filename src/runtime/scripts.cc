@@ -23,7 +23,7 @@ std::vector<Finding> JudgeRun(const Context& context, const Toolchain& toolchain
   run.output = result.output;
   run.has_failed = !result.Succeeded();
   run.granted_paths = context.policy.scripts.GrantedPaths(owner.release);
-  run.is_on_own_base = toolchain.has_base();
+  run.is_on_own_base = run.is_on_own_base || toolchain.has_base();
   run.varying_paths = result.varying_paths;
   for (const ServedFile& file : job.served) run.served_urls.push_back(file.url);
   return context.admission.LearnFromScript(owner.archive, result.key, std::move(run));

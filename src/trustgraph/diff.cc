@@ -63,7 +63,8 @@ void ComparePackages(const Side& from, const Side& to, Diff& diff) {
       const bool is_rehashed = same != nullptr && HasOtherBytes(*same, *package);
       if (is_rehashed)
         diff.rehashed.push_back({package->subject, same->integrity, package->integrity});
-      is_changed = is_changed || is_rehashed;
+      is_changed =
+          is_changed || is_rehashed || (same != nullptr && same->patches != package->patches);
       if (former.empty()) diff.added.push_back(package->subject);
       if ((same == nullptr || is_rehashed) && !package->is_examined && !package->is_runtime)
         diff.not_examined.push_back(package->subject);

@@ -35,6 +35,10 @@ Json OutlineEntry(const Package& package) {
   entry.Add("id", package.Id());
   if (package.is_direct) entry.Add("direct", true);
   if (!package.dependencies.empty()) entry.Add("needs", package.dependencies);
+  Json patches = Json::Array();
+  for (const auto& [file, sha256, sha1] : package.patches)
+    patches.Push(Json::Object({{"file", file}, {"sha256", sha256}, {"sha1", sha1}}));
+  if (!package.patches.empty()) entry.Add("patches", std::move(patches));
   if (!package.is_examined) return entry;
   entry.Add("about", package.description);
   if (!package.license.empty()) entry.Add("license", package.license);
@@ -67,6 +71,8 @@ void ApplyOutlineEntry(JsonView entry, Package& package) {
     package.people = {People::Source::kArchive, std::move(declared)};
   package.scripts = ReadTextPairs<Script>(entry["scripts"]);
   package.binaries = ReadTextPairs<Binary>(entry["binaries"]);
+  for (const JsonView patch : entry["patches"].Items())
+    package.patches.push_back({patch["file"].Text(), patch["sha256"].Text(), patch["sha1"].Text()});
 }
 
 }  // namespace

@@ -51,6 +51,15 @@ struct Binary {
   std::string kind;
 };
 
+/// A file of the project that changed a package. The hashes are in hex; SPDX needs the SHA-1.
+struct AppliedPatch {
+  bool operator==(const AppliedPatch&) const = default;
+
+  std::string file;
+  std::string sha256;
+  std::string sha1;
+};
+
 /// A finding as a report's JSON has it, which is the form that outlives a build.
 struct StatedFinding {
   std::string rule;
@@ -90,6 +99,7 @@ struct Package {
   /// What the build saw its scripts do.
   std::optional<Json> script_evidence;
   std::vector<Binary> binaries;
+  std::vector<AppliedPatch> patches;
   std::vector<StatedFinding> findings;
   std::vector<Decision> approvals;
 };

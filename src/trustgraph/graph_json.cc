@@ -65,6 +65,9 @@ Json PackageJson(const Graph& graph, const Package& package) {
   json.Add("binaries", ArrayOf(package.binaries, [](const Binary& binary) {
              return Json::Object({{"path", binary.path}, {"kind", binary.kind}});
            }));
+  json.Add("patches", ArrayOf(package.patches, [](const AppliedPatch& patch) {
+             return Json::Object({{"file", patch.file}, {"sha256", patch.sha256}});
+           }));
   json.Add("findings",
            ArrayOf(package.findings, [](const StatedFinding& finding) { return finding.json; }));
   json.Add("approvals", ArrayOf(package.approvals, ApprovalJson));

@@ -104,27 +104,37 @@ ProjectFiles ProjectReads::Watch(ProjectFiles files) {
     files_[std::string(path)] = AnswerOf(text);
     return text;
   };
-  files.list_folders = [this, list = files.list_folders](std::string_view path) {
-    std::vector<std::string> names = list(path);
-    folders_[std::string(path)] = AnswerOf(names);
-    return names;
+  const auto watch = [](auto& lister, std::map<std::string, std::string>& answers) {
+    lister = [&answers, list = lister](std::string_view path) {
+      std::vector<std::string> names = list(path);
+      answers[std::string(path)] = AnswerOf(names);
+      return names;
+    };
   };
+  watch(files.list_folders, folders_);
+  watch(files.list_files, file_lists_);
   return files;
 }
 
 Json ProjectReads::ToJson() const {
-  return Json::Object({{"files", ObjectOf(files_)}, {"folders", ObjectOf(folders_)}});
+  return Json::Object({{"files", ObjectOf(files_)},
+                       {"folders", ObjectOf(folders_)},
+                       {"file_lists", ObjectOf(file_lists_)}});
 }
 
 bool ProjectReads::StillHold(JsonView json, const ProjectFiles& files) {
+  const auto lists_hold = [](JsonView answers, const auto& list) {
+    return std::ranges::all_of(answers.Members(), [&](const auto& listed) {
+      return listed.second.String() == AnswerOf(list(listed.first));
+    });
+  };
   return std::ranges::all_of(json["files"].Members(),
                              [&](const auto& read) {
                                return read.second.String() ==
                                       AnswerOf(files.read(read.first, limits::kProjectFileBytes));
                              }) &&
-         std::ranges::all_of(json["folders"].Members(), [&](const auto& listed) {
-           return listed.second.String() == AnswerOf(files.list_folders(listed.first));
-         });
+         lists_hold(json["folders"], files.list_folders) &&
+         lists_hold(json["file_lists"], files.list_files);
 }
 
 BuildMemo::BuildMemo(Context& context, const BuildRequest& request)

@@ -28,6 +28,7 @@ class ProjectReads {
   /// Digests, by path.
   std::map<std::string, std::string> files_;
   std::map<std::string, std::string> folders_;
+  std::map<std::string, std::string> file_lists_;
 };
 
 /// Answers a build that nothing has changed since, without parsing a lockfile or hashing a layer.

@@ -74,7 +74,9 @@ Result<std::string> WithoutCredentials(const std::string& path, const std::strin
   // Settings hold tokens outside URLs too, under keys that only their ecosystem knows.
   const bool is_settings = path.ends_with("rc") || path.ends_with(".yml") ||
                            path.ends_with(".yaml") || BaseName(path) == "bunfig.toml";
-  return is_settings ? PublicText(path, bytes) : PublicParts(path, bytes);
+  // A patch becomes part of the image, so it must stay whole.
+  const bool is_patch = path.ends_with(".patch") || path.ends_with(".diff");
+  return is_settings || is_patch ? PublicText(path, bytes) : PublicParts(path, bytes);
 }
 
 Result<FileTexts> CollectProjectFiles(ProjectLocation location, const Selection& selection,

@@ -7,6 +7,7 @@
 #include "core/tree_path.h"
 #include "ecosystems/npm/archive.h"
 #include "ecosystems/npm/entry_check.h"
+#include "ecosystems/npm/patching.h"
 #include "ecosystems/npm/registry.h"
 #include "ecosystems/plugin.h"
 #include "verifier/gunzip.h"
@@ -19,16 +20,19 @@ struct Fetched {
   std::string integrity;
   ContentFacts facts;
   Judged<AdmittedArchive> judged;
+  Result<PatchedCopies> patched = PatchedCopies();
 };
 
-Result<Fetched> Fetch(Context& context, const LockedRelease& locked, Spool& spool,
-                      Inflater& inflater) {
+Result<Fetched> Fetch(Context& context, const LockedRelease& locked, const PatchPlan& patches,
+                      Spool& spool, Inflater& inflater) {
   OpenedPackage opened =
       TRY(OpenPackage(context, locked.admitted, locked.facts, locked.pins, spool, &inflater));
   // Not the registry's hash, which may be stronger on one mirror than on another.
   Fetched fetched{UnpackedPackage(opened.archive), locked.pins.front().integrity.ToString(),
                   DescribeContent(context, locked.admitted, locked.facts, std::move(opened.holds))};
   fetched.judged = context.admission.AdmitArchive(locked.admitted, fetched.facts);
+  if (fetched.judged)
+    fetched.patched = PatchCopies(context.admission, locked, opened.archive, patches);
   return fetched;
 }
 
@@ -45,12 +49,17 @@ class Installer {
     report_.Add(admitted.release(), result->judged.findings);
     if (result->judged) installation_.admitted.push_back(*std::move(result->judged.value));
     installation_.facts.emplace(admitted.release(), std::move(result->facts.holds));
+    if (!result->patched) return report_.Fail(result->patched.error());
+    result->patched->AddTo(report_, admitted.release());
+    installation_.patches.merge(result->patched->applied);
     std::map<std::string, Release> carried;
     for (const auto& [path, release] : CarriedAmong(result->package.packages))
       carried.insert_or_assign(path, release);
     for (const auto& [path, release] : carried) report_.Add(release);
 
     const auto add = [&](const std::string& path, UnpackedPackage package) {
+      const auto& patched = result->patched->archives;
+      if (patched.contains(path)) package = UnpackedPackage(patched.at(path));
       pending_.emplace(
           path, Pending{std::move(package), {admitted.release(), result->integrity}, carried});
     };
@@ -145,6 +154,14 @@ void LinkEntry(const LockTree& tree, const std::string& path, const PackagesByPa
   }
 }
 
+void MarkPatched(const Installation& installed, const PackagesByPath& placed) {
+  for (const auto& [path, patches] : installed.patches) {
+    if (!placed.contains(path)) continue;
+    AddPatches(patches, *placed.at(path));
+    AddScripts(installed.modules.packages().at(path).description.scripts, *placed.at(path));
+  }
+}
+
 /// An archive may carry packages that its manifest does not name.
 void LinkCarriers(const std::vector<std::string_view>& carried, const PackagesByPath& placed,
                   trust::Draft& draft) {
@@ -160,11 +177,12 @@ void LinkCarriers(const std::vector<std::string_view>& carried, const PackagesBy
 
 Installation FetchAndLayOut(Context& context, const LockTree& tree, const CheckedTree& checked,
                             Spool& spool, Report& report) {
+  const PatchPlan patches = PlanPatches(tree, report);
   Inflater inflater(context.store, spool);
   std::vector<std::optional<Result<Fetched>>> results(checked.admitted.size());
   StepCounter counter(context.progress, "Fetching and verifying", results.size());
   ParallelFor(results.size(), kFetchThreads, [&](std::size_t i) {
-    results[i] = Fetch(context, checked.admitted[i], spool, inflater);
+    results[i] = Fetch(context, checked.admitted[i], patches, spool, inflater);
     counter.Tick();
   });
   Installer installer(context.admission, tree, report);
@@ -191,6 +209,7 @@ void AddToGraph(const LockTree& tree, const Installation& installed, const PathS
   for (const auto& [release, facts] : installed.facts) {
     if (trust::Package* package = draft.Find(release)) AddArchiveFacts(facts, *package);
   }
+  MarkPatched(installed, placed);
   for (const std::string& path : also) {
     const LockEntry& entry = tree.entries.at(path);
     if (entry.IsOwn() || entry.kind == EntryKind::kLink || placed.contains(path)) continue;

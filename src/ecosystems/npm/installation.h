@@ -7,6 +7,7 @@
 #include "ecosystems/npm/tree_check.h"
 #include "imagebuild/npm/node_modules.h"
 #include "imagebuild/oci_image.h"
+#include "resolver/npm/lockfiles/patches.h"
 #include "trustgraph/draft.h"
 
 namespace tidegate::npm {
@@ -19,6 +20,7 @@ struct Installation {
   /// Of the archives that were opened.
   std::map<Release, ArchiveFacts> facts;
   std::vector<AdmittedArchive> admitted;
+  PatchPlan patches;
   /// By path, the folders of the project that OwnFiles is to copy there.
   std::map<std::string, std::string> copies;
 };

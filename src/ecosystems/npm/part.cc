@@ -15,6 +15,7 @@
 #include "ecosystems/npm/tool_check.h"
 #include "ecosystems/pypi/public_files.h"
 #include "resolver/npm/dependency_paths.h"
+#include "resolver/npm/lockfiles/patches.h"
 #include "resolver/npm/lockfiles/project.h"
 #include "resolver/npm/selection.h"
 #include "resolver/npm/workspace.h"
@@ -28,25 +29,16 @@ void NoteOwnScripts(const ProjectFiles& files, Report& report) {
   const Result<std::vector<ProjectFolder>> folders = LoadWorkspace(files);
   if (!folders) return;
   std::vector<std::string> scripts;
-  bool patches = false;
   for (const ProjectFolder& folder : *folders) {
-    bool runs_any = false;
     for (const std::string name : {"preinstall", "install", "postinstall", "prepare"}) {
       const std::string command = folder.json["scripts"][name].Text();
-      runs_any = runs_any || !command.empty();
-      patches = patches || Contains(command, "patch-package");
+      if (OnlyRunsPatchPackage(command)) continue;
       // These two are as a rule for git hooks, and for refusing other package managers.
       if (!command.empty() && name != "prepare" && name != "preinstall")
         scripts.push_back(fmt::format("`{}` of {}", name, JoinPath(folder.path, "package.json")));
     }
-    patches = patches || (runs_any && folder.manifest.dependencies.contains("patch-package"));
   }
-  if (patches) {
-    report.Note(
-        "Warning: the project uses patch-package, but packages are judged and installed as "
-        "published, without its patches. To apply them in a run, start with it: `tidegate run . -- "
-        "sh -c 'npx patch-package && npm test'`.");
-  } else if (!scripts.empty()) {
+  if (!scripts.empty()) {
     report.Note(fmt::format(
         "The project's own scripts are not run, so the image lacks what they would make: {}. Start "
         "a command with `npm run NAME &&` if it needs one.",

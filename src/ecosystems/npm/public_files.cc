@@ -7,9 +7,12 @@
 #include "core/text.h"
 #include "core/toml.h"
 #include "core/tree_path.h"
+#include "core/unicode.h"
 #include "core/yaml.h"
 #include "ecosystems/npm/settings.h"
+#include "resolver/npm/lockfiles/patches.h"
 #include "resolver/public_text.h"
+#include "verifier/unified_diff.h"
 
 namespace tidegate::npm {
 namespace {
@@ -25,11 +28,15 @@ Result<std::string> ReadPartsOfPackageJson(const std::string& text) {
   bool has_dropped = false;
   Json kept = OnlyKeys(manifest.root(), Words(kReadInPackageJson), has_dropped);
   // All that is asked of these is whether they exist, and whether they patch packages.
+  const std::optional<std::string> patches = PatchPackageFolder(manifest.root());
   Json scripts = Json::Object();
   for (const char* name : {"preinstall", "install", "postinstall", "prepare"}) {
     const std::string command = manifest["scripts"][name].Text();
-    if (!command.empty())
-      scripts.Add(name, Contains(command, "patch-package") ? "patch-package" : "...");
+    if (patches && IsAmong(name, "prepare")) {
+      scripts.Add(name, "patch-package --patch-dir " + *patches);
+    } else if (!command.empty()) {
+      scripts.Add(name, OnlyRunsPatchPackage(command) ? "patch-package" : "...");
+    }
   }
   return has_dropped ? kept.Add("scripts", std::move(scripts)).Compact() : text;
 }
@@ -82,6 +89,12 @@ Result<std::string> PublicYamlSettings(std::string_view text) {
 Result<std::optional<std::string>> PublicText(const std::string& path, const std::string& bytes) {
   const std::string_view name = BaseName(path);
   if (name == "package.json") return TRY(PublicParts(path, bytes, ReadPartsOfPackageJson));
+  if (IsPatchFileName(name)) {
+    // It becomes part of the image, so nothing can be left out of it.
+    if (!IsUtf8(bytes)) return Error(Code::kBadInput, "{} is not UTF-8", path).Hint("save it so");
+    TRY(ParseUnifiedDiff(bytes).While(path));
+    return bytes;
+  }
   if (name == ".npmrc" || name == ".yarnrc")
     return TRY(PublicParts(path, bytes, std::bind_front(PublicLines, std::string(name))));
   if (name == "bunfig.toml") return TRY(PublicParts(path, bytes, PublicBunfig));

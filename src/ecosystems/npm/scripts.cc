@@ -236,6 +236,7 @@ class ScriptSequence {
     turn.job.compiles = compiles || turn.job.base.front() != TRY(phase_.toolchain.RuntimeLayer());
     turn.job.layer = TRY(modules_.LayerFor(path));
     for (const std::string& seen : modules_.ClosureOf(path)) {
+      if (installation_.patches.contains(seen)) turn.known.is_on_own_base = true;
       const auto listed = installation_.packages.find(seen);
       if (seen != path && listed != installation_.packages.end())
         turn.known.dependencies.push_back(listed->second.release.ToString());

@@ -8,6 +8,7 @@
 #include "core/tree_path.h"
 #include "ecosystems/npm/archive.h"
 #include "ecosystems/npm/entry_check.h"
+#include "ecosystems/npm/patching.h"
 #include "ecosystems/npm/registry.h"
 #include "ecosystems/npm/unpinned_check.h"
 #include "registry-mirror/npm/registry.h"
@@ -396,6 +397,7 @@ CheckedTree CheckAllThatToolInstalls(Context& context, Project& project, const T
       ToolChecker(context, locked, WithExtraneous(project.tree), target, omit, report).Run(checked);
   CheckUnpinned(context, locked, {published, target, omit, !project.settings.legacy_peer_deps},
                 report);
+  CheckPatches(context, project.tree, checked, report);
   AddDependencyPaths(locked, report);
   AddDependencyPaths(project.tree, report);
   return checked;

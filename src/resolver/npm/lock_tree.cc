@@ -5,6 +5,7 @@
 
 #include "core/npm/install_path.h"
 #include "core/npm/spec.h"
+#include "core/text.h"
 #include "core/tree_path.h"
 
 namespace tidegate::npm {
@@ -134,6 +135,11 @@ Digest LockTree::Fingerprint() const {
     const bool is_link = entry.kind == LockEntry::Kind::kLink;
     hasher.Update(fmt::format("{} {}@{} {}\n", path, entry.manifest.name, entry.manifest.version,
                               is_link ? entry.resolved : entry.integrity));
+  }
+  for (const Patch& patch : patches) {
+    hasher.Update(
+        fmt::format("{}@{} {}\n", patch.package, patch.versions,
+                    Digest::Of(ReplaceAll(Trim(WithoutBom(patch.text)), "\r\n", "\n")).Hex()));
   }
   return Digest(hasher.Finish());
 }

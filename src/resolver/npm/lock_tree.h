@@ -11,6 +11,7 @@
 
 #include "core/digest.h"
 #include "core/npm/manifest.h"
+#include "resolver/npm/patch.h"
 
 namespace tidegate::npm {
 
@@ -69,6 +70,8 @@ struct LockEntry {
   std::string integrity;
   /// For Kind::kForeign, such as "a git dependency".
   std::string origin;
+  /// The project's patches that the entry itself names, in order.
+  std::vector<std::string> patch_files;
 
   bool dev = false;
   bool optional = false;
@@ -131,6 +134,7 @@ struct LockTree {
   std::multimap<std::string, PackageExtension> extensions;
   /// By name, each spec that the project's overrides may put in place of what a dependant asks for.
   std::multimap<std::string, std::string, std::less<>> overrides;
+  std::vector<Patch> patches;
 
   LockFormat format = LockFormat::kPackageLock;
   /// Where the lockfile does not match the project's own files. Such a tree is not built.

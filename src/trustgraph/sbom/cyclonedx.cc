@@ -36,7 +36,18 @@ Json PropertiesOf(const Package& package) {
   if (package.is_bundled) add("bundled", "true");
   for (const auto& [event, command] : package.scripts)
     add("script", fmt::format("{}: {}", event, command));
+  for (const AppliedPatch& patch : package.patches)
+    add("patch", fmt::format("{} sha256:{}", patch.file, patch.sha256));
   return properties;
+}
+
+Json PedigreeOf(const Package& package) {
+  Json patches = Json::Array();
+  for (const AppliedPatch& patch : package.patches) {
+    const Json diff = Json::Object({{"url", PercentEncoded(patch.file, "-._~/@+")}});
+    patches.Push(Json::Object({{"type", "unofficial"}, {"diff", diff}}));
+  }
+  return Json::Object({{"patches", patches}});
 }
 
 Json ComponentOf(const Package& package, const Distro& distro) {
@@ -51,6 +62,7 @@ Json ComponentOf(const Package& package, const Distro& distro) {
     component.Add("hashes", CycloneDxHashes(*hash));
   if (!package.license.empty())
     component.Add("licenses", Json::Array({LicenseChoice(package.license)}));
+  if (!package.patches.empty()) component.Add("pedigree", PedigreeOf(package));
   component.Add("properties", PropertiesOf(package));
   return component;
 }

@@ -40,11 +40,26 @@ Json BareSpdxPackage(std::string_view id, std::string_view name, std::string_vie
                        {"filesAnalyzed", false}});
 }
 
+std::string SpdxIdentifierOf(const AppliedPatch& patch) {
+  return SpdxIdentifier("SPDXRef-Patch", patch.file);
+}
+
+Json SpdxFileOf(const AppliedPatch& patch) {
+  return Json::Object(
+      {{"SPDXID", SpdxIdentifierOf(patch)},
+       {"fileName", "./" + patch.file},
+       {"checksums",
+        Json::Array({Json::Object({{"algorithm", "SHA1"}, {"checksumValue", patch.sha1}}),
+                     Json::Object({{"algorithm", "SHA256"}, {"checksumValue", patch.sha256}})})}});
+}
+
 class SpdxWriter {
  public:
   explicit SpdxWriter(const Graph& graph) : graph_(graph), distro_(DistroOf(graph)) {
-    for (const Package& package : graph.packages)
+    for (const Package& package : graph.packages) {
       ids_.push_back(SpdxIdentifier("SPDXRef", package.Id()));
+      for (const AppliedPatch& patch : package.patches) patches_.emplace(patch.file, patch);
+    }
   }
 
   Json Write() && {
@@ -60,6 +75,9 @@ class SpdxWriter {
     Json packages = Json::Array({SubjectPackage()});
     for (std::size_t i = 0; i < ids_.size(); ++i) packages.Push(PackageAt(i));
     document.Add("packages", std::move(packages)).Add("relationships", Relationships());
+    Json files = Json::Array();
+    for (const auto& [file, patch] : patches_) files.Push(SpdxFileOf(patch));
+    if (!patches_.empty()) document.Add("files", std::move(files));
     if (!other_licenses_.empty()) document.Add("hasExtractedLicensingInfos", OtherLicenses());
     document.Add("documentNamespace", UrnOf(document));
     return document;
@@ -117,6 +135,8 @@ class SpdxWriter {
     for (std::size_t i = 0; i < ids_.size(); ++i) {
       for (const std::size_t to : graph_.packages[i].dependencies)
         add(ids_[i], "DEPENDS_ON", ids_[to]);
+      for (const AppliedPatch& patch : graph_.packages[i].patches)
+        add(SpdxIdentifierOf(patch), "PATCH_APPLIED", ids_[i]);
     }
     return relationships;
   }
@@ -124,6 +144,7 @@ class SpdxWriter {
   const Graph& graph_;
   const Distro distro_;
   std::vector<std::string> ids_;
+  std::map<std::string, AppliedPatch> patches_;
   /// What packages declare that is no known expression, by the identifier that stands for it.
   std::map<std::string, std::string> other_licenses_;
 };

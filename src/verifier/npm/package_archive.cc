@@ -94,6 +94,10 @@ Result<PackageFiles> FilesOf(const TarListing& listing) {
     const auto mode = static_cast<std::uint16_t>(0644 | (entry.mode & 0111));
     files.insert_or_assign(std::move(path), PackageFile{entry.content, mode, entry.file_kind});
   }
+  return files;
+}
+
+Status CheckIsTree(const PackageFiles& files) {
   for (auto file = files.begin(); file != files.end(); ++file) {
     // Whatever lies below a path sorts soon after it, and begins with it.
     const auto next = std::next(file);
@@ -103,7 +107,7 @@ Result<PackageFiles> FilesOf(const TarListing& listing) {
       return Error(Code::kUnsafeArchive, "'{}' is both a file and a folder", file->first);
     }
   }
-  return files;
+  return Ok{};
 }
 
 std::vector<std::string> WarningsOf(const TarListing& listing) {
@@ -159,25 +163,38 @@ Result<PackageArchive> PackageArchive::Read(const Hash& hash, Result<Content> in
   }
 
   PackageArchive package(hash);
-  package.files_ = TRY(FilesOf(listing).Hint(kUnsafeHint));
   package.warnings_ = WarningsOf(listing);
-  package.packages_[""] = TRY(DescribePackage(package.files_, "").Hint(kUnsafeHint));
+  TRY(package.Take(TRY(FilesOf(listing).Hint(kUnsafeHint))).Hint(kUnsafeHint));
   TRY(CheckIdentity(package.packages_[""].manifest, expected));
-  ExecutableFinder finder;
-  for (const auto& [path, file] : package.files_) TRY(finder.Add(path, file.kind, file.content));
-  package.executables_ = std::move(finder).Finish();
+  return package;
+}
 
-  for (auto file = package.files_.lower_bound("node_modules/");
-       file != package.files_.end() && file->first.starts_with("node_modules/"); ++file) {
+Result<PackageArchive> PackageArchive::With(PackageFiles files) const {
+  PackageArchive package(hash_);
+  package.warnings_ = warnings_;
+  TRY(package.Take(std::move(files)));
+  return package;
+}
+
+Status PackageArchive::Take(PackageFiles files) {
+  TRY(CheckIsTree(files));
+  files_ = std::move(files);
+  packages_[""] = TRY(DescribePackage(files_, ""));
+  ExecutableFinder finder;
+  for (const auto& [path, file] : files_) TRY(finder.Add(path, file.kind, file.content));
+  executables_ = std::move(finder).Finish();
+
+  for (auto file = files_.lower_bound("node_modules/");
+       file != files_.end() && file->first.starts_with("node_modules/"); ++file) {
     for (std::string folder(ParentOf(file->first)); !folder.empty();
          folder.resize(ParentOf(folder).size())) {
-      if (package.packages_.contains(folder) || !IsNestedInstallPath(folder)) continue;
+      if (packages_.contains(folder) || !IsNestedInstallPath(folder)) continue;
       // Node loads a folder with no package.json too; it is then known by its name alone.
-      Result<PackageDescription> carried = DescribePackage(package.files_, folder);
-      package.packages_[folder] = carried ? *std::move(carried) : PackageDescription();
+      Result<PackageDescription> carried = DescribePackage(files_, folder);
+      packages_[folder] = carried ? *std::move(carried) : PackageDescription();
     }
   }
-  return package;
+  return Ok{};
 }
 
 }  // namespace tidegate::npm

@@ -50,6 +50,9 @@ class PackageArchive {
   static Result<PackageArchive> Inspect(const VerifiedArchive& archive, const Release& expected,
                                         Inflater& inflater);
 
+  /// What a patch or a build made of this one. Fails with Code::kUnsafeArchive.
+  Result<PackageArchive> With(PackageFiles files) const;
+
   const Hash& hash() const { return hash_; }
   const PackageFiles& files() const { return files_; }
   /// The package itself under "", and each that it carries under a path such as "node_modules/a",
@@ -63,6 +66,7 @@ class PackageArchive {
   explicit PackageArchive(Hash hash) : hash_(std::move(hash)) {}
   static Result<PackageArchive> Read(const Hash& hash, Result<Content> inflated,
                                      const Release& expected);
+  Status Take(PackageFiles files);
 
   Hash hash_;
   PackageFiles files_;

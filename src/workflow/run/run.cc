@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 
 #include "core/spool.h"
 #include "core/text.h"
@@ -28,16 +29,16 @@ ProjectFiles FilesIn(const FileTree& copy, const Path& input) {
     if (!file || !file->is_file() || file->content().size() > max_bytes) return std::nullopt;
     return TRY(file->content().ReadAll());
   };
-  const auto list_folders = [&copy](std::string_view path) {
+  const auto list = [&copy](bool wants_folders, std::string_view path) {
     std::vector<std::string> names;
     const FileTree* folder = copy.Find(path);
     if (!folder) return names;
     for (const auto& [name, child] : folder->children()) {
-      if (child.is_directory()) names.push_back(name);
+      if (child.is_directory() == wants_folders) names.push_back(name);
     }
     return names;
   };
-  return {input, read, list_folders};
+  return {input, read, std::bind_front(list, true), std::bind_front(list, false)};
 }
 
 Result<bool> Hides(const Change& change, const FileTree& input) {

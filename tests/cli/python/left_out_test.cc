@@ -88,7 +88,7 @@ TEST_CASE("VetNamesAnotherIndexInARequirementsFileThatIsNotSelected") {
   CHECK_CONTAINS(world.Run({"vet"}).out, "Not judged: the URLs in requirements-dev.txt");
 }
 
-TEST_CASE("BuildAndVetSayThatAProjectsPatchesAndScriptsAreNotApplied") {
+TEST_CASE("BuildAndVetSayThatAProjectsScriptsAreNotRun") {
   World world;
   world.registry().Publish({"left"});
   const auto with_script = [&](std::string_view script) {
@@ -97,10 +97,10 @@ TEST_CASE("BuildAndVetSayThatAProjectsPatchesAndScriptsAreNotApplied") {
   };
   with_script(R"("postinstall": "patch-package")");
   REQUIRE(world.Run({"lock"}).status == 0);
-  for (const char* command : {"build", "build", "vet"})
-    CHECK_CONTAINS(world.Ask({command}).text, "without its patches");
+  CHECK_FALSE(Contains(world.Run({"build"}).err, "scripts"));
   with_script(R"("postinstall": "prisma generate")");
-  CHECK_CONTAINS(world.Run({"build"}).err, "`postinstall` of package.json");
+  for (const char* command : {"build", "build", "vet"})
+    CHECK_CONTAINS(world.Ask({command}).text, "`postinstall` of package.json");
   with_script(R"("prepare": "husky")");
   CHECK_FALSE(Contains(world.Run({"build"}).err, "scripts"));
 }

@@ -31,20 +31,5 @@ TEST_CASE("TestRunnersComeFromTheImageAndNotFromTheCheckout") {
   CHECK(output.out == "runner of the image\npytest of the image\n");
 }
 
-TEST_EACH_ISOLATION(RunSaysThatPatchesAreMissingAndTheyCanBeAppliedInIt) {
-  world.registry().Publish({"left", "1.0.0", "", {{"index.js", "published\n"}}});
-  world.registry().Publish({"patch-package",
-                            "1.0.0",
-                            R"("bin": "cli.sh")",
-                            {{"cli.sh", "#!/bin/sh\necho patched > node_modules/left/index.js"}}});
-  WriteFile(world.project() / "package.json", R"({"scripts": {"postinstall": "patch-package"},
-      "dependencies": {"left": "*", "patch-package": "*"}})");
-  const ProcessOutput output = world.Shell(
-      {"."},
-      "cat node_modules/left/index.js && npx patch-package && cat node_modules/left/index.js");
-  CHECK_CONTAINS(output.err, "without its patches");
-  CHECK(output.out == "published\npatched\n");
-}
-
 }  // namespace
 }  // namespace tidegate::test

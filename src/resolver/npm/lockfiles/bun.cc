@@ -10,6 +10,7 @@
 #include "resolver/npm/lockfiles/folder_copies.h"
 #include "resolver/npm/lockfiles/isolated_layout.h"
 #include "resolver/npm/lockfiles/locations.h"
+#include "resolver/npm/lockfiles/patches.h"
 #include "resolver/npm/lockfiles/readers.h"
 #include "resolver/npm/manager_settings.h"
 
@@ -52,6 +53,7 @@ class BunReader {
     for (const auto& [key, json] : packages) TRY(AddPackage(key, json.Items()));
     const bool nests_overrides = lock_["lockfileVersion"].Integer() >= 3;
     declared_.CompareOverrides(lock_["overrides"], nests_overrides ? 2 : 1, tree_);
+    tree_.patches = RecordedPatches(lock_["patchedDependencies"], tree_.format);
     return std::move(tree_);
   }
 
@@ -129,13 +131,11 @@ class BunReader {
       (url.ends_with(".tgz") ? entry.resolved : entry.tool_url) = url;
       if (fields.size() > 3) entry.integrity = fields[3].Text();
       if (json["bundled"].IsTrue()) entry.kind = Kind::kBundled;
-      if (const JsonView patch = patches_[id]) Refuse(entry, patch.Text(), kPatchOrigin);
     }
     return entry;
   }
 
   JsonView lock_;
-  JsonView patches_ = lock_["patchedDependencies"];
   Declarations& declared_;
   const PathSet& copied_;
   LockTree tree_;

@@ -16,15 +16,6 @@
 namespace tidegate::npm {
 namespace {
 
-Result<std::optional<JsonDocument>> LoadSettings(const ProjectFiles& files, LockFormat format) {
-  if (format != LockFormat::kPnpm && format != LockFormat::kYarnBerry) return std::nullopt;
-  const std::string name = format == LockFormat::kPnpm ? "pnpm-workspace.yaml" : ".yarnrc.yml";
-  const std::optional<std::string> text = TRY(files.read(name, limits::kManifestBytes));
-  if (!text) return std::nullopt;
-  TRY(CheckNoConflictMarkers(*text).While(files.NameOf(name)).Hint("finish the merge"));
-  return TRY(ParseYaml(*text).While(files.NameOf(name)).Hint("mend that line"));
-}
-
 /// A name may be in several sections, and the tools differ in which they record.
 bool AnySectionHas(JsonView json, const std::string& name, std::string_view spec) {
   constexpr std::array kSections = {"dependencies", "devDependencies", "optionalDependencies"};
@@ -56,6 +47,15 @@ std::vector<std::string> NamedSteps(std::string_view selector) {
 
 }  // namespace
 
+Result<std::optional<JsonDocument>> LoadToolSettings(const ProjectFiles& files, LockFormat format) {
+  if (format != LockFormat::kPnpm && format != LockFormat::kYarnBerry) return std::nullopt;
+  const std::string name = format == LockFormat::kPnpm ? "pnpm-workspace.yaml" : ".yarnrc.yml";
+  const std::optional<std::string> text = TRY(files.read(name, limits::kManifestBytes));
+  if (!text) return std::nullopt;
+  TRY(CheckNoConflictMarkers(*text).While(files.NameOf(name)).Hint("finish the merge"));
+  return TRY(ParseYaml(*text).While(files.NameOf(name)).Hint("mend that line"));
+}
+
 std::vector<std::string> SelectorSteps(std::string_view selector) {
   std::vector<std::string> steps(1);
   char previous = 0;
@@ -77,7 +77,7 @@ Result<Declarations> Declarations::Load(const ProjectFiles& files, LockFormat fo
   Declarations declared(files, format);
   const std::optional<ProjectFolder> root = TRY(ProjectFolder::Load(files, ""));
   if (!root) return declared;
-  declared.settings_ = TRY(LoadSettings(files, format));
+  declared.settings_ = TRY(LoadToolSettings(files, format));
   const JsonView json = root->json.root();
 
   const bool is_pnpm = format == LockFormat::kPnpm;

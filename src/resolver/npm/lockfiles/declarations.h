@@ -68,6 +68,9 @@ class Declarations {
   std::map<std::pair<std::string, std::string>, std::string> catalogs_;
 };
 
+/// pnpm-workspace.yaml or .yarnrc.yml; nothing for another format, or if it is not there.
+Result<std::optional<JsonDocument>> LoadToolSettings(const ProjectFiles& files, LockFormat format);
+
 /// The "name" or "name@range" steps of a selector, such as "a>b@1" or "**/@scope/a/b".
 std::vector<std::string> SelectorSteps(std::string_view selector);
 

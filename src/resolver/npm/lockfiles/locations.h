@@ -12,7 +12,6 @@
 namespace tidegate::npm {
 
 inline constexpr std::string_view kOutsideOrigin = "a folder outside the project";
-inline constexpr std::string_view kPatchOrigin = "a patched package";
 
 /// "@scope/name@rest" taken apart, whatever the rest holds.
 std::pair<std::string_view, std::string_view> CutName(std::string_view text);

@@ -14,6 +14,7 @@
 #include "core/yaml.h"
 #include "resolver/npm/lockfiles/locations.h"
 #include "resolver/npm/lockfiles/lock_graph.h"
+#include "resolver/npm/lockfiles/patches.h"
 #include "resolver/npm/lockfiles/readers.h"
 #include "resolver/npm/manager_settings.h"
 
@@ -29,11 +30,6 @@ constexpr std::pair<std::string_view, Dependency::Kind> kSections[] = {
 
 std::string_view WithoutSuffixes(std::string_view key) {
   return Cut(key, "(").first;
-}
-
-/// The patch of a peer appears in the key too, but inside that peer's brackets.
-bool IsPatched(std::string_view key) {
-  return Cut(key, "(").second.starts_with("patch_hash=");
 }
 
 LockEntry ReadPackage(std::string_view key, JsonView json) {
@@ -54,8 +50,6 @@ LockEntry ReadPackage(std::string_view key, JsonView json) {
   } else if (!is_release || resolution["type"] ||
              (!entry.resolved.empty() && !entry.resolved.starts_with("http"))) {
     Refuse(entry, resolution["tarball"].String().value_or(source));
-  } else if (IsPatched(key) || json["patched"].IsTrue()) {
-    Refuse(entry, key, kPatchOrigin);
   }
   return entry;
 }
@@ -346,6 +340,7 @@ Result<LockTree> ReadPnpmLock(std::string_view text, Declarations& declared) {
   reader.Add(lock.root(), "");
   TRY(AddMembersLockfiles(declared, reader));
   LockTree tree = TRY(std::move(reader).Finish());
+  tree.patches = RecordedPatches(lock["patchedDependencies"], tree.format);
   TRY(AddToolPackages(text, tree));
   TRY(AddConfigDependencies(declared, tree));
   return tree;

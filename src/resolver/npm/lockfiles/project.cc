@@ -7,6 +7,7 @@
 #include "core/text_file.h"
 #include "resolver/npm/lockfiles/own_manifests.h"
 #include "resolver/npm/lockfiles/package_lock.h"
+#include "resolver/npm/lockfiles/patches.h"
 #include "resolver/npm/lockfiles/readers.h"
 #include "resolver/npm/manager_settings.h"
 #include "resolver/npm/selection.h"
@@ -132,6 +133,7 @@ Result<LockTree> ReadLockfile(const ProjectFiles& files, const std::string& name
   }
   TRY(ConfirmAliases(files, tree));
   MarkUrlDependencies(tree);
+  TRY(LoadPatches(files, tree));
   // Only the archive that carries it can say what a bundled package needs.
   for (auto& [path, entry] : tree.entries) {
     if (entry.kind == LockEntry::Kind::kBundled) DoubtUndeclared(tree, {}, entry);

@@ -26,7 +26,14 @@ constexpr std::uint64_t kNewestBerryVersion = 10;
 std::string KeyOf(std::string_view name, std::string_view spec) {
   spec = Cut(spec, "::").first;
   Consume(spec, "npm:");
-  return fmt::format("{}@{}", name, spec);
+  return fmt::format("{}@{}", name,
+                     spec.starts_with("patch:") ? PercentDecoded(spec) : std::string(spec));
+}
+
+/// The locator that a "patch:" source changes, which may have patches too.
+std::string OriginalOf(std::string_view source) {
+  Consume(source, "patch:");
+  return PercentDecoded(Cut(source, "#").first);
 }
 
 /// yarn's own patches only teach a package about Plug'n'Play.
@@ -88,12 +95,38 @@ Manifest ReadManifest(std::string_view name, JsonView json) {
   return manifest;
 }
 
-LockEntry ReleaseAt(std::string_view source, Manifest manifest) {
+/// A path starts at the project's folder after "~/", and otherwise in the package that names it.
+void AddPatchFiles(std::string_view source, LockEntry& entry) {
+  const std::string owner = ParameterOf(source, "locator");
+  for (const std::string_view spelled : Words(Cut(Cut(source, "::").first, "#").second, "&")) {
+    const std::string with_flags = PercentDecoded(spelled);
+    std::string_view file = std::string_view(with_flags).substr(with_flags.rfind('!') + 1);
+    if (Contains(file, "builtin<")) continue;
+    const bool is_from_root = Consume(file, "~/");
+    const std::optional<std::string> path = OwnFolder(is_from_root ? "" : BaseOf(source), file);
+    if (path && (is_from_root || !CutName(owner).second.starts_with("npm:"))) {
+      entry.patch_files.push_back(*path);
+    } else {
+      Refuse(entry, file, "patched from outside the project");
+    }
+  }
+}
+
+LockEntry ReleaseAt(std::string_view source, Manifest manifest, int depth = 0) {
+  constexpr int kMostNestedPatches = 8;
+  if (source.starts_with("patch:") && depth < kMostNestedPatches) {
+    const std::string original = OriginalOf(source);
+    const auto [its_name, its_source] = CutName(original);
+    manifest.name = its_name;
+    LockEntry patched = ReleaseAt(its_source, std::move(manifest), depth + 1);
+    AddPatchFiles(source, patched);
+    return patched;
+  }
   LockEntry entry{.manifest = std::move(manifest), .tool_url = ParameterOf(source, "__archiveUrl")};
   if (std::string_view location = Cut(source, "::").first; Consume(location, "npm:")) {
     entry.manifest.version = location;
   } else {
-    Refuse(entry, location, location.starts_with("patch:") ? kPatchOrigin : "");
+    Refuse(entry, location);
   }
   return entry;
 }
@@ -112,6 +145,10 @@ class BerryReader {
     for (Node* node : dependants_) {
       Extend(node->entry.manifest);
       Connect(*node);
+    }
+    // What a patch starts from has an entry too, but is not installed for that.
+    for (const std::string& original : patched_) {
+      if (resolutions_.contains(original)) claimed_.insert(resolutions_.at(original));
     }
     AdoptUnclaimed();
     for (const JsonView json : builtin_patches_) NoteBuiltinPatch(json);
@@ -134,7 +171,8 @@ class BerryReader {
       const auto [key, spec] = CutName(Trim(descriptor));
       by_descriptor_[KeyOf(key, spec)] = &node;
     }
-    resolutions_.insert(json["resolution"].Text());
+    resolutions_[json["resolution"].Text()] = &node;
+    if (source.starts_with("patch:")) patched_.push_back(OriginalOf(source));
     dependants_.push_back(&node);
     return Ok{};
   }
@@ -178,9 +216,8 @@ class BerryReader {
   /// could name another, or other dependencies.
   void NoteBuiltinPatch(JsonView json) {
     const std::string resolution = json["resolution"].Text();
-    auto [name, source] = CutName(resolution);
-    Consume(source, "patch:");
-    const std::string original = PercentDecoded(Cut(source, "#").first);
+    const auto [name, source] = CutName(resolution);
+    const std::string original = OriginalOf(source);
     const auto [its_name, its_source] = CutName(original);
     Node node{.entry = ReleaseAt(its_source, ReadManifest(its_name, json))};
     if (its_name != name) Refuse(node.entry, original, "another package than its entry names");
@@ -280,7 +317,8 @@ class BerryReader {
   LockGraph graph_;
   std::vector<Node*> dependants_;
   std::map<std::string, const Node*> by_descriptor_;
-  std::set<std::string> resolutions_;
+  std::map<std::string, const Node*> resolutions_;
+  std::vector<std::string> patched_;
   std::vector<JsonView> builtin_patches_;
   std::map<std::string, const Node*> members_;
   std::set<const Node*> claimed_;

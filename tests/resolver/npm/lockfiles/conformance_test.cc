@@ -15,9 +15,6 @@ using Names = std::set<std::string>;
 /// Registry packages in the expectations that are something else here; CONTRIBUTING.md says why.
 Names DifferentOnPurpose(const Path& folder) {
   if (folder.filename() == "local-files") return {"sprintf-js@0.0.0"};
-  if (folder.filename() == "workspaces-overrides-patches-git-platform") {
-    return {"meaning-of-life@1.0.0"};
-  }
   return {};
 }
 

@@ -99,17 +99,6 @@ TEST_CASE("YarnClassicLockfileFromBeforeAResolutionDisagreesWithIt") {
   CHECK(disagreements(before + "\"@s/b@2\":\n  version 2.0.0\n").empty());
 }
 
-TEST_CASE("PatchesAreRefusedByName") {
-  for (const auto& [name, text] : std::map<std::string, std::string>{
-           {"yarn.lock", "__metadata: {version: 8}\nx: {resolution: 'a@patch:a@1#./a.patch'}"},
-           {"pnpm-lock.yaml", "lockfileVersion: '9.0'\nsnapshots: {'a@1.0.0(patch_hash=x)': {}}"},
-           {"bun.lock", R"({"lockfileVersion": 1, "patchedDependencies": {"a@1.0.0": "a.patch"},
-                            "packages": {"a": ["a@1.0.0", "", {}, ""]}})"}}) {
-    const npm::LockEntry entry = Must(Load({{name, text}})).tree.entries.rbegin()->second;
-    CHECK(entry.manifest.name + " is " + entry.origin == "a is a patched package");
-  }
-}
-
 TEST_CASE("YarnClassicLocksTheProductionRangeOfANameInTwoSections") {
   const npm::LockTree tree =
       Must(Load({{"package.json", R"({"dependencies": {"a": "1", "b": "*"},
