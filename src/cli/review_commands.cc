@@ -56,7 +56,8 @@ std::string TermOf(const Decision& decision) {
 std::string ScopeOf(const ReviewKey& key) {
   if (const std::optional<DownloadReview> downloads = DownloadReview::Of(key))
     return fmt::format("{} fetch {}", key.rule, Join(downloads->folders, " "));
-  const bool is_readable = key.rule == NameOf(Rule::kSetAside) || key == SkipKey(key);
+  const bool is_readable = key.rule == NameOf(Rule::kSetAside) ||
+                           key.rule == NameOf(Rule::kPinnedSource) || key == SkipKey(key);
   return is_readable ? key.rule + " " + key.detail : key.rule;
 }
 

@@ -86,6 +86,7 @@ Json ToJson(const Candidate& candidate) {
                             {"integrity", candidate.integrity},
                             {"vouched_for", candidate.is_vouched_for}});
   if (candidate.archive != candidate.integrity) json.Add("archive", candidate.archive);
+  if (candidate.source) json.Add("source", candidate.source->ToJson());
   if (const std::optional<RegistryFacts>& facts = candidate.registry) {
     json.Add("published", facts->published).Add("license", facts->license);
     if (facts->date_is_first_seen) json.Add("date_is_first_seen", true);
@@ -113,6 +114,7 @@ Result<Candidate> CandidateFromJson(JsonView json) {
                       .integrity = json["integrity"].Text(),
                       .is_vouched_for = json["vouched_for"].IsTrue()};
   candidate.archive = json["archive"] ? json["archive"].Text() : candidate.integrity;
+  if (json["source"]) candidate.source = PinnedSource::FromJson(json["source"]);
   if (const std::optional<Timestamp> published = json["published"].Integer()) {
     candidate.registry = {.published = *published,
                           .date_is_first_seen = json["date_is_first_seen"].IsTrue(),

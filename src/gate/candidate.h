@@ -12,6 +12,7 @@
 #include "core/json_writer.h"
 #include "core/package_id.h"
 #include "core/timestamp.h"
+#include "gate/pinned_source.h"
 #include "registry-mirror/lineage.h"
 
 namespace tidegate {
@@ -107,6 +108,8 @@ struct Candidate {
   std::optional<RegistryFacts> registry;
   /// What the one file that would be installed must hash to; empty if that is unknown.
   std::string archive;
+  /// Set if it comes from there, and from no registry.
+  std::optional<PinnedSource> source;
 };
 
 /// Kept beside an image, so that it can be judged again with no network.

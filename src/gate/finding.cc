@@ -23,6 +23,7 @@ constexpr auto kRules = std::to_array<RuleTraits>({
     {Rule::kScriptFailed, "script-failed", Verdict::kError},
     {Rule::kOptionalSkipped, "optional-skipped", Verdict::kWarn},
     {Rule::kSource, "source"},
+    {Rule::kPinnedSource, "pinned-source"},
     {Rule::kMalware, "malware"},
     {Rule::kDenylist, "denylist"},
     {Rule::kNotFound, "not-found"},

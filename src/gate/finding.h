@@ -33,6 +33,7 @@ enum class Rule : std::uint8_t {
   kOptionalSkipped,
   // Policy may set those from here on.
   kSource,
+  kPinnedSource,
   kMalware,
   kDenylist,
   kNotFound,

@@ -33,6 +33,7 @@ Verdict Gate::VerdictOf(Rule rule) const {
 }
 
 std::vector<Finding> Gate::Judge(const Candidate& candidate) const {
+  if (candidate.source) return JudgePinnedSource(candidate);
   Findings findings;
   CheckListedNames(candidate.release.package, findings);
   CheckFamiliarity(candidate, findings);
@@ -70,7 +71,12 @@ std::vector<Finding> Gate::JudgeListed(const Release& release) const {
 
 std::vector<Finding> Gate::JudgeForeign(const Subject& subject, std::string_view origin,
                                         std::string_view location) const {
-  const std::string next_step = "depend on a release from the approved registry instead";
+  std::string next_step = "depend on a release from the approved registry instead";
+  if (origin == "a git dependency" || origin == "a URL dependency") {
+    next_step +=
+        ", or pin it by name in the project, to a whole commit or a hash, for a reviewer to "
+        "approve";
+  }
   Findings findings = {
       Raise(subject, "", Rule::kSource,
             fmt::format("it is {} ({:.300}), which is not an approved registry's release", origin,

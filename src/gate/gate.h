@@ -103,6 +103,8 @@ class Gate {
 
   // publication_rules.cc
   void CheckPublication(const Candidate& candidate, Findings& findings) const;
+  // source_rules.cc
+  Findings JudgePinnedSource(const Candidate& candidate) const;
   // script_rules.cc
   Findings JudgeScript(const Release& release, ScriptFacts run) const;
 

@@ -42,6 +42,8 @@ void Gate::CheckRejections(const Release& release, Findings& findings) const {
        decisions().About(release.package.ecosystem(), release.package.name())) {
     const ReviewKey& key = decision->key;
     if (decision->approved || (!key.version.empty() && key.version != release.version)) continue;
+    // That is about one source, and not about the registry's package of the same name.
+    if (key.rule == NameOf(Rule::kPinnedSource)) continue;
     findings.push_back(
         {.rule = RuleNamed(key.rule).value_or(Rule::kDenylist),
          .verdict = Verdict::kDeny,

@@ -50,6 +50,15 @@ bool HasOtherBytes(const Package& before, const Package& after) {
                               [&](const Hash& hash) { return old_hash->Accepts(hash); });
 }
 
+/// Commits of a repository often share a version, so only one source must keep its bytes.
+bool IsRehashed(const Package& before, const Package& after) {
+  return before.source == after.source && HasOtherBytes(before, after);
+}
+
+bool IsMadeOtherwise(const Package& before, const Package& after) {
+  return before.patches != after.patches || before.source != after.source;
+}
+
 void ComparePackages(const Side& from, const Side& to, Diff& diff) {
   for (const auto& [name, releases] : from) {
     if (to.contains(name)) continue;
@@ -60,11 +69,11 @@ void ComparePackages(const Side& from, const Side& to, Diff& diff) {
     bool is_changed = VersionsOf(former) != VersionsOf(releases);
     for (const Package* package : releases) {
       const Package* same = SameVersionIn(former, *package);
-      const bool is_rehashed = same != nullptr && HasOtherBytes(*same, *package);
+      const bool is_remade = same != nullptr && IsMadeOtherwise(*same, *package);
+      const bool is_rehashed = same != nullptr && IsRehashed(*same, *package);
       if (is_rehashed)
         diff.rehashed.push_back({package->subject, same->integrity, package->integrity});
-      is_changed =
-          is_changed || is_rehashed || (same != nullptr && same->patches != package->patches);
+      is_changed = is_changed || is_rehashed || is_remade;
       if (former.empty()) diff.added.push_back(package->subject);
       if ((same == nullptr || is_rehashed) && !package->is_examined && !package->is_runtime)
         diff.not_examined.push_back(package->subject);

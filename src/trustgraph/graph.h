@@ -8,6 +8,7 @@
 
 #include "core/json_writer.h"
 #include "core/timestamp.h"
+#include "gate/pinned_source.h"
 #include "gate/report.h"
 
 /// Who and what a project or an image trusts. Nothing here reads or writes anything, and every
@@ -91,6 +92,8 @@ struct Package {
   std::string license;
   std::string description;
   Timestamp published = 0;
+  /// Set if it is from no registry.
+  std::optional<PinnedSource> source;
 
   /// Positions in the graph, sorted.
   std::vector<std::size_t> dependencies;

@@ -54,6 +54,7 @@ Json PackageJson(const Graph& graph, const Package& package) {
        {"description", NullIfEmpty(package.description)},
        {"published", package.published == 0 ? Json() : Json(FormatTimestamp(package.published))},
        {"verdict", OutcomeName(package.verdict())}});
+  json.Add("source", package.source ? package.source->ToJson() : Json());
   json.Add("dependencies", IdsOf(graph, package.dependencies));
   json.Add("people", Json::Object({{"source", SourceName(package.people.source)},
                                    {"maintainers", package.people.maintainers},

@@ -1,6 +1,6 @@
 #pragma once
 
-// Patches as git writes them. They are applied as pnpm, yarn and patch-package apply them, which is
+// Patches as git writes them. They are applied as the package managers apply them, which is
 // more lenient than git: a hunk may have moved, and space at the end of a line does not count.
 
 #include <cstddef>

@@ -7,6 +7,7 @@
 
 #include "pipeline/record.h"
 #include "runtime/machine.h"
+#include "runtime/pinned_sources.h"
 #include "workflow/build_memo.h"
 #include "workflow/evidence.h"
 #include "workflow/graph.h"
@@ -40,6 +41,7 @@ Result<std::optional<AdmittedSet>> Admit(const OpenedProject& project,
 Result<std::vector<Installed>> Install(const OpenedProject& project, const AdmittedSet& admitted,
                                        std::vector<Manager> managers, trust::Draft& graph) {
   ProjectWork& work = *project.work;
+  TRY(PinCommits(work.toolchain(), admitted));
   if (work.settings.always_compiler && work.may_run_code)
     TRY(work.toolchain().LayerForScript(true));
   std::vector<Installed> installed;

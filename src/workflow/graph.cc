@@ -64,6 +64,7 @@ Status AddStoredFacts(const FactStore& facts, Draft& draft) {
 
 void AddRegistryFacts(const Candidate& candidate, Draft& draft) {
   Package* package = draft.Find(candidate.release);
+  if (package != nullptr && candidate.source) package->source = candidate.source;
   if (package == nullptr || !candidate.registry) return;
   const RegistryFacts& facts = *candidate.registry;
   // The archive's word comes first, since it is the same behind every mirror.

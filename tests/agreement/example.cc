@@ -268,9 +268,7 @@ void AddLockfilesChoicesAndSets(Table& table) {
            [](ExampleWorld& world, const Example& example) {
              world.Pin(
                  example,
-                 fmt::format(
-                     R"("version":"1.0.0","resolved":"git+https://forge.example/team/kit.git#{}")",
-                     std::string(40, 'a')));
+                 R"("version":"1.0.0","resolved":"git+https://forge.example/team/kit.git#main")");
            },
        .inputs = {Input::kLockfile},
        .is_out_of_reach = true});
@@ -284,6 +282,17 @@ void AddLockfilesChoicesAndSets(Table& table) {
              .inputs = kLockfileAndImage,
              .held_rules = {{Rule::kUnfamiliar, Verdict::kAllow}},
              .is_locked_by_bun = true});
+  table.Npm({.rule = Rule::kPinnedSource,
+             .range = "https://files.example/kit.tgz",
+             .publish =
+                 [](ExampleWorld& world, const Example& example) {
+                   const std::string archive = TarballOf({example.name});
+                   world.Host("kit.tgz", archive);
+                   world.Pin(example,
+                             fmt::format(R"("version":"1.0.0","resolved":"{}","integrity":"{}")",
+                                         example.range, IntegrityOf(archive)));
+                 },
+             .inputs = kLockfileAndImage});
   Example held_back{.rule = Rule::kHeldBack,
                     .publish =
                         [](ExampleWorld& world, const Example& example) {

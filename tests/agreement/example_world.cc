@@ -49,6 +49,8 @@ ExampleWorld::ExampleWorld(Runtime runtime)
   SetPolicy("lists.allow", R"(["npm:kit-*", "pypi:kit-*"])");
   SetPolicy("licenses.deny", R"(["GPL-3.0"])");
   SetPolicy("forge", fmt::format(R"([{{host = "forge.example", url = "{}"}}])", forge_.url()));
+  SetPolicy("scripts.mirror",
+            fmt::format(R"([{{site = "https://files.example", url = "{}"}}])", forge_.url()));
   SetPolicy("sandbox.memory_mib", "256");
   if (runtime == Runtime::kStandIn) SetPolicy("scripts.skip", R"(["npm:*"])");
   token_ = Token("admin");

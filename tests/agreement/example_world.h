@@ -41,6 +41,10 @@ class ExampleWorld : public ServedWorld {
   void Advise(const std::string& id, const Example& example, const std::string& name,
               std::string_view more = R"("summary":"made up")");
   void Deny(const std::string& entry);
+  /// Serves a file, for the URL "https://files.example/NAME".
+  void Host(const std::string& name, std::string bytes) {
+    forge_.Serve("/" + name, std::move(bytes));
+  }
   /// Serves a repository, and returns its address.
   std::string Commit(const Example& example, std::vector<Member> files);
 

@@ -30,6 +30,8 @@ bool FuzzNpmLockfiles(std::string_view input);
 bool FuzzPythonProjects(std::string_view input);
 bool FuzzGuestReplies(std::string_view input);
 bool FuzzArchives(std::string_view input);
+bool FuzzPatches(std::string_view input);
+bool FuzzGitPacks(std::string_view input);
 bool FuzzErofs(std::string_view input);
 bool FuzzBaseLayers(std::string_view input);
 bool FuzzOci(std::string_view input);

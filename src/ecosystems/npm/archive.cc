@@ -150,7 +150,11 @@ Result<OpenedPackage> OpenPackage(Context& context, const ReadableRelease& relea
     return Error(Code::kIntegrity, "nothing gives a hash of its archive")
         .Hint("use a registry that publishes hashes");
   }
+  // What is from elsewhere has been fetched already, and its name is its project's choice.
+  const bool is_from_registry = !release.candidate().source;
+  const Release expected = is_from_registry ? release.release() : Release{release.package()};
   const auto download = [&]() -> Result<std::string> {
+    if (!is_from_registry) return Error(Code::kUnavailable, "its archive has left the cache");
     return RegistryClient(context.http, context.listings())
         .DownloadArchive(TRY(context.UpstreamFor(release)), release.release(), listed);
   };
@@ -158,8 +162,8 @@ Result<OpenedPackage> OpenPackage(Context& context, const ReadableRelease& relea
       TRY(ObtainArchive(context.store.archives(), pins, download, context.progress));
   const CoreSlot slot;
   PackageArchive archive = TRY(context.admission.NoteIfUnsafe(
-      release, inflater ? PackageArchive::Inspect(bytes, release.release(), *inflater)
-                        : PackageArchive::Inspect(bytes, release.release(), spool)));
+      release, inflater ? PackageArchive::Inspect(bytes, expected, *inflater)
+                        : PackageArchive::Inspect(bytes, expected, spool)));
   ArchiveFacts holds = FactsIn(archive);
   context.facts.AddArchive(pins.front().integrity.ToString(), holds);
   return OpenedPackage{std::move(bytes), std::move(archive), std::move(holds)};
@@ -169,6 +173,7 @@ ContentFacts DescribeContent(Context& context, const ReadableRelease& release,
                              const ReleaseFacts& listed, ArchiveFacts holds) {
   const Candidate& candidate = release.candidate();
   ContentFacts facts{.archive = candidate.archive, .how = "open", .holds = std::move(holds)};
+  if (candidate.source) return facts;
   CompareScripts(candidate.registry.value().publication->scripts, facts.holds, facts.misstatements);
   CompareDependencies(listed.manifest, facts.holds, facts.misstatements);
   facts.earlier = context.admission.CompareWithEarlier(

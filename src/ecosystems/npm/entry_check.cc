@@ -7,7 +7,9 @@
 #include "core/npm/traits.h"
 #include "core/text.h"
 #include "ecosystems/npm/registry.h"
+#include "resolver/npm/pinned_sources.h"
 #include "resolver/npm/sources.h"
+#include "runtime/pinned_sources.h"
 
 namespace tidegate::npm {
 namespace {
@@ -60,12 +62,22 @@ void Flag(const Admission& admission, const LockEntry& entry, Rule rule, std::st
                                        std::string(next_step))});
 }
 
+Judged<AdmittedRelease> AdmitSource(const Admission& admission, const LockEntry& entry) {
+  const std::optional<PinnedSource> source = PinnedSourceOf(entry);
+  const Result<PackageId> package = PackageId::Parse(kEcosystem, entry.manifest.name);
+  if (!source || !package) return {};
+  return admission.Admit(CandidateFrom({*package}, *source));
+}
+
 std::optional<Release> CheckOrigin(const Admission& admission, const LockEntry& entry,
                                    Report& report, Context* asking) {
   using Kind = LockEntry::Kind;
   const Manifest& manifest = entry.manifest;
   if (entry.kind == Kind::kForeign) {
-    report.Add(SubjectOf(entry), admission.Foreign(SubjectOf(entry), entry.origin, entry.resolved));
+    Judged<AdmittedRelease> source = AdmitSource(admission, entry);
+    if (!source && source.findings.empty())
+      source.findings = admission.Foreign(SubjectOf(entry), entry.origin, entry.resolved);
+    if (!source.findings.empty()) report.Add(SubjectOf(entry), source.findings);
   }
   if (entry.kind != Kind::kRegistry && entry.kind != Kind::kBundled) return std::nullopt;
 

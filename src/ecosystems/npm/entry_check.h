@@ -23,6 +23,9 @@ Subject SubjectOf(const LockEntry& entry);
 std::optional<Release> CheckOrigin(const Admission& admission, const LockEntry& entry,
                                    Report& report, Context* asking = nullptr);
 
+/// No findings and no release unless the entry has a valid name and a pinned source.
+Judged<AdmittedRelease> AdmitSource(const Admission& admission, const LockEntry& entry);
+
 /// Reports a registry entry that has no usable hash.
 void CheckHasHash(const Admission& admission, const LockEntry& entry, LockFormat format,
                   Report& report);

@@ -9,6 +9,7 @@
 #include "ecosystems/npm/manager.h"
 #include "ecosystems/npm/node_version.h"
 #include "ecosystems/npm/own_files.h"
+#include "ecosystems/npm/preparation.h"
 #include "ecosystems/npm/public_files.h"
 #include "ecosystems/npm/resolution.h"
 #include "ecosystems/npm/scripts.h"
@@ -122,13 +123,19 @@ class Part : public ProjectPart {
     Installed installed{
         .skipped_scripts = SkippedScripts(context, installation_, !work_.may_run_code),
         .lock_fingerprint = fingerprint_};
+    for (std::string& release :
+         UnpreparedRepositories(context, admitted, tree(), installation_, !work_.may_run_code)) {
+      if (std::ranges::count(installed.skipped_scripts, release) == 0)
+        installed.skipped_scripts.push_back(std::move(release));
+    }
     if (work_.may_run_code) {
       NoteForbiddenScripts(context, installation_);
       const auto reselect = [&](const PathSet& failed) {
         return SelectEntries(tree(), target_, work_.omit, failed);
       };
-      RunInstallScripts({context, work_.toolchain(), admitted, tree(), target_, reselect},
-                        installation_, work_.report);
+      const ScriptPhase phase{context, work_.toolchain(), admitted, tree(), target_, reselect};
+      PrepareRepositories(phase, installation_, work_.report);
+      if (!Blocks(work_.report.verdict())) RunInstallScripts(phase, installation_, work_.report);
       AddDependencyPaths(tree(), work_.report);
     }
     if (Blocks(work_.report.verdict())) return installed;

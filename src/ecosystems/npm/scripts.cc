@@ -115,16 +115,6 @@ const ImagePackage& CarrierOf(const Installation& installation, const std::strin
   return carrier->second;
 }
 
-/// By the policy, the project or a reviewer.
-bool IsSkipped(const Context& context, const Installation& installation, const std::string& path) {
-  const auto listed = installation.packages.find(path);
-  if (listed == installation.packages.end()) return false;
-  const Release& release = listed->second.release;
-  return context.policy.scripts.skip.Covers(release) ||
-         !context.admission.ScriptBanOn(release).empty() ||
-         context.decisions().SkipsScripts(release, CarrierOf(installation, path).integrity);
-}
-
 class ScriptSequence {
  public:
   ScriptSequence(const ScriptPhase& phase, Installation& installation, Report& report)
@@ -393,6 +383,15 @@ Result<std::vector<TaskStep>> ScriptSteps(const std::string& path,
     step.environment.push_back("npm_lifecycle_script=" + command);
   }
   return steps;
+}
+
+bool IsSkipped(const Context& context, const Installation& installation, const std::string& path) {
+  const auto listed = installation.packages.find(path);
+  if (listed == installation.packages.end()) return false;
+  const Release& release = listed->second.release;
+  return context.policy.scripts.skip.Covers(release) ||
+         !context.admission.ScriptBanOn(release).empty() ||
+         context.decisions().SkipsScripts(release, CarrierOf(installation, path).integrity);
 }
 
 void RunInstallScripts(const ScriptPhase& phase, Installation& installation, Report& report) {

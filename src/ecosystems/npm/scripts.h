@@ -43,6 +43,9 @@ void RunInstallScripts(const ScriptPhase& phase, Installation& installation, Rep
 /// Says which of the project's settings keep which packages' scripts from running.
 void NoteForbiddenScripts(const Context& context, const Installation& installation);
 
+/// Whether the policy, the project or a reviewer keeps the scripts at `path` from running.
+bool IsSkipped(const Context& context, const Installation& installation, const std::string& path);
+
 /// The releases whose scripts do not run: all that have any, or those that the policy, the project
 /// or a reviewer skips.
 std::vector<std::string> SkippedScripts(const Context& context, const Installation& installation,

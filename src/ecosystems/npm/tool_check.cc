@@ -75,6 +75,7 @@ class ToolChecker {
     for (const Candidate& candidate : checked.candidates) judged_.insert(candidate.release);
     for (const LockedRelease& each : checked.admitted) {
       published_[each.release()] = each.facts.manifest.dependencies;
+      if (each.admitted.candidate().source) continue;
       for (const std::string& path : each.paths)
         Queue(each.admitted.candidate(), each.facts, each.pins, tree_.entries.at(path), true);
     }

@@ -8,12 +8,14 @@
 #include "ecosystems/npm/edge_check.h"
 #include "ecosystems/npm/entry_check.h"
 #include "ecosystems/npm/registry.h"
+#include "ecosystems/npm/source_check.h"
 #include "ecosystems/plugin.h"
 #include "pipeline/admission.h"
 #include "resolver/npm/consistency.h"
 #include "resolver/npm/dependency_paths.h"
 #include "resolver/npm/lock_tree.h"
 #include "resolver/npm/lockfiles/lock_graph.h"
+#include "resolver/npm/pinned_sources.h"
 #include "resolver/npm/sources.h"
 
 namespace tidegate::npm {
@@ -24,7 +26,8 @@ using Kind = LockEntry::Kind;
 /// Says where the hashes came from.
 void NoteBorrowedHashes(const LockTree& tree, const CheckedTree& checked, Report& report) {
   const auto unpinned = std::ranges::count_if(checked.admitted, [&](const LockedRelease& each) {
-    return !tree.borrowed_hashes.contains(each.release().ToString());
+    return !each.admitted.candidate().source &&
+           !tree.borrowed_hashes.contains(each.release().ToString());
   });
   report.Note("yarn.lock's checksums cover yarn's own zip files, so " +
               (unpinned == 0 ? "the registry's hashes that tidegate.lock pins were used."
@@ -49,6 +52,7 @@ class TreeChecker {
     LookUpWanted();
     if (tree_.graph && !Blocks(report_.verdict())) checked_locally = RespectPeers(omit);
     AdoptFound();
+    AdoptSources(checked_locally);
     if (tree_.format == LockFormat::kPackageLock1) ComputeGroups(tree_);
     LeaveOutAbsentOptionals();
 
@@ -161,6 +165,21 @@ class TreeChecker {
         AdoptPublished(tree_, found.facts, tree_.entries.at(path));
         if (BorrowsHashes(tree_)) BorrowHash(tree_.entries.at(path), found.facts);
       }
+    }
+  }
+
+  void AdoptSources(const PathSet& selected) {
+    const auto is_taken = [&](const Release& release) { return wanted_.contains(release); };
+    for (OpenedSource& source : OpenSources(context_, tree_, selected, is_taken, report_)) {
+      const Release release = source.candidate.release;
+      found_.emplace(release, Found{std::move(source.facts), std::move(source.candidate),
+                                    std::move(source.pins), std::move(source.paths)});
+    }
+    for (const std::string& path : FindUnaskedSources(tree_, selected)) {
+      const LockEntry& entry = tree_.entries.at(path);
+      report_.Add(SubjectOf(entry),
+                  admission_.Foreign(SubjectOf(entry), entry.origin + " in the lockfile alone",
+                                     entry.resolved));
     }
   }
 
@@ -280,6 +299,7 @@ class TreeChecker {
   }
 
   void CheckAgainstRegistry(Found& found) {
+    if (found.candidate.source) return;
     for (const std::string& path : found.paths) {
       const LockEntry& entry = tree_.entries.at(path);
       if (tree_.format != LockFormat::kPackageLock)

@@ -103,6 +103,8 @@ Result<VerifiedFile> FetchFile(Context& context, const ReadableRelease& release,
         .Hint("pin its SHA-256 in the lockfile, or use an index that lists hashes");
   }
   const auto download = [&](const VerifiedFile::OpenSink& open_sink) -> Status {
+    // What is from elsewhere has been fetched already.
+    if (release.candidate().source) return Error(Code::kUnavailable, "it has left the cache");
     const Upstream index = TRY(context.UpstreamFor(release));
     TRY(context.http.Get(
         index, {.url = file.url, .max_bytes = limits::kWheelBytes, .open_sink = open_sink}));
@@ -139,8 +141,10 @@ Result<OpenedFile> OpenIndexFile(Context& context, const ReadableRelease& releas
         context.admission.NoteIfUnsafe(release, Wheel::Inspect(bytes, release.release(), spool)));
     opened.holds = FactsIn(*opened.wheel);
   } else {
+    const Release expected =
+        release.candidate().source ? Release{release.package()} : release.release();
     opened.source = TRY(context.admission.NoteIfUnsafe(
-        release, SourceArchive::Inspect(bytes, file.filename, release.release(), spool)));
+        release, SourceArchive::Inspect(bytes, file.filename, expected, spool)));
     opened.holds = FactsInSource(*opened.source);
   }
   context.facts.AddArchive((pins.empty() ? file.sha256.value() : pins.front().integrity).ToString(),

@@ -154,6 +154,24 @@ Result<ClearedName> Catalog::Cleared(const PackageId& package) const {
   });
 }
 
+IndexedRelease SoleRelease::Indexed() const {
+  const IndexRelease& listed = listing->front();
+  return {candidate,
+          &listed,
+          &listed.files().front(),
+          {{"its source", Integrity::Parse(candidate.archive).value()}}};
+}
+
+void Catalog::Substitute(SoleRelease release) {
+  const PackageId package = release.candidate.release.package;
+  substitutes_.emplace(package, std::move(release));
+}
+
+const SoleRelease* Catalog::SubstituteFor(const PackageId& package) const {
+  const auto found = substitutes_.find(package);
+  return found == substitutes_.end() ? nullptr : &found->second;
+}
+
 void Catalog::Refresh(std::set<PackageId> packages, bool all) {
   refreshed_ = std::move(packages);
   refreshes_all_ = all;
@@ -166,6 +184,7 @@ void Catalog::RefreshAllBut(std::set<PackageId> packages) {
 
 const Result<std::vector<IndexRelease>>& Catalog::List(const PackageId& package,
                                                        std::int64_t max_age_seconds) {
+  if (const SoleRelease* sole = SubstituteFor(package)) return sole->listing;
   if ((refreshes_all_ && !spared_.contains(package)) || refreshed_.contains(package))
     max_age_seconds = 0;
   return listings_.Get({package, max_age_seconds}, [&]() -> Result<std::vector<IndexRelease>> {
@@ -216,6 +235,10 @@ Result<std::vector<Pin>> Catalog::PinsOfFirstUse(const Candidate& candidate,
 
 Result<IndexedRelease> Catalog::LookUp(const PackageId& package, const Version& version,
                                        const LockedPackage* lock) {
+  if (const SoleRelease* sole = SubstituteFor(package)) {
+    TRY(files_.Pinned(sole->listing->front(), {}));
+    return sole->Indexed();
+  }
   if (!lock) return LookUpIn(List(package), package, version, nullptr);
   const auto& cached = List(package, context_.policy.metadata_max_age_hours * kSecondsPerHour);
   Result<IndexedRelease> found = LookUpIn(cached, package, version, lock);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -47,6 +48,15 @@ struct IndexedRelease {
   std::vector<Pin> pins;
 };
 
+/// A package from a repository or a URL, as if an index listed that one release of it.
+struct SoleRelease {
+  /// Points into this.
+  IndexedRelease Indexed() const;
+
+  Candidate candidate;
+  Result<Releases> listing;
+};
+
 /// What the approved indexes list, asked once a command. Thread-safe.
 
 class Catalog {
@@ -58,6 +68,11 @@ class Catalog {
   void Refresh(std::set<PackageId> packages, bool all);
   /// The same for all but these, whose cached listings will do.
   void RefreshAllBut(std::set<PackageId> packages);
+
+  /// No index is asked about that name from now on. Not thread-safe.
+  void Substitute(SoleRelease release);
+  /// Null if there is none.
+  const SoleRelease* SubstituteFor(const PackageId& package) const;
 
   /// Newest first. Code::kNotFound if there is no such package.
   const Result<std::vector<IndexRelease>>& List(const PackageId& package);
@@ -83,6 +98,7 @@ class Catalog {
   const Toolchain* toolchain_;
   const IndexClient client_;
   const FileChooser files_;
+  std::map<PackageId, SoleRelease> substitutes_;
   std::set<PackageId> refreshed_;
   std::set<PackageId> spared_;
   bool refreshes_all_ = false;

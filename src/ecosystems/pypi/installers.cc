@@ -120,7 +120,7 @@ class InstallerCheck {
     // It is another tool's.
     if (project->lockfile != location.file) project->locked.reset();
 
-    CheckSources(work_.context, *project, work_.report);
+    CheckSources(work_.context, *project, work_.report, false);
 
     const Roots roots = RootsOf(*project);
     constraints_.insert(constraints_.end(), project->constraints.begin(),

@@ -10,6 +10,7 @@
 #include "ecosystems/pypi/own_builds.h"
 #include "ecosystems/pypi/project_check.h"
 #include "ecosystems/pypi/python_version.h"
+#include "ecosystems/pypi/source_check.h"
 #include "resolver/pypi/formats/project_text.h"
 #include "resolver/pypi/pylock_writer.h"
 #include "resolver/pypi/requirement_edit.h"
@@ -64,7 +65,9 @@ Pylock PylockOf(const Work& work, const PythonProject& project, const PackageSet
     // The gate holds it back, so no lockfile will be written.
     if (package.indexed.pins.empty()) continue;
     const Release& release = package.indexed.release();
-    if (Result<std::vector<PylockFile>> files = FilesToPin(work, package, pinned)) {
+    if (const std::optional<PinnedSource>& source = package.indexed.candidate.source) {
+      packages.emplace(id, PylockPackage{.release = release, .source = source});
+    } else if (Result<std::vector<PylockFile>> files = FilesToPin(work, package, pinned)) {
       packages.emplace(id, PylockPackage{release, *std::move(files)});
     } else {
       work.report.Add(release, {work.context.admission.Explain(files.error())});
@@ -72,7 +75,7 @@ Pylock PylockOf(const Work& work, const PythonProject& project, const PackageSet
   }
 
   const auto lacks_token = [](const auto& entry) {
-    return Contains(entry.second.files.front().url, "/.../");
+    return !entry.second.source && Contains(entry.second.files.front().url, "/.../");
   };
   if (std::ranges::any_of(packages, lacks_token)) {
     work.report.Note(
@@ -96,7 +99,7 @@ Pylock PylockOf(const Work& work, const PythonProject& project, const PackageSet
     }
   }
   for (auto& [id, package] : packages) {
-    if (always.contains(id)) package = {package.release, package.files};
+    if (always.contains(id)) package.extras = package.groups = {};
     lock.packages.push_back(std::move(package));
   }
   return lock;
@@ -151,6 +154,17 @@ bool IsPinnedByAnotherTool(const PythonProject& project) {
   return !project.lockfile.empty() && project.lockfile != kPylock;
 }
 
+/// Drops the pinned sources that only the former lockfile has. The manifest's come first.
+void ForgetStaleSources(PythonProject& project) {
+  std::set<std::string> asked;
+  for (const RequirementSet& set : project.needs) {
+    for (const Requirement& requirement : set.foreign) asked.insert(requirement.package.name());
+  }
+  std::erase_if(project.foreign, [&](const ForeignDependency& foreign) {
+    return asked.erase(foreign.name) == 0 && foreign.source;
+  });
+}
+
 Result<Pylock> PlanPylock(ProjectWork& plan, const ProjectFiles& files, PythonProject project,
                           const Renewal& renewal, ProjectEdits& edits) {
   if (IsPinnedByAnotherTool(project)) return PinnedElsewhere(project.lockfile);
@@ -158,6 +172,7 @@ Result<Pylock> PlanPylock(ProjectWork& plan, const ProjectFiles& files, PythonPr
     return Error(Code::kBadInput, "{} has no manifest beside it", project.lockfile)
         .Hint("list what the project needs in pyproject.toml or requirements.txt");
   }
+  ForgetStaleSources(project);
   CheckSources(plan.context, project, plan.report);
   const std::optional<std::string> text =
       TRY(formats::ReadText(files, kPylock, limits::kProjectFileBytes));
@@ -168,6 +183,7 @@ Result<Pylock> PlanPylock(ProjectWork& plan, const ProjectFiles& files, PythonPr
   }
   Work work(plan, plan.runtime.target);
   work.limits = project.limits;
+  OpenSources(work, project);
   Pylock lock = ResolvePylock(work, project, renewal);
   if (Blocks(plan.report.verdict())) return lock;
 

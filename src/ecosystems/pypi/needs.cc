@@ -248,8 +248,10 @@ const Result<std::optional<ReleaseNeeds>>& ReadNeeds(Work& work, const IndexedRe
   });
 }
 
-Result<ReleaseNeeds> ReadOrBuildNeeds(Work& work, const IndexedRelease& release,
-                                      const AdmittedRelease* admitted, Verdict verdict) {
+namespace {
+
+Result<ReleaseNeeds> NeedsAsStated(Work& work, const IndexedRelease& release,
+                                   const AdmittedRelease* admitted, Verdict verdict) {
   ReleaseNeeds unread{.is_read = false};
   if (!MayReadNeeds(release, admitted, verdict)) return unread;
   std::optional<ReleaseNeeds> needs = TRY(ReadNeeds(work, release, admitted));
@@ -263,6 +265,19 @@ Result<ReleaseNeeds> ReadOrBuildNeeds(Work& work, const IndexedRelease& release,
   if (!built) return unread;
   const Wheel wheel = TRY(Wheel::InspectBuilt(built->content, release.release(), work.spool));
   return NeedsOnTarget(CoreMetadata::Parse(wheel.metadata()).value(), work.catalog.files());
+}
+
+}  // namespace
+
+Result<ReleaseNeeds> ReadOrBuildNeeds(Work& work, const IndexedRelease& release,
+                                      const AdmittedRelease* admitted, Verdict verdict) {
+  ReleaseNeeds needs = TRY(NeedsAsStated(work, release, admitted, verdict));
+  // One source may ask for another, which the project must then pin too.
+  for (Requirement& requirement : needs.requirements) {
+    if (release.candidate.source && work.catalog.SubstituteFor(requirement.package) != nullptr)
+      requirement.url.clear();
+  }
+  return needs;
 }
 
 std::vector<Demand> Admit(Work& work, PackageSet& set, const Roots* roots) {

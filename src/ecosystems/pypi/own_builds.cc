@@ -6,6 +6,7 @@
 #include "ecosystems/pypi/editable_build.h"
 #include "ecosystems/pypi/git_version.h"
 #include "ecosystems/pypi/project_check.h"
+#include "ecosystems/pypi/source_check.h"
 #include "runtime/input/input_folder.h"
 
 namespace tidegate::pypi {
@@ -104,6 +105,7 @@ Result<bool> OwnBuilds::LearnNeeds(PythonProject& project) {
     project = TRY(
         PythonProject::Load(location_.files, location_.file, selection_, work_.target, metadata));
     CheckSources(work_.context, project, work_.report);
+    OpenSources(work_, project);
   }
 }
 

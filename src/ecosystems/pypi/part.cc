@@ -14,6 +14,7 @@
 #include "ecosystems/pypi/own_builds.h"
 #include "ecosystems/pypi/project_check.h"
 #include "ecosystems/pypi/python_version.h"
+#include "ecosystems/pypi/source_check.h"
 #include "ecosystems/pypi/tool_check.h"
 #include "ecosystems/pypi/wheels.h"
 #include "imagebuild/pypi/venv.h"
@@ -32,7 +33,7 @@ Status CheckPythonIsPinned(const PythonProject& project, const Toolchain& toolch
         .Hint("move its requirements into a dependency group, and lock the project");
   }
   if (!project.locked) {
-    if (RootsOf(project).requirements.empty()) return Ok{};
+    if (RootsOf(project).requirements.empty() && project.foreign.empty()) return Ok{};
     return MissingPin(project.manifest + " has no hashes and no lockfile", "tidegate lock");
   }
   for (const LockedPackage& package : *project.locked) {
@@ -80,6 +81,11 @@ Status WriteRecipe(Context& context, const PythonProject& project, const Package
   Pylock lock{.target = target};
   for (const auto& [id, package] : set) {
     const IndexedRelease& indexed = package.indexed;
+    if (const std::optional<PinnedSource>& source = indexed.candidate.source) {
+      lock.packages.push_back({.release = indexed.release(), .source = source});
+      roots += fmt::format("  {},\n", TomlString(id.name() + " @ " + RequirementUrlOf(*source)));
+      continue;
+    }
     const Hash hash = TRY(Sha256Of(context, package.admitted.value(), indexed));
     const Url index = TRY(context.RegistryUrlOf(id));
     lock.packages.push_back(
@@ -190,7 +196,7 @@ class Part : public ProjectPart {
       installed.packages.push_back(
           {package.indexed.release(), package.indexed.pins.front().integrity.ToString()});
       if (const IndexedRelease& indexed = package.indexed;
-          indexed.candidate.registry->is_pinned_on_first_use) {
+          indexed.candidate.registry && indexed.candidate.registry->is_pinned_on_first_use) {
         work.toolchain.PinHashOf(indexed.file->filename, indexed.pins.front().integrity);
       }
     }
@@ -285,6 +291,7 @@ class Part : public ProjectPart {
   Work& Start(const Target& target) {
     Work& work = work_.emplace(project_work_, target);
     work.limits = project_.limits;
+    OpenSources(work, project_);
     return work;
   }
 

@@ -7,6 +7,7 @@
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "ecosystems/pypi/needs.h"
+#include "ecosystems/pypi/source_check.h"
 #include "resolver/pypi/other_needs.h"
 
 namespace tidegate::pypi {
@@ -163,7 +164,8 @@ bool IsApprovedIndex(const Context& context, std::string_view url) {
   return std::ranges::count(context.ApprovedRegistries(kEcosystem), RegistryFingerprint(url)) > 0;
 }
 
-void CheckSources(Context& context, const PythonProject& project, Report& report) {
+void CheckSources(Context& context, const PythonProject& project, Report& report,
+                  bool open_pinned) {
   for (const IndexOption& index : project.indexes) {
     if (IsApprovedIndex(context, index.url)) continue;
     const Subject subject(kEcosystem, index.place);
@@ -172,7 +174,10 @@ void CheckSources(Context& context, const PythonProject& project, Report& report
   for (const ForeignDependency& foreign : project.foreign) {
     const Subject subject(kEcosystem,
                           foreign.name.empty() ? WithoutSecrets(foreign.location) : foreign.name);
-    report.Add(subject, context.admission.Foreign(subject, foreign.origin, foreign.location));
+    Judged<AdmittedRelease> source = AdmitSource(context.admission, foreign);
+    if (source ? !open_pinned : source.findings.empty())
+      source.findings = context.admission.Foreign(subject, foreign.origin, foreign.location);
+    if (!source.findings.empty()) report.Add(subject, source.findings);
   }
 }
 

@@ -6,8 +6,10 @@ namespace tidegate::pypi {
 
 bool IsApprovedIndex(const Context& context, std::string_view url);
 
-/// Gives a row to each index that policy does not approve, and each dependency that is from none.
-void CheckSources(Context& context, const PythonProject& project, Report& report);
+/// Gives a row to each index that policy does not approve, and each dependency that is from none
+/// and is not approved. A caller that will not `open_pinned` ones cannot have any approved.
+void CheckSources(Context& context, const PythonProject& project, Report& report,
+                  bool open_pinned = true);
 
 /// The packages of a project, judged: those of its lockfile that it needs, or else resolved now.
 PackageSet CheckProject(Work& work, const PythonProject& project, const Selection& selection);

@@ -18,8 +18,8 @@
 namespace tidegate::pypi {
 namespace {
 
-Result<JsonDocument> PyprojectOf(const SourceArchive& source) {
-  const auto file = source.files().find("pyproject.toml");
+Result<JsonDocument> PyprojectOf(const SourceArchive& source, std::string_view folder) {
+  const auto file = source.files().find(JoinPath(folder, "pyproject.toml"));
   if (file == source.files().end()) return ParseToml("");
   if (file->second.content.size() > limits::kManifestBytes)
     return Error(Code::kUnsafeArchive, "it is too large");
@@ -55,7 +55,7 @@ class SourceBuild {
     if (!result) return std::nullopt;
     const Change* wheel = FindOutput(*result, ".whl");
     if (!wheel) return Error(Code::kUnavailable, "its build backend made no wheel");
-    return BuiltWheel{wheel->content, *result->changes_digest};
+    return BuiltWheel{wheel->content, *result->changes_digest, wheel->path};
   }
 
  private:
@@ -82,6 +82,12 @@ class SourceBuild {
     if (HasSafePathFlag(work_.target)) command.insert(command.begin() + 1, "-P");
     command.insert(command.end(), system_.backend_path.begin(), system_.backend_path.end());
     job.steps = {{std::move(command), BuildEnvironment(work_.toolchain.layout())}};
+    if (const std::optional<PinnedSource>& pinned = owner_.archive.candidate().source) {
+      if (!pinned->folder.empty()) job.workdir += "/" + pinned->folder;
+      // A commit comes without the tags that such tools would name it by.
+      for (const char* name : {"SETUPTOOLS_SCM_PRETEND_VERSION", "PDM_BUILD_SCM_VERSION"})
+        job.steps.front().environment.push_back(fmt::format("{}={}", name, release_.version));
+    }
 
     ScriptFacts known{.is_source_build = true};
     for (const AdmittedArchive& tool : tools->archives)
@@ -150,7 +156,8 @@ Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& i
   if (!archive) return std::nullopt;
 
   SourceArchive source = std::move(opened.source).value();
-  BuildSystem system = TRY(BuildSystemOf(source));
+  BuildSystem system =
+      TRY(BuildSystemOf(source, admitted.candidate().source.value_or(PinnedSource()).folder));
   work.building.push_back(release.ToString());
   auto wheel = SourceBuild(work, *archive, std::move(source), std::move(system)).Run();
   work.building.pop_back();
@@ -159,8 +166,8 @@ Result<std::optional<BuiltWheel>> TryToBuild(Work& work, const IndexedRelease& i
 
 }  // namespace
 
-Result<BuildSystem> BuildSystemOf(const SourceArchive& source) {
-  return BuildSystem::Of(TRY(PyprojectOf(source).While("its pyproject.toml")).root());
+Result<BuildSystem> BuildSystemOf(const SourceArchive& source, std::string_view folder) {
+  return BuildSystem::Of(TRY(PyprojectOf(source, folder).While("its pyproject.toml")).root());
 }
 
 bool IsForCompiler(std::string_view path) {

@@ -6,7 +6,7 @@
 
 namespace tidegate::pypi {
 
-Result<BuildSystem> BuildSystemOf(const SourceArchive& source);
+Result<BuildSystem> BuildSystemOf(const SourceArchive& source, std::string_view folder = {});
 bool IsForCompiler(std::string_view path);
 /// The variables that a build backend is run with.
 std::vector<std::string> BuildEnvironment(const RuntimeLayout& layout);

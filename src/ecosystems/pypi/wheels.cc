@@ -141,7 +141,7 @@ std::vector<AdmittedArchive> AdmitWheels(Work& work, const PackageSet& set,
     work.report.Add(candidate.release, admitted.findings);
     if (admitted) archives.push_back(*admitted);
     // This depends on the tools that built it, so it is no fact about the release.
-    const bool is_built = !IsWheel(*package.indexed.file);
+    const bool is_built = !IsWheel(*package.indexed.file) && !candidate.source;
     if (const auto differing = is_built ? MisstatedNeeds(package.needs.requirements, wheel.holds)
                                         : std::vector<std::string>();
         !differing.empty()) {

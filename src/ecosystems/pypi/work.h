@@ -48,6 +48,7 @@ struct BuiltWheel {
   Content content;
   /// Changes whenever the content does.
   Digest digest;
+  std::string filename;
 };
 
 /// What one command's work on Python packages shares. The catalog, `needs` and `spool` serve any

@@ -53,7 +53,7 @@ std::vector<std::pair<std::string, Edge>> UnmetEdges(const LockTree& tree, const
   std::vector<std::pair<std::string, Edge>> unmet;
   for (const std::string& path : paths) {
     const LockEntry& dependant = tree.entries.at(path);
-    if (dependant.kind == Kind::kForeign) continue;
+    if (dependant.kind == Kind::kForeign && !dependant.is_read) continue;
     if (tree.has_rewritten_manifests && dependant.kind != Kind::kProject) continue;
     for (const Edge& edge : tree.EdgesFrom(path)) {
       if (edge.dependency->IsPeer()) continue;

@@ -135,6 +135,8 @@ Digest LockTree::Fingerprint() const {
     const bool is_link = entry.kind == LockEntry::Kind::kLink;
     hasher.Update(fmt::format("{} {}@{} {}\n", path, entry.manifest.name, entry.manifest.version,
                               is_link ? entry.resolved : entry.integrity));
+    // The commit, if it has one.
+    if (entry.kind == LockEntry::Kind::kForeign) hasher.Update(WithoutSecrets(entry.resolved));
   }
   for (const Patch& patch : patches) {
     hasher.Update(

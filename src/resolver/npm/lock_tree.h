@@ -62,8 +62,8 @@ struct LockEntry {
   Kind kind = Kind::kRegistry;
   /// The name is the real one, which for an alias is not the folder's.
   Manifest manifest;
-  /// A link's target, a copy's folder, or where the lockfile says the package came from. Never
-  /// fetched.
+  /// A link's target, a copy's folder, or where the lockfile says the package came from. Fetched
+  /// only for Kind::kForeign, once a reviewer has approved that.
   std::string resolved;
   /// Where the lockfile's own tool would fetch it, in a format that says so apart from `resolved`.
   std::string tool_url;
@@ -78,6 +78,8 @@ struct LockEntry {
   /// Needed unless both of those are left out.
   bool dev_optional = false;
   bool peer = false;
+  /// For Kind::kForeign: whether its source was approved, and its archive has told what it needs.
+  bool is_read = false;
   bool has_shrinkwrap = false;
   /// Whether it lies in a package that has a shrinkwrap of its own.
   bool from_shrinkwrap = false;

@@ -36,6 +36,21 @@ std::string SortedTomlList(const std::vector<std::string>& items) {
   return "[" + Join(quoted, ", ") + "]";
 }
 
+std::string PinInHex(const PinnedSource& source) {
+  return source.is_repository ? source.pin : Integrity::Parse(source.pin)->hashes().front().Hex();
+}
+
+std::string PylockSource(const PinnedSource& source) {
+  const std::string folder =
+      source.folder.empty() ? "" : ", subdirectory = " + TomlString(source.folder);
+  if (source.is_repository) {
+    return fmt::format("vcs = {{ type = \"git\", url = {}, commit-id = \"{}\"{} }}\n",
+                       TomlString(source.url), source.pin, folder);
+  }
+  return fmt::format("archive = {{ url = {}, hashes = {{ {} = \"{}\" }}{} }}\n",
+                     TomlString(source.url), Cut(source.pin, "-").first, PinInHex(source), folder);
+}
+
 }  // namespace
 
 std::string PylockEntry(const PylockPackage& package, std::string_view condition) {
@@ -52,6 +67,7 @@ std::string PylockEntry(const PylockPackage& package, std::string_view condition
     marker = terms.empty() ? std::string(condition) : fmt::format("{} and ({})", condition, marker);
   if (!marker.empty()) text += fmt::format("marker = {}\n", TomlString(marker));
 
+  if (package.source) return text + PylockSource(*package.source);
   std::set<std::string> wheels;
   std::set<std::string> sources;
   for (const PylockFile& file : package.files) {
@@ -134,10 +150,6 @@ bool IsSameVersion(const std::string& one, const std::string& other) {
   return Version::Parse(one) == Version::Parse(other);
 }
 
-bool IsFromAnIndex(JsonView entry) {
-  return !entry["directory"] && !entry["vcs"] && !entry["archive"];
-}
-
 bool PinsFile(JsonView entry, const PylockFile& wanted) {
   std::vector<JsonView> files = entry["wheels"].Items();
   files.push_back(entry["sdist"]);
@@ -215,7 +227,9 @@ bool FormerPylock::Serves(const Entry& entry, const PylockPackage& package) cons
       return entry.marker.Holds(environment);
     };
   };
-  if (!PinsFile(entry.table, package.files.front())) return false;
+  if (package.source ? !Contains(entry.text, PinInHex(*package.source))
+                     : !PinsFile(entry.table, package.files.front()))
+    return false;
   if (package.extras.empty() && package.groups.empty()) return entry.marker.Holds(bare);
   return std::ranges::all_of(package.extras, holds_with(&MarkerEnvironment::extras)) &&
          std::ranges::all_of(package.groups, holds_with(&MarkerEnvironment::dependency_groups));
@@ -253,7 +267,7 @@ Result<FormerPylock::Update> FormerPylock::UpdatedTo(const Pylock& lock) const {
   std::multimap<std::string, std::string> texts;
   bool can_be_edited = true;
   for (const Entry& entry : entries_) {
-    const bool is_resolved_here = IsFromAnIndex(entry.table) && IsForTarget(entry);
+    const bool is_resolved_here = !entry.table["directory"] && IsForTarget(entry);
     if (is_resolved_here && IsTargetOnly(entry)) continue;
     can_be_edited = can_be_edited && !entry.text.empty();
     const auto package = unserved.find(entry.name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -27,6 +28,8 @@ struct PylockPackage {
   /// What brings it in. With neither, it is always installed.
   std::vector<std::string> extras;
   std::vector<std::string> groups;
+  /// If set, it has no files.
+  std::optional<PinnedSource> source;
 };
 
 struct Pylock {

@@ -61,6 +61,8 @@ std::optional<std::string> PurlOf(const Package& package, const Distro& distro) 
     // Scanners need it to choose among Debian's advisories.
     if (!distro.release.empty()) purl.qualifiers["distro"] = "debian-" + distro.release;
   }
+  if (const std::optional<PinnedSource>& source = package.source)
+    purl.qualifiers[source->is_repository ? "vcs_url" : "download_url"] = source->WithCommit();
   Result<std::string> text = purl.ToString();
   if (!text) return std::nullopt;
   return *std::move(text);

@@ -30,14 +30,17 @@ Json SpdxChecksums(const Hash& hash) {
                      {"checksumValue", hash.Hex()}})});
 }
 
-/// It gives no download location: that would be a mirror's, which differs between machines.
-Json BareSpdxPackage(std::string_view id, std::string_view name, std::string_view purpose) {
-  return Json::Object({{"SPDXID", id},
-                       {"name", name},
-                       {"primaryPackagePurpose", purpose},
-                       {"supplier", kNoAssertion},
-                       {"downloadLocation", kNoAssertion},
-                       {"filesAnalyzed", false}});
+/// A registry's release has no download location: that would be a mirror's, which differs between
+/// machines.
+Json BareSpdxPackage(std::string_view id, std::string_view name, std::string_view purpose,
+                     const std::optional<PinnedSource>& source = {}) {
+  return Json::Object(
+      {{"SPDXID", id},
+       {"name", name},
+       {"primaryPackagePurpose", purpose},
+       {"supplier", kNoAssertion},
+       {"downloadLocation", source ? source->WithCommit() : std::string(kNoAssertion)},
+       {"filesAnalyzed", false}});
 }
 
 std::string SpdxIdentifierOf(const AppliedPatch& patch) {
@@ -95,7 +98,7 @@ class SpdxWriter {
 
   Json PackageAt(std::size_t i) {
     const Package& package = graph_.packages[i];
-    Json json = BareSpdxPackage(ids_[i], package.subject.name, "LIBRARY");
+    Json json = BareSpdxPackage(ids_[i], package.subject.name, "LIBRARY", package.source);
     if (!package.subject.version.empty()) json.Add("versionInfo", package.subject.version);
     if (!package.description.empty()) json.Add("summary", package.description);
     json.Add("licenseConcluded", kNoAssertion).Add("licenseDeclared", Declare(package.license));

@@ -129,6 +129,7 @@ std::vector<std::string> WarningsOf(const TarListing& listing) {
 }
 
 Status CheckIdentity(const Manifest& manifest, const Release& expected) {
+  if (expected.version.empty()) return Ok{};
   // The registry tidies versions such as "v1.0.0" on publishing, but not the archive's copy.
   const auto version = Version::Parse(manifest.version);
   if (manifest.name == expected.package.name() && version &&

@@ -43,7 +43,8 @@ struct PackageDescription {
 class PackageArchive {
  public:
   /// Fails with Code::kIntegrity if the archive is another release's, and Code::kUnsafeArchive if
-  /// it is malformed, escapes its folder or passes a limit.
+  /// it is malformed, escapes its folder or passes a limit. With no version expected, it may be any
+  /// package's.
   static Result<PackageArchive> Inspect(const VerifiedArchive& archive, const Release& expected,
                                         Spool& spool);
   /// The same, for the many archives of a build.

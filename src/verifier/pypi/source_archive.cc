@@ -139,7 +139,7 @@ Status CheckSourceTree(const SourceFiles& files) {
   return Ok{};
 }
 
-/// An archive without PKG-INFO is judged by the wheel that it builds.
+/// An archive without PKG-INFO, or of no expected version, is judged by the wheel that it builds.
 Result<std::string> ReadPkgInfo(const SourceFiles& files, const Release& expected) {
   const auto info = files.find("PKG-INFO");
   if (info == files.end()) return "";
@@ -148,7 +148,7 @@ Result<std::string> ReadPkgInfo(const SourceFiles& files, const Release& expecte
                  HumanSize(limits::kManifestBytes));
   }
   std::string text = TRY(info->second.content.ReadAll());
-  TRY(CheckIdentity("PKG-INFO", text, expected));
+  if (!expected.version.empty()) TRY(CheckIdentity("PKG-INFO", text, expected));
   return text;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <functional>
 
 #include "core/spool.h"
 #include "core/text.h"
@@ -11,6 +10,7 @@
 #include "imagebuild/erofs_writer.h"
 #include "runtime/input/app_tree.h"
 #include "runtime/machine.h"
+#include "runtime/tree_files.h"
 #include "sandbox/gvisor/gvisor.h"
 #include "workflow/build.h"
 #include "workflow/run/evidence.h"
@@ -20,26 +20,6 @@
 
 namespace tidegate {
 namespace {
-
-/// Reads from the copy, so that no link in the input is ever followed on the host.
-ProjectFiles FilesIn(const FileTree& copy, const Path& input) {
-  const auto read = [&copy](std::string_view path,
-                            std::uint64_t max_bytes) -> Result<std::optional<std::string>> {
-    const FileTree* file = copy.Find(path);
-    if (!file || !file->is_file() || file->content().size() > max_bytes) return std::nullopt;
-    return TRY(file->content().ReadAll());
-  };
-  const auto list = [&copy](bool wants_folders, std::string_view path) {
-    std::vector<std::string> names;
-    const FileTree* folder = copy.Find(path);
-    if (!folder) return names;
-    for (const auto& [name, child] : folder->children()) {
-      if (child.is_directory() == wants_folders) names.push_back(name);
-    }
-    return names;
-  };
-  return {input, read, std::bind_front(list, true), std::bind_front(list, false)};
-}
 
 Result<bool> Hides(const Change& change, const FileTree& input) {
   if (change.kind == Change::Kind::kRemoved) return true;

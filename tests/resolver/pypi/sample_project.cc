@@ -51,7 +51,7 @@ std::string MembersOf(const pypi::PythonProject& project) {
 
 std::string ForeignOf(const pypi::PythonProject& project) {
   std::string text;
-  for (const auto& [name, origin, location] : project.foreign) {
+  for (const auto& [name, origin, location, source, version] : project.foreign) {
     text += fmt::format("{}, {}, {}\n", name, origin, location);
   }
   return text;

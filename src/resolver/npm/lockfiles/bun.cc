@@ -125,6 +125,7 @@ class BunReader {
     } else if (!Version::Parse(source)) {
       // bun's "link:" names a folder that was registered on the developer's machine.
       Refuse(entry, source, source.starts_with("link:") ? kOutsideOrigin : "");
+      if (source.starts_with("http")) entry.integrity = fields.back().Text();
     } else {
       entry.manifest.version = source;
       const std::string url = fields.size() > 1 ? fields[1].Text() : "";

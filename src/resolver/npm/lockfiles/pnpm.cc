@@ -45,11 +45,15 @@ LockEntry ReadPackage(std::string_view key, JsonView json) {
   const bool is_release = Version::Parse(source).has_value() && !id.starts_with("file:");
   if (is_release) entry.manifest.version = source;
 
+  const std::string folder = resolution["path"] ? "path:" + resolution["path"].Text() : "";
   if (resolution["repo"]) {
-    Refuse(entry, resolution["repo"].Text(), "a git dependency");
+    Refuse(entry, fmt::format("{}#{}", resolution["repo"].Text(), resolution["commit"].Text()),
+           "a git dependency");
+    if (!folder.empty()) entry.resolved += "&" + folder;
   } else if (!is_release || resolution["type"] ||
              (!entry.resolved.empty() && !entry.resolved.starts_with("http"))) {
     Refuse(entry, resolution["tarball"].String().value_or(source));
+    if (!folder.empty()) entry.resolved += "#" + folder;
   }
   return entry;
 }

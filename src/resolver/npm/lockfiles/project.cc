@@ -10,6 +10,7 @@
 #include "resolver/npm/lockfiles/patches.h"
 #include "resolver/npm/lockfiles/readers.h"
 #include "resolver/npm/manager_settings.h"
+#include "resolver/npm/pinned_sources.h"
 #include "resolver/npm/selection.h"
 #include "resolver/npm/sources.h"
 #include "resolver/runtime_lock.h"
@@ -133,6 +134,7 @@ Result<LockTree> ReadLockfile(const ProjectFiles& files, const std::string& name
   }
   TRY(ConfirmAliases(files, tree));
   MarkUrlDependencies(tree);
+  CompleteCommits(tree);
   TRY(LoadPatches(files, tree));
   // Only the archive that carries it can say what a bundled package needs.
   for (auto& [path, entry] : tree.entries) {

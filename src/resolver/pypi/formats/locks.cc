@@ -12,7 +12,7 @@ namespace tidegate::pypi::formats {
 
 Status AddUnregistered(const Dependency& source, const std::string& version, Reading& reading) {
   if (source.kind != Dependency::Kind::kFolder) {
-    reading.AddForeign(source);
+    reading.AddForeign(source, version);
     return Ok{};
   }
   const PackageFolder folder = TRY(ReadPackageFolder(reading, source.location));
@@ -79,6 +79,7 @@ Status AddPylockPackage(JsonView package, Reading& reading) {
   Dependency source{.name = NormalizeName(package["name"].Text())};
   if (const JsonView vcs = package["vcs"]) {
     source.PointAtRepository(vcs["type"].Text(), UrlOrPath(vcs));
+    source.pin.Read(vcs);
   } else if (const JsonView directory = package["directory"]) {
     source.PointAt(JoinPath(directory["path"].Text(), directory["subdirectory"].Text()),
                    ParentOf(reading.project.lockfile));
@@ -86,6 +87,8 @@ Status AddPylockPackage(JsonView package, Reading& reading) {
     source.kind = Dependency::Kind::kForeign;
     source.origin = archive["url"] ? "a URL dependency" : "a local archive";
     source.location = WithoutSecrets(UrlOrPath(archive));
+    source.pin = SourcePin::Of(archive["path"] ? "" : archive["url"].Text(), false);
+    source.pin.Read(archive);
   } else {
     return reading.AddLocked(TRY(PylockRelease(package)));
   }

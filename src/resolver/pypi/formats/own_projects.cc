@@ -256,7 +256,10 @@ class NeedsFlattener {
     if (const Declared* member = TRY(Find(dependency)))
       return is_wanted && !is_excluded ? Enter(*member, dependency, step, flat) : Ok{};
     if (dependency.kind == Dependency::Kind::kForeign) {
-      if (!is_excluded) reading_.AddForeign(dependency);
+      if (is_excluded) return Ok{};
+      reading_.AddForeign(dependency);
+      if (Result<Requirement> named = dependency.ToRequirement())
+        flat.set.foreign.push_back(*std::move(named));
       return Ok{};
     }
     Requirement requirement = TRY(dependency.ToRequirement());

@@ -42,6 +42,7 @@ Status AddPdmPackage(JsonView package, JsonView listed_files, Reading& reading) 
   for (const char* system : {"git", "hg", "svn", "bzr"}) {
     if (package[system]) source.PointAtRepository(system, package[system].Text());
   }
+  source.pin.Read(package);
   if (source.kind != Dependency::Kind::kRegistry) return AddUnregistered(source, version, reading);
 
   LockedPackage locked{package["name"].Text(), version};

@@ -27,6 +27,7 @@ Result<Dependency> ReadPipenvEntry(std::string_view name, JsonView entry,
       dependency.marker = TRY(BothOf(dependency.marker, more));
     }
   }
+  dependency.pin.Read(entry);
   return dependency;
 }
 

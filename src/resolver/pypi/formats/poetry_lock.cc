@@ -38,6 +38,7 @@ Status AddPoetryPackage(JsonView package, JsonView listed_files, Reading& readin
   } else {
     source.PointAtRepository(type, package["source"]["url"].Text());
   }
+  for (const JsonView table : {package["source"], package}) source.pin.Read(table);
   return AddUnregistered(source, package["version"].Text(), reading);
 }
 

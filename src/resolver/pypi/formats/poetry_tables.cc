@@ -129,6 +129,7 @@ Result<Dependency> ReadPoetryDependency(const Reading& reading, std::string_view
   for (const char* key : {"url", "path", "file"}) {
     if (entry[key]) dependency.PointAt(entry[key].Text(), folder);
   }
+  dependency.pin.Read(entry);
   const auto alternatives = TRY(ParsePoetryConstraint(PoetryConstraintOf(entry)));
   if (alternatives.size() == 1) {
     dependency.specifier = alternatives.front();

@@ -8,6 +8,7 @@
 #include "core/digest.h"
 #include "core/pypi/marker.h"
 #include "core/pypi/requirement.h"
+#include "gate/pinned_source.h"
 #include "resolver/project_files.h"
 #include "resolver/pypi/formats/build_system.h"
 #include "resolver/pypi/formats/release_limits.h"
@@ -26,6 +27,8 @@ struct RequirementSet {
   /// Flat: included groups, and members with their extras, are replaced by what they need. Only
   /// registry requirements, with their markers not yet evaluated.
   std::vector<Requirement> requirements;
+  /// The same for what is from no index. One counts only once its source is approved.
+  std::vector<Requirement> foreign;
 };
 
 /// A file that the lockfile's own tool would fetch from where the lockfile says.
@@ -56,6 +59,10 @@ struct ForeignDependency {
   /// Such as "a git dependency".
   std::string origin;
   std::string location;
+  /// Set if it is pinned, and so can be approved.
+  std::optional<PinnedSource> source;
+  /// What a lockfile says that this gives; may be empty.
+  std::string version;
 };
 
 /// An index or a find-links place that one of the project's files names.

@@ -42,6 +42,7 @@ void Dependency::PointAt(std::string_view place, std::string_view base) {
                       Consume(place, "file:");
   if (Contains(place, "://")) {
     origin = "a URL dependency";
+    pin = SourcePin::Of(place, false);
     return;
   }
   const std::string path =
@@ -61,6 +62,7 @@ void Dependency::PointAtRepository(std::string_view system, std::string_view url
   kind = Kind::kForeign;
   origin = fmt::format("{} {} dependency", system == "hg" || system == "svn" ? "an" : "a", system);
   location = WithoutSecrets(url);
+  pin = system == "git" ? SourcePin::Of(url, true) : SourcePin();
 }
 
 Result<Requirement> Dependency::ToRequirement() const {
@@ -209,11 +211,23 @@ Status Reading::AddLocked(LockedPackage package) {
   return Ok{};
 }
 
-void Reading::AddForeign(const Dependency& dependency) {
+void Reading::AddForeign(const Dependency& dependency, const std::string& locked_version) {
   // A manifest and its lockfile spell one place differently, so the name tells repeats.
-  if (foreign_seen_.insert(dependency.name.empty() ? dependency.location : dependency.name)
-          .second) {
-    project.foreign.push_back({dependency.name, dependency.origin, dependency.location});
+  const std::string key = dependency.name.empty() ? dependency.location : dependency.name;
+  const std::optional<PinnedSource> source = dependency.pin.Source();
+  const auto [at, is_new] = foreign_at_.try_emplace(key, project.foreign.size());
+  if (is_new)
+    project.foreign.push_back({dependency.name, dependency.origin, dependency.location, source});
+  ForeignDependency& known = project.foreign[at->second];
+  // A lockfile pins what its manifest leaves open.
+  if (!known.source && project.locked) known.source = source;
+  const std::optional<Version> version = Version::Parse(locked_version);
+  if (source && known.source && known.source->pin == source->pin) {
+    if (version) known.version = version->ToString();
+  } else if (!is_new) {
+    // The project's own tool could install either, so each is judged.
+    const ForeignDependency other{dependency.name, dependency.origin, dependency.location, source};
+    if (source || project.locked) project.foreign.push_back(other);
   }
 }
 

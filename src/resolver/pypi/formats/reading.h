@@ -10,6 +10,7 @@
 
 #include "core/json_reader.h"
 #include "resolver/pypi/formats/python_project.h"
+#include "resolver/pypi/formats/source_pin.h"
 
 namespace tidegate::pypi::formats {
 
@@ -37,6 +38,7 @@ struct Dependency {
   std::string origin;
   /// For kFolder a clean path in the project, and for kForeign a place with no credential.
   std::string location;
+  SourcePin pin;
 };
 
 using Dependencies = std::vector<Dependency>;
@@ -108,7 +110,7 @@ class Reading {
 
   /// Merges repeats of a release. Refuses a second version in one environment.
   Status AddLocked(LockedPackage package);
-  void AddForeign(const Dependency& dependency);
+  void AddForeign(const Dependency& dependency, const std::string& locked_version = {});
   void AddMember(const Member& member, const OwnBuild& build);
 
   const ProjectFiles& files;
@@ -126,7 +128,8 @@ class Reading {
   std::string python_version_;
   /// Positions in `project.locked` by normalised name and version.
   std::map<std::pair<std::string, std::string>, std::size_t> locked_at_;
-  Names foreign_seen_;
+  /// Positions in `project.foreign`.
+  std::map<std::string, std::size_t> foreign_at_;
   Names members_seen_;
 };
 

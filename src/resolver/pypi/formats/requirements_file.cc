@@ -166,7 +166,10 @@ Result<Dependency> ParsePathOrUrl(std::string_view text, std::string_view base =
   const std::string_view egg = Cut(place, "egg=").second;
   dependency.name = NormalizeName(egg.substr(0, egg.find_first_of("&[=")));
   dependency.marker = TRY(ParseOptionalMarker(marker));
-  dependency.PointAt(Cut(place, "#egg=").first, base);
+  const bool is_url = Contains(place, "://") && !place.starts_with("file:");
+  dependency.PointAt(is_url ? place : Cut(place, "#egg=").first, base);
+  if (const std::string file = FilenameIn(place); is_url && egg.empty() && file.ends_with(".whl"))
+    dependency.name = NormalizeName(Cut(file, "-").first);
   return dependency;
 }
 
@@ -229,6 +232,7 @@ class RequirementsReader {
     const bool is_bare_editable = line.requirement.empty() && !Contains(text, "@");
     entry.dependency = TRY(is_bare_editable || IsPathOrUrl(text) ? ParsePathOrUrl(text)
                                                                  : Dependency::Parse(text, ""));
+    std::ranges::copy(entry.hashes, std::back_inserter(entry.dependency.pin.hashes));
     if (result.entries.size() >= limits::kPackagesInTree) {
       return Error(Code::kBadInput, "more than the limit of {} packages", limits::kPackagesInTree);
     }

@@ -52,6 +52,7 @@ Status AddUvPackage(JsonView package, Reading& reading) {
     return Error(Code::kBadInput, "{} has no source of a known kind", dependency.name)
         .Hint("run `uv lock`");
   }
+  for (const JsonView table : {source, package}) dependency.pin.Read(table);
   if (source["virtual"] && dependency.kind == Dependency::Kind::kFolder) return Ok{};
   return AddUnregistered(dependency, version, reading);
 }

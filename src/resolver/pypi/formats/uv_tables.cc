@@ -44,8 +44,10 @@ class UvSources {
     if (!TRY(ParseOptionalMarker(source["marker"].Text())).Holds(environment_)) return Ok{};
     if (source["git"]) {
       dependency.PointAtRepository("git", source["git"].Text());
+      dependency.pin.Read(source);
     } else if (source["url"] || source["path"]) {
       dependency.PointAt(source[source["url"] ? "url" : "path"].Text(), base);
+      dependency.pin.Read(source);
     } else if (source["workspace"].IsTrue()) {
       // Members are known by name. One that is not there must not be looked up on an index.
       dependency.kind = Dependency::Kind::kMember;
