@@ -73,24 +73,6 @@ std::string FindRegistry(AskProgram ask) {
   return std::string(Trim(ask("npm", {"config", "get", "registry"}, unset)));
 }
 
-InstallerSettings ReadNpmrc(std::string_view text) {
-  InstallerSettings settings;
-  for (const std::string_view line : NonEmptyLines(text)) {
-    const std::string_view key = Trim(Cut(line, "=").first);
-    if (key.empty() || key.starts_with('#') || key.starts_with(';')) continue;
-    if (key == "legacy-peer-deps") {
-      const std::vector<std::string_view> value = Words(Cut(line, "=").second, " \t\"';#");
-      settings.ignores_peers = value.empty() || value.front() == "true";
-      continue;
-    }
-    // Only a plain name is shown: the value, or a URL before the name, may hold a secret.
-    const std::string_view name = key.substr(key.rfind(':') + 1);
-    const bool is_plain = Contains(line, "=") && IsAlphanumericOr(name, "-_");
-    settings.ignored.push_back(fmt::format("{:.60}", is_plain ? name : "a malformed line"));
-  }
-  return settings;
-}
-
 }  // namespace
 
 constinit const EcosystemTraits kTraits = {
@@ -114,8 +96,6 @@ constinit const EcosystemTraits kTraits = {
     .runtime = "node",
     .find_registry = FindRegistry,
     .read_operator_settings = ReadOperatorSettings,
-    .settings_file = ".npmrc",
-    .read_settings = ReadNpmrc,
     .borrowed_hashes_table = "npm_hashes",
     .lore = {.popular = [] { return EMBEDDED_FILE(popular_npm); },
              .established = [] { return EMBEDDED_FILE(established_npm); },

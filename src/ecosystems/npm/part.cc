@@ -3,7 +3,6 @@
 #include "core/limits.h"
 #include "core/npm/traits.h"
 #include "core/text.h"
-#include "core/tree_path.h"
 #include "ecosystems/npm/entry_check.h"
 #include "ecosystems/npm/installation.h"
 #include "ecosystems/npm/manager.h"
@@ -16,36 +15,12 @@
 #include "ecosystems/npm/tool_check.h"
 #include "ecosystems/pypi/public_files.h"
 #include "resolver/npm/dependency_paths.h"
-#include "resolver/npm/lockfiles/patches.h"
 #include "resolver/npm/lockfiles/project.h"
 #include "resolver/npm/selection.h"
-#include "resolver/npm/workspace.h"
 #include "resolver/public_text.h"
 
 namespace tidegate::npm {
 namespace {
-
-/// A project's own scripts are never run, since its source is not in the image.
-void NoteOwnScripts(const ProjectFiles& files, Report& report) {
-  const Result<std::vector<ProjectFolder>> folders = LoadWorkspace(files);
-  if (!folders) return;
-  std::vector<std::string> scripts;
-  for (const ProjectFolder& folder : *folders) {
-    for (const std::string name : {"preinstall", "install", "postinstall", "prepare"}) {
-      const std::string command = folder.json["scripts"][name].Text();
-      if (OnlyRunsPatchPackage(command)) continue;
-      // These two are as a rule for git hooks, and for refusing other package managers.
-      if (!command.empty() && name != "prepare" && name != "preinstall")
-        scripts.push_back(fmt::format("`{}` of {}", name, JoinPath(folder.path, "package.json")));
-    }
-  }
-  if (!scripts.empty()) {
-    report.Note(fmt::format(
-        "The project's own scripts are not run, so the image lacks what they would make: {}. Start "
-        "a command with `npm run NAME &&` if it needs one.",
-        FirstFew(scripts)));
-  }
-}
 
 /// A copy of a lockfile, such as one from before a change, is not held against the package.json
 /// that happens to lie beside it. Nothing for any other file.
@@ -71,7 +46,7 @@ class Part : public ProjectPart {
         return Take(*std::move(copy));
     }
     source_ = Keeping(location.files, files);
-    NoteOwnScripts(location.files, work_.report);
+    location_ = location;
     Result<Project> project = Project::Load(source_, LockfileNamed(location));
     if (!project.FailedWith(Code::kNotFound)) {
       is_pinned = true;
@@ -94,6 +69,8 @@ class Part : public ProjectPart {
   Result<bool> Resolve() override {
     if (!project_ && !TRY(ResolveAfresh())) return false;
     TRY(ChooseNode(work_, source_, tree()));
+    if (location_) own_steps_ = TRY(OwnSteps::Of(*location_, tree()).As(Code::kBadInput));
+    own_steps_.NoteScripts(work_.report);
     return true;
   }
 
@@ -139,6 +116,7 @@ class Part : public ProjectPart {
       AddDependencyPaths(tree(), work_.report);
     }
     if (Blocks(work_.report.verdict())) return installed;
+    TRY(own.BuildAddons(own_steps_.folders, admitted, target_));
     if (own.HasReadSource()) is_pinned = false;
     for (const auto& [path, package] : installation_.packages)
       installed.packages.push_back(package);
@@ -243,6 +221,9 @@ class Part : public ProjectPart {
   ProjectFiles source_ = ProjectFiles::None();
   /// Whether the project's whole folder is at hand, and not only its manifests.
   bool has_source_ = false;
+  /// Nothing for specs, and for a copy of a lockfile.
+  std::optional<ProjectLocation> location_;
+  OwnSteps own_steps_;
   ResolveOptions options_;
   std::vector<PackageSpec> specs_;
 

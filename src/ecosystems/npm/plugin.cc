@@ -9,6 +9,7 @@
 #include "ecosystems/npm/archive.h"
 #include "ecosystems/npm/installers.h"
 #include "ecosystems/npm/locking.h"
+#include "ecosystems/npm/own_scripts.h"
 #include "ecosystems/npm/part.h"
 #include "ecosystems/npm/public_files.h"
 #include "ecosystems/npm/settings.h"
@@ -145,7 +146,9 @@ class NpmPlugin : public Plugin {
       std::ignore = files.read(name, limits::kMiB);
     ProjectSettings settings;
     std::ignore = npm::ReadSettings(location, settings);
-    std::ignore = Project::Load(files, LockfileNamed(location));
+    std::ignore = files.read("binding.gyp", limits::kManifestBytes);
+    if (const Result<Project> project = Project::Load(files, LockfileNamed(location)))
+      std::ignore = OwnSteps::Of(location, project->tree);
     return true;
   }
 

@@ -9,6 +9,7 @@
 #include "core/tree_path.h"
 #include "core/unicode.h"
 #include "core/yaml.h"
+#include "ecosystems/npm/own_scripts.h"
 #include "ecosystems/npm/settings.h"
 #include "resolver/npm/lockfiles/patches.h"
 #include "resolver/public_text.h"
@@ -21,21 +22,23 @@ constexpr std::string_view kReadInPackageJson =
     "name version private license bin os cpu libc engines devEngines packageManager workspaces "
     "catalog catalogs dependencies devDependencies optionalDependencies peerDependencies "
     "peerDependenciesMeta dependenciesMeta bundleDependencies bundledDependencies overrides "
-    "resolutions patchedDependencies pnpm allowScripts trustedDependencies installConfig flat";
+    "resolutions patchedDependencies pnpm allowScripts trustedDependencies installConfig flat "
+    "gypfile";
 
 Result<std::string> ReadPartsOfPackageJson(const std::string& text) {
   const JsonDocument manifest = TRY(JsonDocument::Parse(text));
   bool has_dropped = false;
   Json kept = OnlyKeys(manifest.root(), Words(kReadInPackageJson), has_dropped);
-  // All that is asked of these is whether they exist, and whether they patch packages.
+  // All that is asked of these is what kind of work they do, and whether they patch packages.
   const std::optional<std::string> patches = PatchPackageFolder(manifest.root());
   Json scripts = Json::Object();
   for (const char* name : {"preinstall", "install", "postinstall", "prepare"}) {
     const std::string command = manifest["scripts"][name].Text();
     if (patches && IsAmong(name, "prepare")) {
-      scripts.Add(name, "patch-package --patch-dir " + *patches);
+      scripts.Add(name, fmt::format("patch-package --patch-dir {} && {}", *patches,
+                                    PublicCommandFor(command)));
     } else if (!command.empty()) {
-      scripts.Add(name, OnlyRunsPatchPackage(command) ? "patch-package" : "...");
+      scripts.Add(name, PublicCommandFor(command));
     }
   }
   return has_dropped ? kept.Add("scripts", std::move(scripts)).Compact() : text;
@@ -100,7 +103,8 @@ Result<std::optional<std::string>> PublicText(const std::string& path, const std
   if (name == "bunfig.toml") return TRY(PublicParts(path, bytes, PublicBunfig));
   if (name == ".yarnrc.yml" || name == "pnpm-workspace.yaml")
     return TRY(PublicParts(path, bytes, PublicYamlSettings));
-  if (name.ends_with(".cjs") || name.ends_with(".mjs") || name.ends_with(".lockb"))
+  if (name.ends_with(".cjs") || name.ends_with(".mjs") || name.ends_with(".lockb") ||
+      name == "binding.gyp")
     return std::string();
   return std::nullopt;
 }

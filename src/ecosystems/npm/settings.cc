@@ -87,6 +87,7 @@ bool IsIgnored(const Setting& setting, const ManagerSettings& settings, const Pr
   const ToolKeys& keys = *std::ranges::find(kToolKeys, tool.tool, &ToolKeys::tool);
   if (setting.Is(kInertKeys) || setting.Is("legacy-peer-deps") || AsksForTheUsual(setting))
     return false;
+  if (setting.Is("package-lock lockfile")) return !tool.lockfile.empty();
   return !settings.Heeds(setting) ||
          !(setting.Is(keys.honoured) || (tool.has_own_lockfile && setting.Is(keys.locked)));
 }

@@ -202,6 +202,9 @@ TEST_CASE("SettingsThatWouldChangeTheInstallAreHonouredOrNamed") {
                  {"package.json", R"({"packageManager": "bun@1.3.0"})"},
                  {"bunfig.toml", "[install]\npeer = false\nexact = true\n[test]\nroot = 'a'"}}) ==
         "bunfig.toml: peer; package-lock.json: bun.lock is used instead");
+  CHECK(ignored({{".npmrc", "package-lock=false"}}).empty());
+  CHECK(ignored({{".npmrc", "package-lock=false"}, {"package-lock.json", "{}"}}) ==
+        ".npmrc: package-lock");
   // With no lockfile, nothing shows what another tool's settings would have done.
   CHECK(ignored({{"package.json", R"({"packageManager": "pnpm@10.1.0", "resolutions": {}})"},
                  {"pnpm-workspace.yaml", "packages: [a]"}}) ==

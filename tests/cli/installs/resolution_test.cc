@@ -239,7 +239,7 @@ TEST_CASE("AFolderIsLinkedUnlessOnlyACopyFindsItsPeers") {
          Folder("packages/a", "a",
                 fmt::format(R"("dependencies": {{"lib": "file:../../lib", "leaf": "{}"}})", leaf)),
          Folder("lib", "lib", kLeafPeer),
-         {{"lib/.env", "KEY=hush"}}});
+         {{".gitignore", "made.js"}, {"lib/made.js", ""}, {"lib/.env", "KEY=hush"}}});
   };
   Comparison same("pnpm", project("1"));
   CHECK(fs::is_symlink(same.Unpack(same.Build()) / "node_modules/lib"));

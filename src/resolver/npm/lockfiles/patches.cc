@@ -230,12 +230,6 @@ std::optional<std::string> PatchPackageFolder(JsonView manifest) {
   return "patches";
 }
 
-bool OnlyRunsPatchPackage(std::string_view command) {
-  Consume(command, "npx ");
-  return Cut(command, " ").first == "patch-package" &&
-         command.find_first_of(";&|") == std::string_view::npos;
-}
-
 std::vector<Patch> RecordedPatches(JsonView table, LockFormat format) {
   std::vector<Patch> patches;
   for (const auto& [selector, json] : table.Members()) {

@@ -22,8 +22,6 @@ bool IsPatchFileName(std::string_view path);
 
 /// The folder that a package.json has patch-package read on install; nothing if it does not run it.
 std::optional<std::string> PatchPackageFolder(JsonView manifest);
-/// Whether a script does nothing that applying its patches leaves undone.
-bool OnlyRunsPatchPackage(std::string_view command);
 
 /// A lockfile's copy of "patchedDependencies".
 std::vector<Patch> RecordedPatches(JsonView table, LockFormat format);
