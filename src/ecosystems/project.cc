@@ -54,7 +54,7 @@ Result<ProjectLocation> ProjectLocation::Of(const Path& location, bool is_confin
 
 Error ProjectLocation::NothingThere() const {
   return Error(Code::kBadInput,
-               "{} has no package.json, pyproject.toml, requirements.txt or lockfile",
+               "{} has no package.json, pyproject.toml, setup.py, requirements.txt or lockfile",
                files.folder.string())
       .Hint("name a project's folder, or give specs such as " + ExampleSpecs());
 }
