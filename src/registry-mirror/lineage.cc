@@ -1,5 +1,7 @@
 #include "registry-mirror/lineage.h"
 
+#include <algorithm>
+
 namespace tidegate {
 
 bool Lineage::Offer(std::size_t id, Timestamp published, bool is_compatible) {
@@ -17,7 +19,8 @@ bool Lineage::Offer(std::size_t id, Timestamp published, bool is_compatible) {
 bool TrackRecord::Offer(std::optional<Timestamp> published) {
   constexpr std::int64_t kApartSeconds = 90 * kSecondsPerDay;
   if (!published) return false;
-  if (!first_) first_ = published;
+  // A registry may list them out of order.
+  first_ = std::min(*published, first_.value_or(*published));
   if (*published - *first_ >= kApartSeconds) maintained_since_ = *published;
   return maintained_since_ == 0;
 }

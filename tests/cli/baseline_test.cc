@@ -48,6 +48,7 @@ TEST_CASE("YearsOfReleasesAnswerForAnUnfamiliarNameButNotForAMisspelling") {
   CHECK(rules_of("expresss", years) == "lookalike:review");
   CHECK(rules_of("express-official", years).empty());
   CHECK(rules_of("lodash-official", {"2016-01-01"}) == "lookalike:review unfamiliar:review");
+  CHECK(rules_of("qzx-shuffled", {"2016-03-01", "2016-01-01", "2016-05-01"}).empty());
   CHECK(rules_of("qzx-revived", {"2016-01-01", ago(10)}) == "unfamiliar:review");
   CHECK(rules_of("qzx-parked", {"2016-01-01"}) == "unfamiliar:review");
   CHECK(rules_of("qzx-burst", {"2016-01-01", "2016-01-02", "2016-01-03", "2016-01-04"}) ==
