@@ -86,14 +86,10 @@ def _try_project(trial: Trial, tests: dict[str, str] | None) -> tuple[str, int, 
         return first, len(held), f"no image: {_describe_build(status, report)}"
     if tests is None:
         return first, len(held), "not run"
-    target = "."
-    if "build" in tests:
-        trial.commands_between.append(f"build {tests['build']}")
-        status, _ = trial.run("build", *shlex.split(tests["build"]), "--tag", "tests")
-        if status != 0:
-            return first, len(held), f"no image: {_describe_failure(status)}"
-        target = "tests --input ."
-    status, _ = trial.run("run", *target.split(), "--", "sh", "-ec", tests["test"])
+    group = ["--group", tests["group"]] if "group" in tests else []
+    if group:
+        trial.commands_between.append(" ".join(group))
+    status, _ = trial.run("run", ".", *group, "--", "sh", "-ec", tests["test"])
     return first, len(held), "pass" if status == 0 else _describe_failure(status)
 
 
@@ -130,7 +126,7 @@ def main() -> None:
         rows.append([name, first, str(held), between, tested])
         note(" | ".join(rows[-1]))
 
-    print(table(["project", "first try", "names held", "commands between", "tests"], rows))
+    print(table(["project", "first try", "names held", "needs", "tests"], rows))
     print(
         f"\nOf {len(rows)}, {sum(row[1] == 'builds' for row in rows)} build at the first try, and "
         f"{sum(row[4] == 'pass' for row in rows)} pass their tests. They hold "
