@@ -110,6 +110,7 @@ def main() -> None:
     parser.add_argument("--tidegate", type=Path, default=_BENCH.parent / "build/tidegate")
     parser.add_argument("--minutes", type=int, default=60, help="the limit for each command")
     parser.add_argument("--no-tests", action="store_true", help="stop after building")
+    parser.add_argument("--keep-homes", action="store_true", help="they take gigabytes each")
     options = parser.parse_args()
     program, work = options.tidegate.resolve(), options.work.resolve()
     tests = tomllib.loads((_BENCH / "workloads/projects.toml").read_text())
@@ -119,9 +120,12 @@ def main() -> None:
     for name in options.names or sorted(p.name for p in options.folder.iterdir() if p.is_dir()):
         trial = Trial(program, work / "trials" / name, options.minutes)
         shutil.rmtree(trial.folder, ignore_errors=True)
-        shutil.copytree(home, trial.folder / "home", symlinks=True)
         shutil.copytree(options.folder / name, trial.folder / "project", symlinks=True)
+        # Unlike copytree, cp keeps the holes in a snapshot's gigabytes.
+        Command(["cp", "-a", home, trial.folder / "home"]).run()
         first, held, tested = _try_project(trial, None if options.no_tests else tests.get(name))
+        if not options.keep_homes:
+            shutil.rmtree(trial.folder / "home")
         between = ", ".join(f"`{command}`" for command in trial.commands_between)
         rows.append([name, first, str(held), between, tested])
         note(" | ".join(rows[-1]))
