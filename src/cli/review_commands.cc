@@ -261,7 +261,7 @@ void AddReviewCommands(CommandSpec root) {
       .Choice("--scripts", options->scripts, {"run", "skip"},
               "Run install scripts in microVMs to see what they do (the default), or skip them")
       .Flag("--no-downloads", options->no_downloads,
-            "Let scripts pass, but fetch nothing that they ask for")
+            "Approve nothing that would be fetched from outside a registry")
       .Does(bind(AcceptProject));
   review.Subcommand("decisions", "List the decisions on record").Does(bind(ListDecisions));
   review.Subcommand("export", "Add this home's decisions to a file")

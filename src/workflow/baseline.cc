@@ -44,6 +44,7 @@ Report CoveredBy(const BaselineRequest& request, const Report& report) {
         }))
       continue;
     for (const Finding& finding : row.findings) {
+      if (finding.rule == Rule::kPinnedSource && !request.ruling.fetches_downloads) continue;
       if (finding.review &&
           (request.rules.empty() || std::ranges::count(request.rules, finding.rule) > 0))
         covered.Add(subject, {finding}).via = row.via;

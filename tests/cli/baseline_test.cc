@@ -109,6 +109,17 @@ TEST_CASE("ABaselineLeavesANameThatAppearedAfterItWasAskedFor") {
   CHECK(world.Run({"build"}).status == 3);
 }
 
+TEST_CASE("ABaselineWithNoDownloadsApprovesNoUrlDependency") {
+  World world;
+  const std::string url = "https://files.example/kit.tgz";
+  world.WriteLock({{"", fmt::format(R"("dependencies": {{"kit": "{}"}})", url)},
+                   {"node_modules/kit",
+                    fmt::format(R"("version": "1.0.0", "resolved": "{}", "integrity": "{}")", url,
+                                IntegrityOf("kit"))}});
+  CHECK(ApprovedBy(world.Ask({"review", "baseline", "--no-downloads"})).empty());
+  CHECK(world.Ask({"vet"}).RulesOf("kit") == "pinned-source:review");
+}
+
 TEST_CASE("ARefusalOfManyPackagesIsASummaryThatEndsInOneCommand") {
   World world;
   world.EnforceNameRules();
