@@ -16,6 +16,29 @@
 namespace tidegate::npm {
 namespace {
 
+/// The first step of each path among a manifest's entry points.
+void AddEntryNames(JsonView field, std::set<std::string>& names) {
+  for (const auto& [key, member] : field.Members()) AddEntryNames(member, names);
+  for (const JsonView item : field.Items()) AddEntryNames(item, names);
+  const Result<std::string> path = CleanPath(field.Text());
+  if (path && !path->empty() && !Contains(Cut(*path, "/").first, "*"))
+    names.emplace(Cut(*path, "/").first);
+}
+
+/// Entry points that a later step makes, such as dist/, would never reach the copy at `path`. Links
+/// them, and adds their paths to `linked`.
+void LinkUnmadeEntries(const ProjectFolder& folder, const std::string& path, FileTree& copy,
+                       std::set<std::string>& linked) {
+  std::set<std::string> names;
+  for (const char* field : {"main", "module", "exports", "bin"})
+    AddEntryNames(folder.json[field], names);
+  for (const std::string& name : names) {
+    if (copy.Find(name) != nullptr || copy.Find(name + ".js") != nullptr) continue;
+    copy.Put(name, FileTree::Symlink(RelativePath(path, JoinPath(folder.path, name))));
+    linked.insert(JoinPath(folder.path, name));
+  }
+}
+
 /// JavaScript and prose are kept from the compiler, so that editing them compiles nothing again.
 bool MayShapeAddon(std::string_view path, std::string_view gyp_files) {
   const std::string_view name = BaseName(path);
@@ -69,6 +92,7 @@ Result<const FileTree*> OwnFiles::Source() {
 Status OwnFiles::AddCopies() {
   std::set<std::string> copied;
   std::set<std::string> linked;
+  std::set<std::string> unmade;
   std::vector<std::string> links;
   // In sorted order, which puts parents first.
   for (const auto& [path, folder] : installation_.copies) {
@@ -80,6 +104,7 @@ Status OwnFiles::AddCopies() {
     const FileTree* found = has_source_ ? FindThroughLinks(*TRY(Source()), folder) : nullptr;
     if (found != nullptr && found->is_directory()) {
       installation_.modules.Fill(path, *found, std::move(manifest));
+      if (own) LinkUnmadeEntries(*own, path, installation_.modules.FolderOf(path), unmade);
       copied.insert(JoinPath(".", folder));
       continue;
     }
@@ -97,6 +122,12 @@ Status OwnFiles::AddCopies() {
         "The image holds a copy of {}, without what git ignores, since a link would find other "
         "peers than the package manager's copy. Build again after changing it.",
         FirstFew(copied)));
+  }
+  if (!unmade.empty()) {
+    work_.report.Note(fmt::format(
+        "Warning: the source has no {} yet, so the copy links to it. Code there finds the folder's "
+        "own peers, until a command puts real files in the link's place.",
+        FirstFew(unmade)));
   }
   if (!linked.empty()) {
     work_.report.Note(fmt::format(

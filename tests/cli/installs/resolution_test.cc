@@ -251,6 +251,12 @@ TEST_CASE("AFolderIsLinkedUnlessOnlyACopyFindsItsPeers") {
   const Path copy = other.Unpack(other.Build()) / "packages/a/node_modules/lib";
   CHECK(Must(ListDirectory(copy)) == std::vector{copy / "own.js", copy / "package.json"});
   CHECK(Slurp(copy / "own.js") == "changed");
+
+  other.WriteAll(Folder("lib", "lib",
+                        R"("exports": {".": {"import": "./dist/a.js", "require": "./own.js"}})"));
+  CHECK_CONTAINS(other.Run({"build"}).err, "the source has no lib/dist yet");
+  other.Unpack(other.Build());
+  CHECK(fs::read_symlink(copy / "dist") == "../../../../lib/dist");
 }
 
 TEST_CASE("AFolderThatGainedADependencyMakesTheLockfileOutOfDate") {
