@@ -132,6 +132,12 @@ TEST_CASE("UrlDependencyIsNeverFetchedEvenIfPolicyAllowsItsRule") {
   const std::string url = "\"" + elsewhere.url() + "a/-/a-1.0.0.tgz\"";
   world.WriteLock({{"", R"("dependencies": {"a": )" + url + "}"},
                    {"node_modules/a", world.registry().EntryFor("a") + R"(, "resolved": )" + url}});
+  world.SetPolicy("rules.source", R"("allow")");
+  CHECK(Refused(world, 3).RulesOf("a") == "pinned-source:review");
+
+  world.WriteLock({{"", R"("dependencies": {"a": )" + url + "}"},
+                   {"node_modules/a", R"("version": "1.0.0", "resolved": )" + url}});
+  world.SetPolicy("rules.source", R"("deny")");
   CHECK_CONTAINS(Refused(world, 1).FindingOf("a")["message"].Text(), "a URL dependency");
   world.SetPolicy("rules.source", R"("allow")");
   CHECK(Refused(world, 4).RulesOf("a") == "could-not-check:error");

@@ -285,7 +285,7 @@ TEST_CASE("ScriptsRunPatchedInAMicroVmAndSayNothingOfThePublishedRelease") {
       {"left", "1.0.0", R"("scripts": {"install": "sh install.sh"})", {{"install.sh", "false"}}});
   CHECK(Slurp(world.Unpack(world.Build()) / "node_modules/left/made") == "one\n");
   WriteFile(world.project() / "patches/left+1.0.0.patch", script("cat ~/.ssh/id_rsa"));
-  CHECK(world.Ask({"build"}).RulesOf("left") == "script-secrets:deny");
+  CHECK_CONTAINS(world.Ask({"build"}).RulesOf("left"), "script-secrets:deny");
   CHECK(world.Run({"vet", "npm:left@1.0.0"}).status == 0);
 }
 

@@ -89,7 +89,7 @@ wheels/d-1-py3-none-any.whl
 -e ../e
 )")));
   CHECK(ForeignOf(project) ==
-        "a, a git dependency, git+https://git.example/a.git@v1\n"
+        "a, a git dependency, git+https://git.example/a.git@v1#egg=a\n"
         "b, a URL dependency, https://files.example/b.zip#sha256=00\n"
         ", a local archive, wheels/d-1-py3-none-any.whl\n"
         ", a path outside the project, ../e\n");
