@@ -32,7 +32,9 @@ std::set<Release> ReleasesToAskAbout(Context& context, const ImageRecord& record
   const bool is_pulled = !PulledFrom(record).empty();
   for (const JsonView json : (*evidence)["facts"].Items()) {
     const Result<Candidate> candidate = CandidateFromJson(json);
-    if (!candidate || PluginFor(candidate->release.package.ecosystem()) == nullptr) continue;
+    if (!candidate || candidate->source ||
+        PluginFor(candidate->release.package.ecosystem()) == nullptr)
+      continue;
     if (!is_pulled || HasCachedListing(context, candidate->release.package))
       releases.insert(candidate->release);
   }

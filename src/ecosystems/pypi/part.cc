@@ -276,7 +276,8 @@ class Part : public ProjectPart {
   std::vector<Release> Pinned() const override {
     std::vector<Release> pinned;
     for (const LockedPackage& locked : project_.locked.value_or(std::vector<LockedPackage>())) {
-      if (const Result<PackageId> package = PackageId::Parse(kEcosystem, locked.name))
+      const Result<PackageId> package = PackageId::Parse(kEcosystem, locked.name);
+      if (package && (!work_ || work_->catalog.SubstituteFor(*package) == nullptr))
         pinned.push_back({*package, locked.version});
     }
     return pinned;

@@ -43,8 +43,9 @@ TEST_CASE("BerryAndUvRunCommandsAndInstallNothing") {
   if (!World::CanBootVms()) return;
   PythonWorld world(World::Runtime::kReal);
   WriteTwoVersionWorkspace(world, "yarn@" + PublishClient(world, "berry", "yarn", {"bin/yarn.js"}));
-  world.Write("package.json", ReplaceAll(Slurp(world.project() / "package.json"), R"("greet": "2.0.0")",
-                                         R"("greet": "patch:greet@npm%3A2.0.0#~/a.patch")"));
+  world.Write("package.json",
+              ReplaceAll(Slurp(world.project() / "package.json"), R"("greet": "2.0.0")",
+                         R"("greet": "patch:greet@npm%3A2.0.0#~/a.patch")"));
   world.Write("a.patch",
               "diff --git a/greet.sh b/greet.sh\n--- a/greet.sh\n+++ b/greet.sh\n@@ -1,2 +1,3 @@\n"
               " #!/bin/sh\n+printf 'patched '\n echo greet 2.0.0\n\\ No newline at end of file\n");
@@ -72,7 +73,8 @@ TEST_CASE("BerryAndUvRunCommandsAndInstallNothing") {
       {"run", ".", "--patch", world.scratch("patch"), "--", "sh", "-ec",
        "yarn greet; cd member; yarn test; uv run python -c 'import left; print(left.__file__)'"});
   INFO(output.err);
-  CHECK(output.out == "patched greet 2.0.0\ngreet 1.0.0\n/opt/venv/lib/python3.13/site-packages/left.py\n");
+  CHECK(output.out ==
+        "patched greet 2.0.0\ngreet 1.0.0\n/opt/venv/lib/python3.13/site-packages/left.py\n");
   CHECK(Slurp(world.scratch("patch")).empty());
 }
 

@@ -35,6 +35,7 @@ void CheckBuildsOnlyOnceApproved(SourceWorld& world, const std::string& packages
   CHECK(world.Run({"vet"}).status == 0);
   const std::string image = world.Build();
   CHECK(world.PackagesOf(image) == packages);
+  CHECK(world.Run({"audit"}).status == 0);
   CHECK(world.Requests("far") == 0);
   REQUIRE(world.Run({"review", "revoke", "pypi:far"}).status == 0);
   CHECK(world.Ask({"image", "verify", image}).RulesOf("far") == "pinned-source:review");
