@@ -268,6 +268,12 @@ class RangeCheck {
     if (is_direct && IsReplaced(path, name)) return false;
     if (is_direct) direct_.insert(name);
     if (!IsChosenAgain(tree, entry, edge)) return !edge.to.empty();
+    // The tool keeps such a pin, though pnpm chooses again once it has other reason to resolve.
+    if (!is_direct && IsOutOfRange(tree, entry, edge) && !Lists(installer_.update, name) &&
+        !overrides_.contains(name)) {
+      if (has_ranges && tree.format == LockFormat::kPnpm) Want(name, edge.dependency->spec, false);
+      return true;
+    }
     if (is_direct) {
       const Status wanted = WantListed(path, name, *edge.dependency);
       if (!wanted) run_.report.Fail(wanted.error());

@@ -244,6 +244,10 @@ TEST_CASE("AVersionOutsideItsRangeInBunsLockfileWaitsForAReviewer") {
   CHECK(reply.RulesOf("leaf") == "out-of-range:review");
   CHECK(reply.FindingOf("leaf")["message"].Text() ==
         "the lockfile pins this version, but stem@1.0.0 needs leaf@^2");
+  const Json event = Json::Object({{"cwd", world.project().string()},
+                                   {"tool_name", "Bash"},
+                                   {"tool_input", Json::Object({{"command", "bun install"}})}});
+  CHECK_CONTAINS(world.Run({"hook", "claude"}, event.Compact()).out, "out-of-range");
   REQUIRE(world.Run({"review", "approve", "npm:leaf@1.0.0", "--reason", "seen"}).status == 0);
   CHECK_CONTAINS(Slurp(world.Unpack(world.Build()) / "node_modules/leaf/package.json"), "1.0.0");
 }
