@@ -13,9 +13,9 @@ ProjectFiles FilesIn(const FileTree& tree, const Path& folder) {
   };
   const auto list = [&tree](bool wants_folders, std::string_view path) {
     std::vector<std::string> names;
-    const FileTree* folder = tree.Find(path);
-    if (!folder) return names;
-    for (const auto& [name, child] : folder->children()) {
+    const FileTree* listed = tree.Find(path);
+    if (!listed) return names;
+    for (const auto& [name, child] : listed->children()) {
       if (child.is_directory() == wants_folders) names.push_back(name);
     }
     return names;
