@@ -34,6 +34,11 @@ void WriteTwoVersionWorkspace(PythonWorld& world, const std::string& manager) {
       R"({"name": "member", "scripts": {"test": "greet"}, "dependencies": {"greet": "1.0.0"}})");
 }
 
+/// The seed's lock has no such table, and would keep its image as it is.
+void LetLockPinManagers(PythonWorld& world) {
+  world.Write("tidegate.lock", Slurp(world.project() / "tidegate.lock") + "\n[package_managers]\n");
+}
+
 std::vector<std::string> ClientOptions(const World& world) {
   return {"HOME=" + world.scratch("client").string(), "YARN_ENABLE_TELEMETRY=0",
           "YARN_UNSAFE_HTTP_WHITELIST=127.0.0.1", "npm_config_update_notifier=false"};
@@ -42,6 +47,7 @@ std::vector<std::string> ClientOptions(const World& world) {
 TEST_CASE("BerryAndUvRunCommandsAndInstallNothing") {
   if (!World::CanBootVms()) return;
   PythonWorld world(World::Runtime::kReal);
+  LetLockPinManagers(world);
   WriteTwoVersionWorkspace(world, "yarn@" + PublishClient(world, "berry", "yarn", {"bin/yarn.js"}));
   world.Write("package.json",
               ReplaceAll(Slurp(world.project() / "package.json"), R"("greet": "2.0.0")",
@@ -81,6 +87,7 @@ TEST_CASE("BerryAndUvRunCommandsAndInstallNothing") {
 TEST_CASE("PnpmNeitherInstallsNorSwitchesVersionBeforeAScript") {
   if (!World::CanBootVms()) return;
   PythonWorld world(World::Runtime::kReal);
+  LetLockPinManagers(world);
   const std::string version =
       PublishClient(world, "pnpm", "pnpm", {"bin/pnpm.cjs", "dist/pnpm.cjs"});
   WriteTwoVersionWorkspace(world, "pnpm@" + version);

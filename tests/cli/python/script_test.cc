@@ -1,4 +1,5 @@
 #include "cli/python/python_world.h"
+#include "core/toml.h"
 #include "resolver/pypi/formats/inline_metadata.h"
 #include "support/catch.h"
 
@@ -59,15 +60,24 @@ import sys, left, beside
 print(left.VERSION, sys.argv[1:])
 sys.exit(beside.STATUS)
 )");
-  const ProcessOutput output = world.Run(
-      {"run", "jobs/my job.py", "--timeout", "200", "--name", "a b", "--json", "--", "c"});
+  // A script has no tidegate.lock, so it needs Debian's indexes, which only the seed has.
+  const Path seed = World::Program().parent_path() / "test-seed/home";
+  std::filesystem::copy(seed / "metadata", world.home() / "metadata",
+                        std::filesystem::copy_options::recursive);
+  REQUIRE(world.Run({"inspect", "pypi:left<2"}).status == 0);
+  const JsonDocument upstreams = Must(ParseToml(Slurp(seed / "upstreams.toml")));
+  for (const auto& [key, url] : upstreams["debian"].Members())
+    world.SetPolicy(fmt::format("debian.{}", key), url.Dump());
+
+  const ProcessOutput output = world.Run({"--offline", "run", "jobs/my job.py", "--timeout", "200",
+                                          "--name", "a b", "--json", "--", "c"});
   INFO(output.err);
   CHECK(output.out == "1.0 ['--name', 'a b', '--json', '--', 'c']\n");
   CHECK(output.status == 7);
   CHECK_FALSE(Exists(world.project() / "jobs/tidegate.lock"));
 
   world.Write("plain.py", "import sys\nprint(sys.argv[1:])\n");
-  CHECK(world.Run({"run", "plain.py", "--", "--help"}).out == "['--help']\n");
+  CHECK(world.Run({"--offline", "run", "plain.py", "--", "--help"}).out == "['--help']\n");
 }
 
 }  // namespace
