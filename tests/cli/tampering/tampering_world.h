@@ -20,12 +20,12 @@ struct TamperingWorld : PythonWorld {
     std::filesystem::remove_all(own_home);
     WriteFile(own_home / ".npmrc",
               "audit=false\nupdate-notifier=false\nregistry=" + registry().url());
-    std::vector<std::string> variables = {"HOME=" + own_home.string(),
-                                          "DO_NOT_TRACK=1",
-                                          "UV_NO_CONFIG=1",
-                                          "npm_config_registry=" + registry().url(),
-                                          "UV_DEFAULT_INDEX=" + index.url(),
-                                          "UV_PYTHON=" + (Clients() / "venv/bin/python").string()};
+    std::vector<std::string> settings = {"HOME=" + own_home.string(),
+                                         "DO_NOT_TRACK=1",
+                                         "UV_NO_CONFIG=1",
+                                         "npm_config_registry=" + registry().url(),
+                                         "UV_DEFAULT_INDEX=" + index.url(),
+                                         "UV_PYTHON=" + (Clients() / "venv/bin/python").string()};
     const std::map<std::string, std::vector<std::string>> own_variables = {
         {"yarn",
          {"YARN_REGISTRY=" + registry().url(), "YARN_DISABLE_SELF_UPDATE_CHECK=true",
@@ -34,10 +34,10 @@ struct TamperingWorld : PythonWorld {
          {"YARN_NPM_REGISTRY_SERVER=" + registry().url(), "YARN_ENABLE_TELEMETRY=0",
           "YARN_UNSAFE_HTTP_WHITELIST=127.0.0.1", "YARN_NODE_LINKER=node-modules"}}};
     if (const auto own = own_variables.find(client); own != own_variables.end()) {
-      variables.insert(variables.end(), own->second.begin(), own->second.end());
+      settings.insert(settings.end(), own->second.begin(), own->second.end());
     }
     const ProcessOutput output =
-        RunTool((Clients() / "bin" / client).string(), std::move(arguments), project(), variables);
+        RunTool((Clients() / "bin" / client).string(), std::move(arguments), project(), settings);
     INFO(client << ": " << output.out << output.err);
     REQUIRE(output.status == 0);
   }
