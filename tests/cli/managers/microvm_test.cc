@@ -21,10 +21,11 @@ std::string PublishClient(World& world, const std::string& folder, const std::st
 /// The root and its member each depend on another version of one command.
 void WriteTwoVersionWorkspace(PythonWorld& world, const std::string& manager) {
   for (const std::string version : {"1.0.0", "2.0.0"}) {
-    world.registry().Publish({"greet",
-                              version,
-                              R"("bin": {"greet": "greet.sh"})",
-                              {{"greet.sh", "#!/bin/sh\necho greet " + version}}});
+    world.registry().Publish(
+        {"greet",
+         version,
+         R"("bin": {"greet": "greet.js"})",
+         {{"greet.js", "#!/usr/bin/env node\nconsole.log('greet " + version + "')"}}});
   }
   world.Write("package.json", fmt::format(R"({{"name": "app", "packageManager": "{}",
     "workspaces": ["member"], "dependencies": {{"greet": "2.0.0"}}}})",
@@ -53,8 +54,9 @@ TEST_CASE("BerryAndUvRunCommandsAndInstallNothing") {
               ReplaceAll(Slurp(world.project() / "package.json"), R"("greet": "2.0.0")",
                          R"("greet": "patch:greet@npm%3A2.0.0#~/a.patch")"));
   world.Write("a.patch",
-              "diff --git a/greet.sh b/greet.sh\n--- a/greet.sh\n+++ b/greet.sh\n@@ -1,2 +1,3 @@\n"
-              " #!/bin/sh\n+printf 'patched '\n echo greet 2.0.0\n\\ No newline at end of file\n");
+              "diff --git a/greet.js b/greet.js\n--- a/greet.js\n+++ b/greet.js\n@@ -1,2 +1,3 @@\n"
+              " #!/usr/bin/env node\n+process.stdout.write('patched ');\n console.log('greet "
+              "2.0.0')\n\\ No newline at end of file\n");
   world.Write("yarn.lock", "");
   world.Write(".yarnrc.yml", "npmRegistryServer: " + world.registry().url() + "\n");
   REQUIRE(RunTool((World::Clients() / "bin/berry").string(), {"install", "--mode=update-lockfile"},

@@ -104,6 +104,16 @@ package = [
   CHECK_CONTAINS(RefusalOf({{"pdm.lock", "metadata.lock_version='5.0'"}}), "newer than 4");
 }
 
+TEST_CASE("Python pdm.lock may list an extra that it pins only in part") {
+  SampleFiles files =
+      AppOf(R"(optional-dependencies = {all = ["app[fast,slow]"], fast = ["f"], slow = ["s"]})");
+  files["pdm.lock"] = R"(metadata = {lock_version = "4.5.0", groups = ["default", "all", "fast"]}
+package = [{name = "f", version = "1", groups = ["all", "fast"]}])";
+  const auto project = Must(LoadSample(files));
+  CHECK(LockedOf(project) == "f@1");
+  CHECK(Join(project.ignored, "; ") == "pdm.lock: the extra all, which it pins only in part");
+}
+
 TEST_CASE("Python projects' own release ages are read in each spelling") {
   constexpr Timestamp kToday = 1'000'000'000;
   const std::map<std::string, Timestamp> cases = {{"'2001-01-01T00:00:00Z'", 978'307'200},

@@ -111,6 +111,25 @@ Status DemandOfPdmTargets(JsonView metadata, Reading& reading) {
   return Ok{};
 }
 
+/// A lockfile may list an extra that gathers others, and lack what those need.
+bool PinsAllOfExtra(const Names& pinned, const std::string& extra, const Declared& declared,
+                    const Reading& reading) {
+  Names seen;
+  for (std::vector<std::string> pending = {extra}; !pending.empty();) {
+    const auto found = declared.extras.find(pending.back());
+    pending.pop_back();
+    if (found == declared.extras.end() || !seen.insert(found->first).second) continue;
+    for (const Dependency& need : found->second) {
+      if (need.name == declared.name) {
+        pending.insert(pending.end(), need.extras.begin(), need.extras.end());
+      } else if (reading.Wants(need.marker) && !pinned.contains(need.name)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Status ReadPdmTables(JsonView pyproject, Declared& declared) {
@@ -136,16 +155,26 @@ Status TakePdmDefaults(const Reading& reading, Declared& declared) {
   declared.default_groups.clear();
   if (reading.selection.omit_dev) return Ok{};
   std::vector<std::string> locked;
+  Names pinned;
   if (reading.project.lockfile == "pdm.lock") {
-    if (const auto lock = TRY(ReadDocument(reading.files, "pdm.lock", limits::kProjectFileBytes)))
+    if (const auto lock = TRY(ReadDocument(reading.files, "pdm.lock", limits::kProjectFileBytes))) {
       locked = NamesIn((*lock)["metadata"]["groups"]);
+      for (const JsonView package : (*lock)["package"].Items())
+        pinned.insert(NormalizeName(package["name"].Text()));
+    }
   }
   for (const auto& [name, unused] : declared.groups) {
     if (locked.empty() || std::ranges::count(locked, name) > 0)
       declared.default_groups.insert(name);
   }
   for (const std::string& name : locked) {
-    if (declared.extras.contains(name)) declared.default_extras.insert(name);
+    if (!declared.extras.contains(name)) continue;
+    if (PinsAllOfExtra(pinned, name, declared, reading)) {
+      declared.default_extras.insert(name);
+    } else {
+      declared.ignored.push_back(
+          fmt::format("pdm.lock: the extra {}, which it pins only in part", name));
+    }
   }
   return Ok{};
 }
