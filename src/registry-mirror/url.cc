@@ -20,8 +20,8 @@ std::string PartOf(CURLU* url, CURLUPart part, unsigned flags = 0) {
 
 bool IsUsualInPath(std::string_view name) {
   constexpr auto kFolders = std::to_array<std::string_view>(
-      {"", "-", "+simple", "api", "artifactory", "debian", "debian-security", "files", "packages",
-       "repository", "simple", "v2"});
+      {"", "-", "+simple", "api", "artifactory", "conda-forge", "debian", "debian-security",
+       "files", "packages", "repository", "simple", "v2"});
   constexpr auto kEndings = std::to_array<std::string_view>(
       {".tgz", ".tar.gz", ".whl", ".zip", ".metadata", ".deb", ".json"});
   return std::ranges::count(kFolders, name) > 0 ||

@@ -43,7 +43,9 @@ void PublishStandIns(NpmRegistry& registry, PypiIndex& index) {
 /// Gives the shell's user the world's home in the default place, and its upstreams as if npm, pip
 /// and apt had named them, which leaves the policy to the guide.
 void MoveIn(World& world, const Path& user) {
-  REQUIRE(world.Run({"image", "rm", "empty"}).status == 0);
+  const Reply seeded = world.Ask({"image", "ls"});
+  for (const JsonView image : seeded.json["images"].Items())
+    REQUIRE(world.Run({"image", "rm", image["image"].Text()}).status == 0);
   const Path home = user / ".local/share/tidegate";
   fs::create_directories(home.parent_path());
   fs::rename(world.home(), home);
@@ -58,6 +60,7 @@ npm.registry = "{0}"
 pypi.index = "{0}simple/"
 debian.mirror = "{0}debian/"
 debian.security_mirror = "{0}debian-security/"
+conda.channel = "{0}conda-forge/"
 )",
                                                  world.registry().url()));
 }
