@@ -25,7 +25,7 @@ class Trial:
     program: Path
     folder: Path
     minutes: int
-    commands_between: list[str] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
 
     def run(self, *arguments: str) -> tuple[int | None, str]:
         """The exit status, or None if time ran out, and what went to stdout."""
@@ -77,7 +77,7 @@ def _try_project(trial: Trial, tests: dict[str, str] | None) -> tuple[str, int, 
     first = _describe_build(status, report)
     held = {each["name"] for each in report.get("packages", []) if each["verdict"] == "review"}
     if status == _WAITS_FOR_REVIEW:
-        trial.commands_between.append("review baseline")
+        trial.needs.append("review baseline")
         # A benchmark asks no site but the machine's registries.
         _, output = trial.run("--json", "review", "baseline", "--no-downloads")
         held |= {each["name"] for each in json.loads(output or "{}").get("decisions", [])}
@@ -86,10 +86,10 @@ def _try_project(trial: Trial, tests: dict[str, str] | None) -> tuple[str, int, 
         return first, len(held), f"no image: {_describe_build(status, report)}"
     if tests is None:
         return first, len(held), "not run"
-    group = ["--group", tests["group"]] if "group" in tests else []
-    if group:
-        trial.commands_between.append(" ".join(group))
-    status, _ = trial.run("run", ".", *group, "--", "sh", "-ec", tests["test"])
+    options = tests.get("options", "")
+    if options:
+        trial.needs.append(options)
+    status, _ = trial.run("run", ".", *options.split(), "--", "sh", "-ec", tests["test"])
     return first, len(held), "pass" if status == 0 else _describe_failure(status)
 
 
@@ -126,7 +126,7 @@ def main() -> None:
         first, held, tested = _try_project(trial, None if options.no_tests else tests.get(name))
         if not options.keep_homes:
             shutil.rmtree(trial.folder / "home")
-        between = ", ".join(f"`{command}`" for command in trial.commands_between)
+        between = ", ".join(f"`{command}`" for command in trial.needs)
         rows.append([name, first, str(held), between, tested])
         note(" | ".join(rows[-1]))
 
