@@ -83,9 +83,10 @@ std::string DescribeByRule(const Report& report, Verdict verdict) {
   }
   std::string text =
       fmt::format("{} {}\n", NameOf(verdict), Count(report.Count(verdict), "package"));
-  for (const auto& [rule, subjects] : by_rule)
+  for (const auto& [rule, subjects] : by_rule) {
     text += fmt::format("  {} ({}): {}\n", NameOf(rule), subjects.size(),
                         Printable(FirstFew(subjects)));
+  }
   return text;
 }
 

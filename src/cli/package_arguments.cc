@@ -74,9 +74,10 @@ Result<PackageSource> PackageArguments::Source() const {
   if (other == arguments.end()) {
     std::vector<std::string> specs;
     std::ranges::transform(arguments, std::back_inserter(specs), WithoutSecrets);
-    if (!SelectsPythonParts())
+    if (!SelectsPythonParts()) {
       return PackageSource{.specs = std::move(specs),
                            .selection = {.runtimes = selection.runtimes}};
+    }
     return Error(Code::kBadInput, "--group, --extra and --package are for projects")
         .Hint(kExtrasHint);
   }

@@ -145,9 +145,10 @@ Result<UpstreamDiscovery::Found> UpstreamDiscovery::LoadOrAsk(const Question& qu
   Found found = TRY(FoundAt(*std::move(url), scopes));
   progress_.Note(fmt::format("Using {} as [{}] {}, as {} does (saved in {})", found.url.Redacted(),
                              question.table, question.key, question.tool, file_.string()));
-  for (const auto& [scope, own] : found.scopes)
+  for (const auto& [scope, own] : found.scopes) {
     progress_.Note(
         fmt::format("Using {} for {}, as {} does", own.Redacted(), scope, question.tool));
+  }
   return found;
 }
 

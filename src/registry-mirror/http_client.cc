@@ -38,7 +38,7 @@ std::chrono::milliseconds Backoff(std::int64_t attempt) {
 
 Error Refusal(const Upstream& upstream, const HttpRequest& request, const HttpResponse& response) {
   if (response.status == 404 || response.status == 410)
-    return Error(Code::kNotFound, "HTTP {}", response.status);
+    return {Code::kNotFound, "HTTP {}", response.status};
   // Only the words of a server that the operator chose are shown, and a form may hold a secret.
   const bool is_quotable = upstream.is_in_policy &&
                            response.url.origin() == upstream.url.origin() &&

@@ -193,7 +193,7 @@ class Configuring {
   /// A program may need the folder for its log, but not what a script logged there.
   static bool IsKept(std::string_view path, Change::Kind kind) {
     const bool is_log = IsWithin(path, "var/log") || path.ends_with(".log");
-    return !IsLeftover(path) && !(is_log && kind == Change::Kind::kFile);
+    return !IsLeftover(path) && (!is_log || kind != Change::Kind::kFile);
   }
 
   static void Apply(const Change& change, FileTree& root) {

@@ -53,6 +53,17 @@ Report CoveredBy(const BaselineRequest& request, const Report& report) {
   return covered;
 }
 
+/// Those of `covered` that are not in `seen`, which gains them.
+std::set<ReviewKey> TakeNewKeys(const Report& covered, std::set<ReviewKey>& seen) {
+  std::set<ReviewKey> keys;
+  for (const auto& [subject, row] : covered.rows()) {
+    for (const Finding& finding : row.findings) {
+      if (finding.review && seen.insert(*finding.review).second) keys.insert(*finding.review);
+    }
+  }
+  return keys;
+}
+
 }  // namespace
 
 Result<Baseline> MakeBaseline(const std::function<Result<std::unique_ptr<Context>>()>& open_home,
@@ -76,12 +87,7 @@ Result<Baseline> MakeBaseline(const std::function<Result<std::unique_ptr<Context
     if (round == 0 && (report.error() || report.Count(Verdict::kError) > 0)) break;
 
     const Report covered = CoveredBy(request, report);
-    std::set<ReviewKey> keys;
-    for (const auto& [subject, row] : covered.rows()) {
-      for (const Finding& finding : row.findings) {
-        if (approved.insert(*finding.review).second) keys.insert(*finding.review);
-      }
-    }
+    const std::set<ReviewKey> keys = TakeNewKeys(covered, approved);
     if (keys.empty() ? builds || !needs_build : !confirm(covered)) break;
     if (keys.empty()) continue;
     std::ranges::move(TRY(ApplyRuling(*context, keys, request.ruling)),

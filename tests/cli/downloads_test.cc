@@ -213,8 +213,9 @@ TEST_CASE("WhatAScriptLeavesInItsOwnPlacesIsKeptAndTheRestIsNamed") {
   CHECK_CONTAINS(reply.FindingOf("squatter")["message"].Text(), "~/.cache/Viewer");
   CHECK(world
             .Run({"run", reply.json["image"].Text(), "--", "sh", "-c",
-                  "cat node_modules/.orm/index.js; cd; . .cache/Viewer/link; . .drivers/it; "
-                  "echo .cache/* .cache/*/*"})
+                  std::string(
+                      "cat node_modules/.orm/index.js; cd; . .cache/Viewer/link; . .drivers/it; ") +
+                      "echo .cache/* .cache/*/*"})
             .out == "made\nviewing\nviewing\n.cache/Viewer .cache/Viewer/it .cache/Viewer/link\n");
 }
 

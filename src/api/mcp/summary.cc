@@ -51,6 +51,15 @@ void AddFinding(JsonView package, JsonView finding, bool in_full, std::string& t
 }
 
 /// Adds the report to a summary whose headline is written.
+void AddRuntimes(JsonView report, Summary& summary) {
+  for (const Interpreter* each : kInterpreters) {
+    const std::string version = LeadingNumbers(report["runtimes"][each->name]["version"].Text());
+    if (version.empty()) continue;
+    summary.structured.Add(each->name, version);
+    summary.text += fmt::format("\n{}={}", each->name, version);
+  }
+}
+
 Status AddReport(JsonView report, bool in_full, std::string_view name, Summary& summary) {
   if (!ReadReport(report)) {
     return Error(Code::kUnavailable, "the server's answer is not a report")
@@ -81,12 +90,7 @@ Status AddReport(JsonView report, bool in_full, std::string_view name, Summary& 
     summary.structured.Add("more_findings", count - kMostFindings);
     summary.text += fmt::format("\n{} more findings are left out.", count - kMostFindings);
   }
-  for (const Interpreter* each : kInterpreters) {
-    const std::string version = LeadingNumbers(report["runtimes"][each->name]["version"].Text());
-    if (version.empty()) continue;
-    summary.structured.Add(each->name, version);
-    summary.text += fmt::format("\n{}={}", each->name, version);
-  }
+  AddRuntimes(report, summary);
   std::vector<std::string> notes = report["notes"].Strings();
   // The last are about the check as a whole, such as a feed that it lacked.
   if (notes.size() > kMostFindings) notes.erase(notes.begin(), notes.end() - kMostFindings);

@@ -220,9 +220,10 @@ class ManagerFetcher {
       if (!known || !Add(*known, manager)) return false;
       manager.links.emplace_back(manager.release, known->candidate.release);
       manager.commands.clear();
-      for (const std::string_view command : Words(native->commands))
+      for (const std::string_view command : Words(native->commands)) {
         manager.commands.emplace(command,
                                  JoinPath(PlaceOf(known->candidate.release), native->program));
+      }
       break;
     }
     return true;

@@ -216,7 +216,8 @@ std::optional<std::int64_t> SecondsIn(std::string_view text, std::int64_t unit_s
     unit_seconds = unit->second;
   }
   const double seconds = number * static_cast<double>(unit_seconds);
-  if (!(number >= 0 && seconds <= kLongestSeconds)) return std::nullopt;
+  const bool is_in_range = number >= 0 && seconds <= kLongestSeconds;  // False for NaN.
+  if (!is_in_range) return std::nullopt;
   return static_cast<std::int64_t>(seconds);
 }
 

@@ -38,6 +38,15 @@ void ApplyInProject(const Change& change, FileTree& project) {
   project.MakeDirectory(change.path);
 }
 
+bool IsOwnFile(const std::string& file, const std::string& package) {
+  return file != package && IsWithin(file, package) &&
+         !IsWithin(file, JoinPath(package, "node_modules"));
+}
+
+std::string AsSeenFrom(const std::string& package, const std::string& file) {
+  return file.starts_with("~/") ? file : RelativePath(package, file);
+}
+
 }  // namespace
 
 std::vector<std::string> ScriptChanges::WatchedFor(const std::string& path,
@@ -90,13 +99,12 @@ void ScriptChanges::Apply(const std::string& path, const ScriptOwner& owner,
     const auto grant = std::ranges::find_if(
         granted, [&](const std::string& place) { return IsWithin(change.path, place); });
     const bool is_granted = grant != granted.end();
-    const bool is_own = change.path != path && IsWithin(change.path, path) &&
-                        !IsWithin(change.path, JoinPath(path, "node_modules"));
+    const bool is_own = IsOwnFile(change.path, path);
     const std::string_view place = is_granted ? std::string_view(*grant) : PlaceOf(change.path);
     if (!is_own && place.empty()) continue;
 
     if (change.kind == Change::Kind::kSymlink && !IsSafeLink(change, place)) {
-      run.dropped_links.push_back(is_in_home ? change.path : RelativePath(path, change.path));
+      run.dropped_links.push_back(AsSeenFrom(path, change.path));
     } else if (is_own || (is_granted && !is_in_home)) {
       ApplyInProject(change, installation_.modules.FolderOf(""));
     } else if (IsLeaf(change)) {

@@ -55,8 +55,8 @@ std::set<PackageId> NeededFor(const Work& work, const PackageSet& set, Roots roo
   return needed;
 }
 
-Pylock PylockOf(const Work& work, const PythonProject& project, const PackageSet& set) {
-  Pylock lock{.target = work.target};
+std::map<PackageId, PylockPackage> PackagesToPin(const Work& work, const PythonProject& project,
+                                                 const PackageSet& set) {
   std::set<Hash> pinned;
   for (const LockedPackage& locked : project.locked.value_or(std::vector<LockedPackage>()))
     pinned.insert(locked.hashes.begin(), locked.hashes.end());
@@ -73,7 +73,12 @@ Pylock PylockOf(const Work& work, const PythonProject& project, const PackageSet
       work.report.Add(release, {work.context.admission.Explain(files.error())});
     }
   }
+  return packages;
+}
 
+Pylock PylockOf(const Work& work, const PythonProject& project, const PackageSet& set) {
+  Pylock lock{.target = work.target};
+  std::map<PackageId, PylockPackage> packages = PackagesToPin(work, project, set);
   const auto lacks_token = [](const auto& entry) {
     return !entry.second.source && Contains(entry.second.files.front().url, "/.../");
   };

@@ -100,11 +100,13 @@ Status PlaceEnvironment(const FileTree& layer, Manager& manager) {
   manager.files = *layer.Find(kVenvFolder);
   const std::string path = JoinPath("bin", manager.folder);
   const FileTree* program = manager.files.Find(path);
-  if (program == nullptr || !program->is_file())
+  if (program == nullptr || !program->is_file()) {
     return Error(Code::kBadInput, "{} has no command {}", manager.release.ToString(),
                  manager.folder);
+  }
   manager.commands[manager.folder] = path;
-  if (manager.files.Find(path + "x")) manager.commands[manager.folder + "x"] = path + "x";
+  if (manager.files.Find(path + "x") != nullptr)
+    manager.commands[manager.folder + "x"] = path + "x";
 
   const Content content = program->content();
   const std::uint64_t first_bytes = std::min<std::uint64_t>(content.size(), kVenvShebang.size());
@@ -134,9 +136,10 @@ Result<std::optional<Manager>> FetchManager(Work& work, const Requirement& requi
   for (const auto& [id, package] : set) {
     manager.pins.emplace(package.indexed.release(), package.indexed.pins.front().integrity);
     for (const Requirement& need : package.needs.requirements) {
-      if (set.contains(need.package))
+      if (set.contains(need.package)) {
         manager.links.emplace_back(package.indexed.release(),
                                    set.at(need.package).indexed.release());
+      }
     }
   }
   TRY(PlaceEnvironment(unpacked->layer, manager));

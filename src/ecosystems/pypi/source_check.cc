@@ -93,7 +93,7 @@ class SourceOpener {
     for (const auto& [filename, wheel] : work_.built) built_before.insert(filename);
     const std::optional<BuiltWheel> wheel = TRY(BuildAs(guess));
     if (!wheel) return std::nullopt;
-    const std::optional<Version> version = VersionInFilename(approved_.package(), wheel->filename);
+    std::optional<Version> version = VersionInFilename(approved_.package(), wheel->filename);
     if (!version) {
       return Error(Code::kUnavailable, "its source builds another package: {:.200}",
                    wheel->filename)

@@ -40,9 +40,10 @@ Result<std::string> FetchReachable(HttpClient& http, const Upstream& channel,
   for (const char* folder : {"linux-64", "noarch"}) {
     const JsonView root = documents.emplace_back(TRY(FetchRepodata(http, channel, folder))).root();
     for (const char* table : {"packages.conda", "packages"}) {
-      for (const auto& [file, record] : root[table].Members())
+      for (const auto& [file, record] : root[table].Members()) {
         by_name[file.substr(0, file.rfind('-', file.rfind('-') - 1))].push_back(
             {folder, file, record});
+      }
     }
   }
 

@@ -63,9 +63,10 @@ TEST_CASE("PageLetsAReviewerRejectRevokeAndDecideOnDownloads") {
   Must(
       store.reviews().Enqueue({{"npm", "fetcher", "script-network", "1.0.0", "its hash", "seen"}}));
   const std::string fetch = "seen fetch https://files.example/";
-  for (const char* name : {"fetches", "passes", "skips"})
+  for (const char* name : {"fetches", "passes", "skips"}) {
     Must(store.reviews().Enqueue(
         {{"npm", name, "script-network", "1.0.0", "its hash", fetch}, "or `review skip`"}));
+  }
   const std::string download = "https://files.example/tool.gz";
   const std::string sha256 = Digest::Of("tool").Hex();
   world.Start();

@@ -40,7 +40,7 @@ TEST_CASE("ExtraPackagesAreConfiguredByDpkgInAMicroVm") {
   if (!World::CanBootVms()) return;
   DebianWorld world(World::Runtime::kReal);
   ServeRealTools(world);
-  const auto add = [&](DebianPackage package) {
+  const auto add = [&](const DebianPackage& package) {
     world.mirror.suite().packages[package.name] = package;
   };
   std::vector<Member> indexer = Postinst("ls /usr/share/greetings > /var/cache/greetings");

@@ -234,10 +234,11 @@ TEST_CASE("AManagerGoesRoundADependencyThatWaitsForReview") {
 TEST_CASE("UvComesInTheVersionThatTheProjectRequires") {
   ManagerWorld world;
   world.WriteEmptyPythonLock("uv.lock");
-  for (const std::string version : {"0.8.0", "0.9.0"})
+  for (const std::string version : {"0.8.0", "0.9.0"}) {
     world.Publish({.name = "uv",
                    .version = version,
                    .files = {{"uv-" + version + ".data/scripts/uv", version}}});
+  }
   CHECK(Slurp(world.Tools(world.Build()) / "bin/uv") == "0.9.0");
   world.Write("pyproject.toml",
               "[project]\nname = 'app'\nversion = '1'\n[tool.uv]\nrequired-version = '<0.9'\n");

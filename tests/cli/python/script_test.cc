@@ -15,9 +15,10 @@ TEST_CASE("InlineMetadataIsFoundAsItsSpecificationSays") {
   CHECK(toml_of("# /// script\n# a = '''\n# ///\n# '''\n# ///") == "a = '''\n///\n'''");
   CHECK(toml_of("# /// other\n# a = 1\n# ///\n") == "none");
   CHECK(toml_of("# /// script\n# a = 1\n\n# ///\n") == "none");
-  for (const std::string gap : {"", "\n"})
+  for (const std::string gap : {"", "\n"}) {
     CHECK_FALSE(
         pypi::InlineMetadata::Find("# /// script\n# ///\n" + gap + "# /// script\n# ///\n"));
+  }
 }
 
 TEST_CASE("AScriptsNeedsPassTheGateAndItsFaultsAreNamed") {

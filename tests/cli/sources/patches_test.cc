@@ -98,8 +98,10 @@ TEST_CASE("PatchedPackagesAreWhatEachPackageManagerInstalls") {
     CHECK(Slurp(app / "node_modules/resolve/index.js") == kFixed);
     for (const char* route : {"@s/left", "top", "top @s/left", "resolve"}) {
       INFO(route);
-      CHECK(Differences(PackageFoundFrom(world.project(), route), PackageFoundFrom(app, route)) ==
-            "");
+      const std::string differences =
+          Differences(PackageFoundFrom(world.project(), route), PackageFoundFrom(app, route));
+      INFO(differences);
+      CHECK(differences.empty());
     }
   }
 }

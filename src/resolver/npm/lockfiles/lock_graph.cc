@@ -86,7 +86,7 @@ class Hoister {
 
   /// The folder itself, for a copy that a link stands in for.
   const Node& Installed(const Node& node) const {
-    return node.original != nullptr && !copied_.contains(*node.Base()) ? *node.original : node;
+    return *(node.original != nullptr && !copied_.contains(*node.Base()) ? node.original : &node);
   }
 
   void ProvideAll(Place& place) {

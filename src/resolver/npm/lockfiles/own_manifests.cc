@@ -64,7 +64,7 @@ void CompareFolders(const PathSet& members, LockTree& tree) {
 }
 
 /// The folder whose package.json is that of the project's own entry at `path`.
-const std::string& SourceOf(const std::string& path, const LockEntry& entry) {
+std::string SourceOf(const std::string& path, const LockEntry& entry) {
   return entry.kind == LockEntry::Kind::kCopy ? entry.resolved : path;
 }
 

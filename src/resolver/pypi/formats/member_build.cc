@@ -29,8 +29,9 @@ std::vector<std::pair<std::string_view, JsonView>> HatchHooks(JsonView tool) {
   auto hooks = tool["hatch"]["build"]["hooks"].Members();
   for (const auto& hook : tool["hatch"]["build"]["targets"]["wheel"]["hooks"].Members())
     hooks.push_back(hook);
-  std::erase_if(hooks,
-                [](const auto& hook) { return hook.second["enable-by-default"].Bool() == false; });
+  std::erase_if(hooks, [](const auto& hook) {
+    return !hook.second["enable-by-default"].Bool().value_or(true);
+  });
   return hooks;
 }
 
