@@ -26,13 +26,6 @@ using VersionTest = std::function<bool(std::string_view version)>;
 using AskProgram = std::string (*)(std::string_view program, std::vector<std::string> arguments,
                                    std::string_view unset_prefix);
 
-/// What a project's settings file for its package manager asks for.
-struct InstallerSettings {
-  bool ignores_peers = false;
-  /// The keys that mean nothing here.
-  std::vector<std::string> ignored;
-};
-
 // The defaults of a row.
 
 /// Letters, digits, "-", "_" and ".", with a letter or digit at each end.
@@ -142,9 +135,6 @@ struct EcosystemTraits {
   std::string (*find_registry)(AskProgram) = nullptr;
   /// What the operator has told that package manager. Null if that is not read.
   OperatorSettings (*read_operator_settings)() = nullptr;
-  /// The file in which a project configures its package manager, if that is read.
-  std::string_view settings_file;
-  InstallerSettings (*read_settings)(std::string_view text) = nullptr;
 
   /// The tables of tidegate.lock that are about its packages. Only one row may name each.
   std::string_view borrowed_hashes_table;
