@@ -50,7 +50,6 @@ void AddFinding(JsonView package, JsonView finding, bool in_full, std::string& t
   list.Push(std::move(json));
 }
 
-/// Adds the report to a summary whose headline is written.
 void AddRuntimes(JsonView report, Summary& summary) {
   for (const Interpreter* each : kInterpreters) {
     const std::string version = LeadingNumbers(report["runtimes"][each->name]["version"].Text());
@@ -60,6 +59,7 @@ void AddRuntimes(JsonView report, Summary& summary) {
   }
 }
 
+/// Adds the report to a summary whose headline is written.
 Status AddReport(JsonView report, bool in_full, std::string_view name, Summary& summary) {
   if (!ReadReport(report)) {
     return Error(Code::kUnavailable, "the server's answer is not a report")
