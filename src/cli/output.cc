@@ -102,8 +102,7 @@ std::string DescribeRowsOrRules(const Report& report, Verdict verdict) {
 std::string NextAfterSummary(const Report& report) {
   if (HasMany(report, Verdict::kReview) && report.verdict() == Verdict::kReview) {
     return "next: decide each with `tidegate review`; or, for a project that you already use, show "
-           "and "
-           "approve them all with `tidegate review baseline`\n";
+           "and approve them all with `tidegate review baseline`\n";
   }
   const bool is_cut = HasMany(report, Verdict::kDeny) || HasMany(report, Verdict::kReview) ||
                       HasMany(report, Verdict::kWarn);

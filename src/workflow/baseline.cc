@@ -88,8 +88,9 @@ Result<Baseline> MakeBaseline(const std::function<Result<std::unique_ptr<Context
 
     const Report covered = CoveredBy(request, report);
     const std::set<ReviewKey> keys = TakeNewKeys(covered, approved);
-    if (keys.empty() ? builds || !needs_build : !confirm(covered)) break;
-    if (keys.empty()) continue;
+    // A vet that raises nothing says nothing of what a build will.
+    if (keys.empty() && needs_build && !builds) continue;
+    if (keys.empty() || !confirm(covered)) break;
     std::ranges::move(TRY(ApplyRuling(*context, keys, request.ruling)),
                       std::back_inserter(baseline.approved));
   }
