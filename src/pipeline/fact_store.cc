@@ -1,5 +1,6 @@
 #include "pipeline/fact_store.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/digest.h"
@@ -44,10 +45,26 @@ Status SaveEach(const Store& store, MemoKind kind,
 
 Result<std::shared_ptr<const FactStore::Texts>> FactStore::RowsOf(const PackageId& package) {
   if (const std::scoped_lock lock(mutex_); rows_.contains(package)) return rows_.at(package);
-  auto rows = std::make_shared<const Texts>(
-      TRY(store_.memos().FindAllUnder(MemoKind::kContentFacts, package.ToString() + "@")));
+  TRY(Prefetch({package}));
   const std::scoped_lock lock(mutex_);
-  return rows_.emplace(package, std::move(rows)).first->second;
+  return rows_.at(package);
+}
+
+Status FactStore::Prefetch(const std::vector<PackageId>& packages) {
+  std::vector<std::string> prefixes;
+  prefixes.reserve(packages.size());
+  for (const PackageId& package : packages) prefixes.push_back(package.ToString() + "@");
+  const Texts found = TRY(store_.memos().FindAllUnder(MemoKind::kContentFacts, prefixes));
+  static const auto no_rows = std::make_shared<const Texts>();
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t i = 0; i < packages.size(); ++i) {
+    const auto first = found.lower_bound(prefixes[i]);
+    const auto last = std::find_if(
+        first, found.end(), [&](const auto& row) { return !row.first.starts_with(prefixes[i]); });
+    rows_.try_emplace(packages[i],
+                      first == last ? no_rows : std::make_shared<const Texts>(first, last));
+  }
+  return Ok{};
 }
 
 Result<std::vector<ContentFacts>> FactStore::About(const Candidate& candidate) {

@@ -25,6 +25,8 @@ class FactStore {
 
   /// Those about archives of the release that may be the candidate's.
   Result<std::vector<ContentFacts>> About(const Candidate& candidate);
+  /// Reads at once what About() would read for each of these.
+  Status Prefetch(const std::vector<PackageId>& packages);
   /// `tells_servers` has them drop the answers that they keep.
   Status Add(const Release& release, const ContentFacts& facts, bool tells_servers);
 

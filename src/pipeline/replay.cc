@@ -102,7 +102,14 @@ std::optional<AdmittedImage> Admission::Replay(
     report.Add(release, JudgeKnown(candidate, counts));
     return Ok{};
   };
+  std::vector<PackageId> packages;
+  for (const ImagePackage& listed : image.packages) {
+    if (!listed.release.package.ecosystem().traits().is_system)
+      packages.push_back(listed.release.package);
+  }
   facts_.ReadTogether([&] {
+    // If this fails, so will each package's own query.
+    std::ignore = facts_.Prefetch(packages);
     for (const JsonView json : evidence["facts"].Items()) {
       if (Status judged = judge(json); !judged)
         report.Fail(std::move(judged).error().As(Code::kIntegrity));

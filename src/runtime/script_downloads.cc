@@ -91,7 +91,7 @@ Result<std::string> ScriptDownloads::Register(const std::string& url) const {
     return known->value;
   // Before it is sent, since a request that fails has still been made.
   TRY(context_.store.ledger().Transaction(Durability::kDurable, [&]() -> Status {
-    const auto asked = TRY(memos.FindAllUnder(MemoKind::kDownload, prefix));
+    const auto asked = TRY(memos.FindAllUnder(MemoKind::kDownload, {prefix}));
     if (asked.contains(key)) return Ok{};
     if (asked.size() >= kMostDownloads) {
       return Error(Code::kUnavailable, "it has asked for more than the {} URLs of one approval",

@@ -14,7 +14,8 @@ std::string_view NameOf(MemoKind kind) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"accelerator", "debian-package", "debian-choice", "first-hash", "guest-kernel",
        "runtime-layer", "script-result", "python-layer", "stdlib-bytecode", "survey",
-       "base-runtime", "tar-layer", "whole-build", "content-facts", "dependant", "download"});
+       "base-runtime", "tar-layer", "whole-build", "content-facts", "dependant", "download",
+       "load"});
   return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -86,15 +87,32 @@ Result<std::map<std::string, std::string>> Memos::FindEach(
   return values;
 }
 
-Result<std::map<std::string, std::string>> Memos::FindAllUnder(MemoKind kind,
-                                                               const std::string& prefix) const {
-  std::string end = prefix;
-  ++end.back();
+Result<std::map<std::string, std::string>> Memos::FindAllUnder(
+    MemoKind kind, const std::vector<std::string>& prefixes) const {
   std::map<std::string, std::string> values;
-  for (const Row& row :
-       TRY(ledger_.Query("SELECT key, value FROM memos WHERE kind = ? AND key >= ? AND key < ?",
-                         {NameOf(kind), prefix, end})))
-    values[row.Text(0)] = row.Text(1);
+  if (prefixes.empty()) return values;
+  const auto after = [](std::string prefix) {
+    ++prefix.back();
+    return prefix;
+  };
+  // Few packages have rows, so one pass over the keys shows which of many are worth a query.
+  std::vector<std::string> wanted = prefixes;
+  if (const std::size_t most_keys = 2 * prefixes.size(); prefixes.size() > 1) {
+    const std::vector<Row> keys =
+        TRY(ledger_.Query("SELECT key FROM memos WHERE kind = ? ORDER BY key LIMIT ?",
+                          {NameOf(kind), static_cast<std::int64_t>(most_keys)}));
+    std::erase_if(wanted, [&](const std::string& prefix) {
+      const auto first = std::ranges::lower_bound(
+          keys, prefix, {}, [](const Row& row) -> auto& { return row.Text(0); });
+      return first == keys.end() ? keys.size() < most_keys : !first->Text(0).starts_with(prefix);
+    });
+  }
+  for (const std::string& prefix : wanted) {
+    for (const Row& row :
+         TRY(ledger_.Query("SELECT key, value FROM memos WHERE kind = ? AND key >= ? AND key < ?",
+                           {NameOf(kind), prefix, after(prefix)})))
+      values[row.Text(0)] = row.Text(1);
+  }
   return values;
 }
 

@@ -31,6 +31,7 @@ enum class MemoKind : std::uint8_t {
   kContentFacts,  ///< By release.
   kDependant,     ///< What its registry said of a release that vouches for a name.
   kDownload,      ///< What a URL first gave the scripts of one archive, by approval.
+  kLoad,          ///< That an archive's code was loaded and watched.
 };
 
 struct Memo {
@@ -54,9 +55,9 @@ class Memos {
   /// The values of those keys that are there.
   Result<std::map<std::string, std::string>> FindEach(MemoKind kind,
                                                       const std::vector<std::string>& keys) const;
-  /// The values of all keys that start with `prefix`, whose last byte must be ASCII.
-  Result<std::map<std::string, std::string>> FindAllUnder(MemoKind kind,
-                                                          const std::string& prefix) const;
+  /// The values of all keys that start with one of `prefixes`, whose last bytes must be ASCII.
+  Result<std::map<std::string, std::string>> FindAllUnder(
+      MemoKind kind, const std::vector<std::string>& prefixes) const;
   Status Save(MemoKind kind, std::string_view key, const Memo& memo) const;
   /// Forgets whatever led to a blob, so that the next build makes it afresh.
   Status ForgetBlob(const Digest& blob) const;
