@@ -63,6 +63,7 @@ Json ArchiveFacts::ToJson() const {
   if (!repository_folder.empty()) json.Add("repository_folder", repository_folder);
   if (!description.empty()) json.Add("description", description);
   if (!license.empty()) json.Add("license", license);
+  if (code_version != 0) json.Add("code_version", code_version).Add("code", code);
   return json;
 }
 
@@ -83,7 +84,9 @@ Result<ArchiveFacts> ArchiveFacts::FromJson(JsonView json) {
                      .dropped = json["dropped"].Strings(),
                      .carried = json["carried"].Strings(),
                      .startup_code = TextsIn(json["startup_code"]),
-                     .is_partial = version < kFactsVersion};
+                     .is_partial = version < kFactsVersion,
+                     .code = json["code"].Text(),
+                     .code_version = json["code_version"].Integer().value_or(0)};
   for (const JsonView each : json["executables"].Items()) {
     facts.executables.push_back(
         {each["path"].Text(), each["kind"].Text(),

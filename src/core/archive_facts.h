@@ -57,6 +57,10 @@ struct ArchiveFacts {
   std::map<std::string, std::string> startup_code;
   /// Whether it was stored with no word on the last three, as release 0.1 did.
   bool is_partial = false;
+  /// What its code can do, as the verifier's CodeFacts write it. Few archives need that parsed.
+  std::string code;
+  /// Of the reader that wrote `code`; zero if none has.
+  std::int64_t code_version = 0;
 };
 
 Json ToJson(const std::vector<ArchiveFacts::Script>& scripts);

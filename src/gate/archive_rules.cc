@@ -165,6 +165,7 @@ std::vector<Finding> Gate::JudgeContent(const Candidate& candidate,
   if (release.package.ecosystem().traits().is_system) return {};
   Findings findings =
       ArchiveJudge(*this, candidate, facts, EMBEDDED_FILE(startup_code)).Run(policy_);
+  CheckCode(candidate, facts, findings);
   const auto add_carried = [&](const Release& carried, Findings about_it) {
     for (Finding& finding : about_it) {
       if (carried != release) finding.carried = carried;

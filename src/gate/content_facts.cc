@@ -23,7 +23,9 @@ Json ScriptJson(const ScriptFacts& run) {
                        {"dropped_places", run.dropped_places},
                        {"failed", run.has_failed},
                        {"compiled_instead", run.is_compiled_instead},
-                       {"source_build", run.is_source_build}});
+                       {"source_build", run.is_source_build},
+                       {"load", run.is_load},
+                       {"hung", run.has_hung}});
 }
 
 Result<ScriptFacts> ScriptFromJson(JsonView json) {
@@ -42,7 +44,9 @@ Result<ScriptFacts> ScriptFromJson(JsonView json) {
                      json["dropped_places"].Strings(),
                      json["failed"].IsTrue(),
                      json["compiled_instead"].IsTrue(),
-                     json["source_build"].IsTrue()};
+                     json["source_build"].IsTrue(),
+                     json["load"].IsTrue(),
+                     json["hung"].IsTrue()};
 }
 
 }  // namespace
@@ -54,7 +58,8 @@ std::optional<Json> ContentFacts::ToJson() const {
                             .carried = holds.carried,
                             .startup_code = holds.startup_code};
   if (judged == ArchiveFacts() && hazard.empty() && misstatements.empty() &&
-      misstated_needs.empty() && !script && source_differences.empty())
+      misstated_needs.empty() && !script && source_differences.empty() && concerns.empty() &&
+      compared_by == 0)
     return std::nullopt;
   Json json = Json::Object({{"archive", archive}, {"how", how}, {"holds", judged.ToJson()}});
   if (!hazard.empty()) json.Add("hazard", hazard);
@@ -73,6 +78,8 @@ std::optional<Json> ContentFacts::ToJson() const {
   if (script) json.Add("script", ScriptJson(*script));
   if (!source_differences.empty())
     json.Add("source_ref", source_ref).Add("source_differences", source_differences);
+  if (!concerns.empty()) json.Add("concerns", tidegate::ToJson(concerns));
+  if (compared_by != 0) json.Add("compared_by", compared_by);
   return json;
 }
 
@@ -84,7 +91,9 @@ Result<ContentFacts> ContentFacts::FromJson(JsonView json) {
                      .misstatements = json["misstatements"].Strings(),
                      .misstated_needs = json["misstated_needs"].Strings(),
                      .source_ref = json["source_ref"].Text(),
-                     .source_differences = json["source_differences"].Strings()};
+                     .source_differences = json["source_differences"].Strings(),
+                     .concerns = ConcernsFromJson(json["concerns"]),
+                     .compared_by = json["compared_by"].Integer().value_or(0)};
   for (const JsonView each : json["earlier"].Items()) {
     const auto* const name = std::ranges::find(kNativeNames, each["native"].Text());
     facts.earlier.push_back({each["version"].Text(), each["compatible"].IsTrue(),

@@ -6,6 +6,7 @@
 
 #include "core/archive_facts.h"
 #include "core/behaviour.h"
+#include "core/code_concern.h"
 #include "core/package_id.h"
 
 namespace tidegate {
@@ -21,7 +22,7 @@ struct EarlierArchive {
   std::string problem;
 };
 
-/// One run of a release's install scripts, or of its build from source.
+/// One run of a release's install scripts, of its build from source, or of importing it.
 struct ScriptFacts {
   /// "name@version" if they are those of a package inside the archive.
   std::string carried;
@@ -48,6 +49,9 @@ struct ScriptFacts {
   bool is_compiled_instead = false;
   /// Then there is no package without it, so it cannot be skipped.
   bool is_source_build = false;
+  /// Its code was imported, as users will do whether or not scripts are skipped.
+  bool is_load = false;
+  bool has_hung = false;
 };
 
 /// One thing that was learnt by opening an archive, running its scripts or comparing it with its
@@ -74,6 +78,12 @@ struct ContentFacts {
   /// How what runs at install time differs from the repository at `source_ref`.
   std::string source_ref;
   std::vector<std::string> source_differences;
+  /// What its code gained over the release before, the gravest first.
+  std::vector<CodeConcern> concerns;
+  /// The version of the reader, if that comparison was made and need not be tried again.
+  std::int64_t compared_by = 0;
+  /// Why the release before could not be read this time.
+  std::string comparison_problem;
 };
 
 /// Reads the "name@version" of a package in the ecosystem of `sibling`.

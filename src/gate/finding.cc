@@ -61,6 +61,10 @@ constexpr auto kRules = std::to_array<RuleTraits>({
     {Rule::kDisguisedExecutable, "disguised-executable"},
     {Rule::kShadowedCommand, "shadowed-command"},
     {Rule::kArchiveOnly, "archive-only"},
+    {Rule::kCodeSecrets, "code-secrets"},
+    {Rule::kSuspiciousCode, "suspicious-code"},
+    {Rule::kLoadHang, "load-hang"},
+    {Rule::kNotLoaded, "not-loaded"},
 });
 
 const RuleTraits& TraitsOf(Rule rule) {

@@ -72,6 +72,10 @@ enum class Rule : std::uint8_t {
   kDisguisedExecutable,
   kShadowedCommand,
   kArchiveOnly,
+  kCodeSecrets,
+  kSuspiciousCode,
+  kLoadHang,
+  kNotLoaded,
 };
 
 /// Every rule that is declared.
@@ -113,6 +117,8 @@ struct Finding {
   std::optional<std::string> archive;
   /// Set if it is about a package inside the archive that was judged.
   std::optional<Release> carried;
+  /// Whether it came of reading or loading the release's code.
+  bool is_about_code = false;
 
   bool operator==(const Finding&) const = default;
 };

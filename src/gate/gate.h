@@ -72,6 +72,8 @@ class Gate {
 
   /// Whether, as policy has it, the name needs an allowed release to depend on it.
   bool IsUnfamiliar(const PackageId& package) const;
+  /// Whether the name is much used, or has been looked after for years. No approval makes it so.
+  bool IsEstablished(const Candidate& candidate) const;
   /// Whether the operator's lists, or a reviewer, have accepted this name.
   bool IsApprovedName(const PackageId& package) const;
 
@@ -105,6 +107,8 @@ class Gate {
   void CheckPublication(const Candidate& candidate, Findings& findings) const;
   // source_rules.cc
   Findings JudgePinnedSource(const Candidate& candidate) const;
+  // code_rules.cc
+  void CheckCode(const Candidate& candidate, const ContentFacts& facts, Findings& findings) const;
   // script_rules.cc
   Findings JudgeScript(const Release& release, ScriptFacts run) const;
 

@@ -70,6 +70,14 @@ Finding Gate::DescribeLookalike(Ecosystem ecosystem, const Lookalike& lookalike)
   return finding;
 }
 
+bool Gate::IsEstablished(const Candidate& candidate) const {
+  const PackageId& package = candidate.release.package;
+  if (HasTrackRecord(candidate, now()) || Names().HasEstablishedScope(package)) return true;
+  // The allow list makes a name familiar too.
+  return policy_.allowlist.Covers({package}) ? IsWellKnown(package)
+                                             : Names().IsEstablished(package);
+}
+
 void Gate::CheckFamiliarity(const Candidate& candidate, Findings& findings) const {
   const PackageId& package = candidate.release.package;
   if (IsExempt(package) || package.ecosystem().traits().is_system) return;

@@ -87,6 +87,16 @@ struct ScriptPolicy {
   std::vector<Grant> grants;
 };
 
+/// Which releases are imported in a microVM and watched.
+struct CodePolicy {
+  enum class Load : std::uint8_t { kChosen, kAll, kNone };
+
+  Load load = Load::kChosen;
+  /// Until it is this old, even a popular package's release is chosen.
+  std::int64_t young_days = 0;
+  std::int64_t load_timeout_seconds = 0;
+};
+
 /// A host whose repositories may be fetched, to be compared with archives.
 struct ForgePolicy {
   std::string host;
@@ -134,6 +144,7 @@ struct Policy {
   std::int64_t metadata_max_age_hours = 0;
   SandboxPolicy sandbox;
   ScriptPolicy scripts;
+  CodePolicy code;
   std::vector<ForgePolicy> forges;
   ImagePolicy images;
   PatternList denylist;

@@ -1,6 +1,7 @@
 #include "gate/policy_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/digest.h"
@@ -271,6 +272,19 @@ void ReadScripts(SettingsReader table, const ListFolder& folder, ScriptPolicy& s
   }
 }
 
+void ReadCodePolicy(SettingsReader table, CodePolicy& code) {
+  constexpr auto kChoices = std::to_array<std::string_view>({"chosen", "all", "none"});
+  std::string load(kChoices[static_cast<std::size_t>(code.load)]);
+  table.Read("load", load);
+  if (const auto* const choice = std::ranges::find(kChoices, load); choice != kChoices.end()) {
+    code.load = static_cast<CodePolicy::Load>(choice - kChoices.begin());
+  } else {
+    table.Reject("load", R"(must be "chosen", "all" or "none")");
+  }
+  table.Read("young_days", code.young_days, 0, 36'500);
+  table.Read("load_timeout_seconds", code.load_timeout_seconds, 1, 86'400);
+}
+
 void ReadRules(SettingsReader table, std::map<Rule, Verdict>& rules) {
   for (const std::string& key : table.Keys()) {
     if (const std::optional<Rule> rule = RuleNamed(key)) rules.try_emplace(*rule, Verdict::kDeny);
@@ -308,6 +322,7 @@ Status Override(const JsonDocument& document, const Path& folder, const PolicyFi
   ReadSandbox(root.Table("sandbox"), policy.sandbox);
   const ListFolder lists{folder, read, policy.list_digests};
   ReadScripts(root.Table("scripts"), lists, policy.scripts);
+  ReadCodePolicy(root.Table("code"), policy.code);
   ReadImagePolicy(root.Table("images"), folder, policy.images);
   for (SettingsReader& table : root.Tables("forge")) ReadForge(table, policy.forges.emplace_back());
   ReadGate(root.Table("gate"), policy);

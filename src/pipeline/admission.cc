@@ -68,7 +68,10 @@ std::vector<Finding> Admission::Objections(const Candidate& candidate) const {
   Findings findings = gate_.JudgeVersion(candidate);
   std::erase_if(findings, [](const Finding& each) { return !Blocks(each.verdict); });
   for (Finding& finding : JudgeLearnt(candidate, false)) {
-    if (finding.verdict >= Verdict::kError) findings.push_back(std::move(finding));
+    // An older release would need a review of its scripts just the same, but not of what this
+    // gained.
+    if (finding.verdict >= Verdict::kError || (finding.is_about_code && Blocks(finding.verdict)))
+      findings.push_back(std::move(finding));
   }
   return findings;
 }
@@ -280,32 +283,6 @@ Admission::Findings Admission::JudgeLearnt(const Candidate& candidate, bool will
     }
     return WouldRun(candidate, facts);
   });
-}
-
-std::vector<EarlierArchive> Admission::CompareWithEarlier(const ReadableRelease& release,
-                                                          const ArchiveFacts& holds,
-                                                          const EarlierOpener& open) const {
-  using Native = EarlierArchive::Native;
-  const std::optional<RegistryFacts>& registry = release.candidate().registry;
-  std::vector<EarlierArchive> compared;
-  if (holds.executables.empty() || !registry || !registry->publication) return compared;
-  for (const EarlierRelease& earlier : registry->publication->earlier) {
-    EarlierArchive& each =
-        compared.emplace_back(EarlierArchive{earlier.version, earlier.is_compatible});
-    // Packages for one platform are the largest, and native code is what they are for.
-    if (earlier.is_for_platform) continue;
-    each.native = Native::kUnknown;
-    const Release before{release.package(), earlier.version};
-    if (!ClearListed(before)) continue;
-    if (const Result<std::optional<ArchiveFacts>> facts = open(ReadableRelease({before})); !facts) {
-      each.problem = facts.error().message();
-    } else if (!*facts) {
-      each.native = Native::kNotComparable;
-    } else {
-      each.native = (*facts)->executables.empty() ? Native::kAbsent : Native::kPresent;
-    }
-  }
-  return compared;
 }
 
 Admission::Findings Admission::Keep(const Candidate& candidate, const ContentFacts& facts) const {

@@ -87,12 +87,17 @@ class Admission {
 
   // Archives and scripts. These store the facts, whatever the policy says of them.
 
+  /// A release may have several archives, of which different ones suit these.
+  enum class Compared : std::uint8_t { kNativeCode, kSourceCode };
   /// Nothing if that release has no archive to compare with.
-  using EarlierOpener = std::function<Result<std::optional<ArchiveFacts>>(const ReadableRelease&)>;
-  /// What `earlier` should be in the facts about an archive. Opens no release that is denied.
-  std::vector<EarlierArchive> CompareWithEarlier(const ReadableRelease& release,
-                                                 const ArchiveFacts& holds,
-                                                 const EarlierOpener& open) const;
+  using EarlierOpener =
+      std::function<Result<std::optional<ArchiveFacts>>(const ReadableRelease&, Compared)>;
+  /// Adds to `facts` how what the archive holds differs from the releases before. Opens those only
+  /// if that could matter, and none that is denied.
+  void CompareWithEarlier(const ReadableRelease& release, const EarlierOpener& open,
+                          ContentFacts& facts) const;
+  /// Why its code is to be imported in a microVM and watched; empty if it need not be.
+  std::string WhyLoad(const Candidate& candidate) const;
   /// Judges new facts, with all others that are known of that archive.
   std::vector<Finding> Learn(const ReadableRelease& release, const ContentFacts& facts) const;
   /// Passes on the outcome of opening an archive, and remembers if that was unsafe.
@@ -178,6 +183,10 @@ class Admission {
   Findings JudgeKnown(const Candidate& candidate,
                       const std::function<bool(ContentFacts&)>& counts) const;
   Findings JudgeLearnt(const Candidate& candidate, bool will_open) const;
+  std::vector<EarlierArchive> CompareNativeCode(const ReadableRelease& release,
+                                                const EarlierOpener& open) const;
+  void CompareSourceCode(const ReadableRelease& release, const EarlierOpener& open,
+                         ContentFacts& facts) const;
   Findings Keep(const Candidate& candidate, const ContentFacts& facts) const;
   bool WouldRun(const Candidate& candidate, const ContentFacts& facts) const;
 

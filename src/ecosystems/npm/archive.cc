@@ -176,9 +176,9 @@ ContentFacts DescribeContent(Context& context, const ReadableRelease& release,
   if (candidate.source) return facts;
   CompareScripts(candidate.registry.value().publication->scripts, facts.holds, facts.misstatements);
   CompareDependencies(listed.manifest, facts.holds, facts.misstatements);
-  facts.earlier = context.admission.CompareWithEarlier(
-      release, facts.holds,
-      [&](const ReadableRelease& earlier) { return OpenEarlier(context, earlier); });
+  context.admission.CompareWithEarlier(
+      release, [&](const ReadableRelease& earlier, auto) { return OpenEarlier(context, earlier); },
+      facts);
   return facts;
 }
 

@@ -12,6 +12,7 @@
 #include "core/npm/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "gate/names/known_names.h"
 #include "resolver/npm/lockfiles/locations.h"
 #include "resolver/npm/workspace.h"
 
@@ -43,11 +44,6 @@ std::vector<std::string> ItemsOf(const std::vector<Setting>& settings) {
 
 bool MayBeWithin(std::string_view versions, std::string_view range) {
   return Range::Parse(versions)->Intersects(*Range::Parse(range));
-}
-
-bool IsWellKnown(const PackageId& package) {
-  const std::string line = "\n" + package.name() + "\n";
-  return Contains(kTraits.lore.popular(), line) || Contains(kTraits.lore.established(), line);
 }
 
 /// Each tool's lists come down to this. A denial outranks an allowance.

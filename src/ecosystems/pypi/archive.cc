@@ -180,9 +180,12 @@ Result<ContentFacts> DescribeContent(Context& context, const ReadableRelease& re
         TRY(IndexClientOf(context).GetMetadata(TRY(context.UpstreamFor(release)), file));
     facts.misstated_needs = MisstatedNeeds(NeedsIn(listed).requirements, facts.holds);
   }
-  facts.earlier = context.admission.CompareWithEarlier(
-      release, facts.holds,
-      [&](const ReadableRelease& earlier) { return OpenEarlier(context, earlier, file.filename); });
+  context.admission.CompareWithEarlier(
+      release,
+      [&](const ReadableRelease& earlier, auto) {
+        return OpenEarlier(context, earlier, file.filename);
+      },
+      facts);
   return facts;
 }
 

@@ -37,6 +37,11 @@ std::string_view FirstLineFrom(std::string_view lines, std::string_view wanted) 
   return found;
 }
 
+bool IsListedAsEstablished(const PackageId& package) {
+  const std::string_view lines = TextOf(package.ecosystem().traits().lore.established);
+  return FirstLineFrom(lines, package.name()) == package.name();
+}
+
 std::optional<Lookalike> ToLookalike(Ecosystem ecosystem, std::string_view intended,
                                      std::string reason, bool is_faint = false) {
   auto package = PackageId::Parse(ecosystem, intended);
@@ -122,9 +127,15 @@ bool KnownNames::IsFamiliar(const PackageId& package) const {
   return own != catalogues_.end() && own->second->names().Find(package.name()) != nullptr;
 }
 
+bool IsWellKnown(const PackageId& package) {
+  const std::string_view popular = TextOf(package.ecosystem().traits().lore.popular);
+  const std::string line = "\n" + package.name() + "\n";
+  return IsListedAsEstablished(package) || popular.starts_with(line.substr(1)) ||
+         Contains(popular, line);
+}
+
 bool KnownNames::IsEstablished(const PackageId& package) const {
-  return IsFamiliar(package) || FirstLineFrom(TextOf(package.ecosystem().traits().lore.established),
-                                              package.name()) == package.name();
+  return IsFamiliar(package) || IsListedAsEstablished(package);
 }
 
 bool KnownNames::HasEstablishedScope(const PackageId& package) const {

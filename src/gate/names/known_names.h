@@ -54,4 +54,7 @@ class KnownNames {
   std::map<Ecosystem, std::shared_ptr<const Catalogue>> catalogues_;
 };
 
+/// Whether a built-in list has it as much used.
+bool IsWellKnown(const PackageId& package);
+
 }  // namespace tidegate
