@@ -43,10 +43,12 @@ std::string DescribeRow(const Subject& subject, const ReportRow& row) {
   return text;
 }
 
-/// Makes a question about a whole index, on which many packages wait, one row.
+/// The rows that have findings. A question about a whole index, on which many packages wait, is
+/// one.
 Report WithIndexesApart(const Report& report) {
   Report apart;
   for (const auto& [subject, row] : report.rows()) {
+    if (row.findings.empty()) continue;
     std::vector<Finding> own;
     for (const Finding& finding : row.findings) {
       if (finding.review && finding.review->name == kUndatedIndex &&
@@ -195,7 +197,7 @@ std::string Describe(const Report& report) {
 }
 
 std::string DescribeEach(const Report& report) {
-  const Report rows = WithIndexesApart(report).OnlyFindings();
+  const Report rows = WithIndexesApart(report);
   std::string text;
   for (const auto& [subject, row] : rows.rows()) {
     text += Printable(subject.ToString()) + "\n";

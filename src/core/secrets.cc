@@ -187,7 +187,9 @@ bool MayBeToken(std::string_view folder) {
 }
 
 std::string WithoutSecrets(std::string_view text) {
-  if (text.find_first_of(":%") == std::string_view::npos) return std::string(text);
+  // Every package's name comes through here, and find_first_of() is slow.
+  if (text.find(':') == std::string_view::npos && text.find('%') == std::string_view::npos)
+    return std::string(text);
   return WithoutBarePasswords(WithEscapedUrlsCleaned(WithUrlsCleaned(text, true)));
 }
 

@@ -91,7 +91,7 @@ void Gate::CheckFamiliarity(const Candidate& candidate, Findings& findings) cons
   if (Names().IsEstablished(package)) return;
   const bool has_track_record = HasTrackRecord(candidate, now());
   // Age leaves a name obscure beside what it imitates, so it does not excuse a misspelling.
-  if (const auto lookalike = Names().FindLookalike(package.ecosystem(), package.name());
+  if (const auto lookalike = Names().FindLookalike(package);
       lookalike && !(has_track_record && lookalike->is_faint)) {
     findings.push_back(DescribeLookalike(package.ecosystem(), *lookalike));
   }

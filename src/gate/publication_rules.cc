@@ -24,6 +24,9 @@ class PublicationJudge {
     if (signature == Signature::kInvalid) {
       Raise(Rule::kBadSignature, publication->signature_trouble,
             "tell the registry's operator: its metadata may have been altered on the way");
+    } else if (gate_.VerdictOf(Rule::kUnsigned) == Verdict::kAllow) {
+      // As by default, and behind most mirrors every release would be worded for nothing.
+      return;
     } else if (signature == Signature::kUnchecked) {
       Raise(Rule::kUnsigned,
             "its signature could not be checked: " + publication->signature_trouble,

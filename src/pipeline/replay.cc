@@ -2,6 +2,7 @@
 // policy, a new advisory or a revoked approval reaches images that already exist.
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "core/text.h"
@@ -93,13 +94,15 @@ std::optional<AdmittedImage> Admission::Replay(
          std::ranges::equal_range(image.packages, release, {}, &ImagePackage::release)) {
       if (!listed.integrity.empty()) candidate.archive = listed.integrity;
     }
-    report.Add(release, gate_.Judge(candidate));
+    Findings findings = gate_.Judge(candidate);
+    const auto add = [&](Findings more) { std::ranges::move(more, std::back_inserter(findings)); };
     // The image may come from another home, and this one may have learnt more since.
     for (const JsonView each : json["content"].Items()) {
       const ContentFacts facts = TRY(ContentFacts::FromJson(each));
-      if (counts(facts)) report.Add(release, gate_.JudgeContent(candidate, facts));
+      if (counts(facts)) add(gate_.JudgeContent(candidate, facts));
     }
-    report.Add(release, JudgeKnown(candidate, counts));
+    add(JudgeKnown(candidate, counts));
+    report.Add(release, findings);
     return Ok{};
   };
   std::vector<PackageId> packages;

@@ -143,21 +143,32 @@ bool KnownNames::HasEstablishedScope(const PackageId& package) const {
   if (!lore.has_scopes || !package.name().starts_with('@')) return false;
   const std::string scope = package.name().substr(0, package.name().find('/') + 1);
   return FirstLineFrom(TextOf(lore.established), scope).starts_with(scope) ||
-         catalogues_.at(package.ecosystem())->index().HasScope(scope);
+         IsInFamiliarScope(package);
+}
+
+bool KnownNames::IsInFamiliarScope(const PackageId& package) const {
+  const std::string_view name = package.name();
+  return name.starts_with('@') &&
+         catalogues_.at(package.ecosystem())->index().HasScope(name.substr(0, name.find('/') + 1));
 }
 
 std::optional<Lookalike> KnownNames::FindLookalike(Ecosystem ecosystem,
                                                    std::string_view name) const {
   if (!catalogues_.contains(ecosystem) || name.size() > kMaxSuspectBytes) return std::nullopt;
-  const Catalogue& own = *catalogues_.at(ecosystem);
-  if (const auto package = PackageId::Parse(ecosystem, name)) {
-    if (IsEstablished(*package)) return std::nullopt;
-    // Only the scope's owner can publish there.
-    if (name.starts_with('@') && own.index().HasScope(name.substr(0, name.find('/') + 1))) {
-      return std::nullopt;
-    }
-  }
+  const Result<PackageId> package = PackageId::Parse(ecosystem, name);
+  if (package && (IsEstablished(*package) || IsInFamiliarScope(*package))) return std::nullopt;
+  return FindImitated(ecosystem, name);
+}
 
+std::optional<Lookalike> KnownNames::FindLookalike(const PackageId& stranger) const {
+  if (!catalogues_.contains(stranger.ecosystem()) || IsInFamiliarScope(stranger))
+    return std::nullopt;
+  return FindImitated(stranger.ecosystem(), stranger.name());
+}
+
+std::optional<Lookalike> KnownNames::FindImitated(Ecosystem ecosystem,
+                                                  std::string_view name) const {
+  const Catalogue& own = *catalogues_.at(ecosystem);
   const std::string plain = AsItReads(name);
   const Suspect suspect(ecosystem.traits().lore, plain);
   if (suspect.skeleton.empty()) return std::nullopt;

@@ -47,9 +47,15 @@ class KnownNames {
   /// `name` is raw text, and may be invalid or not ASCII. Gives nothing for an established name, or
   /// for a valid one under the scope of a familiar name.
   std::optional<Lookalike> FindLookalike(Ecosystem ecosystem, std::string_view name) const;
+  /// The same, for a name that is known not to be established.
+  std::optional<Lookalike> FindLookalike(const PackageId& stranger) const;
 
  private:
   class Catalogue;
+
+  /// Only the scope's owner can publish there.
+  bool IsInFamiliarScope(const PackageId& package) const;
+  std::optional<Lookalike> FindImitated(Ecosystem ecosystem, std::string_view name) const;
 
   std::map<Ecosystem, std::shared_ptr<const Catalogue>> catalogues_;
 };
