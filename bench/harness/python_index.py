@@ -11,6 +11,7 @@ import json
 import os
 import random
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ def prepare(work: Path, requirements: Path, url: str) -> Path:
     tools, inputs = python_tools.install(work), requirements.read_text()
     real = make_once(work / "python-fetch", inputs, lambda f: _download(tools, requirements, f))
     large = make_once(work / "python-large", str(LARGE_BYTES), _generate)
-    return make_once(work / "python-index", inputs + url, lambda f: _write([real, large], f, url))
+    return make_once(work / "python-index", inputs + url, lambda f: write([real, large], f, url))
 
 
 def _download(tools: Path, requirements: Path, folder: Path) -> None:
@@ -36,6 +37,11 @@ def _download(tools: Path, requirements: Path, folder: Path) -> None:
     # uv chooses, since pip would evaluate markers for the host's Python.
     resolve = Command([tools / "uv", "pip", "compile", *python_tools.UV_TARGET, "-n", requirements])
     (folder / "pins.txt").write_text(resolve.run())
+    download_wheels(tools, ["--requirement=pins.txt"], folder)
+
+
+def download_wheels(tools: Path, pins: Sequence[str], folder: Path) -> None:
+    """Puts the image's wheel of each pin in the folder, and its project's page as NAME.json."""
     platforms = [f"manylinux_2_{minor}" for minor in range(python_tools.GLIBC_MINOR, 4, -1)]
     options = [f"--platform={platform}_x86_64" for platform in (*platforms, "manylinux2014")]
     options += [f"--python-version={python_tools.PYTHON_VERSION}", "--no-deps", "--no-cache-dir"]
@@ -45,7 +51,7 @@ def _download(tools: Path, requirements: Path, folder: Path) -> None:
         Path(__file__).with_name("recording_pip.py"),
         folder,
     ]
-    Command([*pip, "download", *options, "--requirement=pins.txt"], folder).run()
+    Command([*pip, "download", *options, "--only-binary=:all:", *pins], folder).run()
 
 
 def _generate(folder: Path) -> None:
@@ -81,23 +87,24 @@ def _release_of(filename: str) -> tuple[str, ...]:
     return tuple(filename.lower().split("-")[:2])
 
 
-def _metadata_of(wheel: Path) -> bytes:
+def metadata_of(wheel: Path) -> bytes:
     with zipfile.ZipFile(wheel) as archive:
         (path,) = (p for p in archive.namelist() if p.partition("/")[2] == "METADATA")
         return archive.read(path)
 
 
-def _write(sources: list[Path], folder: Path, url: str) -> None:
+def write(sources: list[Path], folder: Path, url: str) -> None:
+    """Each source is a folder that `download_wheels` filled."""
     note("Writing the loopback index")
+    if not all(any(source.glob("*.json")) for source in sources):
+        raise BenchError("this machine's index does not list packages in JSON (PEP 691)")
     files = folder / "files"
     files.mkdir()
     metadata = {}
     for wheel in (wheel for source in sources for wheel in source.glob("*.whl")):
         os.link(wheel, files / wheel.name)
-        metadata[_release_of(wheel.name)] = _metadata_of(wheel)
+        metadata[_release_of(wheel.name)] = metadata_of(wheel)
     pages = [page for source in sources for page in source.glob("*.json")]
-    if len(pages) != len(metadata):
-        raise BenchError("this machine's index does not list packages in JSON (PEP 691)")
 
     def relocated(entry: dict[str, Any]) -> dict[str, Any]:
         name = entry["filename"]

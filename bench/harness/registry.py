@@ -69,13 +69,17 @@ def _write(workload: Workload, cache: NpmCache, folder: Path, url: str) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(archive, target)
     for name, source in cache.packuments.items():
-        packument = json.loads(source.read_bytes())
-        for version, manifest in packument["versions"].items():
-            manifest.setdefault("dist", {})["tarball"] = url + Release(name, version).archive_path
-        (folder / name).mkdir(parents=True, exist_ok=True)
-        for form, document in (("full", packument), ("abbreviated", _abbreviate(packument))):
-            text = json.dumps(document, separators=(",", ":"))
-            (folder / name / f"{form}.json").write_text(text)
+        write_packument(name, source, folder, url)
+
+
+def write_packument(name: str, source: Path, folder: Path, url: str) -> None:
+    packument = json.loads(source.read_bytes())
+    for version, manifest in packument["versions"].items():
+        manifest.setdefault("dist", {})["tarball"] = url + Release(name, version).archive_path
+    (folder / name).mkdir(parents=True, exist_ok=True)
+    for form, document in (("full", packument), ("abbreviated", _abbreviate(packument))):
+        text = json.dumps(document, separators=(",", ":"))
+        (folder / name / f"{form}.json").write_text(text)
 
 
 def _abbreviate(packument: dict[str, Any]) -> dict[str, Any]:

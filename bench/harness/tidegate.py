@@ -8,7 +8,7 @@ from pathlib import Path
 from .context import Context
 from .process import Command, note
 
-_POLICY = """version = 1
+POLICY = """version = 1
 
 [feeds]
 public = false
@@ -42,7 +42,7 @@ class Tidegate:
         self.home = self._folder / "home"
         self._keeper = ""
         self.home.mkdir(parents=True, exist_ok=True)
-        (self.home / "policy.toml").write_text(_POLICY.format(url=context.registry.url) + policy)
+        (self.home / "policy.toml").write_text(POLICY.format(url=context.registry.url) + policy)
 
     def command(self, *arguments: str | Path) -> Command:
         """With a bare environment, as for the other tools."""

@@ -1,0 +1,1 @@
+"""Counts the honest updates of real projects that the code rules hold."""
