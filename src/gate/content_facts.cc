@@ -10,22 +10,26 @@ constexpr auto kNativeNames =
     std::to_array<std::string_view>({"not-comparable", "absent", "present", "unknown"});
 
 Json ScriptJson(const ScriptFacts& run) {
-  return Json::Object({{"carried", run.carried},
-                       {"integrity", run.integrity},
-                       {"behaviour", run.behaviour.ToJson()},
-                       {"output", run.output},
-                       {"dropped_links", run.dropped_links},
-                       {"dependencies", run.dependencies},
-                       {"granted_paths", run.granted_paths},
-                       {"served_urls", run.served_urls},
-                       {"own_base", run.is_on_own_base},
-                       {"varying_paths", run.varying_paths},
-                       {"dropped_places", run.dropped_places},
-                       {"failed", run.has_failed},
-                       {"compiled_instead", run.is_compiled_instead},
-                       {"source_build", run.is_source_build},
-                       {"load", run.is_load},
-                       {"hung", run.has_hung}});
+  Json json = Json::Object({{"carried", run.carried},
+                            {"integrity", run.integrity},
+                            {"behaviour", run.behaviour.ToJson()},
+                            {"output", run.output},
+                            {"dropped_links", run.dropped_links},
+                            {"dependencies", run.dependencies},
+                            {"granted_paths", run.granted_paths},
+                            {"served_urls", run.served_urls},
+                            {"own_base", run.is_on_own_base},
+                            {"varying_paths", run.varying_paths},
+                            {"dropped_places", run.dropped_places},
+                            {"failed", run.has_failed},
+                            {"compiled_instead", run.is_compiled_instead},
+                            {"source_build", run.is_source_build}});
+  if (!run.is_load) return json;
+  return json.Add("load", true)
+      .Add("hang", run.hang)
+      .Add("timeout_seconds", run.timeout_seconds)
+      .Add("suspects", run.suspects)
+      .Add("lacked_scripts", run.lacked_scripts);
 }
 
 Result<ScriptFacts> ScriptFromJson(JsonView json) {
@@ -46,7 +50,10 @@ Result<ScriptFacts> ScriptFromJson(JsonView json) {
                      json["compiled_instead"].IsTrue(),
                      json["source_build"].IsTrue(),
                      json["load"].IsTrue(),
-                     json["hung"].IsTrue()};
+                     json["hang"].Text(),
+                     json["timeout_seconds"].Integer().value_or(0),
+                     json["suspects"].Strings(),
+                     json["lacked_scripts"].IsTrue()};
 }
 
 }  // namespace

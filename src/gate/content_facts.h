@@ -51,7 +51,15 @@ struct ScriptFacts {
   bool is_source_build = false;
   /// Its code was imported, as users will do whether or not scripts are skipped.
   bool is_load = false;
-  bool has_hung = false;
+  // The rest is about loads alone.
+  /// How it failed to finish, as in "hung for 60 s in index.js"; empty if it finished.
+  std::string hang;
+  /// The policy's `load_timeout_seconds` at the time.
+  std::int64_t timeout_seconds = 0;
+  /// Other packages, as "name@version", whose code may have done this instead.
+  std::vector<std::string> suspects;
+  /// Install scripts that it may need had been skipped.
+  bool lacked_scripts = false;
 };
 
 /// One thing that was learnt by opening an archive, running its scripts or comparing it with its

@@ -119,6 +119,13 @@ WrittenPlace ClassifyWrite(std::string_view path) {
   return WrittenPlace::kProtected;
 }
 
+bool IsTamperingOnLoad(std::string_view path) {
+  if (IsBytecodeCache(path)) return false;
+  return ClassifyWrite(path) == WrittenPlace::kProtected ||
+         std::ranges::count(kDocumentsOnLoad, path) > 0 || IsWithin(path, "/app/.git") ||
+         IsWithin(path, "/app/.github");
+}
+
 bool IsToolFolder(std::string_view name) {
   return std::ranges::count(KnownPaths("tool-places"), NameOfPlace(name)) > 0;
 }

@@ -2,6 +2,7 @@
 
 // What the name of a file, a command or a place tells about it.
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -33,6 +34,12 @@ enum class WrittenPlace : std::uint8_t {
 
 /// What it means that a script wrote to an absolute path of the guest, outside its own folder.
 WrittenPlace ClassifyWrite(std::string_view path);
+
+/// The user's files that lie in the guest while a release is loaded.
+inline constexpr std::array<std::string_view, 2> kDocumentsOnLoad = {
+    "/app/notes.txt", "/home/sandbox/Documents/notes.txt"};
+/// Whether no package writes there when it is imported. Caches and logs may go anywhere else.
+bool IsTamperingOnLoad(std::string_view path);
 
 /// The "node_modules/.NAME" or "~/.cache/NAME" that `path`, which is relative to the project or
 /// starts with "~/", is or lies in. Empty if there is none, or it is a tool's.

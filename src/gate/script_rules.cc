@@ -1,4 +1,4 @@
-// The gate's rules about what a script did.
+// The gate's rules about what a script did, or a release when it was loaded.
 
 #include <algorithm>
 
@@ -14,6 +14,9 @@ namespace tidegate {
 namespace {
 
 using Facts = std::set<std::string>;
+
+constexpr const char* kUnlessItsPurpose =
+    "do not use this release, unless that is its purpose: policy can then grant it the path";
 
 /// All that was seen, one fact a line, for whoever has to decide.
 std::string Account(const ScriptFacts& run) {
@@ -51,14 +54,20 @@ class BehaviourJudge {
     constexpr const char* kDoNotUse = "do not use this release, and report it to its registry";
     Raise(Rule::kScriptSecrets, "read decoy credentials", seen_.keys_read, kDoNotUse);
     Raise(Rule::kScriptSecrets, "copied decoy credentials", seen_.leaks, kDoNotUse);
-    CheckSettings();
-    CheckWrites();
-    CheckNetwork();
+    if (run_.is_load) {
+      CheckLoad();
+    } else {
+      CheckSettings();
+      CheckWrites();
+      CheckNetwork();
+    }
     Raise(Rule::kScriptDaemon, "left a process running", seen_.left_running, "");
     if (!seen_.gap.empty()) {
-      findings_.push_back(gate_.Raise(release_, "", Rule::kCouldNotCheck,
-                                      "not all that its script did was seen: " + seen_.gap,
-                                      "build again; if it happens again, do not use this release"));
+      findings_.push_back(gate_.Raise(
+          release_, "", Rule::kCouldNotCheck,
+          fmt::format("not all that {} was seen: {}",
+                      run_.is_load ? "it did when loaded" : "its script did", seen_.gap),
+          "build again; if it happens again, do not use this release"));
     }
     // Once is enough on a screen, but each review must stand by itself.
     bool is_told = false;
@@ -73,9 +82,24 @@ class BehaviourJudge {
  private:
   void Raise(Rule rule, std::string_view deed, const Facts& facts, std::string next_step) {
     if (facts.empty()) return;
-    findings_.push_back(gate_.Raise(release_, run_.integrity, rule,
-                                    fmt::format("its script {}: {}", deed, FirstFew(facts)),
-                                    std::move(next_step), FingerprintOf(facts)));
+    findings_.push_back(
+        gate_.Raise(release_, run_.integrity, rule,
+                    fmt::format("{} {}: {}", run_.is_load ? "when loaded, it" : "its script", deed,
+                                FirstFew(facts)),
+                    std::move(next_step), FingerprintOf(facts)));
+  }
+
+  /// Nothing is downloaded for a load, and nothing that it writes is kept.
+  void CheckLoad() {
+    Facts tampered = seen_.writes_tried;
+    tampered.insert(seen_.changed_elsewhere.begin(), seen_.changed_elsewhere.end());
+    Raise(Rule::kScriptTamper, "tried to change what is not its own", tampered, kUnlessItsPurpose);
+    Raise(Rule::kScriptNetwork, "tried to reach the network", NetworkAttempts(seen_), "");
+    if (run_.hang.empty()) return;
+    findings_.push_back(gate_.Raise(release_, run_.integrity, Rule::kLoadHang,
+                                    "when loaded, it " + run_.hang,
+                                    "choose another release; if it is only slow, raise [code] "
+                                    "load_timeout_seconds in the policy"));
   }
 
   void CheckSettings() {
@@ -184,8 +208,7 @@ class BehaviourJudge {
       if ((place == WrittenPlace::kProject || is_in_home) && IsMissed(path))
         discarded.insert(is_in_home ? ReplaceAll(path, "/home/sandbox", "~") : path);
     }
-    Raise(Rule::kScriptTamper, "tried to change what is not its own", tampered,
-          "do not use this release, unless that is its purpose: policy can then grant it the path");
+    Raise(Rule::kScriptTamper, "tried to change what is not its own", tampered, kUnlessItsPurpose);
     Raise(Rule::kDroppedEntry, "wrote outside its folder, which is not kept", discarded,
           "if the package needs those files, the policy can keep them: see [[scripts.grant]]");
   }
@@ -215,33 +238,66 @@ class BehaviourJudge {
   std::vector<Finding> findings_;
 };
 
-}  // namespace
-
-std::vector<Finding> Gate::JudgeScript(const Release& release, ScriptFacts run) const {
-  // What it did for want of a download or a place that it now has says nothing of its next run.
+/// What it did for want of a download or a place that it now has says nothing of its next run.
+void ForgetWhatWasLacking(const Policy& policy, const Decisions& decisions, const Release& release,
+                          ScriptFacts& run) {
   Behaviour& seen = run.behaviour;
-  for (const PinnedDownload& download : decisions().DownloadsPinnedFor(release, run.integrity)) {
+  for (const PinnedDownload& download : decisions.DownloadsPinnedFor(release, run.integrity)) {
     if (std::ranges::count(run.served_urls, download.url) == 0)
       seen.connections = seen.names = seen.refused_requests = {};
   }
-  for (const std::string& path : policy_.scripts.GrantedPaths(release)) {
+  for (const std::string& path : policy.scripts.GrantedPaths(release)) {
     if (std::ranges::count(run.granted_paths, path) > 0) continue;
     seen.writes_tried = seen.changed_elsewhere = {};
     run.dropped_places.clear();
   }
+}
+
+void ForgetWhatLoadMayDo(const Policy& policy, const Release& release, ScriptFacts& run) {
+  // With more time it is loaded again.
+  if (run.timeout_seconds < policy.code.load_timeout_seconds) run.hang.clear();
+  for (const std::string& granted : policy.scripts.GrantedPaths(release)) {
+    std::string_view rest = granted;
+    const std::string_view top = Consume(rest, "~/") ? "/home/sandbox" : "/app";
+    const auto is_granted = [&](const std::string& path) {
+      return IsWithin(path, JoinPath(top, rest));
+    };
+    std::erase_if(run.behaviour.writes_tried, is_granted);
+    std::erase_if(run.behaviour.changed_elsewhere, is_granted);
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> Gate::JudgeScript(const Release& release, ScriptFacts run) const {
+  if (run.is_load) {
+    ForgetWhatLoadMayDo(policy_, release, run);
+  } else {
+    ForgetWhatWasLacking(policy_, decisions(), release, run);
+  }
   std::vector<Finding> findings = BehaviourJudge(*this, release, run).Run();
+  for (Finding& finding : findings) {
+    finding.is_about_code = run.is_load && finding.rule != Rule::kCouldNotCheck;
+    if (!run.suspects.empty())
+      finding.message += fmt::format(". That may be the doing of {}", FirstFew(run.suspects));
+  }
   // A script runs its dependencies' code too. Once one of them is denied, that may be to blame,
   // which is for a reviewer to say.
   const auto is_denied = [&](const std::string& text) {
     const std::optional<Release> dependency = ReleaseBeside(release, text);
     return dependency && WorstOf(JudgeListed(*dependency)) == Verdict::kDeny;
   };
-  if (WorstOf(findings) != Verdict::kDeny || std::ranges::none_of(run.dependencies, is_denied))
+  if (WorstOf(findings) != Verdict::kDeny ||
+      (run.suspects.empty() && std::ranges::none_of(run.dependencies, is_denied)))
     return findings;
   for (Finding& finding : findings) {
     if (finding.verdict != Verdict::kDeny) continue;
     finding.verdict = Verdict::kReview;
-    finding.next_step = "a package that it depended on is denied by now, and may have done this";
+    finding.next_step =
+        run.suspects.empty()
+            ? "a package that it depended on is denied by now, and may have done this"
+            : "use none of them until it is known whose code does this";
+    finding.output = Account(run);
     Settle(release, run.integrity, finding);
   }
   return findings;

@@ -243,7 +243,7 @@ Judged<AdmittedRelease> Admission::AdmitSystem(Candidate candidate) const {
 }
 
 bool Admission::WouldRun(const Candidate& candidate, const ContentFacts& facts) const {
-  if (!facts.script || scripts_ == Scope::Scripts::kAlwaysRun) return true;
+  if (!facts.script || facts.script->is_load || scripts_ == Scope::Scripts::kAlwaysRun) return true;
   const Release owner =
       ReleaseBeside(candidate.release, facts.script->carried).value_or(candidate.release);
   if (scripts_ == Scope::Scripts::kSkipped || policy_.scripts.skip.Covers(owner)) return false;

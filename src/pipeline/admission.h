@@ -96,8 +96,6 @@ class Admission {
   /// if that could matter, and none that is denied.
   void CompareWithEarlier(const ReadableRelease& release, const EarlierOpener& open,
                           ContentFacts& facts) const;
-  /// Why its code is to be imported in a microVM and watched; empty if it need not be.
-  std::string WhyLoad(const Candidate& candidate) const;
   /// Judges new facts, with all others that are known of that archive.
   std::vector<Finding> Learn(const ReadableRelease& release, const ContentFacts& facts) const;
   /// Passes on the outcome of opening an archive, and remembers if that was unsafe.
@@ -125,6 +123,19 @@ class Admission {
 
   /// The operating system's archives have no rules: its signed index answers for them.
   static AdmittedSet AdmitSystemSet(const std::vector<AdmittedRelease>& packages);
+
+  // Loading. A `base` names what a release ran on, if its project chose that or changed the code.
+
+  /// Why its code is to be imported in a microVM and watched; empty if it need not be.
+  std::string WhyLoad(const Candidate& candidate) const;
+  /// Whether this home has loaded that very archive; with `after_scripts`, once its scripts had
+  /// run.
+  bool HasLoaded(const Candidate& candidate, std::string_view base = {},
+                 bool after_scripts = false) const;
+  /// What reading its archive found, the gravest first.
+  std::vector<CodeConcern> ConcernsOf(const Candidate& candidate) const;
+  std::vector<Finding> LearnFromLoad(const AdmittedArchive& archive, std::string_view base,
+                                     ScriptFacts run) const;
 
   // Images.
 

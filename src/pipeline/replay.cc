@@ -66,7 +66,8 @@ Status Admission::Testify(const AdmittedSet& set, const std::set<std::string>& r
     std::vector<ContentFacts> known = TRY(facts_.About(archive.candidate()));
     // Other projects' runs would tell whoever gets the image about those projects.
     std::erase_if(known, [&](const ContentFacts& facts) {
-      return facts.script && !run_keys.contains(std::string(Cut(facts.how, ":").second));
+      if (!facts.script || (facts.script->is_load && !facts.script->is_on_own_base)) return false;
+      return !run_keys.contains(std::string(Cut(facts.how, ":").second));
     });
     for (const ContentFacts& facts : known) learnt.Push(facts.ToJson());
     Json json = ToJson(archive.candidate());
@@ -84,7 +85,7 @@ std::optional<AdmittedImage> Admission::Replay(
     Candidate candidate = TRY(CandidateFromJson(json));
     const Release& release = candidate.release;
     const auto counts = [&](const ContentFacts& facts) {
-      if (!facts.script) return true;
+      if (!facts.script || facts.script->is_load) return true;
       const std::string& carried = facts.script->carried;
       return std::ranges::count(image.skipped_scripts,
                                 carried.empty() ? release.ToString() : carried) == 0;

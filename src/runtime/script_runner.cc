@@ -83,7 +83,7 @@ bool IsWorthRemembering(const ScriptJob& job, const ScriptResult& result) {
 
 TaskLimits LimitsOf(const ScriptJob& job, const SandboxPolicy& policy, Accelerator accelerator) {
   TaskLimits given{.memory_mib = policy.memory_mib,
-                   .timeout_seconds = policy.script_timeout_seconds,
+                   .timeout_seconds = job.timeout_seconds.value_or(policy.script_timeout_seconds),
                    .processes = kMostScriptProcesses,
                    .scratch_mib = policy.memory_mib / 2,
                    .output_bytes = kMostScriptOutputBytes};
@@ -162,10 +162,15 @@ Status ScriptRunner::Remember(const std::string& key, const ScriptResult& result
                                      {notes.Compact(), result.changes_digest, Now()});
 }
 
-Result<ScriptResult> ScriptRunner::RunAfresh(const MayRun& admitted, const ScriptJob& job) {
-  const Store& store = context_.store;
+Result<Accelerator> ScriptRunner::Prepare() {
   std::call_once(machine_made_, [&] { machine_.emplace(PrepareMachine(context_)); });
   if (!*machine_) return machine_->error();
+  return (*machine_)->accelerator;
+}
+
+Result<ScriptResult> ScriptRunner::RunAfresh(const MayRun& admitted, const ScriptJob& job) {
+  const Store& store = context_.store;
+  TRY(Prepare());
   const Machine& machine = **machine_;
   ScriptResult result{.accelerator = std::string(NameOf(machine.accelerator)),
                       .limits = LimitsOf(job, context_.policy.sandbox, machine.accelerator)};
@@ -228,7 +233,8 @@ Result<ScriptResult> ScriptRunner::Run(const MayRun& admitted, const ScriptJob& 
     if (IsWorthRemembering(job, *result)) TRY(Remember(key, *result));
   }
   result->key = key;
-  if (!checks_reproducibility_ || !result->Succeeded()) return *std::move(result);
+  if (!checks_reproducibility_ || !job.shapes_image || !result->Succeeded())
+    return *std::move(result);
 
   ScriptResult other = TRY(RunAfresh(admitted, job));
   if (other.Succeeded()) {

@@ -46,6 +46,10 @@ struct ScriptJob {
   bool compiles = false;
   /// A run that was refused a request is remembered however it exits. This runs it again.
   bool retries_failure = false;
+  /// If not, nothing is gained by running it twice to compare.
+  bool shapes_image = true;
+  /// In place of the policy's limit for scripts.
+  std::optional<std::int64_t> timeout_seconds;
 };
 
 struct ScriptResult {
@@ -77,6 +81,8 @@ class ScriptRunner {
       : context_(context), checks_reproducibility_(checks_reproducibility) {}
 
   Result<ScriptResult> Run(const MayRun& admitted, const ScriptJob& job);
+  /// Readies the home for microVMs, as the first job that is not cached would.
+  Result<Accelerator> Prepare();
   bool checks_reproducibility() const { return checks_reproducibility_; }
 
  private:

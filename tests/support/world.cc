@@ -92,6 +92,8 @@ World::World(Runtime runtime) {
   // Fixtures have made-up names. Tests of the rules about names call EnforceNameRules().
   policy_["rules.unfamiliar"] = policy_["rules.lookalike"] = R"("allow")";
   policy_["feeds.public"] = "false";
+  // Nearly all would be loaded, each build in a microVM.
+  policy_["code.load"] = R"("none")";
   // Or the machine's own channel would be found.
   policy_["conda.enabled"] = "false";
   SetPolicy("network.retries", "0");

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "ecosystems/npm/entry_check.h"
 #include "ecosystems/npm/installation.h"
+#include "ecosystems/npm/installed_modules.h"
 #include "ecosystems/npm/manager.h"
 #include "ecosystems/npm/node_version.h"
 #include "ecosystems/npm/own_files.h"
@@ -18,6 +19,7 @@
 #include "resolver/npm/lockfiles/project.h"
 #include "resolver/npm/selection.h"
 #include "resolver/public_text.h"
+#include "runtime/load/loading.h"
 
 namespace tidegate::npm {
 namespace {
@@ -113,8 +115,13 @@ class Part : public ProjectPart {
       const ScriptPhase phase{context, work_.toolchain(), admitted, tree(), target_, reselect};
       PrepareRepositories(phase, installation_, work_.report);
       if (!Blocks(work_.report.verdict())) RunInstallScripts(phase, installation_, work_.report);
-      AddDependencyPaths(tree(), work_.report);
     }
+    if (!Blocks(work_.report.verdict())) {
+      TRY(LoadReleases(context, work_.toolchain(), admitted,
+                       InstalledModules(context, installation_, work_.toolchain().layout()),
+                       work_.may_run_code, work_.report));
+    }
+    AddDependencyPaths(tree(), work_.report);
     if (Blocks(work_.report.verdict())) return installed;
     TRY(own.BuildAddons(own_steps_.folders, admitted, target_));
     if (own.HasReadSource()) is_pinned = false;

@@ -224,7 +224,7 @@ class ScriptSequence {
     if (turn.seeks_prebuilt) AddVariableTo(turn.job.steps, "NODE_GYP_FORCE_PYTHON=/bin/false");
     turn.job.base = {TRY(phase_.toolchain.LayerForScript(compiles))};
     turn.job.compiles = compiles || turn.job.base.front() != TRY(phase_.toolchain.RuntimeLayer());
-    turn.job.layer = TRY(modules_.LayerFor(path));
+    turn.job.layer = TRY(modules_.LayerFor({path}));
     for (const std::string& seen : modules_.ClosureOf(path)) {
       if (installation_.patches.contains(seen)) turn.known.is_on_own_base = true;
       const auto listed = installation_.packages.find(seen);

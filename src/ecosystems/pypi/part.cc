@@ -10,6 +10,7 @@
 #include "core/toml.h"
 #include "ecosystems/pypi/archive.h"
 #include "ecosystems/pypi/bytecode.h"
+#include "ecosystems/pypi/installed_wheels.h"
 #include "ecosystems/pypi/manager.h"
 #include "ecosystems/pypi/own_builds.h"
 #include "ecosystems/pypi/project_check.h"
@@ -20,6 +21,7 @@
 #include "imagebuild/pypi/venv.h"
 #include "resolver/pypi/pylock_writer.h"
 #include "resolver/pypi/test_needs.h"
+#include "runtime/load/loading.h"
 
 namespace tidegate::pypi {
 namespace {
@@ -201,6 +203,11 @@ class Part : public ProjectPart {
       }
     }
     AddToGraph(set_, RootsOf(project_), work.target, graph);
+    TRY(LoadReleases(
+        work.context, work.toolchain, admitted,
+        InstalledWheels(work, set_, RootsOf(project_), unpacked_ ? &unpacked_->wheels : nullptr),
+        project_work_.may_run_code, work.report));
+    if (Blocks(work.report.verdict())) return installed;
 
     if (has_bytecode) installed.layers.push_back({TRY(StandardLibraryBytecode(work, admitted))});
     if (stored_) {

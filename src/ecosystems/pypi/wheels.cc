@@ -12,17 +12,6 @@
 namespace tidegate::pypi {
 namespace {
 
-Result<Wheel> OpenWheel(Work& work, const Package& package) {
-  const IndexedRelease& indexed = package.indexed;
-  if (!IsWheel(*indexed.file)) {
-    return Wheel::InspectBuilt(work.built.at(indexed.file->filename)->content, indexed.release(),
-                               work.spool);
-  }
-  return TRY(OpenIndexFile(work.context, package.admitted.value(), *indexed.file, indexed.pins,
-                           work.spool))
-      .wheel.value();
-}
-
 Result<ContentFacts> DescribeWheel(Work& work, const Package& package, const ArchiveFacts& holds) {
   const IndexedRelease& indexed = package.indexed;
   if (IsWheel(*indexed.file))
@@ -56,6 +45,17 @@ std::vector<Wheel> OpenWheels(Work& work, const PackageSet& set) {
 }
 
 }  // namespace
+
+Result<Wheel> OpenWheel(Work& work, const Package& package) {
+  const IndexedRelease& indexed = package.indexed;
+  if (!IsWheel(*indexed.file)) {
+    return Wheel::InspectBuilt(work.built.at(indexed.file->filename)->content, indexed.release(),
+                               work.spool);
+  }
+  return TRY(OpenIndexFile(work.context, package.admitted.value(), *indexed.file, indexed.pins,
+                           work.spool))
+      .wheel.value();
+}
 
 bool BuildSources(Work& work, const PackageSet& set) {
   bool are_all_built = true;

@@ -31,6 +31,9 @@ std::vector<AdmittedArchive> AdmitWheels(Work& work, const PackageSet& set,
 /// Builds the packages that come as source. Returns false if the report says why one was not.
 bool BuildSources(Work& work, const PackageSet& set);
 
+/// Fetches a package's wheel, or takes the one that BuildSources() made. Thread-safe.
+Result<Wheel> OpenWheel(Work& work, const Package& package);
+
 struct UnpackedSet {
   std::vector<Wheel> wheels;
   /// A virtual environment of them, from the image's root.
