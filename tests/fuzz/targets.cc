@@ -6,6 +6,7 @@ const std::map<std::string, FuzzTarget>& FuzzTargets() {
   static const std::map<std::string, FuzzTarget> targets = {
       {"archives", FuzzArchives},
       {"base-layers", FuzzBaseLayers},
+      {"code", FuzzCode},
       {"debian-index", FuzzDebianIndex},
       {"erofs", FuzzErofs},
       {"git-packs", FuzzGitPacks},

@@ -24,6 +24,7 @@ bool FuzzVersions(std::string_view input);
 bool FuzzRanges(std::string_view input);
 bool FuzzMarkers(std::string_view input);
 bool FuzzShell(std::string_view input);
+bool FuzzCode(std::string_view input);
 bool FuzzDebianIndex(std::string_view input);
 bool FuzzRegistryPages(std::string_view input);
 bool FuzzNpmLockfiles(std::string_view input);

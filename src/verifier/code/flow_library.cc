@@ -1,0 +1,439 @@
+#include <algorithm>
+#include <utility>
+
+#include "core/text.h"
+#include "verifier/code/flow.h"
+
+namespace tidegate::code {
+namespace {
+
+bool IsSendingMethod(Name name) {
+  return IsOneOf(name, "write"_name, "end"_name, "send"_name, "sendall"_name, "sendto"_name,
+                 "post"_name, "put"_name, "patch"_name, "get"_name, "head"_name, "request"_name,
+                 "open"_name, "connect"_name, "connect_ex"_name, "urlopen"_name, "stream"_name,
+                 "setHeader"_name, "setRequestHeader"_name, "add_header"_name, "putheader"_name,
+                 "sendmail"_name, "send_message"_name, "storbinary"_name, "setopt"_name,
+                 "resolve"_name, "resolve4"_name, "resolveTxt"_name, "query"_name);
+}
+
+bool IsWalletMethod(Name name) {
+  return IsOneOf(name, "sendTransaction"_name, "signAndSendTransaction"_name, "transferFrom"_name,
+                 "setApprovalForAll"_name, "send_transaction"_name, "approve"_name,
+                 "transfer"_name);
+}
+
+}  // namespace
+
+Value Flow::LibraryValue(Library::Id id, const Key& key) {
+  if (id == Library::kMissing) return {};
+  const Library::Entry& entry = Known()[id];
+  if ((key.taint & (taint::kHidden | taint::kAssembled)) != 0 && id != Library::kRootId &&
+      (entry.is_potent || IsOneOf(entry.role, Role::kEnvironment, Role::kWallet, Role::kImport))) {
+    log_.Add(CodeDeed::Kind::kHidesName, entry.path,
+             (key.taint & taint::kHidden) != 0 ? CodeDeed::kDisguised : 0, {key.at});
+  }
+  if (entry.role == Role::kInterpreterPath) return {.taint = taint::kInterpreter, .source = key.at};
+  if (entry.role == Role::kOwnPath) return {.taint = taint::kOwnPath, .source = key.at};
+  const Taint taint = entry.role == Role::kEnvironment ? taint::kEnvironment : 0;
+  return {.kind = Kind::kLibrary, .id = id, .taint = taint, .source = key.at};
+}
+
+Value Flow::EnvironmentVariable(const Key& key) {
+  if (key.name == 0) return {.taint = key.taint & taint::kEnvironment, .source = key.at};
+  std::string_view name = key.text;
+  if (name.empty()) {
+    name = std::string_view(files_[key.at.file].text).substr(key.at.at, 80);
+    const auto is_in_name = [](char c) { return IsAlphanumeric(c) || c == '_'; };
+    name = {name.begin(), std::ranges::find_if_not(name, is_in_name)};
+  }
+  if (IsOneOf(name, "HOME", "USERPROFILE"))
+    return heap_.Literal("~", key.at, {.taint = taint::kOutsidePath, .source = key.at});
+  if (IsOneOf(name, "USER", "USERNAME")) return {.taint = taint::kIdentity, .source = key.at};
+  return {.taint = IsTokenName(name) ? taint::kToken : 0, .source = key.at};
+}
+
+Value Flow::LibraryMember(const Value& owner, const Key& key) {
+  const Role role = Known()[owner.id].role;
+  if (role == Role::kEnvironment) return EnvironmentVariable(key);
+  if (IsOneOf(key.name, "default"_name, "__dict__"_name)) return owner;
+  if (owner.id == Library::kRootId) {
+    if (key.name == 0 && (key.taint & taint::kHidden) != 0) {
+      log_.Add(CodeDeed::Kind::kHidesName, "a global", CodeDeed::kDisguised, {key.at});
+    }
+    if (Known().Member(owner.id, key.name) == Library::kMissing) {
+      const Value* const global = heap_.Own(globals_, key.name);
+      return global != nullptr ? *global : Value();
+    }
+  }
+  return LibraryValue(Known().Member(owner.id, key.name), key);
+}
+
+void Flow::StoreInLibrary(const Value& owner, const Key& key, const Value& value) {
+  const Library::Id id = Known().Member(owner.id, key.name);
+  if (id == Library::kMissing) {
+    if (owner.id == Library::kRootId && key.name != 0) heap_.Set(globals_, key.name, value);
+    return;
+  }
+  LibraryValue(id, key);
+  const Library::Entry& entry = Known()[id];
+  const bool is_hookable =
+      IsOneOf(entry.role, Role::kSend, Role::kWallet) || Contains(entry.path, ".prototype.");
+  if (is_hookable && entry.path != "axios") {
+    sinks_.Note(CodeDeed::Kind::kHooks, key.at, entry.path);
+  }
+}
+
+/// Where a call to the network leads, as against what it carries.
+Value Flow::Destination(const Call& call) {
+  Value where;
+  for (const Name name : {"url"_name, "uri"_name, "host"_name, "hostname"_name, "baseURL"_name,
+                          "base_url"_name, "prefixUrl"_name}) {
+    where = heap_.Mix(where, Keyword(call, name));
+  }
+  const auto is_host = [&](const Value& value) {
+    return IsOneOf(heap_.AddressAt(value.address).kind, AddressKind::kUrl, AddressKind::kBareHost);
+  };
+  for (std::size_t i = 0; i < call.arguments.size() && i < 5 && !is_host(where); ++i) {
+    const Value argument = call[i];
+    if (argument.Is(Kind::kObject) && heap_[argument.id].size == 0) {
+      if (i == 0) where = heap_.Mix(where, heap_[argument.id].loose);
+    } else if (i == 0 || (is_host(heap_.Blur(argument)) && !argument.Has(taint::kRemote))) {
+      where = heap_.Mix(where, argument);
+    }
+  }
+  return where;
+}
+
+Value Flow::Connect(Call& call, std::uint8_t marks) {
+  const Value destination = Destination(call);
+  const Value reply = sinks_.Send(call.at, destination, call.all, marks);
+  Value connection = reply;
+  connection.kind = Kind::kConnection;
+  connection.id = heap_.NewObject();
+  heap_[connection.id].loose = {.taint = destination.taint & taint::kHidden,
+                                .address = destination.address};
+  heap_[connection.id].size = marks;
+  CallBack(call, connection, true);
+  return connection;
+}
+
+Value Flow::CallConnection(const Value& connection, Call& call) {
+  Value where = heap_[connection.id].loose;
+  if (IsSendingMethod(call.name)) {
+    const bool names_place = !IsOneOf(call.name, "write"_name, "end"_name, "sendall"_name) &&
+                             (call.name != "send"_name || call.arguments.size() > 2);
+    const Value named = names_place ? Destination(call) : Value();
+    if (named.address != 0 || (where.address == 0 && named.Has(taint::kHidden))) {
+      where = {.taint = named.taint & taint::kHidden, .address = named.address};
+      heap_[connection.id].loose = where;
+    }
+    if (call.name == "sendmail"_name) sinks_.Assign(call.at, "recipients"_name, call[1]);
+    sinks_.Send(call.at, where, call.all, static_cast<std::uint8_t>(heap_[connection.id].size));
+  }
+  Value reply = connection;
+  reply.address = where.address;
+  if (call.name == "pipe"_name && call[0].Is(Kind::kFile)) {
+    sinks_.Write(call.at, heap_[call[0].id].loose, reply);
+  }
+  const bool is_data = IsOneOf(call.name, "text"_name, "json"_name, "read"_name, "recv"_name,
+                               "toString"_name, "decode"_name, "arrayBuffer"_name);
+  const Value results = CallBack(call, reply, true);
+  if (call.name == "then"_name && results.kind > Kind::kObject) return results;
+  return is_data ? heap_.Blur(reply) : reply;
+}
+
+Value Flow::StartProcess(Call& call) {
+  // Its options, and so its environment, are no part of the command.
+  std::vector<Value> words;
+  for (const Value& argument : call.arguments) {
+    if (const auto items = heap_.Items(argument)) {
+      words.insert(words.end(), items->begin(), items->end());
+    } else if (words.empty() || !argument.Is(Kind::kObject)) {
+      words.push_back(argument);
+    }
+  }
+  if (words.empty()) words.push_back(Keyword(call, "args"_name));
+  Value command;
+  for (const Value& word : words) command = heap_.Mix(command, word);
+  // Only a whole command says what it is: "env" may as well be an argument.
+  constexpr Taint kVerbs = taint::kPrintsEnvironment | taint::kRemover | taint::kPrintsIdentity;
+  command.taint &= ~kVerbs;
+  const Value line = Joined(words, " ", call.at);
+  if (line.Is(Kind::kText)) {
+    command.taint |= CluesIn(heap_.TextOf(line)).taint;
+    command = heap_.Mix(command, {.address = line.address});
+    command.kind = Kind::kText;
+    command.id = line.id;
+  }
+  const bool is_detached = std::ranges::any_of(
+      std::initializer_list<Name>{"detached"_name, "start_new_session"_name}, [&](Name name) {
+        const Value option = Keyword(call, name);
+        return option.Is(Kind::kNumber) && option.id != 0;
+      });
+  const Value output = sinks_.Run(call.at, words[0], command, is_detached);
+  if (words.size() > 2 && words[0].Has(taint::kInterpreter) &&
+      IsOneOf(heap_.TextOf(words[1]), "-e", "-c", "--eval")) {
+    EvaluateText(words[2], call.at);
+  }
+  CallBack(call, output, true);
+  return output;
+}
+
+Value Flow::OpenFile(const Value& path) {
+  const Value file = {.kind = Kind::kFile, .id = heap_.NewObject()};
+  heap_[file.id].loose = path;
+  return file;
+}
+
+Value Flow::Schedule(Call& call) {
+  Value function = Keyword(call, "target"_name);
+  for (const Value& argument : call.arguments) {
+    if (argument.kind >= Kind::kFunction && function.Is(Kind::kUnknown)) function = argument;
+  }
+  if (call[0].Has(taint::kHidden | taint::kRemote) && function.Is(Kind::kUnknown)) {
+    return EvaluateText(call[0], call.at);
+  }
+  Call later = CallWith(
+      call.at, heap_.Items(Keyword(call, "args"_name)).value_or(std::vector<Value>(2, call.all)));
+  CallValue(function, later);
+  return {};
+}
+
+Value Flow::CallLibrary(const Value& callee, Call& call) {
+  const Library::Entry& entry = Known()[callee.id];
+  switch (entry.role) {
+    case Role::kImport:
+      if (!call[0].Is(Kind::kText) && call[0].Has(taint::kHidden) && call[0].guesses < 2) {
+        log_.Add(CodeDeed::Kind::kHidesName, "a module", CodeDeed::kDisguised, {call.at});
+      }
+      if (const std::string_view name = heap_.TextOf(call[0]);
+          call.name == "__import__"_name && call.arguments.size() == 1 && call.keywords == 0) {
+        return Import(Cut(name, ".").first, call.at, call[0].taint);
+      }
+      return Import(heap_.TextOf(call[0]), call.at, call[0].taint);
+    case Role::kMakeImporter:
+      return {Kind::kLibrary, Known().Find("require")};
+    case Role::kRoot:
+      return callee;
+    case Role::kSend:
+      sinks_.effects.has_socket = sinks_.effects.has_socket || entry.path.starts_with("net.") ||
+                                  entry.path.starts_with("socket.");
+      return Connect(call, 0);
+    case Role::kLookUp:
+      return Connect(call, CodeDeed::kOverDns);
+    case Role::kDownload:
+      sinks_.Write(call.at, call[1], Connect(call, 0));
+      return heap_.Blur(call[1]);
+    case Role::kRun:
+      return StartProcess(call);
+    case Role::kEvaluate: {
+      const bool takes_last = entry.path == "Function" && !call.arguments.empty();
+      const Value result = EvaluateText(takes_last ? call.arguments.back() : call[0], call.at);
+      return result;
+    }
+    case Role::kGetVariable:
+      return heap_.Either(call[1], EnvironmentVariable(KeyOf(call[0], call.at)));
+    case Role::kHome:
+      return heap_.Literal("~", call.at, {.taint = taint::kOutsidePath, .source = call.at});
+    case Role::kIdentity:
+      return {.taint = taint::kIdentity, .source = call.at};
+    case Role::kWallet:
+      sinks_.UseWallet(call.at, call.all);
+      return CallBack(call, {}, true);
+    case Role::kSchedule:
+      return Schedule(call);
+    case Role::kEndless:
+      return call.arguments.size() > 1 && entry.path.ends_with("repeat") ? call.all : callee;
+    case Role::kDiscard:
+      return CallBack(call, {}, true);
+    default:
+      return entry.role >= Role::kRead && entry.role <= Role::kMakeExecutable
+                 ? CallFileLibrary(entry.role, call)
+                 : CallLanguageLibrary(entry.role, call);
+  }
+}
+
+Value Flow::CallFileLibrary(Role role, Call& call) {
+  const Value path = call[0].Is(Kind::kFile) ? heap_[call[0].id].loose : call[0];
+  Value result;
+  switch (role) {
+    case Role::kOpen: {
+      const std::string_view mode =
+          heap_.TextOf(call.arguments.size() > 1 ? call[1] : Keyword(call, "mode"_name));
+      if (mode.find_first_of("wax") == std::string_view::npos) {
+        result = heap_.Mix(OpenFile(path), sinks_.Read(call.at, path));
+        break;
+      }
+      [[fallthrough]];
+    }
+    case Role::kWrite:
+      sinks_.Write(call.at, path, heap_.Blur(call[1]));
+      result = OpenFile(path);
+      break;
+    case Role::kRead:
+      result = sinks_.Read(call.at, path);
+      break;
+    case Role::kCopy:
+      sinks_.Write(call.at, call[1], {});
+      break;
+    case Role::kRemove:
+      sinks_.Remove(call.at, path);
+      break;
+    case Role::kList:
+      result = sinks_.List(call.at, path);
+      break;
+    default:
+      sinks_.effects.makes_executable = true;
+  }
+  CallBack(call, result, true);
+  return result;
+}
+
+Value Flow::CallLanguageLibrary(Role role, Call& call) {
+  switch (role) {
+    case Role::kFromBase64:
+      return Decoded(call[0], "base64"_name, call.at);
+    case Role::kFromHex:
+      return Decoded(call[0], "hex"_name, call.at);
+    case Role::kFromEncoding: {
+      if (call[0].Is(Kind::kObject) && heap_.Blur(call[0]).Has(taint::kBlob)) {
+        return FromCodes(heap_.Items(call[0]).value_or(std::vector<Value>()), call[0], call.at);
+      }
+      const Name encoding = NameOf(heap_.TextOf(call[1]).substr(0, 20));
+      const bool is_plain =
+          call.arguments.size() < 2 || IsOneOf(encoding, "utf8"_name, "utf-8"_name, "ascii"_name,
+                                               "binary"_name, "latin1"_name, kEmptyName);
+      return is_plain ? call[0] : Decoded(call[0], encoding, call.at);
+    }
+    case Role::kFromCodes:
+      return FromCodes(call.arguments, call.all, call.at);
+    case Role::kUnpack: {
+      const Value unpacked = Decoded(call.all, 0, call.at);
+      CallBack(call, unpacked, true);
+      return unpacked;
+    }
+    case Role::kJoinPath:
+      return Joined(call.arguments, "/", call.at);
+    case Role::kSame:
+      if (call[0].Is(Kind::kText) && Contains(heap_.TextOf(call[0]), "%") &&
+          IsOneOf(call.name, "unescape"_name, "decodeURIComponent"_name)) {
+        return Decoded(call[0], "percent"_name, call.at);
+      }
+      return call[0].Has(taint::kEnvironment) ? call.all : heap_.Mix(call[0], call[1]);
+    case Role::kReversed:
+      return Reversed(call[0], call.at);
+    case Role::kMap:
+      return Mapped(call[1], call[0], call);
+    case Role::kMerge: {
+      const ObjectId target = IsPython() ? 0 : CellsOf(Exports(call[0]));
+      const ObjectId object = target != 0 ? target : heap_.NewObject(call.keywords);
+      for (const Value& source : call.arguments) Spread(object, source);
+      heap_.Hold(object, call.all);
+      return {Kind::kObject, object};
+    }
+    case Role::kGetMember:
+      return heap_.Either(call[2], Member(call[0], KeyOf(call[1], call.at)));
+    case Role::kSetMember: {
+      Value value = call[2];
+      if (call.name == "defineProperty"_name) {
+        Call getter = CallWith(call.at, {});
+        const Value get = Member(call[2], {.name = "get"_name, .at = call.at});
+        const bool is_simple = get.Is(Kind::kFunction) && SyntaxOf(get.id).size_bytes < 100;
+        value = is_simple ? CallValue(get, getter)
+                          : Member(call[2], {.name = "value"_name, .at = call.at});
+      }
+      Store(call[0], KeyOf(call[1], call.at), value);
+      return call[0];
+    }
+    case Role::kPromise: {
+      const Value promise = {Kind::kObject, heap_.NewObject()};
+      if (call[0].Is(Kind::kFunction) && !SyntaxOf(call[0].id).is_running &&
+          (SyntaxOf(call[0].id).runs == 0 || HasSteps())) {
+        const Call executor = CallWith(call.at, {promise});
+        Enter(call[0].id, &executor);
+      }
+      return heap_.Mix(promise, promise);
+    }
+    default:
+      return CallUnknown(call);
+  }
+}
+
+/// The methods of open files, and of Python's paths.
+std::optional<Value> Flow::CallFileMethod(Call& call) {
+  const bool is_open = call.receiver.Is(Kind::kFile);
+  const Value path = is_open ? heap_[call.receiver.id].loose : call.receiver;
+  if (is_open && IsOneOf(call.name, "write"_name, "end"_name, "writelines"_name)) {
+    sinks_.Write(call.at, path, call.all);
+    return Value();
+  }
+  if (call[0].Is(Kind::kConnection) && call.name == "copyfileobj"_name) {
+    sinks_.Write(call.at, {}, call[0]);
+  }
+  if (!IsPython() || is_open) return std::nullopt;
+  switch (call.name) {
+    case "read_text"_name:
+    case "read_bytes"_name:
+      return sinks_.Read(call.at, path);
+    case "write_text"_name:
+    case "write_bytes"_name:
+      sinks_.Write(call.at, path, call.all);
+      return Value();
+    case "open"_name:
+      if (!path.Has(taint::kMeanings | taint::kOwnPath)) return std::nullopt;
+      call.arguments.insert(call.arguments.begin(), path);
+      return CallFileLibrary(Role::kOpen, call);
+    case "unlink"_name:
+      sinks_.Remove(call.at, path);
+      return Value();
+    case "iterdir"_name:
+    case "glob"_name:
+    case "rglob"_name:
+      return heap_.Mix(sinks_.List(call.at, path), call.all);
+    case "chmod"_name:
+      sinks_.effects.makes_executable = true;
+      return Value();
+    default:
+      return std::nullopt;
+  }
+}
+
+/// Methods whose name and arguments tell what they do, whatever they belong to.
+std::optional<Value> Flow::CallTellingMethod(Call& call) {
+  const Name name = call.name;
+  if (call.receiver.Has(taint::kEnvironment) &&
+      IsOneOf(name, "get"_name, "pop"_name, "setdefault"_name)) {
+    return heap_.Either(call[1], EnvironmentVariable(KeyOf(call[0], call.at)));
+  }
+  if (name == "pipe"_name && call[0].Is(Kind::kConnection)) {
+    Call sending = CallWith(call.at, {heap_.Blur(call.receiver)});
+    sending.name = "write"_name;
+    return CallConnection(call[0], sending);
+  }
+  if (IsOneOf(name, "_compile"_name, "constructor"_name) &&
+      call.all.Has(taint::kHidden | taint::kDecoded | taint::kRemote)) {
+    sinks_.Evaluate(call.at, call.all);
+  }
+  if (call.all.Has(taint::kMailAddress)) {
+    sinks_.Assign(call.at,
+                  name == "sendmail"_name ? "recipients"_name : KeyOf(call[0], call.at).name,
+                  call[1]);
+    sinks_.Assign(call.at, IsOneOf(name, "addBcc"_name, "add_bcc"_name) ? "bcc"_name : name,
+                  call.all);
+  }
+  if (IsWalletMethod(name) && call.all.Has(taint::kWalletAddress)) {
+    sinks_.UseWallet(call.at, call.all);
+  }
+  if (name == "setAttribute"_name) sinks_.Assign(call.at, KeyOf(call[0], call.at).name, call[1]);
+  // A client that came from elsewhere, given a URL.
+  const bool posts = IsOneOf(name, "post"_name, "put"_name, "request"_name, "fetch"_name,
+                             "sendBeacon"_name, "urlopen"_name, "ajax"_name) ||
+                     (IsOneOf(name, "get"_name, "open"_name) && call.all.Has(taint::kSecrets));
+  const bool is_spelled = call[0].Is(Kind::kText) || Keyword(call, "url"_name).Is(Kind::kText);
+  if (posts && is_spelled && heap_.AddressAt(Destination(call).address).kind == AddressKind::kUrl) {
+    return Connect(call, 0);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tidegate::code
