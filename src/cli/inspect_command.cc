@@ -156,32 +156,35 @@ std::string SourceText(const Inspection::Source& source) {
   return text;
 }
 
-/// The report, with "release" and "source" added. What is unknown is null.
+/// The report, with "release", "source" and "code" added. What is unknown is null.
 Json InspectionJson(const Inspection& inspection) {
   Json json = ToJson(inspection.report);
   json.Add("release", inspection.candidate ? ReleaseJson(inspection) : Json());
   json.Add("source", inspection.source ? SourceJson(*inspection.source) : Json());
+  json.Add("code", inspection.code ? ToJson(*inspection.code) : Json());
   return json;
 }
 
 /// For an inspection that found its release.
-std::string InspectionText(const Inspection& inspection) {
+std::string InspectionText(const Inspection& inspection, bool all_code) {
   Rows rows;
   AddPublicationLines(inspection, rows);
   if (inspection.archive) AddArchiveLines(*inspection.archive, rows);
-  return fmt::format("{}\n{}{}\n{}{}", Printable(Subject(inspection.candidate->release).ToString()),
-                     Table(rows), inspection.source ? SourceText(*inspection.source) : "",
+  return fmt::format("{}\n{}{}{}\n{}{}",
+                     Printable(Subject(inspection.candidate->release).ToString()), Table(rows),
+                     inspection.source ? SourceText(*inspection.source) : "",
+                     inspection.code ? TextOf(*inspection.code, all_code) : "",
                      inspection.report.error() ? "" : DescribeAllowed(inspection.report),
                      Describe(inspection.report));
 }
 
-Result<int> RunInspect(Invocation& invocation, const InspectRequest& request) {
+Result<int> RunInspect(Invocation& invocation, const InspectRequest& request, bool all_code) {
   const Inspection inspection = InspectRelease(*TRY(invocation.OpenContext()), request);
   if (invocation.options().json) {
     return invocation.Conclude(inspection.report, InspectionJson(inspection));
   }
   if (!inspection.candidate) return invocation.Conclude(inspection.report);
-  TRY(PrintToStdout(InspectionText(inspection)));
+  TRY(PrintToStdout(InspectionText(inspection, all_code)));
   return ExitStatusOf(inspection.report);
 }
 
@@ -189,10 +192,13 @@ Result<int> RunInspect(Invocation& invocation, const InspectRequest& request) {
 
 void AddInspectCommand(CommandSpec root) {
   const auto request = std::make_shared<InspectRequest>();
-  root.Subcommand("inspect", "Show one release's verdict, people, scripts and binaries")
+  const auto all_code = std::make_shared<bool>();
+  root.Subcommand("inspect",
+                  "Show one release's verdict, people, scripts, binaries and changed code")
       .Argument("SPEC", request->spec, kExactSpecHelp)
       .Flag("--source", request->compares_source, "Compare its archive with its repository")
-      .Does([request](Invocation& invocation) { return RunInspect(invocation, *request); });
+      .Flag("--code", *all_code, "Show all that changed since the release before")
+      .Does([=](Invocation& invocation) { return RunInspect(invocation, *request, *all_code); });
 }
 
 }  // namespace tidegate::cli

@@ -20,6 +20,7 @@
 #include "trustgraph/render/drawings.h"
 #include "trustgraph/sbom/sbom.h"
 #include "workflow/graph.h"
+#include "workflow/inspect/code_changes.h"
 
 namespace tidegate::cli {
 namespace {
@@ -225,6 +226,7 @@ struct DiffOptions {
   std::string from;
   std::string to;
   std::string format;
+  bool shows_code = false;
 };
 
 struct SbomOptions {
@@ -263,11 +265,14 @@ Result<int> RunDiff(Invocation& invocation, const DiffOptions& options) {
   const std::string format = TRY(invocation.ChooseFormat(options.format, "text"));
   const trust::Graph from = TRY(LoadSide(invocation, options.selection, options.from));
   const trust::Graph to = TRY(LoadSide(invocation, options.selection, options.to));
-  const trust::Diff diff = Compare(from, to);
+  trust::Diff diff = Compare(from, to);
+  const bool are_specs = LooksLikeSpec(options.from) && LooksLikeSpec(options.to);
+  TRY(AddCodeChanges(*TRY(invocation.OpenContext()), from, to, options.shows_code || are_specs,
+                     diff));
   if (format == "json") {
     TRY(PrintToStdout(ToJson(diff).Pretty()));
   } else {
-    TRY(PrintToStdout(format == "markdown" ? MarkdownOf(diff) : TextOf(diff)));
+    TRY(PrintToStdout(format == "markdown" ? MarkdownOf(diff) : TextOf(diff, options.shows_code)));
   }
   return std::max(ExitStatusOf(from), ExitStatusOf(to));
 }
@@ -320,6 +325,7 @@ void AddDiffCommand(CommandSpec root) {
   diff.Argument("A", options->from, "An image, a project or its lockfile, or a spec")
       .Argument("B", options->to, "The same, after the change")
       .Choice("--format", options->format, {"text", "json", "markdown"}, "By default text")
+      .Flag("--code", options->shows_code, "Show all the changed code of each updated package")
       .Does([options](Invocation& invocation) { return RunDiff(invocation, *options); });
   options->selection.AddSelectionTo(diff);
 }

@@ -47,8 +47,7 @@ void Gate::CheckCode(const Candidate& candidate, const ContentFacts& facts,
   if (facts.comparison_problem.empty()) return;
   findings.push_back(
       AsWarning(Raise(release, candidate.integrity, Rule::kSuspiciousCode,
-                      "its code was judged by itself, as the release before could not be read: " +
-                          facts.comparison_problem,
+                      "its code could not be compared with " + facts.comparison_problem,
                       "try again once the registry serves that release", "uncompared")));
 }
 

@@ -70,7 +70,7 @@ std::vector<Finding> Admission::Objections(const Candidate& candidate) const {
   for (Finding& finding : JudgeLearnt(candidate, false)) {
     // An older release would need a review of its scripts just the same, but not of what this
     // gained.
-    if (finding.verdict >= Verdict::kError || (finding.is_about_code && Blocks(finding.verdict)))
+    if (finding.verdict >= Verdict::kError || HoldsForCode(finding))
       findings.push_back(std::move(finding));
   }
   return findings;

@@ -210,6 +210,13 @@ class Admission {
   std::map<std::string, std::string, std::less<>> scope_registries_;
 };
 
+/// The releases with which it is compared, nearest first.
+std::vector<EarlierRelease> EarlierThan(const Candidate& candidate);
+/// Whether reading or loading a release's code gave a reason to block it.
+inline bool HoldsForCode(const Finding& finding) {
+  return finding.is_about_code && Blocks(finding.verdict);
+}
+
 /// Whether a dependant that is allowed is all that a release with these findings lacks.
 bool LacksOnlyDependant(std::vector<Finding> findings);
 

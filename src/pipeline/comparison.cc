@@ -1,21 +1,66 @@
 // A release beside those before it: few honest updates gain native code, or a new thing to do.
 
+#include <algorithm>
+
 #include "pipeline/admission.h"
+#include "pipeline/code_reading.h"
 
 namespace tidegate {
+
+std::vector<EarlierRelease> EarlierThan(const Candidate& candidate) {
+  if (!candidate.registry || !candidate.registry->publication) return {};
+  return candidate.registry->publication->earlier;
+}
 
 void Admission::CompareWithEarlier(const ReadableRelease& release, const EarlierOpener& open,
                                    ContentFacts& facts) const {
   if (!facts.holds.executables.empty()) facts.earlier = CompareNativeCode(release, open);
+  CompareSourceCode(release, open, facts);
+}
+
+void Admission::CompareSourceCode(const ReadableRelease& release, const EarlierOpener& open,
+                                  ContentFacts& facts) const {
+  const std::optional<CodeFacts> code = CodeOf(facts.holds);
+  if (!code || !code->IsWorthComparing()) return;
+
+  // The oldest first, since a hijack may be published twice. One that is held excuses nothing.
+  std::vector<Release> baselines;
+  for (const EarlierRelease& earlier : EarlierThan(release.candidate()))
+    baselines.insert(baselines.begin(), {release.package(), earlier.version});
+  const auto is_held = [&](const Release& before) {
+    return !ClearListed(before) || std::ranges::any_of(JudgeLearnt({before}, false), HoldsForCode);
+  };
+  const bool has_held = std::erase_if(baselines, is_held) > 0;
+
+  // An answer stands, so that a gain is not forgotten when the registry drops the release before.
+  if (Result<std::vector<ContentFacts>> known = facts_.About(release.candidate());
+      known && !has_held) {
+    for (ContentFacts& each : *known) {
+      if (each.archive != facts.archive || each.compared_by != CodeFacts::kReaderVersion) continue;
+      facts.concerns = std::move(each.concerns);
+      facts.compared_by = each.compared_by;
+      return;
+    }
+  }
+
+  std::optional<CodeFacts> before;
+  std::string_view version;
+  for (auto each = baselines.begin(); each != baselines.end() && !before; ++each) {
+    const auto opened = open(ReadableRelease({*each}), Compared::kSourceCode);
+    if (opened && *opened) before = CodeOf(**opened);
+    if (before) version = each->version;
+    if (!opened && opened.error().code() == Code::kUnavailable)
+      facts.comparison_problem = fmt::format("{} ({})", each->version, opened.error().message());
+  }
+  facts.concerns = CompareCode(*code, before ? &*before : nullptr, version);
+  if (facts.comparison_problem.empty()) facts.compared_by = CodeFacts::kReaderVersion;
 }
 
 std::vector<EarlierArchive> Admission::CompareNativeCode(const ReadableRelease& release,
                                                          const EarlierOpener& open) const {
   using Native = EarlierArchive::Native;
-  const std::optional<RegistryFacts>& registry = release.candidate().registry;
   std::vector<EarlierArchive> compared;
-  if (!registry || !registry->publication) return compared;
-  for (const EarlierRelease& earlier : registry->publication->earlier) {
+  for (const EarlierRelease& earlier : EarlierThan(release.candidate())) {
     EarlierArchive& each =
         compared.emplace_back(EarlierArchive{earlier.version, earlier.is_compatible});
     // Packages for one platform are the largest, and native code is what they are for.

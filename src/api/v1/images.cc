@@ -8,6 +8,7 @@
 #include "trustgraph/graph_json.h"
 #include "trustgraph/sbom/sbom.h"
 #include "workflow/graph.h"
+#include "workflow/inspect/code_changes.h"
 #include "workflow/package_lookup.h"
 #include "workflow/recipe.h"
 #include "workflow/review.h"
@@ -158,7 +159,9 @@ Result<Response> SendSbom(Service& service, const Request& request) {
 Result<Response> SendDiff(Service& service, const Request& request) {
   const trust::Graph from = TRY(NamedGraph(service, request.Parameter("image")));
   const trust::Graph to = TRY(NamedGraph(service, request.Parameter("other")));
-  return Response{.body = trust::ToJson(trust::Compare(from, to)).Compact()};
+  trust::Diff diff = trust::Compare(from, to);
+  TRY(AddCodeChanges(*service.Current().context, from, to, false, diff));
+  return Response{.body = trust::ToJson(diff).Compact()};
 }
 
 Result<Response> SendPackage(Service& service, const Request& request) {

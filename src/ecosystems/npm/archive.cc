@@ -10,6 +10,7 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "ecosystems/npm/registry.h"
+#include "pipeline/code_reading.h"
 #include "registry-mirror/npm/registry.h"
 #include "resolver/npm/lockfiles/package_lock.h"
 #include "verifier/verified_archive.h"
@@ -109,8 +110,7 @@ void CompareScripts(const std::vector<ArchiveFacts::Script>& listed, const Archi
 Result<std::optional<ArchiveFacts>> OpenEarlier(Context& context, const ReadableRelease& release) {
   const KnownRelease known = TRY(ReadRelease(context, release, kAnyAge));
   if (!known.facts.integrity) return std::nullopt;
-  FactsByHash stored = TRY(context.facts.OfArchives({known.candidate.archive}));
-  if (!stored.empty()) return std::move(stored.begin()->second);
+  if (auto stored = TRY(RecallArchive(context.facts, known.candidate.archive))) return stored;
   Spool spool(context.store.staging());
   return TRY(OpenPackage(context, release, known.facts, {}, spool)).holds;
 }
@@ -165,7 +165,9 @@ Result<OpenedPackage> OpenPackage(Context& context, const ReadableRelease& relea
       release, inflater ? PackageArchive::Inspect(bytes, expected, *inflater)
                         : PackageArchive::Inspect(bytes, expected, spool)));
   ArchiveFacts holds = FactsIn(archive);
-  context.facts.AddArchive(pins.front().integrity.ToString(), holds);
+  TRY(ReadCodeOnce(
+      context.facts, pins.front().integrity.ToString(), [&] { return ContentsOf(archive); },
+      holds));
   return OpenedPackage{std::move(bytes), std::move(archive), std::move(holds)};
 }
 
@@ -173,9 +175,11 @@ ContentFacts DescribeContent(Context& context, const ReadableRelease& release,
                              const ReleaseFacts& listed, ArchiveFacts holds) {
   const Candidate& candidate = release.candidate();
   ContentFacts facts{.archive = candidate.archive, .how = "open", .holds = std::move(holds)};
-  if (candidate.source) return facts;
-  CompareScripts(candidate.registry.value().publication->scripts, facts.holds, facts.misstatements);
-  CompareDependencies(listed.manifest, facts.holds, facts.misstatements);
+  if (!candidate.source) {
+    CompareScripts(candidate.registry.value().publication->scripts, facts.holds,
+                   facts.misstatements);
+    CompareDependencies(listed.manifest, facts.holds, facts.misstatements);
+  }
   context.admission.CompareWithEarlier(
       release, [&](const ReadableRelease& earlier, auto) { return OpenEarlier(context, earlier); },
       facts);
@@ -195,6 +199,13 @@ std::multimap<std::string, Release> CarriedAmong(
     }
   }
   return carried;
+}
+
+std::map<std::string, Content> ContentsOf(const PackageArchive& archive) {
+  std::map<std::string, Content> contents;
+  for (const auto& [path, file] : archive.files())
+    contents.emplace_hint(contents.end(), path, file.content);
+  return contents;
 }
 
 Result<std::optional<std::string>> ReadFileIn(const PackageArchive& archive,

@@ -22,8 +22,8 @@ struct OpenedPackage {
 Result<OpenedPackage> OpenPackage(Context& context, const ReadableRelease& release,
                                   const ReleaseFacts& listed, std::vector<Pin> pins, Spool& spool,
                                   Inflater* inflater = nullptr);
-/// Compares what it holds with the registry's record, and if that is native code, with the releases
-/// before, which it may open.
+/// Compares what it holds with the registry's record, and with the releases before, which it may
+/// open.
 ContentFacts DescribeContent(Context& context, const ReadableRelease& release,
                              const ReleaseFacts& listed, ArchiveFacts holds);
 
@@ -31,6 +31,7 @@ ContentFacts DescribeContent(Context& context, const ReadableRelease& release,
 /// it says it is.
 std::multimap<std::string, Release> CarriedAmong(
     const std::map<std::string, PackageDescription>& packages);
+std::map<std::string, Content> ContentsOf(const PackageArchive& archive);
 /// Nothing if the archive has no such file.
 Result<std::optional<std::string>> ReadFileIn(const PackageArchive& archive,
                                               const std::string& path);

@@ -82,8 +82,8 @@ class NpmPlugin : public Plugin {
     InspectedArchive archive{
         .release = *readable,
         .facts = DescribeContent(context, *readable, known.facts, opened.holds),
+        .files = ContentsOf(opened.archive),
         .manifest = "package.json"};
-    for (const auto& [path, file] : opened.archive.files()) archive.files[path] = file.content;
     archive.other_origins = [](const std::string& path) {
       return BaseName(path) == ".npmignore" ? std::vector{JoinPath(ParentOf(path), ".gitignore")}
                                             : std::vector<std::string>();

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "core/limits.h"
+#include "core/parallel.h"
 #include "core/pypi/core_metadata.h"
 #include "core/pypi/requirement.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "pipeline/code_reading.h"
 #include "resolver/pypi/resolve/resolve.h"
 
 namespace tidegate::pypi {
@@ -66,7 +69,7 @@ std::vector<Requirement> RequirementsIn(std::string_view metadata) {
 
 /// A source archive never holds what a wheel for a platform is compiled to, so those two are not
 /// compared. Otherwise a file of the same kind is best, and one of the other will do.
-const IndexFile* FileToCompare(const IndexRelease& earlier, std::string_view filename) {
+const IndexFile* FileForNativeCode(const IndexRelease& earlier, std::string_view filename) {
   const bool is_wheel = filename.ends_with(".whl");
   const IndexFile* other = nullptr;
   for (const IndexFile& file : earlier.files()) {
@@ -77,15 +80,29 @@ const IndexFile* FileToCompare(const IndexRelease& earlier, std::string_view fil
   return other;
 }
 
+/// The file most like `filename`: a wheel with the same tags, any of the same kind, or any at all.
+const IndexFile* FileForSourceCode(const IndexRelease& earlier, std::string_view filename) {
+  const auto tags_of = [](std::string_view name) { return Cut(Cut(name, "-").second, "-").second; };
+  const auto likeness = [&](const IndexFile& file) {
+    return std::tuple(file.sha256.has_value(), IsWheel(file) == filename.ends_with(".whl"),
+                      tags_of(file.filename) == tags_of(filename),
+                      Contains(file.filename, "linux"));
+  };
+  const auto best = std::ranges::max_element(earlier.files(), {}, likeness);
+  return best == earlier.files().end() || !best->sha256 ? nullptr : &*best;
+}
+
 /// The listing that named the earlier release is in the cache, so any age will do.
 Result<std::optional<ArchiveFacts>> OpenEarlier(Context& context, const ReadableRelease& release,
+                                                Admission::Compared what,
                                                 std::string_view filename) {
+  const auto choose =
+      what == Admission::Compared::kNativeCode ? FileForNativeCode : FileForSourceCode;
   const std::optional<Version> version = Version::Parse(release.release().version);
   for (const IndexRelease& listed : TRY(ReadListing(context, release, kAnyAge))) {
-    const IndexFile* file = listed.version() == version ? FileToCompare(listed, filename) : nullptr;
+    const IndexFile* file = listed.version() == version ? choose(listed, filename) : nullptr;
     if (file == nullptr) continue;
-    FactsByHash stored = TRY(context.facts.OfArchives({file->sha256->ToString()}));
-    if (!stored.empty()) return std::move(stored.begin()->second);
+    if (auto stored = TRY(RecallArchive(context.facts, file->sha256->ToString()))) return stored;
     Spool spool(context.store.staging());
     return TRY(OpenIndexFile(context, release, *file, {}, spool)).holds;
   }
@@ -147,9 +164,27 @@ Result<OpenedFile> OpenIndexFile(Context& context, const ReadableRelease& releas
         release, SourceArchive::Inspect(bytes, file.filename, expected, spool)));
     opened.holds = FactsInSource(*opened.source);
   }
-  context.facts.AddArchive((pins.empty() ? file.sha256.value() : pins.front().integrity).ToString(),
-                           opened.holds);
+  // A lockfile's hashes may be of any of the release's files, and so name none.
+  const std::string hash = (file.sha256 ? *file.sha256 : pins.front().integrity).ToString();
+  const CoreSlot slot;
+  TRY(ReadCodeOnce(context.facts, hash, [&] { return ContentsOf(opened); }, opened.holds));
+  if (!pins.empty() && pins.front().integrity.ToString() != hash)
+    context.facts.AddArchive(pins.front().integrity.ToString(), opened.holds);
   return opened;
+}
+
+std::map<std::string, Content> ContentsOf(const OpenedFile& opened) {
+  std::map<std::string, Content> contents;
+  if (opened.source) {
+    for (const auto& [path, file] : opened.source->files()) contents.emplace(path, file.content);
+    return contents;
+  }
+  for (const WheelFile& file : opened.wheel.value().files()) {
+    // Files of different schemes can share a path, and neither may hide the other.
+    contents.emplace(contents.contains(file.path) ? file.Location("python") : file.path,
+                     file.content);
+  }
+  return contents;
 }
 
 ArchiveFacts FactsIn(const Wheel& wheel) {
@@ -182,8 +217,8 @@ Result<ContentFacts> DescribeContent(Context& context, const ReadableRelease& re
   }
   context.admission.CompareWithEarlier(
       release,
-      [&](const ReadableRelease& earlier, auto) {
-        return OpenEarlier(context, earlier, file.filename);
+      [&](const ReadableRelease& earlier, Admission::Compared what) {
+        return OpenEarlier(context, earlier, what, file.filename);
       },
       facts);
   return facts;

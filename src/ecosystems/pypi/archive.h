@@ -37,9 +37,10 @@ struct OpenedFile {
 Result<OpenedFile> OpenIndexFile(Context& context, const ReadableRelease& release,
                                  const IndexFile& file, const std::vector<Pin>& pins, Spool& spool,
                                  const VerifiedFile* verified = nullptr);
+std::map<std::string, Content> ContentsOf(const OpenedFile& opened);
 ArchiveFacts FactsIn(const Wheel& wheel);
-/// Compares what it holds with the metadata that the index serves beside it, and if that is native
-/// code, with the releases before, which it may open.
+/// Compares what it holds with the metadata that the index serves beside it, and with the releases
+/// before, which it may open.
 Result<ContentFacts> DescribeContent(Context& context, const ReadableRelease& release,
                                      const IndexFile& file, ArchiveFacts holds);
 /// Where a wheel's own requirements and `listed` differ.

@@ -108,10 +108,10 @@ Result<const Wheel*> InstalledWheels::WheelOf(const Release& release) const {
     const auto found = std::ranges::find(*opened_, release, &Wheel::release);
     if (found != opened_->end()) return &*found;
   }
-  const Result<Wheel>& wheel =
+  const Result<OpenedFile>& file =
       reopened_.Get(release, [&] { return OpenWheel(work_, set_.at(release.package)); });
-  if (!wheel) return wheel.error();
-  return &*wheel;
+  if (!file) return file.error();
+  return &file->wheel.value();
 }
 
 std::string InstalledWheels::SitePackages() const {

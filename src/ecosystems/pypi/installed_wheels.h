@@ -39,7 +39,7 @@ class InstalledWheels : public InstalledCode {
   const PackageSet& set_;
   const Roots roots_;
   const std::vector<Wheel>* opened_;
-  mutable OnceMap<Release, Result<Wheel>> reopened_;
+  mutable OnceMap<Release, Result<OpenedFile>> reopened_;
   mutable std::once_flag demands_made_;
   /// The extras that anything asks of each package.
   mutable std::map<PackageId, std::set<std::string>> extras_;

@@ -19,6 +19,7 @@
 #include "ecosystems/pypi/tool_check.h"
 #include "ecosystems/pypi/wheels.h"
 #include "imagebuild/pypi/venv.h"
+#include "pipeline/code_reading.h"
 #include "resolver/pypi/pylock_writer.h"
 #include "resolver/pypi/test_needs.h"
 #include "runtime/load/loading.h"
@@ -52,8 +53,8 @@ Status CheckPythonIsPinned(const PythonProject& project, const Toolchain& toolch
 
 std::string VenvKey(const Work& work, const PackageSet& set, const std::vector<Member>& members,
                     const std::vector<BuiltMember>& built, const std::optional<Blob>& runtime) {
-  Json inputs = Json::Array(
-      {kVenvLayoutRevision, work.target.python_version, work.toolchain.layout().python});
+  Json inputs = Json::Array({kVenvLayoutRevision, CodeFacts::kReaderVersion,
+                             work.target.python_version, work.toolchain.layout().python});
   // Its Python compiles the bytecode, if there is to be any.
   if (runtime) inputs.Push(runtime->digest.ToString()).Push(Digest::Of(BytecodeProgram()).Hex());
   for (const auto& [id, package] : set) {
@@ -344,13 +345,12 @@ class Part : public ProjectPart {
     Work& work = work_.value();
     const IndexedRelease& indexed = package.indexed;
     const AdmittedRelease& admitted = package.admitted.value();
-    FactsByHash stored =
-        TRY(work.context.facts.OfArchives({indexed.pins.front().integrity.ToString()}));
+    std::optional<ArchiveFacts> stored =
+        TRY(RecallArchive(work.context.facts, indexed.pins.front().integrity.ToString()));
     ArchiveFacts holds =
-        !stored.empty() && !stored.begin()->second.is_partial
-            ? std::move(stored.begin()->second)
-            : TRY(OpenIndexFile(work.context, admitted, *indexed.file, indexed.pins, work.spool))
-                  .holds;
+        stored ? *std::move(stored)
+               : TRY(OpenIndexFile(work.context, admitted, *indexed.file, indexed.pins, work.spool))
+                     .holds;
     return work.context.admission.Learn(
         admitted, TRY(DescribeContent(work.context, admitted, *indexed.file, std::move(holds))));
   }

@@ -68,12 +68,7 @@ Result<IndexedRelease> ChooseRelease(Catalog& catalog, const Requirement& requir
                requirement.ToString());
 }
 
-void ListWheel(const Wheel& wheel, InspectedArchive& archive) {
-  for (const WheelFile& each : wheel.files()) {
-    // Files of different schemes can share a path, and neither may hide the other.
-    archive.files.emplace(archive.files.contains(each.path) ? each.Location("python") : each.path,
-                          each.content);
-  }
+void NoteOriginsOfWheel(InspectedArchive& archive) {
   archive.is_generated = [](std::string_view path) {
     return Cut(path, "/").first.ends_with(".dist-info") && !path.ends_with(".py");
   };
@@ -84,7 +79,6 @@ void ListWheel(const Wheel& wheel, InspectedArchive& archive) {
 
 Status ListSource(const SourceArchive& source, InspectedArchive& archive) {
   for (const auto& [path, each] : source.files()) {
-    archive.files[path] = each.content;
     if (!each.is_symlink) continue;
     // A link stands for its file, as it does in the repository.
     const auto target = source.files().find(
@@ -140,8 +134,9 @@ class PypiPlugin : public Plugin {
     const OpenedFile opened =
         TRY(OpenIndexFile(context, *readable, *indexed.file, indexed.pins, spool));
     InspectedArchive archive{*readable,
-                             TRY(DescribeContent(context, *readable, *indexed.file, opened.holds))};
-    if (opened.wheel) ListWheel(*opened.wheel, archive);
+                             TRY(DescribeContent(context, *readable, *indexed.file, opened.holds)),
+                             ContentsOf(opened)};
+    if (opened.wheel) NoteOriginsOfWheel(archive);
     if (opened.source) TRY(ListSource(*opened.source, archive));
     return archive;
   }

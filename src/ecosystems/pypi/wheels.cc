@@ -22,39 +22,47 @@ Result<ContentFacts> DescribeWheel(Work& work, const Package& package, const Arc
                       .holds = {.commands = holds.commands, .startup_code = holds.startup_code}};
 }
 
+std::vector<const Package*> InOrder(const PackageSet& set) {
+  std::vector<const Package*> packages;
+  for (const auto& [id, package] : set) packages.push_back(&package);
+  return packages;
+}
+
 /// Fewer than `set` has if the report says why.
-std::vector<Wheel> OpenWheels(Work& work, const PackageSet& set) {
-  std::vector<const Package*> wanted;
-  for (const auto& [id, package] : set) wanted.push_back(&package);
-  std::vector<std::optional<Result<Wheel>>> results(wanted.size());
+UnpackedSet OpenWheels(Work& work, const PackageSet& set) {
+  const std::vector<const Package*> wanted = InOrder(set);
+  std::vector<std::optional<Result<OpenedFile>>> results(wanted.size());
   StepCounter counter(work.context.progress, "Fetching and verifying wheels", wanted.size());
   ParallelFor(wanted.size(), kFetchThreads, [&](std::size_t i) {
     results[i] = OpenWheel(work, *wanted[i]);
     counter.Tick();
   });
-  std::vector<Wheel> wheels;
+  UnpackedSet unpacked;
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    if (Result<Wheel>& wheel = *results[i]) {
-      wheels.push_back(*std::move(wheel));
+    if (Result<OpenedFile>& opened = *results[i]) {
+      unpacked.contents.wheels[wanted[i]->indexed.release().package.name()] = {
+          std::move(opened->holds)};
+      unpacked.wheels.push_back(std::move(opened->wheel).value());
     } else {
       work.report.Add(wanted[i]->indexed.release(),
-                      {work.context.admission.Explain(wheel.error())});
+                      {work.context.admission.Explain(opened.error())});
     }
   }
-  return wheels;
+  return unpacked;
 }
 
 }  // namespace
 
-Result<Wheel> OpenWheel(Work& work, const Package& package) {
+Result<OpenedFile> OpenWheel(Work& work, const Package& package) {
   const IndexedRelease& indexed = package.indexed;
-  if (!IsWheel(*indexed.file)) {
-    return Wheel::InspectBuilt(work.built.at(indexed.file->filename)->content, indexed.release(),
-                               work.spool);
+  if (IsWheel(*indexed.file)) {
+    return OpenIndexFile(work.context, package.admitted.value(), *indexed.file, indexed.pins,
+                         work.spool);
   }
-  return TRY(OpenIndexFile(work.context, package.admitted.value(), *indexed.file, indexed.pins,
-                           work.spool))
-      .wheel.value();
+  Wheel built = TRY(Wheel::InspectBuilt(work.built.at(indexed.file->filename)->content,
+                                        indexed.release(), work.spool));
+  ArchiveFacts holds = FactsIn(built);
+  return OpenedFile{.wheel = std::move(built), .holds = std::move(holds)};
 }
 
 bool BuildSources(Work& work, const PackageSet& set) {
@@ -71,7 +79,7 @@ Result<std::optional<UnpackedSet>> UnpackAll(Work& work, const PackageSet& set,
                                              const std::vector<Member>& members,
                                              const std::vector<BuiltMember>& built) {
   if (!BuildSources(work, set)) return std::nullopt;
-  UnpackedSet unpacked{OpenWheels(work, set)};
+  UnpackedSet unpacked = OpenWheels(work, set);
   if (unpacked.wheels.size() != set.size()) return std::nullopt;
 
   Venv venv(work.target, work.toolchain.layout().python);
@@ -80,7 +88,6 @@ Result<std::optional<UnpackedSet>> UnpackAll(Work& work, const PackageSet& set,
       work.report.Add(wheel.release(), {work.context.admission.Explain(installed.error())});
       return std::nullopt;
     }
-    unpacked.contents.wheels[wheel.release().package.name()] = {FactsIn(wheel)};
   }
   std::set<std::string> built_names;
   for (const BuiltMember& each : built) {
@@ -131,10 +138,17 @@ std::vector<AdmittedArchive> AdmitWheels(Work& work, const PackageSet& set,
                                          const VenvContents& contents) {
   const Admission& admission = work.context.admission;
   std::vector<AdmittedArchive> archives;
-  for (const auto& [id, package] : set) {
+  // Describing one may fetch the release before it.
+  const std::vector<const Package*> packages = InOrder(set);
+  std::vector<Result<ContentFacts>> described(packages.size(), ContentFacts());
+  ParallelFor(packages.size(), kFetchThreads, [&](std::size_t i) {
+    const std::string& name = packages[i]->indexed.release().package.name();
+    described[i] = DescribeWheel(work, *packages[i], contents.wheels.at(name).holds);
+  });
+  for (std::size_t i = 0; const auto& [id, package] : set) {
     const VenvContents::OfWheel& wheel = contents.wheels.at(id.name());
     const Candidate& candidate = package.indexed.candidate;
-    const Result<ContentFacts> facts = DescribeWheel(work, package, wheel.holds);
+    const Result<ContentFacts>& facts = described[i++];
     const Judged<AdmittedArchive> admitted =
         facts ? admission.AdmitArchive(package.admitted.value(), *facts)
               : Judged<AdmittedArchive>{{admission.Explain(facts.error())}};

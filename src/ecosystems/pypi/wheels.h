@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/json_reader.h"
+#include "ecosystems/pypi/archive.h"
 #include "ecosystems/pypi/work.h"
 #include "imagebuild/pypi/venv.h"
 #include "verifier/pypi/wheel.h"
@@ -32,7 +33,7 @@ std::vector<AdmittedArchive> AdmitWheels(Work& work, const PackageSet& set,
 bool BuildSources(Work& work, const PackageSet& set);
 
 /// Fetches a package's wheel, or takes the one that BuildSources() made. Thread-safe.
-Result<Wheel> OpenWheel(Work& work, const Package& package);
+Result<OpenedFile> OpenWheel(Work& work, const Package& package);
 
 struct UnpackedSet {
   std::vector<Wheel> wheels;

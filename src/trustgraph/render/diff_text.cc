@@ -86,6 +86,18 @@ DiffRows RowsOf(const std::vector<HashChange>& changes) {
   return rows;
 }
 
+DiffRows RowsOf(const std::vector<CodeChange>& changes) {
+  DiffRows rows;
+  for (const CodeChange& change : changes) {
+    for (const auto& [weight, deed, places] : change.concerns) {
+      const std::string where =
+          places.empty() ? "" : fmt::format(" ({}:{})", places.front().path, places.front().line);
+      rows.push_back({change.package.ToString(), deed + where});
+    }
+  }
+  return rows;
+}
+
 DiffRows RowsByPackage(const std::vector<Trait>& traits) {
   std::map<Subject, std::vector<std::string>> texts;
   for (const Trait& trait : traits) texts[trait.package].push_back(trait.text);
@@ -101,9 +113,11 @@ std::vector<DiffSection> SectionsOf(const Diff& diff) {
     return DiffSection{title, items.size(), needs_attention, RowsOf(items)};
   };
   const auto& [binaries_gained, binaries_lost] = diff.binaries;
+  const DiffRows gained_in_code = RowsOf(diff.code);
   std::vector<DiffSection> sections = {
       section("SAME VERSION, DIFFERENT HASH", diff.rehashed, true),
       section("New findings", diff.findings.gained, true),
+      {"New in their code", gained_in_code.size(), true, gained_in_code},
       section("Not examined, so their scripts and native files are unknown", diff.not_examined,
               true),
       section("New install scripts", diff.scripts.gained, true),
@@ -194,7 +208,7 @@ std::string MarkdownSection(const DiffSection& section, std::size_t most_bytes) 
 
 }  // namespace
 
-std::string TextOf(const Diff& diff) {
+std::string TextOf(const Diff& diff, bool all_code) {
   std::string text = fmt::format("{} → {}\n{}\n", Printable(diff.from.name),
                                  Printable(diff.to.name), HeadlineOf(diff));
   for (const DiffSection& section : SectionsOf(diff)) {
@@ -207,6 +221,9 @@ std::string TextOf(const Diff& diff) {
                   ? fmt::format("  {}\n", Printable(about))
                   : fmt::format("  {:{}}  {}\n", Printable(about), width, Printable(detail));
     }
+  }
+  for (const CodeChange& change : diff.code) {
+    text += TextOf(change, all_code);
   }
   if (!diff.notes.empty()) text += "\n";
   for (const std::string& note : diff.notes) text += Printable(note) + "\n";

@@ -7,8 +7,8 @@
 
 namespace tidegate::trust {
 
-/// For a terminal.
-std::string TextOf(const Diff& diff);
+/// For a terminal. It ends with the changed code, of which it shows the start, or `all_code`.
+std::string TextOf(const Diff& diff, bool all_code = false);
 
 /// A forge refuses a longer comment.
 inline constexpr std::size_t kMostMarkdownBytes = 65'536;

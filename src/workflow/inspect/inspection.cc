@@ -11,6 +11,7 @@
 #include "ecosystems/plugin.h"
 #include "gate/candidate.h"
 #include "pipeline/record.h"
+#include "workflow/inspect/code_changes.h"
 #include "workflow/inspect/install_time.h"
 
 namespace tidegate {
@@ -150,6 +151,7 @@ Status FillInspection(Context& context, const InspectRequest& request, Inspectio
   if (!opened || !*opened) return Ok{};
   const InspectedArchive& archive = **opened;
   inspection.archive = archive.facts.holds;
+  inspection.code = TRY(ChangeSinceEarlier(context, archive));
 
   Status compared = Ok{};
   if (request.compares_source) {

@@ -8,6 +8,7 @@
 #include "core/archive_facts.h"
 #include "gate/report.h"
 #include "pipeline/context.h"
+#include "trustgraph/code_change.h"
 #include "workflow/inspect/repository.h"
 
 namespace tidegate {
@@ -43,6 +44,7 @@ struct Inspection {
   std::optional<Candidate> candidate;
   std::optional<ArchiveFacts> archive;
   std::optional<Source> source;
+  std::optional<trust::CodeChange> code;
 };
 
 /// Judges one release, without its dependencies, by every rule that needs no sandbox, and records
