@@ -73,12 +73,17 @@ Result<int> PrintHookConfig(Invocation& invocation, const HookOptions& options, 
   return invocation.Answer(config, config.Pretty());
 }
 
-hook::GateAccess GateFor(Invocation& invocation, bool names_only) {
+hook::GateAccess GateFor(Invocation& invocation, const HookOptions& options) {
+  // The rest of the time is for judging again by what the loads showed.
+  const LoadRunner load = BackgroundLoader(
+      invocation.context_options(),
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(options.deadline_seconds * 800));
   const api::ServerClient* server = invocation.server();
   hook::GateAccess gate;
-  gate.vet = [&invocation, server, names_only](
+  gate.vet = [&invocation, server, load, names_only = options.names_only](
                  VetRequest request, const PackageManager& installer) -> Result<InstallVerdict> {
     request.names_only = request.names_only || names_only;
+    request.load = load;
     if (server != nullptr)
       return api::VetInstallOn(*server, request, installer, hook::JudgesEverySpec(installer));
     return VetInstall(*TRY(invocation.OpenContext()), request, installer);
@@ -107,7 +112,7 @@ Result<hook::Answer> JudgeStandardInput(Invocation& invocation, const HookOption
     return hook::Answer{hook::Answer::Kind::kDeny,
                         "The tidegate hook is in force: it stopped this probe, as it should."};
   }
-  return hook::Judge(event, GateFor(invocation, options.names_only));
+  return hook::Judge(event, GateFor(invocation, options));
 } catch (const std::exception& exception) {
   return Error(Code::kSystem, "{}", exception.what());
 }

@@ -5,12 +5,14 @@
 #include <exception>
 
 #include "api/builds/build_job.h"
+#include "api/builds/load_queue.h"
 #include "api/v1/handlers.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/manual/command_help.h"
 #include "cli/manual/ecosystem_help.h"
 #include "workflow/ecosystems.h"
+#include "workflow/loading.h"
 
 namespace tidegate::cli {
 namespace {
@@ -94,9 +96,11 @@ Result<int> Dispatch(CommandLine& command_line, std::vector<std::string> argumen
 int Main(std::vector<std::string> arguments) {
   PrepareProcess();
   if (!arguments.empty() && arguments.front() == api::kJobProcessFlag) {
-    return api::JobProcessMain(std::span(arguments).subspan(1),
-                               {{"build", api::BuildInJobProcess}, {"vet", api::VetInJobProcess}});
+    return api::JobProcessMain(std::span(arguments).subspan(1), {{"build", api::BuildInJobProcess},
+                                                                 {"load", api::LoadInJobProcess},
+                                                                 {"vet", api::VetInJobProcess}});
   }
+  if (arguments.size() == 1 && arguments.front() == kLoadProcessFlag) return LoadProcessMain();
   GlobalOptions options;
   Invocation invocation(options);
   CommandLine command_line(kProgramHelp);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "pipeline/load_standing.h"
+
 namespace tidegate {
 
 bool Traffic::Pause(Clock::time_point since) {
@@ -40,9 +42,23 @@ std::optional<Payload> MirrorRequest::Serve(const AdmittedRelease& release,
   if (!facts) return Fail(release.release(), facts.error());
   const Judged<AdmittedArchive> admitted = context.admission.AdmitArchive(release, *facts);
   report.Add(release.release(), admitted.findings);
-  if (!admitted || !RememberDependants({{release.candidate(), archive.dependencies}}))
+  if (!admitted || !RememberDependants({{release.candidate(), archive.dependencies}}) ||
+      !CheckLoad(release.candidate()))
     return std::nullopt;
   return archive.payload;
+}
+
+bool MirrorRequest::CheckLoad(const Candidate& candidate) {
+  const Admission& admission = context.admission;
+  if (admission.WhyLoad(candidate).empty()) return true;
+  Result<LoadStanding> standing = StandingOfLoad(context, admission, candidate);
+  if (!standing) standing = LoadStanding{.findings = {admission.Explain(standing.error())}};
+  if (!standing->failure.empty())
+    standing->findings.push_back(NotLoaded(admission, candidate, standing->failure));
+  report.Add(candidate.release, standing->findings);
+  if (Blocks(report.verdict())) return false;
+  if (standing->is_due) awaited = candidate;
+  return !standing->is_due;
 }
 
 bool MirrorRequest::RememberDependants(const std::vector<Dependant>& packages) {

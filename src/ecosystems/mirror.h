@@ -87,7 +87,7 @@ struct WithheldRelease {
   Finding finding;
 };
 
-/// One request to the mirror. Whenever a step gives nothing, the report says why.
+/// One request to the mirror. Whenever a step gives nothing, the report or `awaited` says why.
 class MirrorRequest {
  public:
   /// The client runs scripts itself, and each archive is judged when the client asks for it.
@@ -101,7 +101,7 @@ class MirrorRequest {
   /// A name that lacks only an allowed dependant waits briefly for one, since an install from a
   /// lockfile asks for a package and its dependant in any order.
   std::optional<AdmittedRelease> Admit(const Candidate& candidate);
-  /// Has the archive admitted, and gives it.
+  /// Has the archive admitted, and gives it unless its code has yet to be loaded.
   std::optional<Payload> Serve(const AdmittedRelease& release, const Result<ContentFacts>& facts,
                                const CheckedArchive& archive);
   /// Returns whether nothing in the report blocks.
@@ -113,8 +113,14 @@ class MirrorRequest {
   Report report;
   /// Whether the registry said that there is no such thing.
   bool is_absent = false;
+  /// Set, with nothing in the report that blocks, if the request must be made again once this has
+  /// been loaded.
+  std::optional<Candidate> awaited;
 
  private:
+  /// Returns whether nothing about loading stands in the way.
+  bool CheckLoad(const Candidate& candidate);
+
   Traffic& traffic_;
   Traffic::Working working_;
 };

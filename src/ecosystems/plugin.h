@@ -140,6 +140,19 @@ class Plugin {
                                                           std::optional<Candidate>& chosen,
                                                           Report& report) const;
 
+  // Code, outside builds.
+
+  virtual bool ReadsCode() const { return false; }
+  /// Opens the very archive that the candidate names. May give nothing for one that is larger than
+  /// `most_bytes`.
+  virtual Result<std::optional<ContentFacts>> Read(Context& /*context*/,
+                                                   const ReadableRelease& /*release*/,
+                                                   std::uint64_t /*most_bytes*/) const {
+    return std::nullopt;
+  }
+  /// What a project must ask for, so that it can install that archive.
+  virtual AskedVersions RuntimesFor(const Candidate& /*candidate*/) const { return {}; }
+
   // Projects.
 
   /// Whether a file that a user names is for this ecosystem to read. Later rows are asked first.

@@ -110,6 +110,8 @@ struct Candidate {
   std::string archive;
   /// Set if it comes from there, and from no registry.
   std::optional<PinnedSource> source;
+  /// That file's name, where a release has several. It is not kept.
+  std::string file;
 };
 
 /// Kept beside an image, so that it can be judged again with no network.

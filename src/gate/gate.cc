@@ -69,18 +69,18 @@ std::vector<Finding> Gate::JudgeListed(const Release& release) const {
   return findings;
 }
 
-std::vector<Finding> Gate::JudgeForeign(const Subject& subject, std::string_view origin,
+std::vector<Finding> Gate::JudgeForeign(const Subject& subject, const ForeignOrigin& origin,
                                         std::string_view location) const {
   std::string next_step = "depend on a release from the approved registry instead";
-  if (origin == "a git dependency" || origin == "a URL dependency") {
+  if (origin.CanBePinned()) {
     next_step +=
         ", or pin it by name in the project, to a whole commit or a hash, for a reviewer to "
         "approve";
   }
   Findings findings = {
       Raise(subject, "", Rule::kSource,
-            fmt::format("it is {} ({:.300}), which is not an approved registry's release", origin,
-                        WithoutSecrets(location)),
+            fmt::format("it is {} ({:.300}), which is not an approved registry's release",
+                        origin.words, WithoutSecrets(location)),
             next_step)};
   if (WorstOf(findings) != Verdict::kDeny) {
     findings.push_back(

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/foreign_origin.h"
 #include "gate/candidate.h"
 #include "gate/content_facts.h"
 #include "gate/decisions.h"
@@ -59,8 +60,8 @@ class Gate {
   /// Refuses a name that is not valid, and says what it may have been meant for.
   std::vector<Finding> JudgeInvalidName(Ecosystem ecosystem, const std::string& name) const;
 
-  /// For what is `origin`, such as "a git dependency", at `location`. It always blocks.
-  std::vector<Finding> JudgeForeign(const Subject& subject, std::string_view origin,
+  /// For what comes from no registry. It always blocks.
+  std::vector<Finding> JudgeForeign(const Subject& subject, const ForeignOrigin& origin,
                                     std::string_view location) const;
 
   /// A finding that a caller made, with the verdict that policy and reviewers give it.

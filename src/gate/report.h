@@ -62,6 +62,11 @@ class Report {
   void Fail(Error error);
   /// Something about the check itself that its reader should know.
   void Note(std::string note) { notes_.push_back(std::move(note)); }
+  /// One that will hold for as long as the project's files stay as they are.
+  void NoteLasting(std::string note) {
+    Note(std::move(note));
+    ++lasting_notes_;
+  }
 
   Verdict verdict() const;
   Verdict VerdictOf(const Subject& subject) const;
@@ -70,6 +75,8 @@ class Report {
   const std::map<Subject, std::vector<Finding>>& observations() const { return observations_; }
   const std::optional<Error>& error() const { return error_; }
   const std::vector<std::string>& notes() const { return notes_; }
+  /// Whether a note tells of something that was resolved or left out just now.
+  bool HasPassingNotes() const { return notes_.size() > lasting_notes_; }
   /// How many rows have this verdict.
   std::size_t Count(Verdict verdict) const;
   /// Whether a finding went unenforced because the policy only observes.
@@ -87,12 +94,15 @@ class Report {
   std::optional<std::vector<std::string>> feeds_used;
   /// By the interpreters' names.
   std::map<std::string, ChosenRuntime, std::less<>> runtimes;
+  /// The releases whose code called for reading or loading and did not get it, in words.
+  std::string unchecked_code;
 
  private:
   std::map<Subject, ReportRow> rows_;
   std::map<Subject, std::vector<Finding>> observations_;
   std::optional<Error> error_;
   std::vector<std::string> notes_;
+  std::size_t lasting_notes_ = 0;
 };
 
 }  // namespace tidegate

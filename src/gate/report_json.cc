@@ -82,6 +82,7 @@ Json ToJson(const Report& report) {
   }
   if (!report.runtimes.empty()) json.Add("runtimes", std::move(runtimes));
   if (!report.notes().empty()) json.Add("notes", report.notes());
+  if (!report.unchecked_code.empty()) json.Add("unchecked_code", report.unchecked_code);
   if (const std::optional<Error>& error = report.error()) {
     json.Add("error", Json::Object({{"message", error->message()},
                                     {"next_step", NullIfEmpty(error->hint())}}));
@@ -114,6 +115,7 @@ std::optional<Report> ReadReport(JsonView json, Code error_code) {
     report.runtimes[std::string(name)] = {chosen["version"].Text(), chosen["source"].Text(),
                                           chosen["reason"].Text()};
   }
+  report.unchecked_code = json["unchecked_code"].Text();
   if (json["lists"]) report.feeds_used = json["lists"]["feeds"].Strings();
   if (verdict != NameOf(Blocks(report.verdict()) ? report.verdict() : Verdict::kAllow))
     return std::nullopt;

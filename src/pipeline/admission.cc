@@ -43,6 +43,12 @@ Admission Admission::Within(const Scope& scope) const {
   return within;
 }
 
+Admission Admission::Watched(Watcher watcher) const {
+  Admission watched = *this;
+  watched.watcher_ = std::move(watcher);
+  return watched;
+}
+
 Judged<PackageId> Admission::ParseName(Ecosystem ecosystem, const std::string& name) const {
   if (Result<PackageId> package = PackageId::Parse(ecosystem, name))
     return {{}, *std::move(package)};
@@ -129,6 +135,7 @@ Result<bool> Admission::HasAllowedDependant(const PackageId& package) const {
 }
 
 Judged<AdmittedRelease> Admission::Conclude(Candidate candidate, Standing standing) const {
+  if (watcher_) watcher_(*this, candidate);
   const bool passes = standing.Passes();
   if (!passes || !opens_archives_) Append(std::move(standing.learnt), standing.listed);
   if (!passes) return {std::move(standing.listed)};
@@ -304,6 +311,7 @@ std::vector<Finding> Admission::Learn(const ReadableRelease& release,
                                       const ContentFacts& facts) const {
   const Candidate& candidate = release.candidate();
   Findings findings = Keep(candidate, facts);
+  if (IsWorthReading(candidate)) NoteRead(candidate, facts);
   Append(JudgeKnown(candidate,
                     [&](ContentFacts& other) {
                       return other.how != facts.how && WouldRun(candidate, other);

@@ -52,6 +52,9 @@ class Admission {
   /// `facts` must outlive it.
   Admission(const Policy& policy, GateKnowledge knowledge, FactStore& facts);
   Admission Within(const Scope& scope) const;
+  /// Is told of each release that a copy, in whatever scope, is asked to admit. From any thread.
+  using Watcher = std::function<void(const Admission&, const Candidate&)>;
+  Admission Watched(Watcher watcher) const;
 
   // Names, before any registry is asked.
 
@@ -96,6 +99,16 @@ class Admission {
   /// if that could matter, and none that is denied.
   void CompareWithEarlier(const ReadableRelease& release, const EarlierOpener& open,
                           ContentFacts& facts) const;
+  /// Whether even a command that needs no archive should read its code.
+  bool IsWorthReading(const Candidate& candidate) const;
+  /// Whether Learn() has been told what today's reader finds in that archive. To keep builds quick,
+  /// that is noted only for one that is worth reading, or by NoteRead().
+  bool HasRead(const Candidate& candidate) const;
+  void NoteRead(const Candidate& candidate, const ContentFacts& facts) const;
+  /// Judges only what this home has learnt of it.
+  std::vector<Finding> Recall(const Candidate& candidate) const {
+    return JudgeLearnt(candidate, opens_archives_);
+  }
   /// Judges new facts, with all others that are known of that archive.
   std::vector<Finding> Learn(const ReadableRelease& release, const ContentFacts& facts) const;
   /// Passes on the outcome of opening an archive, and remembers if that was unsafe.
@@ -152,8 +165,8 @@ class Admission {
   /// Gives it the verdict of policy and reviewers. An image keeps it, to be judged again.
   Finding Raise(const Subject& subject, const std::string& integrity, Rule rule,
                 std::string message, std::string next_step = {}) const;
-  /// For what is `origin`, such as "a git dependency", at `location`. It always blocks.
-  std::vector<Finding> Foreign(const Subject& subject, std::string_view origin,
+  /// For what comes from no registry. It always blocks.
+  std::vector<Finding> Foreign(const Subject& subject, const ForeignOrigin& origin,
                                std::string_view location) const {
     return gate_.JudgeForeign(subject, origin, location);
   }
@@ -206,6 +219,7 @@ class Admission {
   FactStore& facts_;
   Scope::Scripts scripts_ = Scope::Scripts::kUnlessPolicySkips;
   bool opens_archives_ = false;
+  Watcher watcher_;
   std::function<std::string(const Release&)> script_ban_;
   std::map<std::string, std::string, std::less<>> scope_registries_;
 };

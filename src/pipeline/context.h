@@ -24,6 +24,9 @@ class Context {
  public:
   Context(Store its_store, Policy its_policy, GateKnowledge knowledge, Progress& its_progress);
   Context Within(const Scope& scope) const { return {shared_, progress, admission.Within(scope)}; }
+  Context Watched(Admission::Watcher watcher) const {
+    return {shared_, progress, admission.Watched(std::move(watcher))};
+  }
 
   /// The one approved registry for a name. No request about a package is made without this.
   Result<Upstream> UpstreamFor(const ClearedName& name) const;

@@ -16,6 +16,10 @@ std::string KeyOf(const Release& release) {
   return release.package.ToString() + "@" + release.version;
 }
 
+std::string RowKey(const Release& release, const std::string& archive, std::string_view how) {
+  return fmt::format("{} {:.16} {}", KeyOf(release), Digest::Of(archive).Hex(), how);
+}
+
 /// A hash of another kind, or none, does not show that they differ.
 bool MayBeSameArchive(const std::string& one, const std::string& other) {
   if (one == other) return true;
@@ -86,8 +90,7 @@ Status FactStore::Add(const Release& release, const ContentFacts& facts, bool te
   TRY(RowsOf(release.package));
   const std::optional<Json> json = facts.ToJson();
   const std::string text = json ? json->Compact() : "";
-  const std::string key =
-      fmt::format("{} {:.16} {}", KeyOf(release), Digest::Of(facts.archive).Hex(), facts.how);
+  const std::string key = RowKey(release, facts.archive, facts.how);
 
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<const Texts>& rows = rows_.at(release.package);
@@ -98,6 +101,37 @@ Status FactStore::Add(const Release& release, const ContentFacts& facts, bool te
   changed[key] = new_rows_[key] = text;
   rows = std::make_shared<const Texts>(std::move(changed));
   return Ok{};
+}
+
+Status FactStore::Reread(const PackageId& package) {
+  Texts stored =
+      TRY(store_.memos().FindAllUnder(MemoKind::kContentFacts, {package.ToString() + "@"}));
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<const Texts>& rows = rows_[package];
+  // Its own may be on their way to the ledger.
+  for (const auto& [key, text] : rows ? *rows : Texts()) {
+    if (new_rows_.contains(key) || !stored.contains(key)) stored[key] = text;
+  }
+  rows = std::make_shared<const Texts>(std::move(stored));
+  return Ok{};
+}
+
+Status FactStore::Mark(const Candidate& candidate, std::string_view what) {
+  // An empty row, which costs About() nothing.
+  const std::string key = RowKey(candidate.release, candidate.archive, what);
+  if (TRY(RowsOf(candidate.release.package))->contains(key) || candidate.archive.empty())
+    return Ok{};
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<const Texts>& rows = rows_.at(candidate.release.package);
+  Texts changed = *rows;
+  changed[key] = new_rows_[key] = "";
+  rows = std::make_shared<const Texts>(std::move(changed));
+  return Ok{};
+}
+
+bool FactStore::IsMarked(const Candidate& candidate, std::string_view what) {
+  const Result<std::shared_ptr<const Texts>> rows = RowsOf(candidate.release.package);
+  return rows && (*rows)->contains(RowKey(candidate.release, candidate.archive, what));
 }
 
 Result<FactsByHash> FactStore::OfArchives(const std::vector<std::string>& hashes) const {

@@ -29,6 +29,11 @@ class FactStore {
   Status Prefetch(const std::vector<PackageId>& packages);
   /// `tells_servers` has them drop the answers that they keep.
   Status Add(const Release& release, const ContentFacts& facts, bool tells_servers);
+  /// Takes in what other processes have stored about it since it was first asked about.
+  Status Reread(const PackageId& package);
+  /// Says that `what` was done with the candidate's archive, which may have shown nothing.
+  Status Mark(const Candidate& candidate, std::string_view what);
+  bool IsMarked(const Candidate& candidate, std::string_view what);
 
   /// Leaves out the archives that were never opened.
   Result<FactsByHash> OfArchives(const std::vector<std::string>& hashes) const;

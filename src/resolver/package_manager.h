@@ -36,6 +36,8 @@ struct PackageManager {
   std::vector<std::string> remove;
   /// As "name@spec" or as Python requirements, besides the project's own.
   std::vector<std::string> overrides;
+  /// Whether it takes specs from a project's files, which are then not asked for by name.
+  bool lists_project = false;
 
   /// The dist-tag that it prefers.
   std::string tag = "latest";
@@ -53,6 +55,8 @@ struct PackageManager {
   std::vector<std::string> constraints;
   /// What its Python environment holds already, as "name==version".
   std::vector<std::string> installed;
+  /// What a requirements file holds downloads to, as "name==version" and then integrity strings.
+  std::vector<std::string> hashes;
   /// Whether it installs the tools that a source archive asks for, and with what constraints.
   bool isolates_builds = true;
   std::vector<std::string> build_constraints;

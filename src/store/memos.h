@@ -32,6 +32,7 @@ enum class MemoKind : std::uint8_t {
   kDependant,     ///< What its registry said of a release that vouches for a name.
   kDownload,      ///< What a URL first gave the scripts of one archive, by approval.
   kLoad,          ///< That an archive's code was loaded and watched.
+  kLoadFailure,   ///< Why a release could not be loaded outside a build.
 };
 
 struct Memo {

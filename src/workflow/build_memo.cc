@@ -89,9 +89,7 @@ Timestamp LapseOf(const Context& context, const Report& report) {
 }
 
 bool IsWhollyPinned(const OpenedProject& project, const Report& report) {
-  // A note tells of something that was resolved or left out just now.
-  return std::ranges::all_of(report.notes(), IsAboutUnpinnedManager) &&
-         Exists(project.work->folder / "tidegate.lock") &&
+  return !report.HasPassingNotes() && Exists(project.work->folder / "tidegate.lock") &&
          std::ranges::all_of(project.parts,
                              [](const auto& part) { return part.second->is_pinned; });
 }

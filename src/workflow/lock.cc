@@ -1,15 +1,19 @@
 #include "workflow/lock.h"
 
 #include <functional>
+#include <optional>
 
 #include "ecosystems/plugin.h"
 #include "pipeline/record.h"
+#include "workflow/code_check.h"
 
 namespace tidegate {
 namespace {
 
 /// What one command means to write.
 struct Plan {
+  Plan(const Context& its_home, Report& its_report) : home(its_home), report(its_report) {}
+
   /// Opens the project at `path`, whose files are then watched for edits by others.
   Result<ProjectLocation> Start(const Path& path, bool is_confined, const AskedVersions& runtimes,
                                 const Scope& scope = {}) {
@@ -22,7 +26,7 @@ struct Plan {
     return location;
   }
 
-  Context& home;
+  Context home;
   Report& report;
   /// Its toolchain has the pins of a base image, and of the tools of any source build.
   std::unique_ptr<ProjectWork> work;
@@ -32,8 +36,13 @@ struct Plan {
 LockOutcome Carry(Context& context, std::string command,
                   const std::function<Status(Plan&)>& make_plan, bool writes = true) {
   LockOutcome outcome;
-  Plan plan{context, outcome.report};
-  if (const Status planned = make_plan(plan); !planned) outcome.report.Fail(planned.error());
+  std::optional<Plan> last;
+  // So that a hijacked release is passed over before it is pinned. The build loads what is.
+  JudgeWithCode(context, {}, outcome.report, [&](Context& watched) {
+    if (const Status planned = make_plan(last.emplace(watched, outcome.report)); !planned)
+      outcome.report.Fail(planned.error());
+  });
+  Plan& plan = last.value();
   if (plan.work) plan.work->NoteIgnoredSettings();
   RecordVerdict(context, {std::move(command)}, outcome.report);
   if (!writes || Blocks(outcome.report.verdict())) return outcome;

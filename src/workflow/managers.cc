@@ -87,7 +87,7 @@ Status KeepPinnableOffers(ProjectWork& work, bool is_open, bool has_pins,
   std::erase_if(offers, [](const ManagerOffer& offer) { return !offer.is_pinned; });
   if (!offers.empty()) return Ok{};
   if (is_required || has_pins) return MissingPin("tidegate.lock does not pin " + title);
-  work.report.Note(fmt::format("The image lacks {}: {}", title, kHowToPinManager));
+  work.report.NoteLasting(fmt::format("The image lacks {}: {}", title, kHowToPinManager));
   return Ok{};
 }
 
@@ -177,10 +177,6 @@ void AddToGraph(const std::vector<Manager>& managers, trust::Draft& graph) {
     graph.Add(manager.release).is_direct = true;
     for (const auto& [from, to] : manager.links) graph.Link(graph.Add(from), graph.Add(to));
   }
-}
-
-bool IsAboutUnpinnedManager(std::string_view note) {
-  return note.ends_with(kHowToPinManager);
 }
 
 }  // namespace tidegate

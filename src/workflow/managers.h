@@ -23,8 +23,4 @@ Result<std::vector<Manager>> PinnedManagers(const OpenedProject& project, const 
 
 void AddToGraph(const std::vector<Manager>& managers, trust::Draft& graph);
 
-/// Whether a report's note says only that tidegate.lock is from before the project had a manager,
-/// which stays so until a file of the project changes.
-bool IsAboutUnpinnedManager(std::string_view note);
-
 }  // namespace tidegate

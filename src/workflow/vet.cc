@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <functional>
+
 #include "core/file.h"
 #include "core/limits.h"
 #include "core/text.h"
@@ -9,6 +11,7 @@
 #include "pipeline/record.h"
 #include "store/database.h"
 #include "workflow/audit.h"
+#include "workflow/code_check.h"
 #include "workflow/project.h"
 
 namespace tidegate {
@@ -97,10 +100,25 @@ Status VetSource(Context& context, const VetRequest& request, Report& report) {
 
 Report Vet(Context& context, const VetRequest& request) {
   Report report;
-  if (const Status vetted = VetSource(context, request, report); !vetted)
-    report.Fail(vetted.error());
+  const auto judge = [&](Context& watched) {
+    if (const Status vetted = VetSource(watched, request, report); !vetted)
+      report.Fail(vetted.error());
+  };
+  if (request.names_only) {
+    judge(context);
+  } else {
+    const std::vector<std::string>& specs = request.source.specs;
+    JudgeWithCode(
+        context,
+        {.specs = specs, .is_whole_project = specs.empty(), .load = LoaderFor(context, request)},
+        report, judge);
+  }
   RecordVerdict(context, {.command = request.names_only ? "vet --names-only" : "vet"}, report);
   return report;
+}
+
+LoadRunner LoaderFor(const Context& home, const VetRequest& request) {
+  return request.load ? request.load : std::bind_front(LoadWithoutBuilding, std::cref(home));
 }
 
 Result<std::vector<std::string>> ReadSpecList(const Path& file) {

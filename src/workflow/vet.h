@@ -2,6 +2,7 @@
 
 #include "ecosystems/project.h"
 #include "resolver/package_manager.h"
+#include "workflow/loading.h"
 
 namespace tidegate {
 
@@ -12,12 +13,16 @@ struct VetRequest {
   Omit omit;
   /// Whether a source archive may be built, in a microVM, to learn what it needs.
   bool may_build = true;
+  /// Null to load in this process, however long that takes.
+  LoadRunner load;
 };
 
-/// Judges packages as a build would, and records the verdict. Of their archives and scripts it
-/// judges what this home has learnt already: it opens an archive only to see what else that brings
-/// in.
+/// Judges packages as a build would, and records the verdict. It reads and loads the code of some,
+/// as JudgeWithCode() does. Of the rest, and of scripts, it judges what this home has learnt.
 Report Vet(Context& context, const VetRequest& request);
+
+/// The request's, or else one for this process.
+LoadRunner LoaderFor(const Context& home, const VetRequest& request);
 
 /// The specs in a file that has one a line; "-" is standard input.
 Result<std::vector<std::string>> ReadSpecList(const Path& file);
@@ -39,7 +44,7 @@ struct InstallVerdict {
 
 /// Judges what a package manager would take for one command, and records the verdict. The source
 /// may have both a project and specs to add to it; a manifest stands for a project with no lockfile
-/// that this installer reads. No package's code is run.
+/// that this installer reads. No source archive is built to learn what it needs.
 InstallVerdict VetInstall(Context& home, const VetRequest& request,
                           const PackageManager& installer);
 

@@ -3,6 +3,7 @@
 
 #include "ecosystems/plugin.h"
 #include "pipeline/record.h"
+#include "workflow/code_check.h"
 #include "workflow/vet.h"
 
 namespace tidegate {
@@ -21,10 +22,18 @@ Status TryInstall(const Context& context, const PackageSource& source,
 }
 
 Report CheckInstall(const Context& context, const VetRequest& request,
-                    const PackageManager& installer) {
+                    const PackageManager& installer, LoadRunner load = {}) {
+  const PackageSource& source = request.source;
+  const CodeCheck check{
+      .specs = installer.lists_project ? std::vector<std::string>() : source.specs,
+      .is_whole_project = installer.lists_project || !source.project.empty(),
+      .is_one_install = true,
+      .load = std::move(load)};
   Report report;
-  if (const Status checked = TryInstall(context, request.source, installer, report); !checked)
-    report.Fail(checked.error());
+  JudgeWithCode(context, check, report, [&](Context& watched) {
+    if (const Status checked = TryInstall(watched, source, installer, report); !checked)
+      report.Fail(checked.error());
+  });
   return report;
 }
 
@@ -107,7 +116,7 @@ InstallVerdict VetInstall(Context& home, const VetRequest& request,
   (*work)->NoteIgnoredSettings();
   Context& context = (*work)->context;
   if (request.names_only) return {VetInstallByNames(context, request)};
-  verdict.report = CheckInstall(context, request, installer);
+  verdict.report = CheckInstall(context, request, installer, LoaderFor(home, request));
   verdict.advice = AdviceFor(context, request, installer, verdict.report);
   RecordVerdict(context, {.command = "vet"}, verdict.report);
   return verdict;

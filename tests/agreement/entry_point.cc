@@ -4,7 +4,6 @@
 #include <array>
 #include <iterator>
 
-#include "../tests/agreement/entry_point.h"
 #include "agreement/example_world.h"
 #include "core/text.h"
 
@@ -108,7 +107,7 @@ Answer AskHook(ExampleWorld& world, const std::string& script) {
                                    {"tool_input", Json::Object({{"command", script}})}});
   const ProcessOutput output = Must(RunProcess(command, event.Compact(), 240));
   REQUIRE(output.status == 0);
-  if (output.out.empty()) return {"allow"};
+  if (!Contains(output.out, "permissionDecision")) return {"allow"};
 
   const JsonDocument json = Must(JsonDocument::Parse(output.out));
   const JsonView decision = json["hookSpecificOutput"];
@@ -258,25 +257,45 @@ const std::vector<EntryPoint>& EntryPoints() {
   // The hook gives eight reasons at most, and MCP ten.
   constexpr std::size_t kFew = 8;
   const std::set<Step> opens = {Step::kOpenArchive};
+  // No example is both old and well known, which only some of these would read.
+  const std::set<Step> vets = {Step::kOpenArchive};
   const std::set<Step> builds = {Step::kOpenArchive, Step::kInstall, Step::kRunScript};
   static const std::vector<EntryPoint> entry_points = {
-      {"vet SPEC", kSpec, VetSpecs},
-      {"vet PROJECT", kLockfile, VetLockfile},
-      {"lock", kSpec, LockManifest},
-      {"add", kSpec, AddSpecs},
+      {"vet SPEC", kSpec, VetSpecs, vets, true},
+      {"vet PROJECT", kLockfile, VetLockfile, vets, true},
+      {"lock", kSpec, LockManifest, opens, true},
+      {"add", kSpec, AddSpecs, opens, true},
       {.name = "hook SPEC",
        .input = kInstaller,
        .ask = HookSpecs,
+       .steps = vets,
+       .looks_once = true,
        .batch_size = kFew,
        .shows_warnings = false},
       {.name = "hook PROJECT",
        .input = kLockfile,
        .ask = HookLockfile,
+       .steps = vets,
+       .looks_once = true,
        .batch_size = kFew,
        .shows_warnings = false},
-      {.name = "MCP", .input = kSpec, .ask = McpCheck, .batch_size = kFew},
-      {.name = "API vet SPEC", .input = kSpec, .ask = ApiVetSpecs, .is_cached = true},
-      {.name = "API vet PROJECT", .input = kLockfile, .ask = ApiVetLockfile},
+      {.name = "MCP",
+       .input = kSpec,
+       .ask = McpCheck,
+       .steps = vets,
+       .looks_once = true,
+       .batch_size = kFew},
+      {.name = "API vet SPEC",
+       .input = kSpec,
+       .ask = ApiVetSpecs,
+       .steps = vets,
+       .looks_once = true,
+       .is_cached = true},
+      {.name = "API vet PROJECT",
+       .input = kLockfile,
+       .ask = ApiVetLockfile,
+       .steps = vets,
+       .looks_once = true},
       {"audit", kImage, AuditImages},
       {"image verify", kImage, VerifyImage},
       {"run", kImage, RunImage},
@@ -284,7 +303,7 @@ const std::vector<EntryPoint>& EntryPoints() {
       {.name = "mirror",
        .input = kInstaller,
        .ask = MirrorDownload,
-       .steps = opens,
+       .steps = vets,
        .batch_size = 1,
        .shows_warnings = false,
        .is_cached = true},

@@ -34,6 +34,8 @@ struct EntryPoint {
   Answer (*ask)(ExampleWorld&, const Batch&) = nullptr;
   /// What it does besides looking a release up.
   std::set<Step> steps;
+  /// Whether it takes those steps only for what the home knows nothing of.
+  bool looks_once = false;
   /// How many examples one answer has room for.
   std::size_t batch_size = 100;
   bool shows_warnings = true;

@@ -334,7 +334,8 @@ void AddArchives(Table& table) {
              .seen_by = kOpen});
   table.Both({.rule = Rule::kNewExecutable,
               .version = "1.0.1",
-              .publish = Patch({}, {.files = {{"fast.so", StandInElf()}}}),
+              .publish = Patch({}, {.files = {{"fast.so", StandInElf()}},
+                                    .published = FormatTimestamp(Now() - (30 * kSecondsPerDay))}),
               .seen_by = kOpen});
   // These are only read, never run.
   table.Npm({.rule = Rule::kCodeSecrets,

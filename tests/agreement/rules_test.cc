@@ -96,7 +96,7 @@ class Matrix {
       for (const Verdict setting : kSettings) {
         Set(setting);
         for (const EntryPoint& entry : EntryPoints()) {
-          if (entry.steps.empty() != looks) Ask(entry, examples_);
+          if ((entry.steps.empty() || entry.looks_once) != looks) Ask(entry, examples_);
         }
       }
     }

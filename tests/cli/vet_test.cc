@@ -144,14 +144,15 @@ TEST_CASE("OnlyTheRegistrysWordMakesADependencyFamiliar") {
   }
   lock["node_modules/express"] += R"(, "dependencies": {"qzx-honest": "1", "qzx-planted": "1"})";
   world.WriteLock(lock);
-  for (const char* command : {"vet", "build"}) {
+  for (const char* command : {"build", "vet"}) {
+    // Only `vet` reads a release that waits for review.
+    CHECK(registry.server().CountRequests("qzx-planted-1.0.0.tgz") == 0);
     const Reply reply = world.Ask({command});
     CHECK(reply.status == 3);
     CHECK(reply.RulesOf("qzx-deeper").empty());
     CHECK(reply.RulesOf("qzx-planted") == "unfamiliar:review");
     CHECK(reply.RulesOf("qzx-accomplice") == "unfamiliar:review");
   }
-  CHECK(registry.server().CountRequests("qzx-planted-1.0.0.tgz") == 0);
 }
 
 TEST_CASE("PackageThatNothingDependsOnVouchesForNothing") {

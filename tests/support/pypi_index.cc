@@ -31,10 +31,14 @@ void PypiIndex::Publish(const PypiRelease& release) {
   const std::string metadata = fmt::format("Metadata-Version: 2.4\nName: {}\nVersion: {}\n{}\n",
                                            release.name, release.version, release.metadata);
   server_.Serve("/files/" + filename + ".metadata", metadata);
+  PythonPackage package{name, release.version};
+  package.files = {{package.Stem() + ".dist-info/METADATA", metadata}};
+  const std::string wheel = package.Wheel();
+  server_.Serve("/files/" + filename, wheel);
 
   Json file = Json::Object({{"filename", filename},
                             {"url", "../../files/" + filename},
-                            {"hashes", HashesOf(filename + metadata)},
+                            {"hashes", HashesOf(wheel)},
                             {"core-metadata", HashesOf(metadata)}});
   if (!release.uploaded.empty()) file.Add("upload-time", release.uploaded);
   if (release.yanked) file.Add("yanked", release.yanked->empty() ? Json(true) : *release.yanked);

@@ -38,7 +38,7 @@ class PypiIndex {
   explicit PypiIndex(HttpServer& server) : server_(server) {}
 
   std::string url() const { return server_.url() + "simple/"; }
-  /// Lists one wheel, and serves its METADATA but not the wheel itself. Publishing a version again
+  /// Lists and serves a wheel that has only METADATA. Publishing a version again
   /// replaces it, with another hash if `metadata` differs.
   void Publish(const PypiRelease& release);
 

@@ -40,7 +40,7 @@ class JobWatch {
   JobWatch(Service& service, const std::string& caller, Progress& progress)
       : service_(service), caller_(caller), progress_(progress) {}
 
-  Result<JobEnd> Run(std::string_view kind, const Json& job) && {
+  Result<JobEnd> Run(std::string_view kind, const Json& job, const std::stop_token& stop) && {
     const std::shared_ptr<const LoadedPolicy> policy = service_.PolicyInForce();
     const UniqueFd input =
         TRY(CreateMemoryFile(InputFor(job, *policy).Add("kind", kind).Compact()));
@@ -54,9 +54,14 @@ class JobWatch {
                                  "."},
                                 {input.get(), output.writing.get(), errors.get()}));
     output.writing.Close();
-    TRY(ReadToEnd(output.reading.get(), [this](std::string_view piece) { return Take(piece); }));
+    {
+      // Only until it is waited for is the number its own.
+      const std::stop_callback killer(stop, [&] { kill(process.pid(), SIGKILL); });
+      TRY(ReadToEnd(output.reading.get(), [this](std::string_view piece) { return Take(piece); }));
+    }
     const int status = process.Wait();
     if (end_) return *std::move(end_);
+    if (stop.stop_requested()) return Error(Code::kUnavailable, "the server is shutting down");
 
     const std::string said = TRY(TRY(Content::OfWholeFile(std::move(errors))).ReadAll());
     service_.monitor().Tell("job-crashed",
@@ -168,8 +173,8 @@ Result<Json> DoJob(std::span<const std::string> arguments, const JobHandlers& ha
 }  // namespace
 
 JobEnd RunJobProcess(Service& service, const std::string& caller, std::string_view kind,
-                     const Json& job, Progress& progress) {
-  Result<JobEnd> end = JobWatch(service, caller, progress).Run(kind, job);
+                     const Json& job, Progress& progress, const std::stop_token& stop) {
+  Result<JobEnd> end = JobWatch(service, caller, progress).Run(kind, job, stop);
   return end ? *std::move(end) : JobEnd{std::move(end).error()};
 }
 

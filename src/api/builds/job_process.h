@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <stop_token>
 #include <string>
 
 #include "api/service.h"
@@ -25,9 +26,10 @@ struct JobEnd {
   bool has_crashed = false;
 };
 
-/// In the server. `kind` names one of the handlers that JobProcessMain() is given.
+/// In the server. `kind` names one of the handlers that JobProcessMain() is given. `stop` kills the
+/// job.
 JobEnd RunJobProcess(Service& service, const std::string& caller, std::string_view kind,
-                     const Json& job, Progress& progress);
+                     const Json& job, Progress& progress, const std::stop_token& stop = {});
 
 /// What a job has to work with, in its process.
 struct JobContext {

@@ -25,6 +25,7 @@ void VisitInstallerFields(PackageManager& installer, const Visit& visit) {
   visit("update", installer.update);
   visit("remove", installer.remove);
   visit("overrides", installer.overrides);
+  visit("lists_project", installer.lists_project);
   visit("tag", installer.tag);
   visit("members", installer.members);
   visit("ignore_peers", installer.ignores_peers);
@@ -35,6 +36,7 @@ void VisitInstallerFields(PackageManager& installer, const Visit& visit) {
   visit("only_wheels", installer.only_wheels);
   visit("constraints", installer.constraints);
   visit("installed", installer.installed);
+  visit("hashes", installer.hashes);
   visit("build_isolation", installer.isolates_builds);
   visit("build_constraints", installer.build_constraints);
   visit("no_recommends", installer.ignores_recommends);
@@ -190,6 +192,8 @@ Result<JobRequest> JobRequest::Read(Kind kind, JsonView body) {
   }
   if (kind == Kind::kVet) {
     reader.Read("names_only", request.names_only);
+    request.wait_seconds = kLongestWaitSeconds;
+    reader.Read("wait_seconds", request.wait_seconds, 0, kLongestWaitSeconds);
     if (body["installer"]) request.installer = ReadInstaller(reader.Table("installer"));
   } else {
     reader.Read("tags", request.tags);

@@ -96,6 +96,7 @@ class ScriptJudge {
     }
     Judgement judgement{.may_depend_on_folder = installs.has_used_first_folder};
     Report all;
+    std::vector<std::string> unchecked;
     bool may_be_needless = false;
     for (Install& install : installs.list) {
       // Before the gate is asked, which would send a private name to the public registry.
@@ -109,11 +110,13 @@ class ScriptJudge {
         return Judgement{*std::move(refusal)};
       for (const auto& [subject, row] : report.rows()) all.Add(subject, row.findings).via = row.via;
       if (report.error()) all.Fail(*report.error());
+      if (!report.unchecked_code.empty()) unchecked.push_back(report.unchecked_code);
       may_be_needless =
           may_be_needless || (install.may_be_installed_first && Blocks(report.verdict()));
       if (!verdict.advice.pins.empty()) NoteStopped(install, verdict.advice, judgement);
     }
     judgement.answer = AnswerFor(all, installs.doubts);
+    if (judgement.answer.kind != Answer::Kind::kDeny) TellOfUnchecked(unchecked, judgement.answer);
     if (may_be_needless) {
       judgement.answer.reason +=
           "\nIf the command that it runs comes with the install before it, run that install alone "
@@ -134,6 +137,14 @@ class ScriptJudge {
     if (!doubts.empty()) reason += " Next: install in another way, or have the user run it.";
     if (Blocks(all.verdict())) reason += "\n" + ReasonsIn(all);
     return {Answer::Kind::kReview, std::move(reason)};
+  }
+
+  static void TellOfUnchecked(const std::vector<std::string>& unchecked, Answer& answer) {
+    if (unchecked.empty()) return;
+    answer.reason +=
+        fmt::format("{}tidegate did not check all of the code: untrusted_detail={}",
+                    answer.reason.empty() ? "" : "\n",
+                    QuotedWithNextStep(Join(unchecked, "; "), "`tidegate vet` says why."));
   }
 
   /// One command may make several installs, as of a project and of the tools that build it.

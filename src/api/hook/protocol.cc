@@ -65,13 +65,12 @@ std::string Answer::Render(Agent agent) const {
   const std::string_view decision = kind == Kind::kReview ? "ask" : "deny";
   Json json;
   if (agent == Agent::kCursor) {
-    json =
-        kind == Kind::kPass
-            ? Json::Object({{"permission", "allow"}})
-            : Json::Object(
-                  {{"permission", decision}, {"user_message", reason}, {"agent_message", reason}});
+    json = Json::Object({{"permission", kind == Kind::kPass ? "allow" : decision}});
+    if (!reason.empty()) json.Add("user_message", reason).Add("agent_message", reason);
   } else if (kind == Kind::kPass) {
-    return "";  // An "allow" would skip the user's own prompt.
+    // An "allow" would skip the user's own prompt.
+    if (reason.empty()) return "";
+    json = Json::Object({{"systemMessage", reason}});
   } else {
     json = Json::Object(
         {{"hookSpecificOutput", Json::Object({{"hookEventName", "PreToolUse"},

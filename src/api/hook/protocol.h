@@ -37,6 +37,7 @@ struct Answer {
   std::string Render(Agent agent) const;
 
   Kind kind = Kind::kPass;
+  /// With a pass, what the user should know all the same. May be empty.
   std::string reason;
 };
 

@@ -34,6 +34,7 @@ using api::kLongestWaitSeconds;
 
 /// Clients give up on a call after about a minute.
 constexpr std::int64_t kUsualWaitSeconds = 25;
+constexpr std::int64_t kLoadWaitSeconds = 45;
 constexpr std::size_t kMostPackages = 200;
 
 Result<std::vector<std::string>> PackagesIn(JsonView arguments) {
@@ -66,8 +67,13 @@ Result<Json> RequestFor(JsonView arguments) {
   return body;
 }
 
+/// A load that takes longer goes on, for the next call to find.
+Result<JsonDocument> VetInTime(const Backend& backend, Json body) {
+  return backend.vet(body.Add("wait_seconds", kLoadWaitSeconds));
+}
+
 Result<Summary> CheckPackagesTool(const Backend& backend, JsonView arguments) {
-  return Summary::OfReport(TRY(backend.vet(TRY(RequestFor(arguments)))).root());
+  return Summary::OfReport(TRY(VetInTime(backend, TRY(RequestFor(arguments)))).root());
 }
 
 Result<Summary> InstallTool(const Backend& backend, JsonView arguments) {
@@ -100,7 +106,8 @@ Result<Summary> ExplainTool(const Backend& backend, JsonView arguments) {
   const std::string package = arguments["package"].Text();
   if (!arguments["build_id"]) {
     if (package.empty()) return Error(Code::kBadInput, "give a package, a build_id or both");
-    const JsonDocument report = TRY(backend.vet(Json::Object({{"specs", Json::Array({package})}})));
+    const JsonDocument report =
+        TRY(VetInTime(backend, Json::Object({{"specs", Json::Array({package})}})));
     return Summary::Explaining(report.root(), "");
   }
   const JsonDocument build = TRY(backend.get_build(arguments["build_id"].Text(), 0));
@@ -122,7 +129,8 @@ struct Tool {
 constexpr auto kTools = std::to_array<Tool>({
     {"check_packages",
      "Check {} packages and their dependencies before adding them to a project. Catches "
-     "malicious, mistyped and invented names, and suggests the right one. Installs nothing.",
+     "malicious, mistyped and invented names, and suggests the right one; reads their code for "
+     "signs of a hijacked release. Installs nothing.",
      "packages", "node python", true, CheckPackagesTool},
     {"install",
      "Build a read-only image that holds a base image's packages plus these. Answers with the new "

@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <libdeflate.h>
 
+#include "api/builds/load_queue.h"
 #include "api/mirror/refusal.h"
 #include "core/text.h"
+#include "workflow/loading.h"
 
 namespace tidegate::api {
 namespace {
@@ -16,6 +18,8 @@ struct MadeAnswer {
   std::string etag;
 
   MirrorRefusal refusal;
+  /// Set in place of both if this has yet to be loaded.
+  std::optional<Candidate> awaited;
 };
 
 struct MirrorState {
@@ -53,6 +57,12 @@ Keepable<MadeAnswer> MakeAnswer(Service& service, const Snapshot& snapshot, cons
   auto& state = service.Shared<MirrorState>();
   MirrorRequest asking(*snapshot.context, state.traffic);
   MadeAnswer answer{.served = serving(asking, state.archives)};
+  if (asking.awaited) {
+    // The load is another process's, which goes by what reading found.
+    const Status saved = asking.context.facts.Save();
+    if (saved) return {{.awaited = std::move(asking.awaited)}};
+    asking.report.Fail(saved.error());
+  }
   if (!answer.served || question.kind == Question::Kind::kFile || asking.report.HasObserved()) {
     service.Record(snapshot, request.caller, "mirror", asking.report);
   }
@@ -93,6 +103,24 @@ Result<Response> Deliver(const MadeAnswer& answer, const Served& served, const R
   return response;
 }
 
+/// For a request whose archive is not loaded yet, and is never served so.
+Response AskAgain(const Request& request, Patience patience, const Release& release,
+                  const Status& loaded, bool has_waited) {
+  const std::uint64_t waits = ParseUnsigned(request.Query("waits")).value_or(0);
+  if (has_waited && waits < patience.redirects) {
+    return {.status = 307,
+            .headers = {
+                {"Location", fmt::format("{}{}?waits={}", request.origin, request.path, waits + 1)},
+                {"Cache-Control", "no-store"}}};
+  }
+  const Error why = loaded ? StillLoading() : loaded.error();
+  Response response = MirrorProblem(
+      503, SafeLine(fmt::format("tidegate could not check {} (could-not-check): {}. Next: {}",
+                                Subject(release).ToString(), why.message(), why.hint())));
+  response.headers.emplace_back("Retry-After", "20");
+  return response;
+}
+
 }  // namespace
 
 Served Served::Text(std::string_view content_type, std::string text) {
@@ -103,12 +131,25 @@ Served Served::Text(std::string_view content_type, std::string text) {
 Result<Response> AnswerFromMirror(Service& service, const Request& request, Question question,
                                   const Serve& serving) {
   auto& state = service.Shared<MirrorState>();
-  const Snapshot snapshot = service.Current();
-  const bool is_listing = question.kind == Question::Kind::kListing;
-  const std::shared_ptr<const MadeAnswer> answer = state.answers.Get(
-      fmt::format("{} {} {} {}", snapshot.generation, question.form,
-                  is_listing ? request.origin : request.caller.name, request.path),
-      [&] { return MakeAnswer(service, snapshot, request, question, serving); });
+  const auto deadline = LoadQueue::Clock::now() + question.patience.for_an_answer;
+  const auto find_answer = [&] {
+    const Snapshot snapshot = service.Current();
+    const bool is_listing = question.kind == Question::Kind::kListing;
+    return state.answers.Get(
+        fmt::format("{} {} {} {}", snapshot.generation, question.form,
+                    is_listing ? request.origin : request.caller.name, request.path),
+        [&] { return MakeAnswer(service, snapshot, request, question, serving); });
+  };
+  std::shared_ptr<const MadeAnswer> answer = find_answer();
+  if (answer->awaited) {
+    const Status loaded = LoadQueue::Of(service).Await({*answer->awaited}, deadline);
+    // Even if the job goes on, it may be done with this one.
+    answer = find_answer();
+    if (answer->awaited) {
+      return AskAgain(request, question.patience, answer->awaited->release, loaded,
+                      LoadQueue::Clock::now() >= deadline);
+    }
+  }
   if (const auto& [status, reason] = answer->refusal; !answer->served) {
     return status == 403 ? question.refuse(request, reason, question.kind)
                          : MirrorProblem(status, reason);

@@ -4,6 +4,7 @@
 // generation stays the same. Refusals are never kept, since an allowed dependant may arrive at any
 // moment.
 
+#include <chrono>
 #include <functional>
 #include <optional>
 
@@ -21,6 +22,13 @@ struct Served {
   Payload payload;
 };
 
+/// How a client is kept waiting for a load. It gives up on an answer that is slow to start, so it
+/// is sent back to the same URL, as often as it will follow.
+struct Patience {
+  std::chrono::seconds for_an_answer{10};
+  std::uint64_t redirects = 8;
+};
+
 struct Question {
   enum class Kind : std::uint8_t {
     /// It gets an ETag and a gzip form.
@@ -34,6 +42,7 @@ struct Question {
   Kind kind;
   /// What the answer depends on besides the request's path and origin.
   int form = 0;
+  Patience patience;
 };
 
 /// Gives nothing if the request's report says why.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/builds/jobs.h"
+#include "api/builds/load_queue.h"
 #include "api/mcp/session.h"
 #include "api/mirror/npm/routes.h"
 #include "api/mirror/pypi/routes.h"
@@ -162,6 +163,7 @@ Status Server::WindDown() {
   const auto deadline = std::chrono::steady_clock::now() + kStoppingGrace;
   is_closing_ = true;
   Jobs::Of(service_).Close();
+  LoadQueue::Of(service_).Close();
   daemon_->connections().Drain(deadline);
   Jobs::Of(service_).Drain(deadline);
   Status flushed = service_.FlushLog();

@@ -1,12 +1,14 @@
 #include "workflow/vet.h"
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 #include <mutex>
 #include <semaphore>
 #include <string>
 
 #include "api/builds/job_request.h"
+#include "api/builds/load_queue.h"
 #include "api/builds/sent_project.h"
 #include "api/service.h"
 #include "api/v1/handlers.h"
@@ -30,8 +32,9 @@ struct VetAnswers : MemoryCache<VetAnswer> {
 };
 
 InstallVerdict VetAsRequested(Context& context, const JobRequest& request, bool may_build,
-                              const Path& folder) {
-  const VetRequest vet{request.SourceIn(folder), request.names_only, request.omit, may_build};
+                              const Path& folder, LoadRunner load = {}) {
+  const VetRequest vet{request.SourceIn(folder), request.names_only, request.omit, may_build,
+                       std::move(load)};
   if (request.installer) return VetInstall(context, vet, *request.installer);
   return {Vet(context, vet)};
 }
@@ -79,7 +82,12 @@ Keepable<VetAnswer> VetSentSpecs(Service& service, const Caller& caller, Context
   const Result<JobRequest> request = JobRequest::Read(JobRequest::Kind::kVet, body);
   if (!request) return {{request.error()}};
   const ActingFor acting(caller.name);
-  Report report = VetAsRequested(context, *request, caller.May(Permission::kBuild), {}).report;
+  const auto deadline = LoadQueue::Clock::now() + std::chrono::seconds(request->wait_seconds);
+  const auto load = [&](const std::vector<Candidate>& due) {
+    return LoadQueue::Of(service).Await(due, deadline);
+  };
+  Report report =
+      VetAsRequested(context, *request, caller.May(Permission::kBuild), {}, load).report;
   const bool made_room = HoldToReviewQuota(service, caller.name, report);
   Result<std::string> json = VerdictJson(report);
   if (!json) return {{std::move(json)}};

@@ -115,10 +115,10 @@ bool Spec::Admits(std::string_view version) const {
   return TakesAnyVersion() || Satisfies(version, selector);
 }
 
-std::string_view OriginOf(const Spec& spec) {
-  if (spec.kind == Spec::Kind::kGit) return "a git dependency";
-  if (spec.kind == Spec::Kind::kUrl) return "a URL dependency";
-  return spec.kind == Spec::Kind::kTarball ? "a local archive" : "a local folder";
+ForeignOrigin OriginOf(const Spec& spec) {
+  if (spec.kind == Spec::Kind::kGit) return ForeignOrigin::Git();
+  if (spec.kind == Spec::Kind::kUrl) return ForeignOrigin::Url();
+  return {spec.kind == Spec::Kind::kTarball ? "a local archive" : "a local folder"};
 }
 
 std::string PackageBehind(std::string_view name, std::string_view spec) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/foreign_origin.h"
 #include "core/result.h"
 
 namespace tidegate::npm {
@@ -35,8 +36,8 @@ struct NamedSpec {
   std::string spec;
 };
 
-/// For a spec that is not from a registry, such as "a git dependency".
-std::string_view OriginOf(const Spec& spec);
+/// For a spec that is not from a registry.
+ForeignOrigin OriginOf(const Spec& spec);
 
 /// The package that a dependency asks for: its own name, unless its spec is an alias.
 std::string PackageBehind(std::string_view name, std::string_view spec);

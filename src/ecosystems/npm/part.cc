@@ -65,6 +65,8 @@ class Part : public ProjectPart {
   void MakeUp(std::vector<PackageSpec> specs) {
     specs_ = std::move(specs);
     std::tie(source_, options_) = MakeUpProject(specs_);
+    options_.legacy_peer_deps = work_.settings.legacy_peer_deps;
+    if (options_.legacy_peer_deps) source_ = source_.With(".npmrc", "legacy-peer-deps=true\n");
     source_ = Keeping(source_, files);
   }
 

@@ -14,6 +14,7 @@
 #include "ecosystems/npm/public_files.h"
 #include "ecosystems/npm/settings.h"
 #include "ecosystems/npm/vet.h"
+#include "pipeline/code_reading.h"
 #include "resolver/npm/lockfiles/declarations.h"
 #include "resolver/npm/lockfiles/project.h"
 #include "resolver/npm/workspace.h"
@@ -91,6 +92,21 @@ class NpmPlugin : public Plugin {
     archive.manifest_adds =
         std::bind_front(ManifestAddsToInstall, archive.files.at("package.json"), opened.holds);
     return archive;
+  }
+
+  bool ReadsCode() const override { return true; }
+
+  Result<std::optional<ContentFacts>> Read(Context& context, const ReadableRelease& release,
+                                           std::uint64_t /*most_bytes*/) const override {
+    const KnownRelease known = TRY(ReadRelease(context, release, kAnyAge));
+    if (auto stored = TRY(RecallArchive(context.facts, release.candidate().archive)))
+      return DescribeContent(context, release, known.facts, *std::move(stored));
+    std::vector<Pin> pins;
+    if (const auto judged = Integrity::Parse(release.candidate().archive))
+      pins.push_back({known.facts.integrity ? "the registry" : "the lockfile", *judged});
+    Spool spool(context.store.staging());
+    OpenedPackage opened = TRY(OpenPackage(context, release, known.facts, std::move(pins), spool));
+    return DescribeContent(context, release, known.facts, std::move(opened.holds));
   }
 
   /// Its lockfiles are told by their content, so a copy may have any name.

@@ -177,9 +177,10 @@ class TreeChecker {
     }
     for (const std::string& path : FindUnaskedSources(tree_, selected)) {
       const LockEntry& entry = tree_.entries.at(path);
-      report_.Add(SubjectOf(entry),
-                  admission_.Foreign(SubjectOf(entry), entry.origin + " in the lockfile alone",
-                                     entry.resolved));
+      report_.Add(
+          SubjectOf(entry),
+          admission_.Foreign(SubjectOf(entry), {entry.origin.words + " in the lockfile alone"},
+                             entry.resolved));
     }
   }
 

@@ -112,7 +112,8 @@ Result<std::optional<ArchiveFacts>> OpenEarlier(Context& context, const Readable
 }  // namespace
 
 Result<VerifiedFile> FetchFile(Context& context, const ReadableRelease& release,
-                               const IndexFile& file, const std::vector<Pin>& pins) {
+                               const IndexFile& file, const std::vector<Pin>& pins,
+                               std::uint64_t most_bytes) {
   std::vector<Pin> all_pins = pins;
   if (file.sha256) all_pins.push_back({"the index", *file.sha256});
   if (all_pins.empty()) {
@@ -123,8 +124,8 @@ Result<VerifiedFile> FetchFile(Context& context, const ReadableRelease& release,
     // What is from elsewhere has been fetched already.
     if (release.candidate().source) return Error(Code::kUnavailable, "it has left the cache");
     const Upstream index = TRY(context.UpstreamFor(release));
-    TRY(context.http.Get(
-        index, {.url = file.url, .max_bytes = limits::kWheelBytes, .open_sink = open_sink}));
+    TRY(context.http.Get(index,
+                         {.url = file.url, .max_bytes = most_bytes, .open_sink = open_sink}));
     return Ok{};
   };
   return VerifiedFile::Obtain(context.store.archives(), context.store.staging(), all_pins, download,

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/limits.h"
 #include "core/spool.h"
 #include "ecosystems/pypi/catalog.h"
 #include "pipeline/context.h"
@@ -17,7 +18,8 @@ namespace tidegate::pypi {
 /// It must match `pins` and the hash that the index lists; with neither, it is not fetched.
 /// Thread-safe; takes its own CoreSlot.
 Result<VerifiedFile> FetchFile(Context& context, const ReadableRelease& release,
-                               const IndexFile& file, const std::vector<Pin>& pins);
+                               const IndexFile& file, const std::vector<Pin>& pins,
+                               std::uint64_t most_bytes = limits::kWheelBytes);
 
 /// The SHA-256 of the chosen file itself. Fetches the file if neither the index nor a pin says.
 Result<Hash> Sha256Of(Context& context, const ReadableRelease& release,

@@ -106,7 +106,8 @@ Result<Candidate> DescribeFile(Context& context, const ClearedName& name,
                                const IndexFile& file) {
   Candidate candidate{.release = {name.package(), release.version().ToString()},
                       .integrity = fingerprint,
-                      .archive = file.sha256 ? file.sha256->ToString() : ""};
+                      .archive = file.sha256 ? file.sha256->ToString() : "",
+                      .file = file.filename};
   // The file's own date: one can be added to an old release at any time.
   RegistryFacts facts = TRY(context.RecallFacts(candidate.release, file.uploaded, [&] {
     std::vector<std::string> versions;
@@ -225,12 +226,15 @@ Result<std::vector<Pin>> Catalog::PinsOfFirstUse(const Candidate& candidate,
     if (const std::optional<Integrity> locked = TRY(toolchain_->LockedHashOf(file.filename)))
       return std::vector<Pin>{{"tidegate.lock", *locked}};
   }
-  // Whether its name is familiar is decided later, over the whole set.
-  Candidate vouched = candidate;
-  vouched.is_vouched_for = true;
-  const Judged<AdmittedRelease> admitted = context_.admission.Admit(std::move(vouched));
+  const Judged<AdmittedRelease> admitted = context_.admission.Admit(candidate);
   if (!admitted) return std::vector<Pin>();
   return std::vector{TRY(PinOnFirstUse(context_, *admitted, file))};
+}
+
+Status Catalog::PinOnceAdmitted(const AdmittedRelease& admitted, IndexedRelease& release) {
+  release.pins = {TRY(PinOnFirstUse(context_, admitted, *release.file))};
+  release.candidate.archive = release.pins.back().integrity.ToString();
+  return Ok{};
 }
 
 Result<IndexedRelease> Catalog::LookUp(const PackageId& package, const Version& version,

@@ -79,6 +79,8 @@ class Catalog {
   /// `lock` is null for a release that nothing pins yet.
   Result<IndexedRelease> LookUp(const PackageId& package, const Version& version,
                                 const LockedPackage* lock);
+  /// For one that has no pins, as it waited for a dependant. It must then be admitted again.
+  Status PinOnceAdmitted(const AdmittedRelease& admitted, IndexedRelease& release);
   /// What the index serves beside a file that `has_metadata`.
   Result<CoreMetadata> MetadataOf(const IndexedRelease& release) const;
 

@@ -104,9 +104,14 @@ Result<bool> GatedSource::Allows(const PackageId& package, const Version& versio
 
 Result<ReleaseNeeds> GatedSource::NeedsOf(const PackageId& package, const Version& version) {
   const Release subject{package, version.ToString()};
-  const Result<IndexedRelease>& release = LookUp(package, version);
+  Result<IndexedRelease> release = LookUp(package, version);
   if (!release) return Reported(subject, release.error());
-  const Judged<AdmittedRelease> admitted = Ask(*release, vouched_for_.contains(package));
+  Judged<AdmittedRelease> admitted = Ask(*release, vouched_for_.contains(package));
+  if (admitted && release->pins.empty()) {
+    if (Status pinned = work_.catalog.PinOnceAdmitted(*admitted, *release); !pinned)
+      return Reported(subject, std::move(pinned).error());
+    admitted = Ask(*release, vouched_for_.contains(package));
+  }
   Result<ReleaseNeeds> needs = ReadOrBuildNeeds(work_, *release, admitted ? &*admitted : nullptr,
                                                 WorstOf(admitted.findings));
   if (!needs) return Reported(subject, std::move(needs).error());
@@ -169,7 +174,7 @@ const IndexedRelease* GatedSource::LikelyChoice(const Requirement& requirement) 
 
 void GatedSource::LookAhead(const Requirement& requirement, bool is_vouched_for) {
   const IndexedRelease* release = IsRefused(requirement) ? nullptr : LikelyChoice(requirement);
-  if (!release) return;
+  if (!release || release->pins.empty()) return;
   const Judged<AdmittedRelease> admitted = Ask(*release, is_vouched_for);
   if (!admitted) return;
   // A guess may cost one archive a package, since a wheel can be gigabytes.

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/toml.h"
 #include "ecosystems/pypi/archive.h"
+#include "ecosystems/pypi/needs.h"
 #include "ecosystems/pypi/project_check.h"
 #include "ecosystems/pypi/python_version.h"
 #include "ecosystems/pypi/source_build.h"
@@ -98,6 +99,13 @@ class InstallerCheck {
     std::set<PackageId> pinned;
     for (const auto& [package, pin] : pins) pinned.insert(package);
     work_.catalog.RefreshAllBut(std::move(pinned));
+    for (const std::string& line : installer_.hashes) {
+      const auto [requirement, hashes] = Cut(line, " ");
+      const Release release = PinnedBy(TRY(Requirement::Parse(requirement)));
+      const std::optional<Integrity> integrity = Integrity::Parse(hashes);
+      if (!integrity) return Error(Code::kBadInput, "'{:.250}' has no valid hash", line);
+      pins[release.package] = {release.package.name(), release.version, integrity->hashes()};
+    }
     // uv once followed them as pip does, so for it both ways are judged.
     if (installer_.name == "uv" &&
         std::ranges::any_of(roots.requirements, NamesPrerelease, &Requirement::specifier)) {

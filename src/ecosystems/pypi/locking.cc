@@ -155,6 +155,12 @@ ProjectLocation WithoutPylock(ProjectLocation location) {
   return location;
 }
 
+bool IsLockedForAnotherPython(const ProjectWork& plan, const ProjectLocation& location,
+                              const Selection& selection) {
+  const auto project = LoadProject(location, selection, plan.runtime.target);
+  return project && *project && (*project)->lockfile == kPylock && (*project)->python_mismatch;
+}
+
 bool IsPinnedByAnotherTool(const PythonProject& project) {
   return !project.lockfile.empty() && project.lockfile != kPylock;
 }
@@ -247,7 +253,7 @@ Result<bool> PlanLock(ProjectWork& plan, const ProjectLocation& location,
 
   Result<std::optional<PythonProject>> loaded = LoadForItsPython(plan, location, selection);
   // One that was written for another Python is what --update is there to replace.
-  if (!loaded && request.update_all && Contains(loaded.error().message(), "pylock.toml asks for"))
+  if (!loaded && request.update_all && IsLockedForAnotherPython(plan, location, selection))
     loaded = LoadForItsPython(plan, WithoutPylock(location), selection);
   std::optional<PythonProject> python = TRY(std::move(loaded));
   if (!python) return false;

@@ -88,6 +88,9 @@ JudgedRelease JudgeFiles(Context& context, const ClearedName& name, const Releas
       if (candidate && judged.allowed.empty()) judged.candidate = *candidate;
       if (!findings.empty()) {
         judged.objection = GravestOf(findings);
+        // A client would take the same code from another of its files.
+        if (candidate && std::ranges::any_of(findings, HoldsForCode))
+          return {{}, *candidate, judged.objection};
         continue;
       }
       if (are_alike) passed.insert(kind);

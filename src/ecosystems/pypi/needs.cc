@@ -180,12 +180,28 @@ class NeedsReader {
     return packages;
   }
 
+  /// Returns whether there were any.
+  bool PinNewlyAdmitted(const std::map<Release, AdmittedRelease>& admitted) {
+    bool has_any = false;
+    for (const auto& [release, each] : admitted) {
+      IndexedRelease& indexed = set_.at(release.package).indexed;
+      if (!indexed.pins.empty() || unpinnable_.contains(release.package)) continue;
+      has_any = true;
+      if (const Status pinned = work_.catalog.PinOnceAdmitted(each, indexed); !pinned) {
+        work_.report.Add(release, {work_.context.admission.Explain(pinned.error())});
+        unpinnable_.insert(release.package);
+      }
+    }
+    return has_any;
+  }
+
   /// Returns whether anything was read.
   bool ReadWhatIsAllowed() {
     std::vector<Dependant> packages = AsDependants(Follow());
     Report trial;
     const std::map<Release, AdmittedRelease> admitted =
         work_.context.admission.AdmitTogether(packages, trial);
+    if (PinNewlyAdmitted(admitted)) return true;
     const auto admitted_of = [&](const Package& package) {
       const auto found = admitted.find(package.indexed.release());
       return found == admitted.end() ? nullptr : &found->second;
@@ -193,7 +209,8 @@ class NeedsReader {
     std::vector<Package*> readable;
     for (auto& [id, package] : set_) {
       const Verdict verdict = trial.VerdictOf(package.indexed.release());
-      if (package.needs.is_read || !MayReadNeeds(package.indexed, admitted_of(package), verdict))
+      if (package.needs.is_read || unpinnable_.contains(id) ||
+          !MayReadNeeds(package.indexed, admitted_of(package), verdict))
         continue;
       if (tried_.emplace(id, admitted_of(package) == nullptr).second) readable.push_back(&package);
     }
@@ -230,6 +247,7 @@ class NeedsReader {
   const Roots* roots_;
   /// With whether it was blocked at the time, as more of it can be read once it is not.
   std::set<std::pair<PackageId, bool>> tried_;
+  std::set<PackageId> unpinnable_;
 };
 
 }  // namespace
@@ -290,7 +308,7 @@ Release PinnedBy(const Requirement& requirement) {
 
 std::vector<Finding> RefusalOf(const Admission& admission, const Requirement& requirement) {
   if (!requirement.url.empty())
-    return admission.Foreign(requirement.package, "a URL dependency", requirement.url);
+    return admission.Foreign(requirement.package, ForeignOrigin::Url(), requirement.url);
   const Judged<ClearedName> name = admission.Clear(PinnedBy(requirement));
   return name ? std::vector<Finding>() : name.findings;
 }

@@ -15,6 +15,7 @@
 #include "ecosystems/pypi/public_files.h"
 #include "ecosystems/pypi/python_version.h"
 #include "ecosystems/pypi/script.h"
+#include "pipeline/code_reading.h"
 #include "resolver/pypi/other_needs.h"
 
 namespace tidegate::pypi {
@@ -66,6 +67,18 @@ Result<IndexedRelease> ChooseRelease(Catalog& catalog, const Requirement& requir
   if (chosen) return *std::move(chosen);
   return Error(Code::kNotFound, "the approved index has no release for '{}' that fits the image",
                requirement.ToString());
+}
+
+/// The listing that named it is in the cache, so any age will do.
+Result<IndexFile> FileNamedBy(Context& context, const ReadableRelease& release) {
+  const std::optional<Version> version = Version::Parse(release.release().version);
+  const std::string& name = release.candidate().file;
+  for (const IndexRelease& listed : TRY(ReadListing(context, release, kAnyAge))) {
+    if (listed.version() != version) continue;
+    const auto file = std::ranges::find(listed.files(), name, &IndexFile::filename);
+    if (file != listed.files().end()) return *file;
+  }
+  return Error(Code::kUnavailable, "the approved index no longer lists {}", name);
 }
 
 void NoteOriginsOfWheel(InspectedArchive& archive) {
@@ -139,6 +152,35 @@ class PypiPlugin : public Plugin {
     if (opened.wheel) NoteOriginsOfWheel(archive);
     if (opened.source) TRY(ListSource(*opened.source, archive));
     return archive;
+  }
+
+  bool ReadsCode() const override { return true; }
+
+  Result<std::optional<ContentFacts>> Read(Context& context, const ReadableRelease& release,
+                                           std::uint64_t most_bytes) const override {
+    const Candidate& candidate = release.candidate();
+    const IndexFile file = TRY(FileNamedBy(context, release));
+    if (auto stored = TRY(RecallArchive(context.facts, candidate.archive)))
+      return TRY(DescribeContent(context, release, file, *std::move(stored)));
+    std::vector<Pin> pins;
+    if (const auto judged = Integrity::Parse(candidate.archive); judged && !file.sha256)
+      pins.push_back({"its pin", *judged});
+    const VerifiedFile bytes = TRY(FetchFile(context, release, file, pins, most_bytes));
+    if (bytes.content().size() > most_bytes) return std::nullopt;
+    Spool spool(context.store.staging());
+    OpenedFile opened = TRY(OpenIndexFile(context, release, file, pins, spool, &bytes));
+    return TRY(DescribeContent(context, release, file, std::move(opened.holds)));
+  }
+
+  AskedVersions RuntimesFor(const Candidate& candidate) const override {
+    Target target;
+    if (WheelTags(target).RankOf(candidate.file)) return {};
+    for (const std::string_view series : Words(kPython.known_series)) {
+      target.python_version = fmt::format("{}.0", series);
+      if (WheelTags(target).RankOf(candidate.file))
+        return {{std::string(kPython.name), std::string(series)}};
+    }
+    return {};
   }
 
   bool Reads(std::string_view file_name) const override {

@@ -169,7 +169,7 @@ void CheckSources(Context& context, const PythonProject& project, Report& report
   for (const IndexOption& index : project.indexes) {
     if (IsApprovedIndex(context, index.url)) continue;
     const Subject subject(kEcosystem, index.place);
-    report.Add(subject, context.admission.Foreign(subject, "another index", index.url));
+    report.Add(subject, context.admission.Foreign(subject, {"another index"}, index.url));
   }
   for (const ForeignDependency& foreign : project.foreign) {
     const Subject subject(kEcosystem,

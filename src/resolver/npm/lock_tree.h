@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/digest.h"
+#include "core/foreign_origin.h"
 #include "core/npm/manifest.h"
 #include "resolver/npm/patch.h"
 
@@ -68,8 +69,8 @@ struct LockEntry {
   /// Where the lockfile's own tool would fetch it, in a format that says so apart from `resolved`.
   std::string tool_url;
   std::string integrity;
-  /// For Kind::kForeign, such as "a git dependency".
-  std::string origin;
+  /// For Kind::kForeign.
+  ForeignOrigin origin;
   /// The project's patches that the entry itself names, in order.
   std::vector<std::string> patch_files;
 

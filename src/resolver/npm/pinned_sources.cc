@@ -51,15 +51,12 @@ std::optional<PinnedSource> CommitOfTarball(std::string_view url, std::string_vi
 }  // namespace
 
 std::optional<PinnedSource> PinnedSourceOf(const LockEntry& entry) {
-  constexpr std::string_view kFromGit = "a git dependency";
-  if (entry.kind != LockEntry::Kind::kForeign ||
-      (entry.origin != kFromGit && entry.origin != "a URL dependency"))
-    return std::nullopt;
+  if (entry.kind != LockEntry::Kind::kForeign || !entry.origin.CanBePinned()) return std::nullopt;
   const auto [address, rest] = Cut(entry.resolved, "#");
   const SourceFragment fragment(rest);
   if (fragment.has_more) return std::nullopt;
   if (auto source = CommitOfTarball(address, fragment.folder)) return source;
-  if (entry.origin == kFromGit || address.ends_with(".git"))
+  if (entry.origin.kind == ForeignOrigin::Kind::kGit || address.ends_with(".git"))
     return PinnedSource::OfRepository(address, fragment.commit, fragment.folder);
   const std::optional<Integrity> integrity = Integrity::Parse(entry.integrity);
   if (!integrity || !fragment.folder.empty()) return std::nullopt;

@@ -100,6 +100,7 @@ TEST_CASE("LoginComesFromNoProjectFollowsNoRedirectAndIsKeptNowhere") {
     world.variables = plain;
   }
 
+  std::filesystem::remove_all(world.home() / "archives");
   WriteFile(world.account() / ".npmrc",
             fmt::format("{}:_authToken={}\n{}:_authToken=unapproved\n", world.Place(), kSecret,
                         Cut(files.url(), ":").second));

@@ -35,7 +35,8 @@ TEST_CASE("PatchReleaseThatGainsAScriptWaitsForReviewAtEveryDoor") {
   world.Start();
   CHECK(world.Get("/npm/agent-parser").Parsed().json["dist-tags"]["latest"].Text() == "0.7.28");
   CHECK(world.Get("/npm" + NpmRegistry::ArchivePath("agent-parser", "0.7.29")).status == 403);
-  CHECK(world.Requests("0.7.29.tgz") == 0);
+  // `vet` read it, as it was named.
+  CHECK(world.Requests("0.7.29.tgz") == 1);
 
   world.ApproveAll();
   const std::string image = world.Build({"npm:agent-parser@0.7.29", "--scripts=skip"});

@@ -143,7 +143,7 @@ TEST_CASE("PinnedKeysOutrankTheRegistrysOwn") {
 
   CHECK(world.Rules("vet", "a@1.0.0").empty());
   CHECK(world.Rules("build", "b@1.0.0") == "bad-signature:deny");
-  CHECK(world.Requests("/keys") + world.Requests(".tgz") == 0);
+  CHECK(world.Requests("/keys") + world.Requests("b-1.0.0.tgz") == 0);
   world.SetPolicy("npm.signing_keys", R"(["bm90IGEga2V5"])");
   const ProcessOutput refused = world.Run({"vet", "npm:a"});
   CHECK(refused.status == 2);

@@ -52,7 +52,7 @@ std::string MembersOf(const pypi::PythonProject& project) {
 std::string ForeignOf(const pypi::PythonProject& project) {
   std::string text;
   for (const auto& [name, origin, location, source, version] : project.foreign) {
-    text += fmt::format("{}, {}, {}\n", name, origin, location);
+    text += fmt::format("{}, {}, {}\n", name, origin.words, location);
   }
   return text;
 }

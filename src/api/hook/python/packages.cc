@@ -113,6 +113,12 @@ Status PythonPackages::AddListed(const Path& folder, const std::string& file,
     project.constraints.clear();
   }
   TRY(TakeSources(project));
+  install_.installer.lists_project = true;
+  for (const auto& locked : project.locked.value_or(std::vector<pypi::LockedPackage>())) {
+    std::string line = fmt::format("{}=={}", locked.name, locked.version);
+    for (const Hash& hash : locked.hashes) line += " " + Integrity(hash).ToString();
+    if (!locked.hashes.empty()) install_.installer.hashes.push_back(std::move(line));
+  }
   for (const pypi::RequirementSet& set : project.needs) {
     const bool is_group = set.kind == pypi::RequirementSet::Kind::kGroup;
     if (is_group ? std::ranges::count(selection.groups, set.name) == 0 : listing == Listing::kGroup)
@@ -294,6 +300,7 @@ Status PythonPackages::AddBuildOf(const Path& folder, bool is_fetched) {
                               .ecosystem = installer.ecosystem,
                               .runtime_version = installer.runtime_version,
                               .before = installer.before,
+                              .lists_project = true,
                               .takes_prereleases = installer.takes_prereleases,
                               .constraints = installer.build_constraints},
                 .specs = std::move(specs),

@@ -135,6 +135,12 @@ Response Refuse(const Request& request, const std::string& reason, Question::Kin
   return MirrorProblem(403, reason);
 }
 
+/// By default npm waits 300 seconds, pnpm 60 and Yarn 30. The first two follow 20 redirects.
+Patience PatienceOf(const Request& request) {
+  if (IsFrom(request, "npm/") || IsFrom(request, "pnpm/")) return {std::chrono::seconds(45), 16};
+  return {.for_an_answer = std::chrono::seconds(20)};
+}
+
 constexpr std::string_view kPlainJson = "application/json";
 constexpr std::string_view kAbbreviatedJson = "application/vnd.npm.install-v1+json";
 
@@ -175,7 +181,9 @@ Result<Response> AnswerTarball(Service& service, const Request& request, NpmPath
     if (!payload) return std::nullopt;
     return Served{"application/octet-stream", *payload};
   };
-  return AnswerFromMirror(service, request, {Refuse, Question::Kind::kFile}, serving);
+  return AnswerFromMirror(
+      service, request,
+      {.refuse = Refuse, .kind = Question::Kind::kFile, .patience = PatienceOf(request)}, serving);
 }
 
 /// `render` takes the request and a package.

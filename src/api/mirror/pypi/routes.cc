@@ -108,6 +108,12 @@ Response Refuse(const Request& request, const std::string& reason, Question::Kin
   return response;
 }
 
+/// By default pip waits 15 seconds and follows 30 redirects; uv waits 30 and follows 10.
+Patience PatienceOf(const Request& request) {
+  if (IsFrom(request, "pip/")) return {.redirects = 28};
+  return IsFrom(request, "uv/") ? Patience{std::chrono::seconds(22)} : Patience();
+}
+
 /// The first is for a client that does not say.
 constexpr std::array<std::string_view, 3> kPageTypes = {"text/html; charset=utf-8",
                                                         "application/vnd.pypi.simple.v1+html",
@@ -158,7 +164,9 @@ Result<Response> AnswerPythonFile(Service& service, const Request& request, std:
     if (!payload) return std::nullopt;
     return Served{"application/octet-stream", *payload};
   };
-  return AnswerFromMirror(service, request, {Refuse, Question::Kind::kFile}, serving);
+  return AnswerFromMirror(
+      service, request,
+      {.refuse = Refuse, .kind = Question::Kind::kFile, .patience = PatienceOf(request)}, serving);
 }
 
 Result<Response> GetFromPypi(Service& service, const Request& request) {

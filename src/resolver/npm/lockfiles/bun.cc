@@ -65,7 +65,7 @@ class BunReader {
       declared_.Reconcile(*folder, entry.manifest, tree_);
       tree_.entries[*folder] = std::move(entry);
     } else {
-      Refuse(entry, path, kOutsideOrigin);
+      Refuse(entry, path, OutsideOrigin());
       SetAside(tree_, std::move(entry));
     }
   }
@@ -116,7 +116,7 @@ class BunReader {
       entry.kind = Kind::kLink;
       entry.resolved = folder.value_or("");
       if (!folder) {
-        Refuse(entry, source, kOutsideOrigin);
+        Refuse(entry, source, OutsideOrigin());
       } else if (source.starts_with("file:") && copied_.contains(*folder)) {
         entry.kind = Kind::kCopy;
       } else if (source.starts_with("file:")) {
@@ -124,7 +124,7 @@ class BunReader {
       }
     } else if (!Version::Parse(source)) {
       // bun's "link:" names a folder that was registered on the developer's machine.
-      Refuse(entry, source, source.starts_with("link:") ? kOutsideOrigin : "");
+      Refuse(entry, source, source.starts_with("link:") ? OutsideOrigin() : ForeignOrigin());
       if (source.starts_with("http")) entry.integrity = fields.back().Text();
     } else {
       entry.manifest.version = source;

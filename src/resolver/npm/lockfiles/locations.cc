@@ -46,13 +46,14 @@ std::string_view PlainSpec(std::string_view spec) {
              : spec;
 }
 
-void Refuse(LockEntry& entry, std::string_view source, std::string_view origin) {
-  if (origin.empty()) {
+void Refuse(LockEntry& entry, std::string_view source, ForeignOrigin origin) {
+  if (origin.words.empty()) {
     const Result<Spec> spec = Spec::Parse(source);
-    origin = spec && !spec->IsFromRegistry() ? OriginOf(*spec) : "not from a registry";
+    origin =
+        spec && !spec->IsFromRegistry() ? OriginOf(*spec) : ForeignOrigin{"not from a registry"};
   }
   entry.kind = LockEntry::Kind::kForeign;
-  entry.origin = origin;
+  entry.origin = std::move(origin);
   entry.resolved = source;
 }
 

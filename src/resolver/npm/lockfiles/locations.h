@@ -11,7 +11,9 @@
 
 namespace tidegate::npm {
 
-inline constexpr std::string_view kOutsideOrigin = "a folder outside the project";
+inline ForeignOrigin OutsideOrigin() {
+  return {"a folder outside the project"};
+}
 
 /// "@scope/name@rest" taken apart, whatever the rest holds.
 std::pair<std::string_view, std::string_view> CutName(std::string_view text);
@@ -30,7 +32,7 @@ std::optional<std::string> FolderIn(std::string_view spec);
 std::string_view PlainSpec(std::string_view spec);
 
 /// Marks an entry that cannot be honoured. An empty `origin` is worked out from `source`.
-void Refuse(LockEntry& entry, std::string_view source, std::string_view origin = {});
+void Refuse(LockEntry& entry, std::string_view source, ForeignOrigin origin = {});
 
 /// Adds an entry that has no place in the tree, at a path where nothing finds it. It is judged by
 /// name, or refused if it is foreign, but never installed.

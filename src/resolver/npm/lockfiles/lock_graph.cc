@@ -103,7 +103,7 @@ class Hoister {
     const Node& target = Installed(wanted);
     if (!IsFolderName(name)) {
       LockEntry refused{.manifest = {.name = std::string(name)}};
-      Refuse(refused, target.entry.manifest.name, "an alias that is not a package's name");
+      Refuse(refused, target.entry.manifest.name, {"an alias that is not a package's name"});
       SetAside(tree_, std::move(refused));
       return;
     }
@@ -226,7 +226,7 @@ Node& LockGraph::FolderOrRefusal(std::string_view name, std::string_view base,
                                  std::string_view relative) {
   if (const std::optional<std::string> path = OwnFolder(base, relative)) return Folder(*path);
   Node& node = Add({.manifest = {.name = std::string(name)}});
-  Refuse(node.entry, relative, kOutsideOrigin);
+  Refuse(node.entry, relative, OutsideOrigin());
   return node;
 }
 

@@ -35,7 +35,7 @@ LockEntry ReadEntry(std::string_view name, JsonView json, bool is_in_package) {
     const std::optional<std::string> folder = OwnFolder("", *relative);
     entry.kind = Kind::kLink;
     entry.resolved = folder.value_or("");
-    if (!folder) Refuse(entry, version, kOutsideOrigin);
+    if (!folder) Refuse(entry, version, OutsideOrigin());
   } else if (!Version::Parse(version)) {
     Refuse(entry, version);
   } else {
@@ -101,7 +101,7 @@ using Kind = LockEntry::Kind;
 
 void ClassifyLink(LockEntry& entry) {
   const auto target = ResolvePath("", entry.resolved);
-  if (!target || !CleanPath(*target)) return Refuse(entry, entry.resolved, kOutsideOrigin);
+  if (!target || !CleanPath(*target)) return Refuse(entry, entry.resolved, OutsideOrigin());
   entry.kind = Kind::kLink;
   entry.resolved = *target;
 }
@@ -229,7 +229,7 @@ Status AddEntry(const std::string& path, JsonView json, PathSet& shrinkwrapped, 
     tree.extraneous.emplace(path, std::move(entry));
     return Ok{};
   }
-  if (is_outside) Refuse(entry, entry.resolved, kOutsideOrigin);
+  if (is_outside) Refuse(entry, entry.resolved, OutsideOrigin());
   tree.entries[path] = std::move(entry);
   return Ok{};
 }

@@ -48,7 +48,7 @@ LockEntry ReadPackage(std::string_view key, JsonView json) {
   const std::string folder = resolution["path"] ? "path:" + resolution["path"].Text() : "";
   if (resolution["repo"]) {
     Refuse(entry, fmt::format("{}#{}", resolution["repo"].Text(), resolution["commit"].Text()),
-           "a git dependency");
+           ForeignOrigin::Git());
     if (!folder.empty()) entry.resolved += "&" + folder;
   } else if (!is_release || resolution["type"] ||
              (!entry.resolved.empty() && !entry.resolved.starts_with("http"))) {

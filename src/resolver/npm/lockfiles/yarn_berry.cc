@@ -107,7 +107,7 @@ void AddPatchFiles(std::string_view source, LockEntry& entry) {
     if (path && (is_from_root || !CutName(owner).second.starts_with("npm:"))) {
       entry.patch_files.push_back(*path);
     } else {
-      Refuse(entry, file, "patched from outside the project");
+      Refuse(entry, file, {"patched from outside the project"});
     }
   }
 }
@@ -220,7 +220,7 @@ class BerryReader {
     const std::string original = OriginalOf(source);
     const auto [its_name, its_source] = CutName(original);
     Node node{.entry = ReleaseAt(its_source, ReadManifest(its_name, json))};
-    if (its_name != name) Refuse(node.entry, original, "another package than its entry names");
+    if (its_name != name) Refuse(node.entry, original, {"another package than its entry names"});
     Connect(node);
     if (its_name != name || !resolutions_.contains(original)) {
       tree_.extraneous.emplace("", std::move(node.entry));

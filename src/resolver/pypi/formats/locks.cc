@@ -85,7 +85,7 @@ Status AddPylockPackage(JsonView package, Reading& reading) {
                    ParentOf(reading.project.lockfile));
   } else if (const JsonView archive = package["archive"]) {
     source.kind = Dependency::Kind::kForeign;
-    source.origin = archive["url"] ? "a URL dependency" : "a local archive";
+    source.origin = archive["url"] ? ForeignOrigin::Url() : ForeignOrigin{"a local archive"};
     source.location = WithoutSecrets(UrlOrPath(archive));
     source.pin = SourcePin::Of(archive["path"] ? "" : archive["url"].Text(), false);
     source.pin.Read(archive);

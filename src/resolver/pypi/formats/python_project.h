@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/digest.h"
+#include "core/foreign_origin.h"
 #include "core/pypi/marker.h"
 #include "core/pypi/requirement.h"
 #include "gate/pinned_source.h"
@@ -56,8 +57,7 @@ struct LockedPackage {
 struct ForeignDependency {
   /// May be empty.
   std::string name;
-  /// Such as "a git dependency".
-  std::string origin;
+  ForeignOrigin origin;
   std::string location;
   /// Set if it is pinned, and so can be approved.
   std::optional<PinnedSource> source;

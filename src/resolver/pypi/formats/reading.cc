@@ -41,7 +41,7 @@ void Dependency::PointAt(std::string_view place, std::string_view base) {
   const bool is_url = Consume(place, "{root:uri}/") || Consume(place, "file:///${PROJECT_ROOT}/") ||
                       Consume(place, "file:");
   if (Contains(place, "://")) {
-    origin = "a URL dependency";
+    origin = ForeignOrigin::Url();
     pin = SourcePin::Of(place, false);
     return;
   }
@@ -49,9 +49,9 @@ void Dependency::PointAt(std::string_view place, std::string_view base) {
       ReplaceAll(is_url ? PercentDecoded(Cut(place, "#").first) : std::string(place), "\\", "/");
   const std::optional<std::string> inside = ResolvePath(base, path);
   if (!inside || Contains(path, "${") || Contains(path, ":/") || path.starts_with('~')) {
-    origin = "a path outside the project";
+    origin = {"a path outside the project"};
   } else if (IsArchiveName(path)) {
-    origin = "a local archive";
+    origin = {"a local archive"};
   } else {
     kind = Kind::kFolder;
     location = *inside;
@@ -60,7 +60,10 @@ void Dependency::PointAt(std::string_view place, std::string_view base) {
 
 void Dependency::PointAtRepository(std::string_view system, std::string_view url) {
   kind = Kind::kForeign;
-  origin = fmt::format("{} {} dependency", system == "hg" || system == "svn" ? "an" : "a", system);
+  origin = system == "git"
+               ? ForeignOrigin::Git()
+               : ForeignOrigin{fmt::format("{} {} dependency",
+                                           system == "hg" || system == "svn" ? "an" : "a", system)};
   location = WithoutSecrets(url);
   pin = system == "git" ? SourcePin::Of(url, true) : SourcePin();
 }

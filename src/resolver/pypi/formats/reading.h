@@ -34,8 +34,8 @@ struct Dependency {
   std::vector<std::string> extras;
   SpecifierSet specifier;
   Marker marker;
-  /// For kForeign, such as "a git dependency".
-  std::string origin;
+  /// For kForeign.
+  ForeignOrigin origin;
   /// For kFolder a clean path in the project, and for kForeign a place with no credential.
   std::string location;
   SourcePin pin;
