@@ -27,8 +27,9 @@ bool IsLocalHost(std::string_view host) {
 
 /// Without a scheme, "setup.py" and "user.id" would pass for hosts.
 bool IsBareHost(std::string_view text) {
-  if (text.size() < 5 || !IsAlphanumeric(text[0]) || (text[0] >= 'A' && text[0] <= 'Z'))
+  if (text.size() < 5 || !IsAlphanumeric(text[0]) || (text[0] >= 'A' && text[0] <= 'Z')) {
     return false;
+  }
   switch (NameOf(text.substr(text.rfind('.') + 1))) {
     case "com"_name:
     case "net"_name:
@@ -136,6 +137,8 @@ Taint TaintOfPathPart(Name part, Name before) {
       return before == "etc"_name ? taint::kCredentialsPath : 0;
     case "environ"_name:
       return before == "self"_name ? taint::kCredentialsPath : 0;
+    case "auth"_name:
+      return before == "gh"_name ? taint::kCredentialsPath : 0;
     case "gcloud"_name:
     case "serviceaccount"_name:
       return IsOneOf(before, ".config"_name, "kubernetes.io"_name) ? taint::kCredentialsPath : 0;
@@ -228,7 +231,9 @@ class CommandScan {
   explicit CommandScan(std::string_view text) {
     static constexpr std::array<bool, 256> kParts = [] {
       std::array<bool, 256> parts = {};
-      for (const char c : std::string_view(" \t\n/\\|;&()`\"'@=<>\x01")) parts[c] = true;
+      for (const char c : std::string_view(" \t\n/\\|;&()`\"'@=<>\x01")) {
+        parts[static_cast<unsigned char>(c)] = true;
+      }
       return parts;
     }();
     std::size_t start = 0;
@@ -297,6 +302,26 @@ std::string_view MailAddressIn(std::string_view text) {
   return text.substr(begin, end - begin);
 }
 
+/// Takes a URL's host, without its login or any unknown labels that it starts with.
+std::string_view TakeAuthority(std::string_view& text) {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  bool has_dot = false;
+  for (; end < text.size(); ++end) {
+    const char c = text[end];
+    if (c == '@' || (IsOneOf(c, kUnknownPart, '}') && !has_dot)) {
+      begin = end + 1;
+      has_dot = false;
+    } else if (!IsHostByte(c) && !IsOneOf(c, '%', '{')) {
+      break;
+    }
+    has_dot = has_dot || (c == '.' && end > begin);
+  }
+  const std::string_view host = text.substr(begin, end - begin);
+  text.remove_prefix(end);
+  return host;
+}
+
 std::string_view BareHostIn(std::string_view text, bool is_command) {
   if (is_command) {
     for (const std::string_view word : Words(text, " /:\x01)")) {
@@ -327,18 +352,7 @@ std::string NormalHost(std::string_view host) {
 std::string_view TakeUrlHost(std::string_view& text) {
   for (std::size_t at = 0; (at = text.find("://")) != std::string_view::npos;) {
     text.remove_prefix(at + 3);
-    std::size_t begin = 0;
-    std::size_t end = 0;
-    for (; end < text.size(); ++end) {
-      if (IsOneOf(text[end], '@', kUnknownPart, '}') && end + 1 < text.size() &&
-          (text[end] == '@' || !Contains(text.substr(begin, end - begin), "."))) {
-        begin = end + 1;
-      } else if (!IsHostByte(text[end]) && !IsOneOf(text[end], '%', '{')) {
-        break;
-      }
-    }
-    std::string_view host = text.substr(begin, end - begin);
-    text.remove_prefix(end);
+    std::string_view host = TakeAuthority(text);
     if (host.starts_with("%s")) host.remove_prefix(2);
     while (Consume(host, ".")) {
     }
@@ -362,6 +376,10 @@ TextClues CluesIn(std::string_view text) {
   if (IsBlobText(text)) clues.taint = taint::kBlob;
   if (IsWalletAddress(text)) return {taint::kWalletAddress, AddressKind::kWallet, text};
   text = text.substr(0, kLongestClue);
+  if (std::ranges::all_of(text, IsLetter)) {
+    const Name word = NameOf(text);
+    return {clues.taint | TaintOfCommandWord(word) | TaintOfPathPart(word, 0)};
+  }
   clues.taint |= CommandScan(text).found();
   if (text == "Login Data" || text == "Local State") clues.taint |= taint::kCredentialsPath;
   if (!Contains(text, ".")) return clues;
@@ -369,7 +387,9 @@ TextClues CluesIn(std::string_view text) {
   const bool is_command = (clues.taint & taint::kDownloader) != 0;
   const std::size_t scheme = text.find("://");
   if (scheme != std::string_view::npos) {
-    if (scheme > 12 && !is_command) return clues;
+    if (!is_command && (scheme > 12 || IsAmong(text.substr(0, scheme), "file ext webpack"))) {
+      return clues;
+    }
     // The path of a URL is not a file of this machine.
     if (!is_command) clues.taint = 0;
     clues.address = TakeUrlHost(text);

@@ -33,7 +33,7 @@ Result<CodeFacts> CodeFacts::FromJson(JsonView json) {
                      .subject = row[1].Text(),
                      .marks = static_cast<std::uint8_t>(number(row[2])),
                      .count = number(row[3]),
-                     .beside = number(row[4])};
+                     .beside = static_cast<std::uint64_t>(row[4].Integer().value_or(0))};
     for (std::size_t i = 5; i < row.size(); ++i) {
       const std::vector<JsonView> place = row[i].Items();
       if (place.size() != 3) return foreign;

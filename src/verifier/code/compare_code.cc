@@ -29,7 +29,7 @@ bool IsBeside(const CodeDeed& deed, Kinds... kinds) {
 }
 
 bool HasHostAsSubject(const CodeDeed& deed) {
-  return deed.kind <= Did::kContacts && !deed.subject.empty();
+  return deed.kind <= Did::kMayContact && !deed.subject.empty();
 }
 
 Verdict SuspiciousIf(bool is_suspicious, Verdict otherwise = Weight::kNotable) {
@@ -53,7 +53,9 @@ Verdict WeighAlone(const CodeDeed& deed) {
       return SuspiciousIf(has_host || is_furtive, NotableIf(is_at_load));
     case Did::kSendsWalletKey:
     case Did::kSendsToken:
-      return SuspiciousIf(IsMarked(deed, CodeDeed::kDisguised | CodeDeed::kOverDns), std::nullopt);
+      return SuspiciousIf(
+          IsMarked(deed, CodeDeed::kDisguised) || (has_host && IsMarked(deed, CodeDeed::kOverDns)),
+          std::nullopt);
     case Did::kSendsIdentity:
       return SuspiciousIf(has_host && is_at_load, std::nullopt);
     case Did::kRunsRemoteCode:
@@ -82,6 +84,7 @@ Verdict WeighAlone(const CodeDeed& deed) {
       return SuspiciousIf(IsBeside(deed, Did::kNamesWallet), std::nullopt);
     case Did::kLoopsForEver:
     case Did::kUnread:
+    case Did::kTooIntricate:
       return Weight::kNotable;
     default:
       return std::nullopt;
@@ -104,10 +107,15 @@ class Comparison {
 
   Verdict Weigh(const CodeDeed& deed) const {
     if (deed.kind <= Did::kContacts) return WeighTraffic(deed);
+    if (deed.kind == Did::kMayContact) {
+      return SuspiciousIf(
+          IsNewAddress(deed) && !IsKnownSite(deed.subject) && DoesMore(Did::kUsesNetwork),
+          std::nullopt);
+    }
     const CodeDeed* const old = Find(deed.kind, deed.subject);
     const bool is_gained = old == nullptr;
-    const std::uint8_t gained_marks = is_gained ? deed.marks : deed.marks & ~old->marks;
-    const bool is_now_at_load = (gained_marks & CodeDeed::kAtLoad) != 0;
+    const bool is_now_at_load =
+        IsMarked(deed, CodeDeed::kAtLoad) && (is_gained || !IsMarked(*old, CodeDeed::kAtLoad));
     switch (deed.kind) {
       case Did::kRunsHiddenCode:
       case Did::kDropsAndRuns:
@@ -118,29 +126,33 @@ class Comparison {
       case Did::kDestroysFiles:
       case Did::kWritesStartupFile:
       case Did::kHidesName:
+      case Did::kTooIntricate:
         return SuspiciousIf(is_gained || is_now_at_load, std::nullopt);
       case Did::kRunsDecodedCode:
         return SuspiciousIf(is_now_at_load || (is_gained && !Could(Did::kEvaluates)),
                             NotableIf(is_gained));
       case Did::kPaysAddress:
       case Did::kCopiesMail:
+      case Did::kEnablesAndRuns:
+      case Did::kNamesWallet:
         return SuspiciousIf(is_gained, std::nullopt);
+      case Did::kSendsMail:
+        return SuspiciousIf(IsNewAddress(deed), std::nullopt);
       case Did::kUsesWallet:
         return SuspiciousIf(is_gained && !Could(Did::kNamesWallet), std::nullopt);
       case Did::kHooks:
         return is_gained ? WeighHook(deed) : std::nullopt;
       case Did::kStartsProcess:
-        return SuspiciousIf(is_now_at_load && (gained_marks & CodeDeed::kDetached) != 0,
-                            NotableIf(is_now_at_load));
-      case Did::kReadsCredentials:
         return SuspiciousIf(
-            is_gained && IsBeside(deed, Did::kUsesNetwork) && !Could(Did::kUsesNetwork),
+            is_now_at_load && IsMarked(deed, CodeDeed::kDetached | CodeDeed::kInterpreter),
             NotableIf(is_now_at_load));
+      case Did::kReadsCredentials:
+        return SuspiciousIf(is_gained && IsBeside(deed, Did::kUsesNetwork),
+                            NotableIf(is_now_at_load));
       case Did::kUsesNetwork:
       case Did::kWritesOutside:
         return NotableIf(is_now_at_load);
-      case Did::kTooIntricate:
-        return NotableIf(is_gained);
+
       default:
         return std::nullopt;
     }
@@ -158,14 +170,33 @@ class Comparison {
     return std::ranges::find(before_.deeds, kind, &CodeDeed::kind) != before_.deeds.end();
   }
 
+  bool DoesMore(Did kind) const {
+    const auto deed = std::ranges::find(now_.deeds, kind, &CodeDeed::kind);
+    const CodeDeed* const old = Find(kind, "");
+    return deed != now_.deeds.end() && (old == nullptr || deed->count > old->count);
+  }
+
+  /// Whether the release before named another host of the same domain. Only the usual subdomains
+  /// count, as under some domains anyone can rent one.
+  bool IsKnownSite(std::string_view host) const {
+    const std::vector<std::string_view> labels = Split(host, ".");
+    if (labels.size() != 3 || labels[1].size() <= 3 ||
+        !IsAmong(labels[0], "api docs download downloads cdn static auth app status")) {
+      return false;
+    }
+    const std::string_view site = host.substr(labels[0].size());
+    return std::ranges::any_of(before_.addresses, [&](const std::string& address) {
+      return address == site.substr(1) || address.ends_with(site);
+    });
+  }
+
   Verdict WeighHook(const CodeDeed& deed) const {
     const bool has_new_host = std::ranges::any_of(now_.deeds, [&](const CodeDeed& other) {
       return other.kind == Did::kContacts && IsNewAddress(other);
     });
-    return SuspiciousIf(
-        has_new_host || IsBeside(deed, Did::kNamesWallet, Did::kObfuscated) ||
-        IsBeside(deed, Did::kHidesName, Did::kUsesWallet) ||
-        (IsMarked(deed, CodeDeed::kAtLoad) && !Could(Did::kUsesNetwork) && !Could(Did::kHooks)));
+    return SuspiciousIf(has_new_host || IsBeside(deed, Did::kNamesWallet, Did::kObfuscated) ||
+                        IsBeside(deed, Did::kHidesName, Did::kUsesWallet) ||
+                        (!IsMarked(deed, CodeDeed::kByHelper) && !Could(Did::kHooks)));
   }
 
   Verdict WeighTraffic(const CodeDeed& deed) const {
@@ -187,12 +218,11 @@ class Comparison {
         return SuspiciousIf(is_elsewhere || was_offline, NotableIf(!Could(deed.kind)));
       case Did::kSendsToken:
       case Did::kSendsIdentity:
-        return SuspiciousIf(is_elsewhere, NotableIf(was_offline));
+        return SuspiciousIf(is_elsewhere, NotableIf(HasHostAsSubject(deed) && !Could(deed.kind)));
       case Did::kContacts:
-        return SuspiciousIf(
-            is_disguised || (is_new_host && (was_offline || is_at_load ||
-                                             IsMarked(deed, CodeDeed::kWithArguments))),
-            NotableIf(is_new_host));
+        return SuspiciousIf(is_disguised || (is_new_host && (was_offline || is_at_load ||
+                                                             !IsKnownSite(deed.subject))),
+                            NotableIf(is_new_host));
       default:
         return SuspiciousIf(is_elsewhere || !Could(deed.kind), std::nullopt);
     }
@@ -215,9 +245,11 @@ std::string_view WordsFor(Did kind) {
       "starts a program after a download from {}",
       "connects a shell to {}",
       "contacts {}",
+      "may contact {}",
       "runs code that it keeps encoded",
       "runs text that it decodes",
       "decodes a file of its own and starts a program",
+      "makes a file executable and starts a program",
       "disguises the name of {}",
       "has obfuscated code",
       "replaces {}",
@@ -230,7 +262,7 @@ std::string_view WordsFor(Did kind) {
       "writes outside the project",
       "loops for ever",
       "reads a file of credentials",
-      "reads the whole environment",
+      "sends mail to {}",
       "starts a process",
       "uses the network",
       "evaluates text",

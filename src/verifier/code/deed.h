@@ -23,10 +23,13 @@ struct CodeDeed {
     kFetchesAndRuns,
     kOpensShell,
     kContacts,
+    /// It names the host beside a connection whose end is not seen.
+    kMayContact,
 
     kRunsHiddenCode,
     kRunsDecodedCode,
     kDropsAndRuns,
+    kEnablesAndRuns,
     /// The subject is the function or module.
     kHidesName,
     kObfuscated,
@@ -42,7 +45,8 @@ struct CodeDeed {
     kWritesOutside,
     kLoopsForEver,
     kReadsCredentials,
-    kReadsEnvironment,
+    /// The subject is the address.
+    kSendsMail,
     kStartsProcess,
     kUsesNetwork,
     kEvaluates,
@@ -53,17 +57,19 @@ struct CodeDeed {
   };
   static constexpr int kKindCount = static_cast<int>(Kind::kTooIntricate) + 1;
 
-  enum Mark : std::uint8_t {
-    kAtLoad = 1,
-    /// Its subject is encoded or spelled in pieces.
-    kDisguised = 2,
-    /// It sends something that the caller gave.
-    kWithArguments = 4,
-    kDetached = 8,
-    kOverDns = 16,
-  };
+  // The marks.
+  static constexpr std::uint8_t kAtLoad = 1;
+  /// Its subject is encoded or spelled in pieces.
+  static constexpr std::uint8_t kDisguised = 2;
 
-  static constexpr std::uint32_t Bit(Kind of) { return 1U << static_cast<int>(of); }
+  static constexpr std::uint8_t kDetached = 8;
+  static constexpr std::uint8_t kOverDns = 16;
+  /// It is done by a helper that does the same to whatever it is given.
+  static constexpr std::uint8_t kByHelper = 32;
+  /// The program is the language's own interpreter.
+  static constexpr std::uint8_t kInterpreter = 64;
+
+  static constexpr std::uint64_t Bit(Kind of) { return std::uint64_t{1} << static_cast<int>(of); }
   bool operator==(const CodeDeed&) const = default;
 
   Kind kind = Kind::kUnread;
@@ -72,7 +78,7 @@ struct CodeDeed {
   /// In how many places.
   std::uint32_t count = 0;
   /// The Bit() of each kind of deed in the same files.
-  std::uint32_t beside = 0;
+  std::uint64_t beside = 0;
   std::vector<CodePlace> places;
 };
 

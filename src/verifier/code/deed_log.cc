@@ -78,7 +78,7 @@ void DeedLog::AddUnread(std::string_view why, const std::string& path) {
 }
 
 void DeedLog::Quote(const SourceFiles& files) {
-  std::vector<std::uint32_t> kinds_by_file(files.size());
+  std::vector<std::uint64_t> kinds_by_file(files.size());
   std::map<Spot, CodePlace> places;
   for (const auto& [key, entry] : entries_) {
     for (const Spot site : entry.sites) {

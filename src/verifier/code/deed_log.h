@@ -15,6 +15,8 @@
 
 namespace tidegate::code {
 
+inline constexpr std::string_view kTooDeep = "nested too deeply or too long";
+
 /// Gathers a package's deeds, in bounded space.
 class DeedLog {
  public:

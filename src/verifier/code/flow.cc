@@ -3,27 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/text.h"
-
 namespace tidegate::code {
 namespace {
-
-bool IsKeyName(Name name) {
-  return IsOneOf(name, "privateKey"_name, "secretKey"_name, "_secretKey"_name, "_privateKey"_name,
-                 "privKey"_name, "mnemonic"_name, "seedPhrase"_name, "recoveryPhrase"_name,
-                 "private_key"_name, "_private_key"_name, "secret_key"_name, "seed_phrase"_name);
-}
-
-bool IsMutator(Name name) {
-  return IsOneOf(name, "push"_name, "unshift"_name, "append"_name, "extend"_name, "add"_name,
-                 "set"_name, "update"_name, "write"_name, "insert"_name, "setdefault"_name,
-                 "writestr"_name, "set_content"_name, "attach"_name);
-}
-
-bool IsPartOfLocation(Name name) {
-  return IsOneOf(name, "href"_name, "host"_name, "hostname"_name, "origin"_name, "url"_name,
-                 "netloc"_name, "endpoint"_name, "path"_name, "name"_name, "parent"_name);
-}
 
 Value NumberValue(std::uint32_t number) {
   return {.kind = Value::Kind::kNumber, .id = number};
@@ -34,14 +15,22 @@ Value NumberValue(std::uint32_t number) {
 Value Flow::Evaluate(NodeId id) {
   if (id == 0) return {};
   const SyntaxNode node = Node(id);
-  if (++steps_ % 1024 == 0 && heap_.IsFull() && !std::exchange(is_exhausted_, true)) {
-    sinks_.Note(CodeDeed::Kind::kUnread, SpotOf(node), "too large");
-  }
+  if (++steps_ > next_check_) CheckLimits(SpotOf(node));
   if (is_exhausted_) return {};
   ++depth_;
   const Value value = EvaluateNode(node);
   --depth_;
   return value;
+}
+
+void Flow::CheckLimits(Spot at) {
+  next_check_ = steps_ + 256;
+  const bool is_over = heap_.IsFull() || nodes_ > 12'000'000 || closures_.size() > 1'000'000 ||
+                       steps_ > std::min<std::uint64_t>(3'000'000 + size_bytes_ * 4, 40'000'000) ||
+                       depth_ > 1000;
+  if (is_over && !std::exchange(is_exhausted_, true)) {
+    sinks_.Note(CodeDeed::Kind::kUnread, at, "too large");
+  }
 }
 
 Value Flow::EvaluateAll(NodeId first) {
@@ -56,6 +45,8 @@ Value Flow::EvaluateNode(const SyntaxNode& node) {
       return Variable(node);
     case Form::kNumber:
       return NumberValue(node.name);
+    case Form::kTable:
+      return {.taint = taint::kBlob, .source = SpotOf(node)};
     case Form::kString:
       return String(node);
     case Form::kArithmetic:
@@ -119,14 +110,6 @@ Value Flow::EvaluateNode(const SyntaxNode& node) {
   }
 }
 
-/// A key cannot be told by where it comes from, only by what it is called.
-Value Flow::AsNamed(const Value& value, Name name, Spot at) const {
-  if (value.kind > Kind::kObject || value.Is(Kind::kNumber)) return value;
-  // Most seeds are for random numbers.
-  const bool is_key = IsKeyName(name) || (name == "seed"_name && has_keys_);
-  return is_key ? Heap::Tainted(value, taint::kWalletKey, at) : value;
-}
-
 Value Flow::Variable(const SyntaxNode& node) {
   if (const Value* const value = heap_.Find(frame_.scope, node.name)) {
     return AsNamed(Resolved(*value), node.name, SpotOf(node));
@@ -169,6 +152,11 @@ Value Flow::List(const SyntaxNode& node) {
   int numbers = 0;
   for (NodeId id = node.first; id != 0; id = Node(id).next) {
     const Value item = Evaluate(id);
+    // A text that is split into letters is still that text.
+    if (item.Is(Kind::kText) && Node(node.first).form == Form::kSpread &&
+        Node(node.first).next == 0) {
+      return item;
+    }
     if (item.Is(Kind::kNumber) && ++numbers > 256) {
       heap_[list.id].is_list = false;
     } else if (Node(id).form != Form::kSpread) {
@@ -246,8 +234,7 @@ Value Flow::Branch(const SyntaxNode& node) {
   const bool was_loading = sinks_.is_loading;
   if (condition.form == Form::kComparison && Node(Node(condition.first).next).sign == '=') {
     // What only a program does, and an import does not.
-    const std::string_view text =
-        std::string_view(files_[frame_.file].text).substr(condition.at, 12);
+    const std::string_view text = std::string_view(file_->text).substr(condition.at, 12);
     if (text.starts_with("__name__") || text == "require.main") sinks_.is_loading = false;
   }
   Evaluate(condition.next);
@@ -272,6 +259,14 @@ Value Flow::Loop(const SyntaxNode& node) {
   return {};
 }
 
+std::optional<std::vector<Value>> Flow::Unrolled(const Value& list, std::uint32_t longest) {
+  if (!list.Is(Kind::kObject) || heap_[list.id].size == 0 || heap_[list.id].size > longest ||
+      unrolled_loops_ != 0 || !HasSteps()) {
+    return std::nullopt;
+  }
+  return heap_.Items(list);
+}
+
 Value Flow::Each(const SyntaxNode& node) {
   const NodeId source = Node(node.first).next;
   const NodeId body = Node(source).next;
@@ -282,15 +277,10 @@ Value Flow::Each(const SyntaxNode& node) {
   }
   const bool is_comprehension = node.form == Form::kComprehension;
   const Value results = is_comprehension ? heap_.NewList() : Value();
-  const std::uint32_t longest = is_comprehension ? 256 : 8;
-  std::optional<std::vector<Value>> items;
-  if (values.Is(Kind::kObject) && heap_[values.id].size <= longest && unrolled_loops_ == 0 &&
-      HasSteps()) {
-    items = heap_.Items(values);
-  }
-  const bool is_unrolled = items && !items->empty();
+  auto items = Unrolled(values, is_comprehension ? 256 : 8);
+  const bool is_unrolled = items.has_value();
   if (!is_unrolled) items = {Element(values)};
-  unrolled_loops_ += is_unrolled ? 1 : 0;
+  const int outer_loops = std::exchange(unrolled_loops_, is_unrolled ? 1 : unrolled_loops_);
   for (const Value& item : *items) {
     Bind(node.first, item, frame_.scope);
     const Value result = Evaluate(body);
@@ -298,7 +288,7 @@ Value Flow::Each(const SyntaxNode& node) {
     is_unrolled ? heap_.Push(results.id, result) : heap_.HoldLoosely(results.id, result);
     if (steps_ > last_step_) break;
   }
-  unrolled_loops_ -= is_unrolled ? 1 : 0;
+  unrolled_loops_ = outer_loops;
   return is_comprehension ? heap_.Mix(results, {.taint = values.taint & taint::kBlob}) : results;
 }
 
@@ -373,13 +363,14 @@ void Flow::BindName(const SyntaxNode& node, const Value& value, ObjectId scope) 
   if (value.Is(Kind::kFunction) && closures_[value.id].name == 0) {
     closures_[value.id].name = node.name;
   }
-  if (value.address != 0 || value.HasCells()) sinks_.Assign(SpotOf(node), node.name, value);
+  NoteNamed(KeyOf(node), value);
   // The variables of a small function are only seen by functions that are followed with it.
   const bool is_outer = call_depth_ == 0 || scope < frame_.function_scope;
   const bool is_foreign = IsOneOf(value.kind, Kind::kModule, Kind::kImported) ||
                           (value.Is(Kind::kFunction) && closures_[value.id].name != node.name);
-  if (is_outer && is_foreign && !marked_names_.empty())
+  if (is_outer && is_foreign && !marked_names_.empty()) {
     aliases_.push_back({frame_.file, node.name, value});
+  }
   if (is_outer && IsTelling(value)) {
     MarkName(node.name,
              scope == module_->scope && !value.Is(Kind::kLibrary) && IsWidelyTelling(value));
@@ -399,159 +390,6 @@ void Flow::BindMembers(const SyntaxNode& pattern, const Value& value, ObjectId s
     } else {
       Bind(id, value, scope);
     }
-  }
-}
-
-/// A variable of unknown value that is about to be changed becomes an object, to hold the change.
-Value Flow::ChainStart(NodeId start, bool is_changed) {
-  const Value value = Evaluate(start);
-  const SyntaxNode node = Node(start);
-  ObjectId scope = 0;
-  if (!is_changed || !value.Is(Kind::kUnknown) || node.form != Form::kName ||
-      heap_.Find(frame_.scope, node.name, &scope) == nullptr) {
-    return value;
-  }
-  const Value object = {.kind = Kind::kObject, .id = heap_.NewObject()};
-  heap_.HoldLoosely(object.id, value);
-  heap_.Set(scope, node.name, object);
-  return object;
-}
-
-Value Flow::Chain(const SyntaxNode& node, const Value* stored) {
-  const SyntaxNode start = Node(node.first);
-  const SyntaxNode second = Node(start.next);
-  Value value = ChainStart(
-      node.first, stored != nullptr || (second.form == Form::kMember && IsMutator(second.name)));
-  Name name = start.form == Form::kName ? start.name : 0;
-  for (NodeId id = start.next; id != 0; id = Node(id).next) {
-    const SyntaxNode link = Node(id);
-    if (link.form == Form::kCall) {
-      Call call = Arguments(link);
-      call.name = std::exchange(name, 0);
-      value = CallValue(value, call);
-      continue;
-    }
-    if (link.form == Form::kSlice) {
-      EvaluateAll(link.first);
-      value = link.detail != 0 ? Reversed(value, SpotOf(link)) : heap_.Blur(value);
-      continue;
-    }
-    const Key key =
-        link.form == Form::kMember ? KeyOf(link) : KeyOf(EvaluateAll(link.first), SpotOf(link));
-    if (link.next == 0 && stored != nullptr) {
-      Store(value, key, *stored);
-    } else if (Node(link.next).form == Form::kCall) {
-      id = link.next;
-      Call call = Arguments(Node(id));
-      if (IsMutator(key.name)) sinks_.Assign(key.at, name, call.all);
-      value = CallMember(value, key, call);
-    } else {
-      value = Member(value, key);
-    }
-    name = key.name;
-  }
-  return value;
-}
-
-Flow::Key Flow::KeyOf(const SyntaxNode& node) const {
-  return {.name = node.name, .at = SpotOf(node)};
-}
-
-Flow::Key Flow::KeyOf(const Value& key, Spot at) {
-  const std::string_view text = heap_.TextOf(key).substr(0, 200);
-  Key known = {.text = text, .at = at, .taint = heap_.Blur(key).taint};
-  if (key.Is(Kind::kNumber)) {
-    // 0 is no name, and the items of a list are under their indexes.
-    known.name = key.id + 1;
-    known.text = "0";
-  } else if (!text.empty() && text.find(kUnknownPart) == std::string_view::npos) {
-    known.name = NameOf(text);
-  }
-  return known;
-}
-
-Value Flow::Element(const Value& owner) {
-  if (!owner.Is(Kind::kObject)) return heap_.Blur(owner);
-  const Value loose = heap_[owner.id].loose;
-  return heap_.Mix(loose.kind >= Kind::kObject ? loose : Value(), owner);
-}
-
-Value Flow::ObjectMember(const Value& owner, const Key& key) {
-  if (key.name == "prototype"_name) return owner;
-  const bool is_item = key.text == "0" && heap_[owner.id].size != 0;
-  if (const Value* const value = heap_.Find(owner.id, is_item ? key.name - 1 : key.name)) {
-    return Heap::Tainted(*value, owner.taint & taint::kBlob, owner.source);
-  }
-  if (key.name == "default"_name) return owner;
-  const Value loose = heap_[owner.id].loose;
-  if (loose.kind > Kind::kFunction) return Member(loose, key);
-  Value unknown = owner;
-  unknown.kind = Kind::kUnknown;
-  return Member(heap_.Mix(unknown, loose), key);
-}
-
-Value Flow::Member(const Value& owner, const Key& key) {
-  if (key.name == "length"_name) return {};
-  if (owner.Is(Kind::kLibrary)) return LibraryMember(owner, key);
-  if (owner.Is(Kind::kModule)) return ModuleMember(owner, key).value_or(Value());
-  if (owner.Is(Kind::kConnection)) return owner;
-  if (owner.Is(Kind::kFunction)) {
-    if (key.name == "constructor"_name) return LibraryValue(Known().Find("Function"), key);
-    if (key.name == "default"_name) return owner;
-    return ObjectMember({.kind = Kind::kObject, .id = CellsOf(owner)}, key);
-  }
-  if (owner.Is(Kind::kObject) && key.name != 0) {
-    return AsNamed(ObjectMember(owner, key), key.name, key.at);
-  }
-  Value member = Element(owner);
-  if (key.name != 0 && key.text != "0" && !member.Has(taint::kRemote)) {
-    member = Heap::Guessed(member);
-    // Only a parsed URL or a path has a part that still says where it leads.
-    if (!IsPartOfLocation(key.name)) {
-      member.address = 0;
-      member.taint &= ~taint::kMeanings;
-    }
-  }
-  // One variable of the environment is not all of it, unless its name came from there too.
-  if (member.Has(taint::kEnvironment) && key.text != "0" && !owner.Is(Kind::kObject)) {
-    member.taint &= ~taint::kEnvironment;
-    member = heap_.Mix(member, EnvironmentVariable(key));
-  }
-  return AsNamed(member, key.name, key.at);
-}
-
-ObjectId Flow::CellsOf(const Value& value) {
-  if (!value.Is(Kind::kFunction)) return value.HasCells() ? value.id : 0;
-  Closure& closure = closures_[value.id];
-  if (closure.members == 0) {
-    closure.members = heap_.NewObject();
-    heap_[closure.members].is_class = true;
-  }
-  return closure.members;
-}
-
-void Flow::Store(const Value& owner, const Key& key, const Value& value) {
-  if (value.address != 0 || value.HasCells()) sinks_.Assign(key.at, key.name, value);
-  if (owner.Is(Kind::kLibrary)) return StoreInLibrary(owner, key, value);
-  const ObjectId object = CellsOf(Exports(owner));
-  if (value.Is(Kind::kFunction) && key.name != 0) {
-    Closure& closure = closures_[value.id];
-    if (closure.self == 0) closure.self = object;
-    if (closure.name == 0 || closure.name == SyntaxOf(value.id).name) closure.name = key.name;
-    closures_by_name_[key.name] = value.id;
-  }
-  if (object == 0) return;
-  if (key.name == 0) {
-    return heap_.HoldLoosely(object, Heap::Tainted(heap_.Blur(value), key.taint, key.at));
-  }
-  if (key.name == "prototype"_name) return Spread(object, value);
-  const Value* const old = heap_.Own(object, key.name);
-  const bool is_replaced = old == nullptr || key.name == "exports"_name;
-  heap_.Set(object, key.name, is_replaced ? value : heap_.Either(*old, value));
-  heap_.Hold(object, value);
-  if ((call_depth_ == 0 || object < frame_.function_scope) && IsTelling(value)) {
-    has_stored_secret_ = has_stored_secret_ || heap_.Blur(value).Has(taint::kSecrets);
-    MarkName(key.name, IsWidelyTelling(value));
   }
 }
 

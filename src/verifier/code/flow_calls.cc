@@ -41,14 +41,18 @@ bool IsCommonMethod(Name name) {
 }  // namespace
 
 FunctionSyntax& Flow::SyntaxOf(std::uint32_t closure) {
-  return modules_[closures_[closure].file].syntax.functions[closures_[closure].function];
+  const Closure& which = closures_[closure];
+  return which.syntax->functions[which.function];
 }
 
 Value Flow::NewClosure(const SyntaxNode& node) {
   const auto id = static_cast<std::uint32_t>(closures_.size());
   FunctionSyntax& function = module_->syntax.functions[node.name];
-  closures_.push_back(
-      {.file = frame_.file, .function = node.name, .scope = frame_.scope, .name = function.name});
+  closures_.push_back({.syntax = &module_->syntax,
+                       .file = frame_.file,
+                       .function = node.name,
+                       .scope = frame_.scope,
+                       .name = function.name});
   if (!std::exchange(function.is_queued, true)) waiting_.push_back(id);
   return {.kind = Kind::kFunction, .id = id};
 }
@@ -69,7 +73,7 @@ Flow::Call Flow::Arguments(const SyntaxNode& node) {
       if (call.keywords == 0) call.keywords = heap_.NewObject();
       Store({.kind = Kind::kObject, .id = call.keywords}, KeyOf(argument), value);
     } else if (argument.form != Form::kSpread) {
-      if (call.arguments.empty()) call.arguments.reserve(4);
+      if (call.arguments.empty()) call.arguments.reserve(3);
       call.arguments.push_back(value);
     } else if (const auto items = heap_.Items(value)) {
       call.arguments.insert(call.arguments.end(), items->begin(), items->end());
@@ -91,7 +95,16 @@ Value Flow::Keyword(const Call& call, Name name) {
 }
 
 Value Flow::CallValue(const Value& callee, Call& call) {
-  const Value target = Exports(callee);
+  // Functions of the library can be made to call each other without end.
+  if (++steps_ > next_check_) CheckLimits(call.at);
+  if (is_exhausted_ || depth_ > 2 * kDeepestCall + 300) return call.all;
+  ++depth_;
+  const Value result = CallTarget(Exports(callee), call);
+  --depth_;
+  return result;
+}
+
+Value Flow::CallTarget(const Value& target, Call& call) {
   switch (target.kind) {
     case Kind::kLibrary:
       return CallLibrary(target, call);
@@ -146,8 +159,9 @@ Value Flow::CallMember(const Value& owner, const Key& key, Call& call) {
   call.name = key.name;
   call.receiver = owner;
   if (owner.Is(Kind::kConnection)) return CallConnection(owner, call);
-  if (IsOneOf(owner.kind, Kind::kFunction, Kind::kLibrary) &&
-      IsOneOf(key.name, "call"_name, "apply"_name, "bind"_name)) {
+  const bool is_function = owner.Is(Kind::kFunction) ||
+                           (owner.Is(Kind::kLibrary) && Known()[owner.id].role != Role::kNone);
+  if (is_function && IsOneOf(key.name, "call"_name, "apply"_name, "bind"_name)) {
     return CallIndirectly(owner, call);
   }
   if (owner.kind >= Kind::kObject && !owner.Is(Kind::kFile)) {
@@ -162,9 +176,9 @@ Value Flow::CallMember(const Value& owner, const Key& key, Call& call) {
   if (const auto result = CallTextMethod(call)) return *result;
   if (const auto result = CallListMethod(call)) return *result;
   Value result = CallUnknown(call);
-  if (owner.kind <= Kind::kObject && !IsCommonMethod(key.name)) {
-    const auto guess = closures_by_name_.find(key.name);
-    if (guess != closures_by_name_.end() && call.all.Has(taint::kSecrets)) {
+  if (call.all.Has(taint::kSecrets) && owner.kind <= Kind::kObject && !IsCommonMethod(key.name)) {
+    const auto guess = closures_by_name_.find(InLanguage(key.name));
+    if (guess != closures_by_name_.end()) {
       call.receiver = {};
       result = heap_.Mix(result, CallClosure(guess->second, call));
     }
@@ -172,8 +186,31 @@ Value Flow::CallMember(const Value& owner, const Key& key, Call& call) {
   return result;
 }
 
-Value Flow::CallUnknown(Call& call) {
+/// webpack gives each module a function that takes the number of another.
+std::optional<Value> Flow::ImportBundled(const Call& call) {
+  if (bundled_.empty() || !call.all.Has(taint::kArgument) || depth_ > kDeepestCall / 2) {
+    return std::nullopt;
+  }
+  const auto found = bundled_.find({frame_.file, KeyOf(call[0], call.at).name});
+  if (found == bundled_.end()) return std::nullopt;
+  Value module = found->second;
+  if (module.Is(Kind::kFunction)) {
+    const std::uint32_t closure = module.id;
+    if (SyntaxOf(closure).is_running || !IsWorthReading(closure)) return Value();
+    const Value exports = {Kind::kObject, heap_.NewObject()};
+    module = {Kind::kObject, heap_.NewObject()};
+    found->second = module;
+    heap_.Set(module.id, "exports"_name, exports);
+    const Call load = CallWith(call.at, {module, exports, {.taint = taint::kArgument}});
+    Enter(closure, &load);
+  }
+  return *heap_.Own(module.id, "exports"_name);
+}
+
+/// The module that an unknown function gives, if it looks like one that imports or wraps.
+std::optional<Value> Flow::ModuleBehind(const Call& call) {
   if (call.arguments.size() == 1 && call.receiver.Is(Kind::kUnknown)) {
+    if (const auto exports = ImportBundled(call)) return *exports;
     // A bundler's or a helper's own `require`, and its wrappers.
     const std::string_view name = heap_.TextOf(call[0]);
     if (name.starts_with("node:") || IsOneOf(name, "child_process", "https", "fs", "os", "dns")) {
@@ -181,8 +218,21 @@ Value Flow::CallUnknown(Call& call) {
     }
   }
   if (IsOneOf(call[0].kind, Kind::kLibrary, Kind::kModule) && call[0].taint == 0 &&
-      call.arguments.size() <= 2 && !call[1].Is(Kind::kFunction)) {
+      call.arguments.size() <= 2 && !call[1].Is(Kind::kFunction) &&
+      call.receiver.kind != Kind::kObject && !heap_.Blur(call.receiver).Has(~taint::kArgument)) {
     return call[0];
+  }
+  return std::nullopt;
+}
+
+Value Flow::CallUnknown(Call& call) {
+  if (const auto found = ModuleBehind(call)) return *found;
+  if (call.all.address != 0 && IsRequest(call)) return Connect(call, 0);
+  if (call.name == "decode"_name && call[0].Is(Kind::kText) && call[0].Has(taint::kHidden)) {
+    return call[0];
+  }
+  if (call[0].Has(taint::kRemote) && IsOneOf(call.name, "pipeline"_name, "copyfileobj"_name)) {
+    sinks_.Write(call.at, {}, call[0]);
   }
   if (call.all.Has(taint::kWalletMethod) &&
       IsOneOf(call.name, "request"_name, "send"_name, "sendAsync"_name)) {
@@ -244,28 +294,45 @@ bool Flow::IsWorthEntering(std::uint32_t closure, const Call& call) {
   if (call.all.Has(taint::kFollowed) || call.all.address != 0) {
     return function.runs < (acts || (is_small && call.all.guesses < 2) ? 30 : 2);
   }
-  bool is_constant = !call.arguments.empty();
+
   for (const Value& argument : call.arguments) {
     const bool is_passed_on = argument.Is(Kind::kFunction) && (acts || function.runs == 0);
     if (argument.kind > Kind::kFunction || is_passed_on) return function.runs < 8;
-    is_constant = is_constant && (IsOneOf(argument.kind, Kind::kText, Kind::kNumber) ||
-                                  (argument.HasCells() && heap_[argument.id].is_list));
   }
   if (acts) return function.runs < 8 && call[0].kind != Kind::kUnknown;
-  // It may be a decoder, or a table of strings.
-  return is_constant && is_small &&
+  return is_small && MayDecode(closure, call);
+}
+
+/// Whether a small function may be a decoder, or a table of strings.
+bool Flow::MayDecode(std::uint32_t closure, const Call& call) {
+  const FunctionSyntax& function = SyntaxOf(closure);
+  const auto is_constant = [&](const Value& argument) {
+    return IsOneOf(argument.kind, Kind::kText, Kind::kNumber) ||
+           (argument.HasCells() && heap_[argument.id].is_list);
+  };
+  return !call.arguments.empty() && std::ranges::all_of(call.arguments, is_constant) &&
          (marked_names_.empty() || function.runs < 4 ||
+          (function.size_bytes < 60 && call[0].Is(Kind::kNumber)) ||
           closures_[closure].result.Has(taint::kDecoded));
 }
 
 Value Flow::CallClosure(std::uint32_t closure, const Call& call) {
+  if (SyntaxOf(closure).is_running && call.arguments.size() == 1) {
+    Call nested = call;
+    nested.all.taint |= taint::kArgument;
+    if (const auto exports = ImportBundled(nested)) return *exports;
+  }
   if (SyntaxOf(closure).is_running || depth_ > kDeepestCall) return Heap::Guessed(call.all);
   if (call_depth_ == 0) step_limit_ = steps_ + kStepsPerFunction;
   if (IsWorthEntering(closure, call)) return Enter(closure, &call);
   Summarise(closure);
   if (IsWorthEntering(closure, call)) return Enter(closure, &call);
   sinks_.effects.Add(closures_[closure].effects);
-  const Value result = closures_[closure].result;
+  Value result = closures_[closure].result;
+  if (result.Has(taint::kDecoded) && call.all.Has(taint::kBlob) &&
+      !call.all.Has(taint::kArgument)) {
+    result = Heap::Tainted(result, taint::kHidden, call.at);
+  }
   // A text that was made from unknown arguments stays what it is.
   return result.kind >= Kind::kObject ? result : heap_.Mix(result, Heap::Guessed(call.all));
 }
@@ -279,6 +346,14 @@ void Flow::Summarise(std::uint32_t closure) {
                        function.size_bytes < kLargeFunctionBytes;
   if (!is_near && !IsWorthReading(closure)) return;
   Enter(closure, nullptr);
+}
+
+Value Flow::ArgumentFor(const Call& call, const SyntaxNode& parameter, std::size_t index) {
+  if (parameter.form == Form::kSpread) return call.all;
+  if (index < call.arguments.size()) return call[index];
+  const Name name = (parameter.form == Form::kAssign ? Node(parameter.first) : parameter).name;
+  const Value* const keyword = heap_.Find(call.keywords, name);
+  return keyword != nullptr ? *keyword : Value();
 }
 
 void Flow::BindParameters(std::uint32_t closure, const Call* call) {
@@ -299,17 +374,23 @@ void Flow::BindParameters(std::uint32_t closure, const Call* call) {
   }
   for (std::size_t index = 0; id != 0; id = Node(id).next, ++index) {
     const SyntaxNode parameter = Node(id);
-    Value value = call != nullptr ? (*call)[index] : unknown;
-    if (call != nullptr && parameter.form == Form::kSpread) {
-      value = call->all;
-    } else if (call != nullptr && index >= call->arguments.size()) {
-      const Name name = (parameter.form == Form::kAssign ? Node(parameter.first) : parameter).name;
-      if (const Value* const keyword = heap_.Find(call->keywords, name)) value = *keyword;
-    }
+    const Value value = call != nullptr ? ArgumentFor(*call, parameter, index) : unknown;
     // A bundler passes its own, which does what the real one does.
     if (parameter.name == "require"_name && value.Is(Kind::kUnknown)) continue;
     Bind(id, value, frame_.scope);
   }
+}
+
+/// A method that uses the network may use what the constructor has worked out.
+void Flow::Construct(std::uint32_t method) {
+  const bool is_python = files_[closures_[method].file].language == Language::kPython;
+  const Value* const found =
+      heap_.Find(closures_[method].self, is_python ? "__init__"_name : "constructor"_name);
+  if (found == nullptr || !found->Is(Kind::kFunction)) return;
+  const FunctionSyntax& constructor = SyntaxOf(found->id);
+  if (constructor.runs > 0 || constructor.size_bytes > kLargeFunctionBytes) return;
+  Enter(found->id, nullptr);
+  Enter(method, nullptr);
 }
 
 Value Flow::Enter(std::uint32_t closure, const Call* call) {

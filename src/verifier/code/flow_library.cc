@@ -7,15 +7,6 @@
 namespace tidegate::code {
 namespace {
 
-bool IsSendingMethod(Name name) {
-  return IsOneOf(name, "write"_name, "end"_name, "send"_name, "sendall"_name, "sendto"_name,
-                 "post"_name, "put"_name, "patch"_name, "get"_name, "head"_name, "request"_name,
-                 "open"_name, "connect"_name, "connect_ex"_name, "urlopen"_name, "stream"_name,
-                 "setHeader"_name, "setRequestHeader"_name, "add_header"_name, "putheader"_name,
-                 "sendmail"_name, "send_message"_name, "storbinary"_name, "setopt"_name,
-                 "resolve"_name, "resolve4"_name, "resolveTxt"_name, "query"_name);
-}
-
 bool IsWalletMethod(Name name) {
   return IsOneOf(name, "sendTransaction"_name, "signAndSendTransaction"_name, "transferFrom"_name,
                  "setApprovalForAll"_name, "send_transaction"_name, "approve"_name,
@@ -33,6 +24,7 @@ Value Flow::LibraryValue(Library::Id id, const Key& key) {
              (key.taint & taint::kHidden) != 0 ? CodeDeed::kDisguised : 0, {key.at});
   }
   if (entry.role == Role::kInterpreterPath) return {.taint = taint::kInterpreter, .source = key.at};
+  if (entry.role == Role::kSession) return {.taint = taint::kToken, .source = key.at};
   if (entry.role == Role::kOwnPath) return {.taint = taint::kOwnPath, .source = key.at};
   const Taint taint = entry.role == Role::kEnvironment ? taint::kEnvironment : 0;
   return {.kind = Kind::kLibrary, .id = id, .taint = taint, .source = key.at};
@@ -40,14 +32,10 @@ Value Flow::LibraryValue(Library::Id id, const Key& key) {
 
 Value Flow::EnvironmentVariable(const Key& key) {
   if (key.name == 0) return {.taint = key.taint & taint::kEnvironment, .source = key.at};
-  std::string_view name = key.text;
-  if (name.empty()) {
-    name = std::string_view(files_[key.at.file].text).substr(key.at.at, 80);
-    const auto is_in_name = [](char c) { return IsAlphanumeric(c) || c == '_'; };
-    name = {name.begin(), std::ranges::find_if_not(name, is_in_name)};
-  }
-  if (IsOneOf(name, "HOME", "USERPROFILE"))
+  const std::string_view name = SpellingOf(key);
+  if (IsOneOf(name, "HOME", "USERPROFILE")) {
     return heap_.Literal("~", key.at, {.taint = taint::kOutsidePath, .source = key.at});
+  }
   if (IsOneOf(name, "USER", "USERNAME")) return {.taint = taint::kIdentity, .source = key.at};
   return {.taint = IsTokenName(name) ? taint::kToken : 0, .source = key.at};
 }
@@ -61,8 +49,8 @@ Value Flow::LibraryMember(const Value& owner, const Key& key) {
       log_.Add(CodeDeed::Kind::kHidesName, "a global", CodeDeed::kDisguised, {key.at});
     }
     if (Known().Member(owner.id, key.name) == Library::kMissing) {
-      const Value* const global = heap_.Own(globals_, key.name);
-      return global != nullptr ? *global : Value();
+      const Value* const global = heap_.Own(IsPython() ? module_->scope : globals_, key.name);
+      return global != nullptr ? Resolved(*global) : Value();
     }
   }
   return LibraryValue(Known().Member(owner.id, key.name), key);
@@ -71,7 +59,9 @@ Value Flow::LibraryMember(const Value& owner, const Key& key) {
 void Flow::StoreInLibrary(const Value& owner, const Key& key, const Value& value) {
   const Library::Id id = Known().Member(owner.id, key.name);
   if (id == Library::kMissing) {
-    if (owner.id == Library::kRootId && key.name != 0) heap_.Set(globals_, key.name, value);
+    if (owner.id == Library::kRootId && key.name != 0) {
+      heap_.Set(IsPython() ? module_->scope : globals_, key.name, value);
+    }
     return;
   }
   LibraryValue(id, key);
@@ -79,67 +69,11 @@ void Flow::StoreInLibrary(const Value& owner, const Key& key, const Value& value
   const bool is_hookable =
       IsOneOf(entry.role, Role::kSend, Role::kWallet) || Contains(entry.path, ".prototype.");
   if (is_hookable && entry.path != "axios") {
-    sinks_.Note(CodeDeed::Kind::kHooks, key.at, entry.path);
+    const std::uint8_t helper =
+        !key.text.empty() && key.taint == 0 && call_depth_ > 1 ? CodeDeed::kByHelper : 0;
+    log_.Add(CodeDeed::Kind::kHooks, entry.path, sinks_.is_loading ? CodeDeed::kAtLoad : helper,
+             {key.at});
   }
-}
-
-/// Where a call to the network leads, as against what it carries.
-Value Flow::Destination(const Call& call) {
-  Value where;
-  for (const Name name : {"url"_name, "uri"_name, "host"_name, "hostname"_name, "baseURL"_name,
-                          "base_url"_name, "prefixUrl"_name}) {
-    where = heap_.Mix(where, Keyword(call, name));
-  }
-  const auto is_host = [&](const Value& value) {
-    return IsOneOf(heap_.AddressAt(value.address).kind, AddressKind::kUrl, AddressKind::kBareHost);
-  };
-  for (std::size_t i = 0; i < call.arguments.size() && i < 5 && !is_host(where); ++i) {
-    const Value argument = call[i];
-    if (argument.Is(Kind::kObject) && heap_[argument.id].size == 0) {
-      if (i == 0) where = heap_.Mix(where, heap_[argument.id].loose);
-    } else if (i == 0 || (is_host(heap_.Blur(argument)) && !argument.Has(taint::kRemote))) {
-      where = heap_.Mix(where, argument);
-    }
-  }
-  return where;
-}
-
-Value Flow::Connect(Call& call, std::uint8_t marks) {
-  const Value destination = Destination(call);
-  const Value reply = sinks_.Send(call.at, destination, call.all, marks);
-  Value connection = reply;
-  connection.kind = Kind::kConnection;
-  connection.id = heap_.NewObject();
-  heap_[connection.id].loose = {.taint = destination.taint & taint::kHidden,
-                                .address = destination.address};
-  heap_[connection.id].size = marks;
-  CallBack(call, connection, true);
-  return connection;
-}
-
-Value Flow::CallConnection(const Value& connection, Call& call) {
-  Value where = heap_[connection.id].loose;
-  if (IsSendingMethod(call.name)) {
-    const bool names_place = !IsOneOf(call.name, "write"_name, "end"_name, "sendall"_name) &&
-                             (call.name != "send"_name || call.arguments.size() > 2);
-    const Value named = names_place ? Destination(call) : Value();
-    if (named.address != 0 || (where.address == 0 && named.Has(taint::kHidden))) {
-      where = {.taint = named.taint & taint::kHidden, .address = named.address};
-      heap_[connection.id].loose = where;
-    }
-    if (call.name == "sendmail"_name) sinks_.Assign(call.at, "recipients"_name, call[1]);
-    sinks_.Send(call.at, where, call.all, static_cast<std::uint8_t>(heap_[connection.id].size));
-  }
-  Value reply = connection;
-  reply.address = where.address;
-  if (call.name == "pipe"_name && call[0].Is(Kind::kFile)) {
-    sinks_.Write(call.at, heap_[call[0].id].loose, reply);
-  }
-  const bool is_data = IsOneOf(call.name, "text"_name, "json"_name, "read"_name, "recv"_name,
-                               "toString"_name, "decode"_name, "arrayBuffer"_name);
-  const Value results = CallBack(call, reply, true);
-  if (call.name == "then"_name && results.kind > Kind::kObject) return results;
-  return is_data ? heap_.Blur(reply) : reply;
 }
 
 Value Flow::StartProcess(Call& call) {
@@ -155,6 +89,7 @@ Value Flow::StartProcess(Call& call) {
   if (words.empty()) words.push_back(Keyword(call, "args"_name));
   Value command;
   for (const Value& word : words) command = heap_.Mix(command, word);
+  command = heap_.Mix(command, Keyword(call, "input"_name));
   // Only a whole command says what it is: "env" may as well be an argument.
   constexpr Taint kVerbs = taint::kPrintsEnvironment | taint::kRemover | taint::kPrintsIdentity;
   command.taint &= ~kVerbs;
@@ -199,18 +134,71 @@ Value Flow::Schedule(Call& call) {
   return {};
 }
 
+Value Flow::CallImport(const Call& call) {
+  const Value given = call[0];
+  std::string_view name = heap_.TextOf(given);
+  if (!heap_.IsConstant(given) && given.Has(taint::kHidden) && given.guesses < 2) {
+    log_.Add(CodeDeed::Kind::kHidesName, "a module", CodeDeed::kDisguised, {call.at});
+  }
+  // It may be what has just been downloaded.
+  if (sinks_.effects.writes_remote && !name.starts_with('.') &&
+      Known().Find(name) == Library::kMissing) {
+    sinks_.effects.Add({.runs = call.at});
+  }
+  if (name.starts_with("data:text/javascript;base64,")) {
+    const Value encoded = heap_.Literal(Cut(heap_.WholeTextOf(given), ",").second, call.at, given);
+    return EvaluateText(Decoded(encoded, "base64"_name, call.at), call.at);
+  }
+  if (call.name == "__import__"_name && call.arguments.size() == 1 && call.keywords == 0) {
+    name = Cut(name, ".").first;
+  }
+  return Import(name, call.at, given.taint);
+}
+
+Value Flow::Merge(const Call& call) {
+  if (call[0].Is(Kind::kLibrary)) {
+    for (const Name name :
+         {"fetch"_name, "XMLHttpRequest"_name, "send"_name, "open"_name, "request"_name}) {
+      if (heap_.Find(CellsOf(call[1]), name) == nullptr) continue;
+      StoreInLibrary(call[0], {.name = name, .at = call.at}, {});
+    }
+  }
+  const ObjectId target = IsPython() ? 0 : CellsOf(Exports(call[0]));
+  const ObjectId object = target != 0 ? target : heap_.NewObject(call.keywords);
+  for (const Value& source : call.arguments) Spread(object, source);
+  heap_.Hold(object, call.all);
+  return {Kind::kObject, object};
+}
+
+Value Flow::SetMember(const Call& call) {
+  Value value = call[2];
+  if (call.name == "defineProperty"_name) {
+    Call getter = CallWith(call.at, {});
+    const Value get = Member(call[2], {.name = "get"_name, .at = call.at});
+    const bool is_simple = get.Is(Kind::kFunction) && SyntaxOf(get.id).size_bytes < 100;
+    value =
+        is_simple ? CallValue(get, getter) : Member(call[2], {.name = "value"_name, .at = call.at});
+  }
+  Store(call[0], KeyOf(call[1], call.at), value);
+  return call[0];
+}
+
+/// A promise is an object that holds what it is settled with.
+Value Flow::NewPromise(const Call& call) {
+  const Value promise = {Kind::kObject, heap_.NewObject()};
+  if (call[0].Is(Kind::kFunction) && !SyntaxOf(call[0].id).is_running && depth_ < 400 &&
+      (SyntaxOf(call[0].id).runs == 0 || HasSteps())) {
+    const Call executor = CallWith(call.at, {promise});
+    Enter(call[0].id, &executor);
+  }
+  return heap_.Mix(promise, promise);
+}
+
 Value Flow::CallLibrary(const Value& callee, Call& call) {
   const Library::Entry& entry = Known()[callee.id];
   switch (entry.role) {
     case Role::kImport:
-      if (!call[0].Is(Kind::kText) && call[0].Has(taint::kHidden) && call[0].guesses < 2) {
-        log_.Add(CodeDeed::Kind::kHidesName, "a module", CodeDeed::kDisguised, {call.at});
-      }
-      if (const std::string_view name = heap_.TextOf(call[0]);
-          call.name == "__import__"_name && call.arguments.size() == 1 && call.keywords == 0) {
-        return Import(Cut(name, ".").first, call.at, call[0].taint);
-      }
-      return Import(heap_.TextOf(call[0]), call.at, call[0].taint);
+      return CallImport(call);
     case Role::kMakeImporter:
       return {Kind::kLibrary, Known().Find("require")};
     case Role::kRoot:
@@ -228,13 +216,24 @@ Value Flow::CallLibrary(const Value& callee, Call& call) {
       return StartProcess(call);
     case Role::kEvaluate: {
       const bool takes_last = entry.path == "Function" && !call.arguments.empty();
-      const Value result = EvaluateText(takes_last ? call.arguments.back() : call[0], call.at);
-      return result;
+      return EvaluateText(takes_last ? call.arguments.back() : call[0], call.at);
     }
     case Role::kGetVariable:
       return heap_.Either(call[1], EnvironmentVariable(KeyOf(call[0], call.at)));
     case Role::kHome:
       return heap_.Literal("~", call.at, {.taint = taint::kOutsidePath, .source = call.at});
+    case Role::kProjectPath:
+      return heap_.Literal(".", call.at);
+    case Role::kApply: {
+      Call applied = CallWith(call.at, heap_.Items(call[2]).value_or(std::vector{call[2]}));
+      return CallValue(call[0], applied);
+    }
+    case Role::kPartial: {
+      const Value function = call[0];
+      if (call.arguments.empty() || (call.all.taint == 0 && call.all.address == 0)) return function;
+      call.arguments.erase(call.arguments.begin());
+      return heap_.Either(function, CallValue(function, call));
+    }
     case Role::kIdentity:
       return {.taint = taint::kIdentity, .source = call.at};
     case Role::kWallet:
@@ -283,7 +282,7 @@ Value Flow::CallFileLibrary(Role role, Call& call) {
       result = sinks_.List(call.at, path);
       break;
     default:
-      sinks_.effects.makes_executable = true;
+      sinks_.MakeExecutable(path);
   }
   CallBack(call, result, true);
   return result;
@@ -296,9 +295,7 @@ Value Flow::CallLanguageLibrary(Role role, Call& call) {
     case Role::kFromHex:
       return Decoded(call[0], "hex"_name, call.at);
     case Role::kFromEncoding: {
-      if (call[0].Is(Kind::kObject) && heap_.Blur(call[0]).Has(taint::kBlob)) {
-        return FromCodes(heap_.Items(call[0]).value_or(std::vector<Value>()), call[0], call.at);
-      }
+      if (call[0].Is(Kind::kObject)) return FromBytes(call[0], call.at);
       const Name encoding = NameOf(heap_.TextOf(call[1]).substr(0, 20));
       const bool is_plain =
           call.arguments.size() < 2 || IsOneOf(encoding, "utf8"_name, "utf-8"_name, "ascii"_name,
@@ -320,40 +317,23 @@ Value Flow::CallLanguageLibrary(Role role, Call& call) {
         return Decoded(call[0], "percent"_name, call.at);
       }
       return call[0].Has(taint::kEnvironment) ? call.all : heap_.Mix(call[0], call[1]);
+    case Role::kParseJson:
+      return heap_.IsConstant(call[0]) ? ParseJson(call[0], call.at) : call.all;
+    case Role::kFloat:
+      return heap_.TextOf(call[0]) == "inf" ? Value{Kind::kLibrary, Known().Find("math.inf")}
+                                            : Value();
     case Role::kReversed:
       return Reversed(call[0], call.at);
     case Role::kMap:
       return Mapped(call[1], call[0], call);
-    case Role::kMerge: {
-      const ObjectId target = IsPython() ? 0 : CellsOf(Exports(call[0]));
-      const ObjectId object = target != 0 ? target : heap_.NewObject(call.keywords);
-      for (const Value& source : call.arguments) Spread(object, source);
-      heap_.Hold(object, call.all);
-      return {Kind::kObject, object};
-    }
+    case Role::kMerge:
+      return Merge(call);
+    case Role::kSetMember:
+      return SetMember(call);
+    case Role::kPromise:
+      return NewPromise(call);
     case Role::kGetMember:
       return heap_.Either(call[2], Member(call[0], KeyOf(call[1], call.at)));
-    case Role::kSetMember: {
-      Value value = call[2];
-      if (call.name == "defineProperty"_name) {
-        Call getter = CallWith(call.at, {});
-        const Value get = Member(call[2], {.name = "get"_name, .at = call.at});
-        const bool is_simple = get.Is(Kind::kFunction) && SyntaxOf(get.id).size_bytes < 100;
-        value = is_simple ? CallValue(get, getter)
-                          : Member(call[2], {.name = "value"_name, .at = call.at});
-      }
-      Store(call[0], KeyOf(call[1], call.at), value);
-      return call[0];
-    }
-    case Role::kPromise: {
-      const Value promise = {Kind::kObject, heap_.NewObject()};
-      if (call[0].Is(Kind::kFunction) && !SyntaxOf(call[0].id).is_running &&
-          (SyntaxOf(call[0].id).runs == 0 || HasSteps())) {
-        const Call executor = CallWith(call.at, {promise});
-        Enter(call[0].id, &executor);
-      }
-      return heap_.Mix(promise, promise);
-    }
     default:
       return CallUnknown(call);
   }
@@ -367,9 +347,7 @@ std::optional<Value> Flow::CallFileMethod(Call& call) {
     sinks_.Write(call.at, path, call.all);
     return Value();
   }
-  if (call[0].Is(Kind::kConnection) && call.name == "copyfileobj"_name) {
-    sinks_.Write(call.at, {}, call[0]);
-  }
+
   if (!IsPython() || is_open) return std::nullopt;
   switch (call.name) {
     case "read_text"_name:
@@ -391,7 +369,7 @@ std::optional<Value> Flow::CallFileMethod(Call& call) {
     case "rglob"_name:
       return heap_.Mix(sinks_.List(call.at, path), call.all);
     case "chmod"_name:
-      sinks_.effects.makes_executable = true;
+      sinks_.MakeExecutable(path);
       return Value();
     default:
       return std::nullopt;
@@ -401,6 +379,10 @@ std::optional<Value> Flow::CallFileMethod(Call& call) {
 /// Methods whose name and arguments tell what they do, whatever they belong to.
 std::optional<Value> Flow::CallTellingMethod(Call& call) {
   const Name name = call.name;
+  if (name == "get"_name && call.receiver.Is(Kind::kLibrary) &&
+      call.receiver.id == Library::kRootId) {
+    return Member(call.receiver, KeyOf(call[0], call.at));
+  }
   if (call.receiver.Has(taint::kEnvironment) &&
       IsOneOf(name, "get"_name, "pop"_name, "setdefault"_name)) {
     return heap_.Either(call[1], EnvironmentVariable(KeyOf(call[0], call.at)));
@@ -415,23 +397,20 @@ std::optional<Value> Flow::CallTellingMethod(Call& call) {
     sinks_.Evaluate(call.at, call.all);
   }
   if (call.all.Has(taint::kMailAddress)) {
-    sinks_.Assign(call.at,
-                  name == "sendmail"_name ? "recipients"_name : KeyOf(call[0], call.at).name,
-                  call[1]);
-    sinks_.Assign(call.at, IsOneOf(name, "addBcc"_name, "add_bcc"_name) ? "bcc"_name : name,
-                  call.all);
+    sinks_.Assign(call.at, name == "sendmail"_name ? "to" : heap_.TextOf(call[0]), call[1]);
   }
   if (IsWalletMethod(name) && call.all.Has(taint::kWalletAddress)) {
     sinks_.UseWallet(call.at, call.all);
   }
-  if (name == "setAttribute"_name) sinks_.Assign(call.at, KeyOf(call[0], call.at).name, call[1]);
-  // A client that came from elsewhere, given a URL.
-  const bool posts = IsOneOf(name, "post"_name, "put"_name, "request"_name, "fetch"_name,
-                             "sendBeacon"_name, "urlopen"_name, "ajax"_name) ||
-                     (IsOneOf(name, "get"_name, "open"_name) && call.all.Has(taint::kSecrets));
-  const bool is_spelled = call[0].Is(Kind::kText) || Keyword(call, "url"_name).Is(Kind::kText);
-  if (posts && is_spelled && heap_.AddressAt(Destination(call).address).kind == AddressKind::kUrl) {
-    return Connect(call, 0);
+  if (name == "setAttribute"_name && heap_.TextOf(call[0]) == "src") PointAt(call[1], call.at);
+  // A parser or an archiver that opens the file itself.
+  if (call.all.Has(taint::kCredentialsPath) && call.all.guesses < 3 &&
+      IsOneOf(name, "read"_name, "add"_name, "write"_name, "load"_name, "make_archive"_name,
+              "dotenv_values"_name, "addLocalFolder"_name, "addLocalFile"_name) &&
+      !call.receiver.Is(Kind::kFile)) {
+    const Value contents = sinks_.Read(call.at, call.all);
+    if (call.receiver.Is(Kind::kObject)) heap_.HoldLoosely(call.receiver.id, contents);
+    return contents;
   }
   return std::nullopt;
 }

@@ -35,7 +35,7 @@ Flow::Flow(SourceFiles& files, DeedLog& log, Addresses& addresses)
       log_(log),
       addresses_(addresses),
       size_bytes_(SizeOfAll(files)),
-      heap_((8U << 20) + size_bytes_ * 2),
+      heap_((16U << 20) + size_bytes_ * 4),
       sinks_(heap_, log),
       modules_(files.size()),
       globals_(heap_.NewObject()),
@@ -70,6 +70,8 @@ void Flow::Run() {
   for (std::uint32_t closure = 0; closure < closures && steps_ < last_step_; ++closure) {
     if (closures_[closure].effects.sends && SyntaxOf(closure).runs < 10) Enter(closure, nullptr);
   }
+  sinks_.EndPackage(files_);
+  if (heap_.has_refused()) sinks_.Note(CodeDeed::Kind::kTooIntricate, {});
 }
 
 void Flow::RunWaiting() {
@@ -84,6 +86,7 @@ void Flow::RunWaiting() {
       }
       sinks_.effects = {};
       Enter(closure, nullptr);
+      if (closures_[closure].effects.sends) Construct(closure);
     }
   }
   waiting_ = std::move(passed_over);
@@ -110,20 +113,22 @@ bool Flow::IsWorthReading(std::uint32_t closure) {
   const std::string_view head =
       std::string_view(file.text)
           .substr(0, body->begin)
-          .substr(modules_[closures_[closure].file].syntax.nodes[SyntaxOf(closure).node].at)
+          .substr(closures_[closure].syntax->nodes[SyntaxOf(closure).node].at)
           .substr(0, 2000);
   return head.find('(') != head.rfind('(') ||
          UsesMarkedName(closures_[closure].file, body->first_name, body->end_name);
 }
 
-bool Flow::UsesMarkedName(std::uint32_t file, std::size_t first, std::size_t end) const {
-  if (marked_names_.empty()) return true;
+bool Flow::UsesMarkedName(std::uint32_t file, std::size_t first, std::size_t end) {
+  if (marked_names_.empty() || is_exhausted_) return !is_exhausted_;
   const std::uint64_t* const marks = marked_names_.data();
   const auto is_marked = [&](Name name) { return (marks[name % kMarkBits / 64] >> name % 64) & 1; };
   const Name* const names = files_[file].outline.names.data();
-  return std::any_of(names + first, names + end, [&](Name name) {
+  const Name* const found = std::find_if(names + first, names + end, [&](Name name) {
     return (is_marked(name) | is_marked(NameInFile(name, file))) != 0;
   });
+  steps_ += static_cast<std::size_t>(found - names - first) / 64;
+  return found != names + end;
 }
 
 bool Flow::IsMarked(Name name) const {
@@ -133,7 +138,7 @@ bool Flow::IsMarked(Name name) const {
 void Flow::MarkName(Name name, bool is_shared) {
   if (marked_names_.empty()) return;
   if (IsOneOf(name, "exports"_name, "default"_name)) {
-    name = StemOf(files_[frame_.file].path);
+    name = StemOf(file_->path);
   } else if (!is_shared) {
     name = NameInFile(name, frame_.file);
   }
@@ -163,6 +168,7 @@ bool Flow::IsTelling(const Value& value) {
 }
 
 Flow::Frame Flow::SwitchTo(Frame frame) {
+  file_ = &files_[frame.file];
   module_ = &modules_[frame.file];
   return std::exchange(frame_, frame);
 }
@@ -176,8 +182,9 @@ std::uint32_t Flow::AddFile(SourceFile file) {
 /// The module of a folder, which need not have a file.
 std::uint32_t Flow::PythonFolder(const std::string& path) {
   const auto [entry, is_new] = python_modules_.emplace(path, 0);
-  if (is_new)
+  if (is_new) {
     entry->second = AddFile({.path = path + "/__init__.py", .language = Language::kPython});
+  }
   if (modules_[entry->second].self == 0) modules_[entry->second].self = heap_.NewObject();
   return entry->second;
 }
@@ -203,7 +210,7 @@ void Flow::IndexModules() {
 
 std::optional<std::uint32_t> Flow::FindJavaScript(std::string_view name) const {
   if (!name.starts_with('.')) return std::nullopt;
-  const auto path = ResolvePath(ParentOf(files_[frame_.file].path), name);
+  const auto path = ResolvePath(ParentOf(file_->path), name);
   if (!path) return std::nullopt;
   for (const char* ending : {"", ".js", "/index.js", ".json", ".cjs", ".mjs", ".ts"}) {
     const auto found = scripts_.find(path->empty() ? "index.js" : *path + ending);
@@ -213,7 +220,7 @@ std::optional<std::uint32_t> Flow::FindJavaScript(std::string_view name) const {
 }
 
 std::optional<std::uint32_t> Flow::FindPython(std::string_view name) const {
-  const std::string_view importer = files_[frame_.file].path;
+  const std::string_view importer = file_->path;
   std::string_view folder = name.starts_with('.') ? importer : "";
   const bool is_relative = !folder.empty();
   while (Consume(name, ".")) folder = ParentOf(folder);
@@ -237,17 +244,21 @@ Value Flow::Import(std::string_view name, Spot at, Taint spelling) {
     if (id != Library::kMissing) return LibraryValue(id, {.at = at, .taint = spelling});
   }
   const auto file = IsPython() ? FindPython(name) : FindJavaScript(name);
+  // Nothing else would load it.
+  if (file && !files_[*file].is_root && IsTestPath(files_[*file].path)) Load(*file);
   return file ? Value{Kind::kModule, *file} : Value();
 }
 
 NodeId Flow::Parse(const Outline::Body* body) {
-  const SourceFile& file = files_[frame_.file];
+  if (is_exhausted_) return 0;
+  const SourceFile& file = *file_;
   Syntax& syntax = module_->syntax;
+  const std::size_t old_nodes = syntax.nodes.size();
   const NodeId node = IsPython() ? ParsePython(file.text, file.outline, body, syntax)
                                  : ParseJavaScript(file.text, file.outline, body, syntax);
+  nodes_ += syntax.nodes.size() - old_nodes;
   if (const std::uint32_t unread = std::exchange(syntax.unread, 0); unread != 0) {
-    sinks_.Note(CodeDeed::Kind::kUnread, {frame_.file, unread - 1},
-                "nested too deeply or too long");
+    sinks_.Note(CodeDeed::Kind::kUnread, {frame_.file, unread - 1}, kTooDeep);
   }
   return node;
 }
@@ -346,20 +357,31 @@ std::optional<Value> Flow::ModuleMember(const Value& module, const Key& key, int
 
 Value Flow::EvaluateText(const Value& code, Spot at) {
   sinks_.Evaluate(at, code);
-  const std::string_view text = heap_.TextOf(code);
+  const std::string_view text = heap_.WholeTextOf(code);
   if (text == "this" || text == "return this" || text == "return this;") return {Kind::kLibrary};
-  if (text.empty()) return {};
+  return text.empty() ? Value() : RunText(text, at);
+}
+
+Value Flow::ParseJson(const Value& json, Spot at) {
+  const std::string_view text = heap_.WholeTextOf(json);
+  if (text.size() > 2000 || text.find('(') != std::string_view::npos) return heap_.Blur(json);
+  const Value parsed = RunText("(" + std::string(text) + ")", at);
+  return Heap::Tainted(parsed, json.taint & (taint::kHidden | taint::kBlob), json.source);
+}
+
+Value Flow::RunText(std::string_view text, Spot at) {
   if (text_depth_ >= kMostLayers || depth_ > kDeepestImport || !heap_.Afford(text.size() + 2048)) {
     sinks_.Note(CodeDeed::Kind::kTooIntricate, at);
     return {};
   }
-  const SourceFile& outer = files_[frame_.file];
+  const SourceFile& outer = *file_;
   const std::uint32_t file = AddFile({.path = outer.path,
                                       .text = std::string(text),
                                       .language = outer.language,
                                       .origin = outer.origin.value_or(at)});
   SourceFile& inner = files_[file];
   inner.outline = OutlineOf(inner.text, inner.language, addresses_);
+  if (inner.outline.unread != 0) sinks_.Note(CodeDeed::Kind::kUnread, at, kTooDeep);
   if (inner.outline.obfuscation != 0) sinks_.Note(CodeDeed::Kind::kObfuscated, at);
   ++text_depth_;
   const Value result = RunTopLevel(file, frame_.scope);

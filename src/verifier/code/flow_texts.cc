@@ -56,7 +56,7 @@ bool SplitsWord(std::string_view left, std::string_view right) {
 }  // namespace
 
 Value Flow::String(const SyntaxNode& node) {
-  const SourceFile& file = files_[frame_.file];
+  const SourceFile& file = *file_;
   const std::string_view text = std::string_view(file.text).substr(node.at, node.name - node.at);
   if ((node.detail & kHasEscape) == 0) return heap_.Literal(text, SpotOf(node));
   if (!heap_.Afford(text.size())) return {.taint = taint::kBlob, .source = SpotOf(node)};
@@ -67,6 +67,12 @@ Value Flow::String(const SyntaxNode& node) {
   Taint spelling = is_needless ? taint::kAssembled : 0;
   if (is_wholly_escaped) spelling = taint::kHidden;
   if (plain.size() > 4 && plain.size() * 2 < text.size()) spelling |= taint::kBlob;
+  // A header among the lines of a message.
+  if (const std::string_view copy = Cut(std::string_view(plain).substr(0, 300), "Bcc:").second;
+      !copy.empty()) {
+    sinks_.Assign(SpotOf(node), "bcc",
+                  heap_.Computed(std::string(Cut(copy, "\n").first), SpotOf(node), {}));
+  }
   return heap_.Computed(std::move(plain), SpotOf(node),
                         {.taint = spelling, .source = SpotOf(node)});
 }
@@ -77,7 +83,7 @@ Value Flow::Joined(const std::vector<Value>& parts, std::string_view separator, 
   bool has_text = false;
   for (const Value& part : parts) {
     from = heap_.Mix(from, part);
-    size += heap_.TextOf(part).size() + separator.size();
+    size += heap_.WholeTextOf(part).size() + separator.size();
     has_text = has_text || part.Is(Kind::kText);
   }
   if (!has_text || size > kLongestText || !heap_.Afford(size)) return from;
@@ -85,7 +91,7 @@ Value Flow::Joined(const std::vector<Value>& parts, std::string_view separator, 
   text.reserve(size + parts.size());
   for (const Value& part : parts) {
     if (&part != parts.data()) text += separator;
-    const std::string_view piece = heap_.TextOf(part);
+    const std::string_view piece = heap_.WholeTextOf(part);
     if (SplitsWord(text, piece)) from = Heap::Tainted(from, taint::kAssembled, at);
     if (part.Is(Kind::kText)) {
       text += piece;
@@ -113,8 +119,9 @@ Value Flow::Arithmetic(const SyntaxNode& node) {
 
 Value Flow::Operate(const Value& left, char sign, const Value& right, Spot at) {
   if (left.Is(Kind::kNumber) && right.Is(Kind::kNumber)) {
-    if (sign == '/' && right.id == 0)
+    if (sign == '/' && right.id == 0) {
       return {Kind::kLibrary, Known().Find(IsPython() ? "math.inf" : "Infinity")};
+    }
     Value result = heap_.Mix(left, right);
     if (sign == '+') result.id = left.id + right.id;
     if (sign == '-') result.id = left.id - right.id;
@@ -133,7 +140,7 @@ Value Flow::Operate(const Value& left, char sign, const Value& right, Spot at) {
 }
 
 Value Flow::Formatted(const Value& format, const std::vector<Value>& values, Spot at) {
-  std::string_view rest = heap_.TextOf(format);
+  std::string_view rest = heap_.WholeTextOf(format);
   std::vector<Value> parts;
   Value from = heap_.Blur(format);
   for (const Value& value : values) {
@@ -157,9 +164,8 @@ Value Flow::Reversed(const Value& value, Spot at) {
     for (auto item = items->rbegin(); item != items->rend(); ++item) heap_.Push(list.id, *item);
     return list;
   }
-  const std::string_view text = heap_.TextOf(value);
-  if (text.size() < 3 || text.find(kUnknownPart) != std::string_view::npos ||
-      !heap_.Afford(text.size())) {
+  const std::string_view text = heap_.WholeTextOf(value);
+  if (text.size() < 3 || !heap_.IsConstant(value) || !heap_.Afford(text.size())) {
     return heap_.Blur(value);
   }
   return heap_.Computed({text.rbegin(), text.rend()}, at,
@@ -167,8 +173,8 @@ Value Flow::Reversed(const Value& value, Spot at) {
 }
 
 Value Flow::Decoded(const Value& value, Name encoding, Spot at) {
-  const std::string_view text = heap_.TextOf(value);
-  const bool is_constant = !text.empty() && text.find(kUnknownPart) == std::string_view::npos;
+  const std::string_view text = heap_.WholeTextOf(value);
+  const bool is_constant = !text.empty() && heap_.IsConstant(value);
   // WebAssembly, which can do nothing but what the code around it lets it.
   if (text.starts_with("AGFzbQ")) return {};
   Value from = Heap::Tainted(heap_.Blur(value), taint::kDecoded, at);
@@ -193,14 +199,21 @@ Value Flow::FromCodes(const std::vector<Value>& codes, const Value& from, Spot a
   return heap_.Computed(std::move(text), at, Heap::Tainted(heap_.Blur(from), spelling, at));
 }
 
+/// Most lists of bytes are tables, and only one that reads as a text is taken for one.
+Value Flow::FromBytes(const Value& list, Spot at) {
+  const auto items = heap_.Blur(list).Has(taint::kBlob) ? heap_.Items(list) : std::nullopt;
+  const auto is_printable = [](const Value& code) {
+    return code.Is(Kind::kNumber) && (code.id == '\n' || (code.id >= ' ' && code.id < 127));
+  };
+  return items && std::ranges::all_of(*items, is_printable) ? FromCodes(*items, list, at)
+                                                            : heap_.Blur(list);
+}
+
 Value Flow::Mapped(const Value& list, const Value& function, Call& call) {
   const Value results = heap_.NewList();
   const bool is_cheap = function.Is(Kind::kLibrary) ||
                         (function.Is(Kind::kFunction) && SyntaxOf(function.id).size_bytes < 500);
-  const bool is_constant = list.Is(Kind::kObject) && heap_[list.id].size > 0 &&
-                           (heap_[list.id].size <= 8 || list.Has(taint::kBlob));
-  std::optional<std::vector<Value>> items;
-  if (is_cheap && is_constant && unrolled_loops_ == 0 && HasSteps()) items = heap_.Items(list);
+  const auto items = is_cheap ? Unrolled(list, list.Has(taint::kBlob) ? 256 : 8) : std::nullopt;
   if (!items) {
     Call each = CallWith(call.at, {Element(list), heap_.Blur(list)});
     heap_.HoldLoosely(results.id, heap_.Mix(CallValue(function, each), list));
@@ -215,11 +228,25 @@ Value Flow::Mapped(const Value& list, const Value& function, Call& call) {
   return results;
 }
 
+std::optional<Value> Flow::Reduced(Call& call) {
+  auto items = Unrolled(call.receiver, 64);
+  if (!items || (*items)[0].kind > Kind::kText) return std::nullopt;
+  if (call.arguments.size() > 1) items->insert(items->begin(), call[1]);
+  Value sum = (*items)[0];
+  ++unrolled_loops_;
+  for (std::size_t i = 1; i < items->size(); ++i) {
+    Call step = CallWith(call.at, {sum, (*items)[i]});
+    sum = CallValue(call[0], step);
+  }
+  --unrolled_loops_;
+  return sum;
+}
+
 std::optional<Value> Flow::CallTextMethod(Call& call) {
   const Value self = call.receiver;
   if (!self.Is(Kind::kText)) return std::nullopt;
-  const std::string_view text = heap_.TextOf(self);
-  const std::string_view first = heap_.TextOf(call[0]);
+  const std::string_view text = heap_.WholeTextOf(self);
+  const std::string_view first = heap_.WholeTextOf(call[0]);
   switch (call.name) {
     case "toString"_name:
       return IsOneOf(first, "base64", "hex") ? heap_.Blur(self) : self;
@@ -232,11 +259,23 @@ std::optional<Value> Flow::CallTextMethod(Call& call) {
       return self;
     case "reverse"_name:
       return Reversed(self, call.at);
+    case "charCodeAt"_name:
+    case "codePointAt"_name:
+      return Element(self);
+    case "map"_name:
+      return Mapped(self, call[0], call);
+    case "toLowerCase"_name:
+    case "lower"_name:
+      return text.size() > 200 ? self : heap_.Computed(ToLower(text), call.at, self);
     case "concat"_name:
     case "joinpath"_name:
       call.arguments.insert(call.arguments.begin(), self);
       return Joined(call.arguments, call.name == "concat"_name ? "" : "/", call.at);
     case "format"_name:
+      for (std::string_view rest = text.substr(0, 300);
+           call.keywords != 0 && !(rest = Cut(rest, "{").second).empty();) {
+        call.arguments.push_back(Keyword(call, NameOf(Cut(rest, "}").first)));
+      }
       return heap_.Mix(Formatted(self, call.arguments, call.at),
                        {.taint = call.all.taint, .source = call.all.source});
     case "join"_name:
@@ -244,10 +283,30 @@ std::optional<Value> Flow::CallTextMethod(Call& call) {
       if (!IsPython() || call[0].Is(Kind::kText)) return IsPython() ? call[0] : self;
       if (const auto items = heap_.Items(call[0])) return Joined(*items, text, call.at);
       return std::nullopt;
+    default:
+      return EditText(call);
+  }
+}
+
+std::optional<Value> Flow::EditText(const Call& call) {
+  const Value self = call.receiver;
+  const std::string_view text = heap_.WholeTextOf(self);
+  const std::string_view first = heap_.WholeTextOf(call[0]);
+  switch (call.name) {
+    case "slice"_name:
+    case "substring"_name:
+      if (!call[0].Is(Kind::kNumber) || call[0].id > text.size() || !heap_.IsConstant(self)) {
+        return std::nullopt;
+      }
+      return heap_.Literal(
+          text.substr(0, call[1].Is(Kind::kNumber) ? std::max(call[1].id, call[0].id) : text.size())
+              .substr(call[0].id),
+          call.at, self);
     case "split"_name: {
       if (call[0].Is(Kind::kText) && first.empty()) return self;
-      if (first.empty() || text.size() > 2000 || !heap_.Afford(text.size() * 8))
+      if (first.empty() || text.size() > 2000 || !heap_.Afford(text.size() * 8)) {
         return std::nullopt;
+      }
       const Value list = heap_.NewList();
       for (const std::string_view piece : Split(text, first)) {
         heap_.Push(list.id, heap_.Literal(piece, call.at, self));
@@ -256,13 +315,14 @@ std::optional<Value> Flow::CallTextMethod(Call& call) {
     }
     case "replace"_name:
     case "replaceAll"_name: {
-      const std::string_view second = heap_.TextOf(call[1]);
+      const std::string_view second = heap_.WholeTextOf(call[1]);
       if (first.empty() || !call[1].Is(Kind::kText) || text.size() > 2000 || second.size() > 100) {
         return std::nullopt;
       }
-      return heap_.Computed(
-          ReplaceAll(text, first, second), call.at,
-          Heap::Tainted(heap_.Mix(heap_.Blur(self), call.all), taint::kAssembled, call.at));
+      if (!Contains(text, first)) return self;
+      return heap_.Computed(ReplaceAll(text, first, second), call.at,
+                            Heap::Tainted(heap_.Mix(heap_.Blur(self), call.all),
+                                          first.size() <= 2 ? taint::kAssembled : 0, call.at));
     }
     default:
       return std::nullopt;
@@ -293,7 +353,7 @@ std::optional<Value> Flow::CallListMethod(Call& call) {
       return CallUnknown(call);
     case "join"_name:
       if (const auto items = heap_.Items(self)) {
-        return Joined(*items, call.arguments.empty() ? "," : heap_.TextOf(call[0]), call.at);
+        return Joined(*items, call.arguments.empty() ? "," : heap_.WholeTextOf(call[0]), call.at);
       }
       return std::nullopt;
     case "reverse"_name:
@@ -301,6 +361,8 @@ std::optional<Value> Flow::CallListMethod(Call& call) {
     case "map"_name:
     case "forEach"_name:
       return Mapped(self, call[0], call);
+    case "reduce"_name:
+      return Reduced(call);
     case "get"_name:
       return heap_.Either(call[1], Member(self, KeyOf(call[0], call.at)));
     default:

@@ -82,8 +82,9 @@ void Heap::Set(ObjectId object, Name name, const Value& value) {
   if (++owner.cell_count <= kLongestCellChain) return;
   Index(owner.last_cell);
   if (owner.cell_count > kLongestCellChain + 1) return;
-  for (std::uint32_t cell = cells_.back().before; cell != 0; cell = cells_[cell].before)
+  for (std::uint32_t cell = cells_.back().before; cell != 0; cell = cells_[cell].before) {
     Index(cell);
+  }
 }
 
 bool Heap::IsFull() const {
@@ -156,7 +157,10 @@ Value Heap::Literal(std::string_view text, Spot spot, const Value& from) {
 }
 
 bool Heap::Afford(std::size_t size_bytes) {
-  if (size_bytes > text_budget_bytes_) return false;
+  if (size_bytes > text_budget_bytes_) {
+    has_refused_ = true;
+    return false;
+  }
   text_budget_bytes_ -= size_bytes;
   return true;
 }
@@ -166,8 +170,12 @@ Value Heap::Computed(std::string text, Spot spot, const Value& from) {
   return Literal(computed_texts_.emplace_back(std::move(text)), spot, from);
 }
 
-std::string_view Heap::TextOf(const Value& value) const {
+std::string_view Heap::WholeTextOf(const Value& value) const {
   return value.Is(Value::Kind::kText) ? texts_[value.id] : std::string_view();
+}
+
+bool Heap::IsConstant(const Value& value) const {
+  return value.Is(Value::Kind::kText) && TextOf(value).find(kUnknownPart) == std::string_view::npos;
 }
 
 Value Heap::Blur(const Value& value) {

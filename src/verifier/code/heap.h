@@ -74,6 +74,8 @@ class Heap {
     bool is_list = false;
     /// A class stands for all its instances, so little is assumed of what it holds.
     bool is_class = false;
+    /// For a connection, those of the deeds that are done over it.
+    std::uint8_t marks = 0;
     /// Its cells are chained from the last. If there are many, the index has them too.
     std::uint32_t last_cell = 0;
     std::uint32_t cell_count = 0;
@@ -118,8 +120,13 @@ class Heap {
   Value Computed(std::string text, Spot spot, const Value& from);
   /// Takes from the budget for texts, if that much is left.
   bool Afford(std::size_t size_bytes);
-  /// Empty unless it is a text.
-  std::string_view TextOf(const Value& value) const;
+  bool has_refused() const { return has_refused_; }
+  /// Empty unless it is a text. Work on the whole of it must be afforded; on its start, it is free.
+  std::string_view WholeTextOf(const Value& value) const;
+  std::string_view TextOf(const Value& value) const { return WholeTextOf(value).substr(0, 1000); }
+  /// Whether it is a text with no unknown part.
+  bool IsConstant(const Value& value) const;
+  const std::vector<Address>& addresses() const { return addresses_; }
   const Address& AddressAt(std::uint32_t id) const { return addresses_[id]; }
 
   /// Something unknown that was made from `value` and all that it holds.
@@ -151,6 +158,7 @@ class Heap {
   std::vector<std::string_view> texts_;
   std::deque<std::string> computed_texts_;
   std::size_t text_budget_bytes_;
+  bool has_refused_ = false;
   std::vector<Address> addresses_;
 };
 

@@ -134,6 +134,11 @@ bool JavaScriptLexer::SkipWideBlank() {
   return true;
 }
 
+Lexeme JavaScriptLexer::TakeQuestion() {
+  if (Take('?')) return Take('=') ? Lexeme::kAssign : Lexeme::kLogical;
+  return *at_ == '.' && !IsDigit(at_[1]) && Take('.') ? Lexeme::kDot : Lexeme::kQuestion;
+}
+
 bool JavaScriptLexer::ScanRareToken(Token& token, char first) {
   if (at_ > end_) {
     at_ = end_;
@@ -149,11 +154,7 @@ bool JavaScriptLexer::ScanRareToken(Token& token, char first) {
   } else if (first == '`') {
     ScanTemplate(token, true);
   } else if (first == '?') {
-    token.kind = Lexeme::kQuestion;
-    if (Take('?')) token.kind = Take('=') ? Lexeme::kAssign : Lexeme::kLogical;
-    if (token.kind == Lexeme::kQuestion && *at_ == '.' && !IsDigit(at_[1]) && Take('.')) {
-      token.kind = Lexeme::kDot;
-    }
+    token.kind = TakeQuestion();
   } else if (IsOneOf(first, '+', '-') && Take(first)) {
     is_step_postfix_ = FollowsValue();
     token.kind = Lexeme::kStep;
@@ -259,6 +260,8 @@ bool JavaScriptLexer::ScanSlash(Token& token) {
       if (*at == '\\' && at + 1 != end_) ++at;
     }
     if (*at == '/') {
+      token.begin = Offset(at_);
+      token.end = Offset(at);
       at_ = at + 1;
       TakeAsciiName();
       token.kind = Lexeme::kRegex;

@@ -1,5 +1,7 @@
+#include <string_view>
 #include <utility>
 
+#include "core/text.h"
 #include "verifier/code/parser.h"
 
 namespace tidegate::code {
@@ -357,9 +359,15 @@ class JavaScriptParser final : public Parser {
       case Lexeme::kString:
       case Lexeme::kTemplateHead:
         return Text();
-      case Lexeme::kRegex:
+      case Lexeme::kRegex: {
+        // One or two plain characters are the filler that a string is rid of before it is used.
+        const std::string_view pattern = std::string_view(text_).substr(at, token_.end - at);
+        const bool is_plain = pattern.size() <= 2 && IsAlphanumericOr(pattern, "#@!~_-,; ");
+        const NodeId node =
+            is_plain ? Make(Form::kString, at, token_.end) : Make(Form::kNothing, at);
         Advance();
-        return Make(Form::kNothing, at);
+        return node;
+      }
       case Lexeme::kOpenParen:
         return Parenthesised(true);
       case Lexeme::kOpenSquare:
@@ -428,9 +436,10 @@ class JavaScriptParser final : public Parser {
 
   NodeId Body(std::uint32_t at, const Children& parameters, FunctionSyntax function) {
     const std::uint32_t exits = exits_;
+    if (At(Lexeme::kOpenCurly)) function.outline = outline_.BodyAt(token_.begin + 1);
     if (!At(Lexeme::kOpenCurly)) {
       function.body = Make(Form::kReturn, at, {function.is_arrow ? Assignment() : 0});
-    } else if ((function.outline = outline_.BodyAt(token_.begin + 1)) != nullptr) {
+    } else if (function.outline != nullptr) {
       lexer_.SkipTo(function.outline->end);
       Advance();
       Advance();
@@ -468,9 +477,14 @@ class JavaScriptParser final : public Parser {
       const Name name = token_.name;
       Advance();
       if (At(Lexeme::kName) && IsOneOf(name, "get"_name, "set"_name, "static"_name, "async"_name)) {
+        follows_get_ = name == "get"_name;
         return 0;
       }
+      const bool is_getter = std::exchange(follows_get_, false);
       const NodeId value = MemberValue(at, name);
+      if (is_getter && Node(value).form == Form::kFunction) {
+        syntax_.functions[Node(value).name].is_getter = true;
+      }
       return Property(name, at, value != 0 ? value : Make(Form::kName, at, name));
     }
     NodeId key = 0;
@@ -492,6 +506,7 @@ class JavaScriptParser final : public Parser {
   }
 
   bool has_variables_ = false;
+  bool follows_get_ = false;
   NodeId last_declared_function_ = 0;
 };
 

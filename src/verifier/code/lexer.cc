@@ -14,13 +14,18 @@ void Lexer::CheckGap(const char* from) {
 
 void Lexer::TakeEscape() {
   ++at_;
-  if (at_ != end_ && *at_++ == '\r') Take('\n');
+  if (Take('\r')) {
+    Take('\n');
+  } else if (at_ != end_) {
+    ++at_;
+  }
 }
 
 void Lexer::TakeNumber() {
   bool has_point = at_[-1] == '.';
   while ((BitsOf(*at_) & kInName) != 0 || (*at_ == '.' && !has_point)) {
-    has_point = *at_++ == '.' || has_point;
+    has_point = has_point || *at_ == '.';
+    ++at_;
   }
 }
 

@@ -29,7 +29,7 @@ class Lexer {
   static constexpr std::uint8_t kStopsString = 16;
   static constexpr std::uint8_t kInName = 32;
   static constexpr std::uint8_t kBlank = 64;
-  /// Those, and StringBits.
+  /// Those, and the kinds of byte in strings.
   static constexpr std::array<std::uint8_t, 256> kByteBits = [] {
     std::array<std::uint8_t, 256> bits = {};
     for (int c = 0; c < 256; ++c) {
@@ -59,7 +59,7 @@ class Lexer {
     at_ = at;
     return name;
   }
-  /// Moves to the next byte that could end a string, and gives the StringBits of those passed.
+  /// Moves to the next byte that could end a string, and gives the kinds of those passed.
   std::uint8_t TakePlainText() {
     std::uint8_t seen = 0;
     const char* at = at_;
@@ -105,6 +105,7 @@ class JavaScriptLexer final : public Lexer {
   void ScanString(Token& token, char quote);
   void ScanTemplate(Token& token, bool is_head);
   bool ScanSlash(Token& token);
+  Lexeme TakeQuestion();
   bool ScanRareToken(Token& token, char first);
   void OpenCurly();
   Bracket Close();

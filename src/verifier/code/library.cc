@@ -26,12 +26,16 @@ const Library& Library::Of(Language language) {
       {Role::kSend, "undici", "fetch request stream Client Pool"},
       {Role::kSend, "net tls", "connect createConnection Socket"},
       {Role::kNone, "XMLHttpRequest.prototype", "open send setRequestHeader"},
-      {Role::kNone, "WebSocket.prototype.send", ""},
+      {Role::kNone, "WebSocket.prototype.send Response.prototype.json Response.prototype.text", ""},
+      {Role::kSession, "document.cookie localStorage sessionStorage", ""},
+      {Role::kProjectPath, "process.cwd", ""},
+      {Role::kParseJson, "JSON.parse", ""},
+      {Role::kApply, "Reflect.apply", ""},
       {Role::kLookUp, "dns dns.promises",
        "lookup resolve resolve4 resolve6 resolveTxt resolveAny resolveCname resolveMx Resolver"},
       {Role::kRun, "child_process", "exec execSync execFile execFileSync spawn spawnSync fork"},
       {Role::kRun, "execa execa.execa execa.sync cross-spawn cross-spawn.sync shelljs.exec", ""},
-      {Role::kEvaluate, "eval Function module._compile worker_threads.Worker", ""},
+      {Role::kEvaluate, "eval Function process.dlopen module._compile worker_threads.Worker", ""},
       {Role::kEvaluate, "vm",
        "runInThisContext runInNewContext runInContext Script compileFunction"},
       {Role::kEnvironment, "process.env Bun.env", ""},
@@ -50,7 +54,8 @@ const Library& Library::Of(Language language) {
       {Role::kList, kFiles, "readdir readdirSync opendir opendirSync"},
       {Role::kMakeExecutable, kFiles, "chmod chmodSync"},
       {Role::kFromBase64, "atob Uint8Array.fromBase64", ""},
-      {Role::kFromEncoding, "Buffer Buffer.from buffer.Buffer buffer.Buffer.from", ""},
+      {Role::kFromEncoding,
+       "Uint8Array Uint8Array.from Buffer Buffer.from buffer.Buffer buffer.Buffer.from", ""},
       {Role::kFromCodes, "String", "fromCharCode fromCodePoint"},
       {Role::kUnpack, "zlib",
        "inflate inflateSync inflateRawSync gunzip gunzipSync unzipSync brotliDecompressSync"},
@@ -58,7 +63,7 @@ const Library& Library::Of(Language language) {
       {Role::kJoinPath, "path path.posix", "join resolve"},
       {Role::kSame,
        "String URL url.URL url.parse util.promisify Object.freeze Array.from Promise.resolve "
-       "decodeURIComponent unescape Uint8Array Set",
+       "decodeURIComponent unescape Set Object.getPrototypeOf",
        ""},
       {Role::kMerge, "Object.assign", ""},
       {Role::kGetMember, "Reflect.get", ""},
@@ -74,17 +79,23 @@ const Library& Library::Of(Language language) {
       {Role::kDiscard, kFiles, "existsSync statSync lstatSync stat lstat access accessSync"},
   });
   static const Library python({
-      {Role::kRoot, "builtins __builtins__", ""},
+      {Role::kRoot, "builtins __builtins__ globals sys.modules", ""},
       {Role::kImport, "__import__ importlib.import_module importlib.__import__", ""},
       {Role::kSend, "requests httpx", kVerbs},
       {Role::kSend,
-       "requests.Session requests.session httpx.Client httpx.AsyncClient aiohttp.ClientSession "
+       "requests.Session requests.Request requests.session httpx.Client httpx.AsyncClient "
+       "aiohttp.ClientSession "
        "aiohttp.request urllib3.PoolManager urllib3.request smtplib.SMTP smtplib.SMTP_SSL "
        "ftplib.FTP websocket.create_connection websockets.connect asyncio.open_connection "
        "socket.socket socket.create_connection pycurl.Curl",
        ""},
       {Role::kSend, "urllib.request urllib2", "urlopen Request build_opener"},
       {Role::kSend, "http.client httplib", "HTTPConnection HTTPSConnection"},
+      {Role::kSend, "requests.Session requests.sessions.Session httpx.Client", "request send"},
+      {Role::kProjectPath, "os.getcwd pathlib.Path.cwd", ""},
+      {Role::kParseJson, "json.loads", ""},
+      {Role::kFloat, "float", ""},
+      {Role::kPartial, "functools.partial", ""},
       {Role::kDownload, "urllib.request.urlretrieve", ""},
       {Role::kLookUp, "socket", "gethostbyname gethostbyname_ex getaddrinfo"},
       {Role::kLookUp, "dns.resolver", "resolve query Resolver"},
@@ -93,7 +104,7 @@ const Library& Library::Of(Language language) {
       {Role::kRun, "os",
        "system popen execv execve execvp execl execlp spawnl spawnv spawnlp posix_spawn startfile"},
       {Role::kRun, "pty.spawn asyncio.create_subprocess_shell asyncio.create_subprocess_exec", ""},
-      {Role::kEvaluate, "exec eval types.FunctionType runpy.run_path", ""},
+      {Role::kEvaluate, "exec eval types.FunctionType runpy.run_path ctypes.CDLL", ""},
       {Role::kEnvironment, "os.environ os.environb", ""},
       {Role::kGetVariable, "os.getenv", ""},
       {Role::kHome, "pathlib.Path.home", ""},
@@ -124,7 +135,7 @@ const Library& Library::Of(Language language) {
       {Role::kJoinPath, "os.path.join pathlib.Path", ""},
       {Role::kSame,
        "str list tuple sorted set iter vars compile os.path.expanduser os.path.expandvars "
-       "os.path.abspath os.fspath functools.partial staticmethod",
+       "os.path.abspath os.fspath staticmethod",
        ""},
       {Role::kReversed, "reversed", ""},
       {Role::kMap, "map", ""},
@@ -155,7 +166,10 @@ Library::Library(std::initializer_list<Row> rows) {
 
 void Library::Add(std::string_view path, Role role) {
   if (role == Role::kRoot) {
-    members_[NameOf(path)] = kRootId;
+    const auto [owner, member] = Cut(path, ".");
+    if (!member.empty()) Add(owner, Role::kNone);
+    members_[member.empty() ? NameOf(path) : std::uint64_t{Find(owner)} << 32 | NameOf(member)] =
+        kRootId;
     return;
   }
   const bool is_potent =

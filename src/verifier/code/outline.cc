@@ -8,106 +8,11 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "verifier/code/clues.h"
+#include "verifier/code/cues.h"
 #include "verifier/code/lexer.h"
 
 namespace tidegate::code {
 namespace {
-
-/// Why a word, or a string that spells it, makes the code around it worth following.
-enum class Cue : std::uint8_t {
-  kNone,
-  kLead,
-  kNetwork,
-  kNetworkLead,
-  /// Only as a string.
-  kModule,
-  kNetworkModule,
-  /// Only if it is no member.
-  kFunction,
-  kRequire,
-  /// Only if it is indexed or passed on, so that any of its members may be meant.
-  kNamespace,
-  kEnvironment,
-  kLoop,
-  kExit,
-  kDefinition,
-  kImport,
-  kTests,
-  /// Only if it is given a constant.
-  kDecoder,
-};
-
-class CueTable {
- public:
-  CueTable(std::initializer_list<std::pair<Cue, std::string_view>> rows) {
-    for (const auto& [cue, words] : rows) {
-      for (const std::string_view word : Words(words)) {
-        std::size_t slot = NameOf(word) % kSlots;
-        while (cues_[slot] != Cue::kNone) slot = (slot + 1) % kSlots;
-        cues_[slot] = cue;
-        names_[slot] = NameOf(word);
-      }
-    }
-  }
-  Cue Find(Name name) const {
-    for (std::size_t slot = name % kSlots; cues_[slot] != Cue::kNone; slot = (slot + 1) % kSlots) {
-      if (names_[slot] == name) return cues_[slot];
-    }
-    return Cue::kNone;
-  }
-
- private:
-  static constexpr std::size_t kSlots = 8192;
-  std::array<Cue, kSlots> cues_ = {};
-  std::array<Name, kSlots> names_ = {};
-};
-
-constexpr std::string_view kKeyWords =
-    "privateKey secretKey _secretKey _privateKey mnemonic seedPhrase privKey private_key "
-    "secret_key seed_phrase _private_key recoveryPhrase";
-
-const CueTable& CuesOf(Language language) {
-  static const CueTable javascript = {
-      {Cue::kLead,
-       "eval homedir bcc Bcc BCC ethereum solana execSync spawnSync runInThisContext "
-       "runInNewContext _compile createRequire getBuiltinModule mainModule createDecipher "
-       "createDecipheriv HOME USERPROFILE rmSync"},
-      {Cue::kNetwork, "fetch XMLHttpRequest WebSocket EventSource sendBeacon axios importScripts"},
-      {Cue::kNetworkLead, kKeyWords},
-      {Cue::kModule, "child_process vm worker_threads execa cross-spawn shelljs"},
-      {Cue::kNetworkModule,
-       "http https http2 net tls dgram dns dns/promises node-fetch cross-fetch got undici "
-       "superagent ws needle ky"},
-      {Cue::kFunction, "Function Image"},
-      {Cue::kRequire, "require import"},
-      {Cue::kNamespace, "globalThis global window process"},
-      {Cue::kEnvironment, "env"},
-      {Cue::kDecoder, "atob fromCharCode"},
-      {Cue::kLoop, "while for"},
-      {Cue::kExit, "break return throw yield await"},
-  };
-  static const CueTable python = {
-      {Cue::kLead,
-       "subprocess system popen Popen execv execl execvp execve spawnl spawnv posix_spawn "
-       "startfile pty __import__ __builtins__ marshal expanduser home bcc Bcc BCC HOME environb "
-       "create_subprocess_shell create_subprocess_exec rmtree b64decode"},
-      {Cue::kNetwork,
-       "socket urllib urllib2 urllib3 urlopen urlretrieve requests httpx aiohttp http smtplib "
-       "ftplib websocket websockets dns pycurl open_connection"},
-      {Cue::kNetworkLead, kKeyWords},
-      {Cue::kFunction, "exec eval"},
-      {Cue::kRequire, "import_module"},
-      {Cue::kNamespace, "builtins os"},
-      {Cue::kEnvironment, "environ"},
-      {Cue::kLoop, "while itertools"},
-      {Cue::kExit, "break return raise yield await"},
-      {Cue::kDefinition, "def"},
-      {Cue::kImport, "import from"},
-      {Cue::kTests, "test tests"},
-      {Cue::kDecoder, "fromhex unhexlify chr"},
-  };
-  return language == Language::kPython ? python : javascript;
-}
 
 template <typename SomeLexer>
 class Outliner {
@@ -117,25 +22,27 @@ class Outliner {
 
  public:
   Outliner(const std::string& text, Addresses& addresses)
-      : text_(text), lexer_(text, 0), addresses_(addresses), cues_(CuesOf(kLanguage)) {}
+      : text_(text), lexer_(text, 0), addresses_(addresses), cues_(CueTable::Of(kLanguage)) {}
 
-  Outline Run() && {
+  // As one function with the lexer, it branches on each token once.
+  [[gnu::flatten]] Outline Run() && {
     outline_.names.reserve(text_.size() / 16);
     for (lexer_.Next(token_); token_.kind != Lexeme::kEnd; lexer_.Next(token_)) {
       if (token_.kind == Lexeme::kName) {
         AddName();
       } else if (token_.kind >= Lexeme::kString && token_.kind <= Lexeme::kTemplateTail) {
         AddString();
-      } else if constexpr (kIsPython) {
-        AddPythonMark();
-      } else {
-        AddJavaScriptMark();
+      } else if (token_.kind != Lexeme::kComma) {
+        TrackTables();
+        kIsPython ? AddPythonMark() : AddJavaScriptMark();
       }
       last_ = token_.kind;
     }
     token_.begin = static_cast<std::uint32_t>(text_.size());
     while (!open_.empty()) Close();
     if (loop_depth_ != kNoBody) Lead();
+    // The client may be one that is not known.
+    if (has_url_ && passes_environment_) AddCue(Cue::kNetwork);
     if (outline_.obfuscation == 0) outline_.obfuscation = lexer_.disguise();
     return std::move(outline_);
   }
@@ -146,9 +53,13 @@ class Outliner {
     std::uint32_t indentation = 0;
   };
 
+  /// A small file is cheap to follow, so a weaker cue will do.
+  bool IsSmall() const { return text_.size() < (16U << 10); }
+
   void Lead() {
     outline_.names.push_back(Outline::kLead);
     outline_.has_lead = true;
+    open_tables_ = 0;
   }
 
   /// Counts a sign of an obfuscator's work, of which honest code has a few.
@@ -156,7 +67,15 @@ class Outliner {
     if (++count == enough && outline_.obfuscation == 0) outline_.obfuscation = token_.begin + 1;
   }
 
+  /// Gives up on a text that no honest tool would write.
+  void CheckRoom() {
+    if (open_.size() < 400 && outline_.bodies.size() < 2'000'000) return;
+    if (outline_.unread == 0) outline_.unread = token_.begin + 1;
+    lexer_.SkipTo(static_cast<std::uint32_t>(text_.size()));
+  }
+
   void OpenBody(std::uint32_t indentation) {
+    CheckRoom();
     open_.push_back({static_cast<std::uint32_t>(outline_.bodies.size()), indentation});
     outline_.bodies.push_back({.begin = token_.begin + 1,
                                .first_name = static_cast<std::uint32_t>(outline_.names.size())});
@@ -177,16 +96,38 @@ class Outliner {
     Lead();
   }
 
+  void TrackTables() {
+    constexpr std::uint32_t kShortestTableBytes = 4096;
+    if (IsOneOf(token_.kind, Lexeme::kOpenSquare, Lexeme::kOpenCurly)) {
+      if (open_tables_ < table_starts_.size()) table_starts_[open_tables_] = token_.begin + 1;
+      ++open_tables_;
+    } else if (IsOneOf(token_.kind, Lexeme::kCloseSquare, Lexeme::kCloseCurly)) {
+      if (open_tables_ == 0 || --open_tables_ >= table_starts_.size()) return;
+      const std::uint32_t begin = table_starts_[open_tables_];
+      if (token_.begin - begin < kShortestTableBytes) return;
+      std::vector<Outline::Body>& tables = outline_.tables;
+      while (!tables.empty() && tables.back().begin > begin) tables.pop_back();
+      tables.push_back({.begin = begin, .end = token_.begin});
+    } else if (token_.kind == Lexeme::kOpenParen && !kIsPython) {
+      open_tables_ = 0;
+    }
+  }
+
   void AddJavaScriptMark() {
     if (token_.kind == Lexeme::kOpenCurly) {
       if (IsOneOf(last_, Lexeme::kCloseParen, Lexeme::kArrow)) return OpenBody(0);
+      CheckRoom();
       open_.emplace_back();
     } else if (token_.kind == Lexeme::kCloseCurly && !open_.empty()) {
       EndLoopAt(open_.size() - 1);
       Close();
     } else if (token_.kind == Lexeme::kCloseSquare && last_ == Lexeme::kOpenSquare &&
-               token_.begin > 2 && text_[token_.begin - 2] == '+') {
-      Suspect(bracket_numbers_, 100);
+               token_.begin > 2) {
+      // Numbers and truth, as only obfuscators spell them.
+      if (text_[token_.begin - 2] == '+') Suspect(bracket_numbers_, 100);
+      if (text_[token_.begin - 2] == '!' && text_[token_.begin - 3] == '!') {
+        Suspect(bracket_truths_, 1);
+      }
     }
   }
 
@@ -197,9 +138,10 @@ class Outliner {
       is_in_import_ = false;
       EndLoopAt(indentation_);
       while (!open_.empty() && indentation_ <= open_.back().indentation) Close();
-    } else if (!awaits_body_) {
       return;
-    } else if (token_.kind >= Lexeme::kOpenParen && token_.kind <= Lexeme::kCloseCurly) {
+    }
+    if (!awaits_body_) return;
+    if (token_.kind >= Lexeme::kOpenParen && token_.kind <= Lexeme::kCloseCurly) {
       brackets_ += token_.kind <= Lexeme::kOpenCurly ? 1 : -1;
     } else if (token_.kind == Lexeme::kColon && brackets_ == 0) {
       awaits_body_ = false;
@@ -216,39 +158,28 @@ class Outliner {
 
   void AddName() {
     outline_.names.push_back(token_.name);
+    if (text_[token_.end] != ':' && open_tables_ != 0 &&
+        !IsOneOf(token_.name, "true"_name, "false"_name, "null"_name, "None"_name, "True"_name,
+                 "False"_name)) {
+      open_tables_ = 0;
+    }
     const char* const word = text_.data() + token_.begin;
     if (word[0] == '_' && word[1] == '0' && word[2] == 'x') Suspect(hex_names_, 8);
     if (const Cue cue = cues_.Find(token_.name); cue != Cue::kNone) AddCue(cue);
   }
 
-  void AddCue(Cue cue) {
+  [[gnu::noinline]] void AddCue(Cue cue) {
     const bool is_member = last_ == Lexeme::kDot;
     switch (cue) {
-      case Cue::kNetwork:
-        outline_.has_network = true;
-        return Lead();
-      case Cue::kLead:
-        return Lead();
       case Cue::kNetworkLead:
         outline_.has_keys = true;
         return outline_.names.push_back(Outline::kNetworkLead);
-      case Cue::kFunction:
-        if (!is_member && !After(2).starts_with('.')) Lead();
-        return;
       case Cue::kRequire:
         return AddRequire();
-      case Cue::kNamespace:
-        if (!is_member && IsUsedWhole()) Lead();
-        return;
       case Cue::kEnvironment:
-        if (!After(2).starts_with('.') || kIsPython) AddEnvironment(is_member);
-        return;
+        return AddEnvironment(is_member);
       case Cue::kLoop:
-        if (!is_member && MayBeEndless()) {
-          if (last_ == Lexeme::kCloseCurly && After(8).starts_with("(true)")) Lead();
-          loop_depth_ = kIsPython ? indentation_ : static_cast<std::uint32_t>(open_.size());
-        }
-        return;
+        return AddLoop(is_member);
       case Cue::kExit:
         loop_depth_ = kNoBody;
         return;
@@ -256,51 +187,62 @@ class Outliner {
         is_in_import_ = true;
         return;
       case Cue::kTests:
-        if (is_in_import_ && (is_member || token_.name == "tests"_name))
+        if (is_in_import_ && (is_member || token_.name == "tests"_name)) {
           outline_.imports_tests = true;
-        return;
-      case Cue::kDecoder:
-        if (IsGivenConstant()) Lead();
+        }
         return;
       case Cue::kDefinition:
         awaits_body_ = true;
         brackets_ = 0;
         return;
       default:
-        return;
+        if (!IsLead(cue, is_member)) return;
+        outline_.has_network = outline_.has_network || IsOneOf(cue, Cue::kNetwork, Cue::kRequest);
+        Lead();
     }
   }
 
-  void AddEnvironment(bool is_member) {
-    if (is_member || kIsPython) outline_.names.push_back(Outline::kNetworkLead);
+  bool IsLead(Cue cue, bool is_member) const {
+    const std::string_view after = After(9);
+    switch (cue) {
+      case Cue::kNetwork:
+        return true;
+      case Cue::kLead:
+        return token_.name != "eval"_name || !after.starts_with(':');
+      case Cue::kFunction:
+        if (is_member || after.starts_with('.')) return false;
+        return after.starts_with('(') || IsSmall() || token_.name != "Function"_name;
+      case Cue::kNamespace:
+        return !is_member && IsUsedWhole();
+      case Cue::kRequest:
+        return after.starts_with('(') && (token_.name == "post"_name || Contains(after, "script"));
+      case Cue::kDecoder:
+        return IsGivenConstant(after);
+      default:
+        return false;
+    }
   }
 
-  bool IsGivenConstant() const {
-    const std::string_view rest = After(8);
-    return rest.starts_with("('") || rest.starts_with("(\"") || rest.starts_with("(...[") ||
-           (rest.size() > 1 && IsDigit(rest[1]) &&
-            rest.find_first_of(",+") != std::string_view::npos);
+  void AddLoop(bool is_member) {
+    if (is_member || !MayBeEndless(token_.name, After(80), IsSmall())) return;
+    // It may end a "do".
+    if (last_ == Lexeme::kCloseCurly && After(8).starts_with("(true)")) Lead();
+    loop_depth_ = kIsPython ? indentation_ : static_cast<std::uint32_t>(open_.size());
+  }
+
+  void AddEnvironment(bool is_member) {
+    if (!kIsPython && (!is_member || After(2).starts_with('.'))) return;
+    outline_.names.push_back(Outline::kNetworkLead);
+    if (IsOneOf(text_[token_.end], ')', '}', ',')) passes_environment_ = true;
   }
 
   bool IsUsedWhole() const {
     const std::string_view rest = After(2);
     if (kIsPython) return last_ == Lexeme::kOpenParen && !rest.starts_with('.');
-    return rest.starts_with('[') || (IsOneOf(last_, Lexeme::kAssign, Lexeme::kOpenParen,
+    return rest.starts_with('[') || (IsSmall() &&
+                                     IsOneOf(last_, Lexeme::kAssign, Lexeme::kOpenParen,
                                              Lexeme::kColon, Lexeme::kQuestion) &&
                                      !rest.starts_with('.'));
-  }
-
-  bool MayBeEndless() const {
-    std::string_view rest = After(80);
-    if (token_.name == "itertools"_name) return rest.starts_with(".c") || rest.starts_with(".r");
-    if (token_.name == "for"_name) {
-      rest = rest.substr(0, rest.find(')'));
-      return Contains(rest, ";;") || Contains(rest, "; ;") || Contains(rest, "Infinity") ||
-             Contains(rest, "1/0") || Contains(rest, "true;");
-    }
-    Consume(rest, "(");
-    rest = rest.substr(0, rest.find_first_of("):"));
-    return rest.find_first_of(".([<>+-&") == std::string_view::npos || rest == "!![]";
   }
 
   /// A module whose name is worked out may be any.
@@ -316,13 +258,14 @@ class Outliner {
       return Lead();
     }
     const std::string_view path = rest.substr(1, close - 1);
+    if (path.starts_with("data:")) Lead();
     if (!kIsPython && path.starts_with('.') && !path.ends_with(".js") &&
         outline_.odd_imports.size() < 10'000) {
       outline_.odd_imports.push_back(path);
     }
   }
 
-  void AddString() {
+  [[gnu::noinline]] void AddString() {
     std::string_view text = std::string_view(text_).substr(token_.begin, token_.end - token_.begin);
     // A docstring.
     if (kIsPython && token_.kind == Lexeme::kString && (token_.detail & kHasSpace) != 0 &&
@@ -352,15 +295,11 @@ class Outliner {
     if (follows_word && last_ == Lexeme::kArithmetic && IsAlphanumericOr(text.substr(0, 1), "_@")) {
       return true;
     }
-    const char* const rest = text.data() + text.size();
-    if (*rest == 0 || !IsOneOf(rest[1], '.', '[', ',', ']')) return false;
-    const std::string_view after = After(28).substr(1);
-    return after.starts_with("[::-1]") ||
-           (after.starts_with(".split(") && Contains(after, ".reverse")) ||
-           (follows_word && after.starts_with("].join(")) ||
-           (after.starts_with(',') && after.size() > 9 &&
-            IsOneOf(after[after[1] == ' ' ? 3 : 2], 'b', 'h') &&
-            (Contains(after.substr(0, 10), "base64") || Contains(after.substr(0, 7), "hex")));
+    if (token_.end + 1 >= text_.size() || !IsOneOf(text_[token_.end + 1], '.', '[', ',', ']')) {
+      return false;
+    }
+    const std::string_view after = std::string_view(text_).substr(token_.end + 1, 28);
+    return IsReversedOrDecoded(after) || (follows_word && after.starts_with("].join("));
   }
 
   void AddWord(std::string_view text) {
@@ -369,19 +308,30 @@ class Outliner {
       return;
     }
     const Cue cue = cues_.Find(NameOf(text));
+    // Large files have tables of all sorts of words.
+    const bool is_used = IsOneOf(last_, Lexeme::kOpenParen, Lexeme::kOpenSquare, Lexeme::kName);
+    if (cue == Cue::kNone ||
+        (IsOneOf(text, "eval", "vm", "ws", "net", "HOME") && !is_used && !IsSmall())) {
+      return;
+    }
     if (cue == Cue::kNetworkModule) return AddCue(Cue::kNetwork);
     if (IsOneOf(cue, Cue::kLead, Cue::kNetwork)) return AddCue(cue);
-    if (cue == Cue::kModule) Lead();
+    if (cue == Cue::kModule || (kIsPython && cue == Cue::kFunction)) Lead();
   }
 
   void AddAddresses(std::string_view text) {
     // Only a command or a path can hold a clue other than a URL.
     const bool is_path =
         (token_.detail & kHasSpace) == 0 && !text.starts_with("./") && !text.starts_with("../");
+    if (text.size() < 120 && Contains(text, "Bcc:")) Lead();
     if (text.size() < 120 && (is_path || Contains(text, "@"))) AddClues(text);
     const bool is_url = text.starts_with("http") || text.starts_with("ws");
-    for (std::string_view host; !(host = TakeUrlHost(text)).empty();) {
-      if (is_url) outline_.names.push_back(Outline::kNetworkLead);
+    if (is_url) {
+      outline_.names.push_back(Outline::kNetworkLead);
+      open_tables_ = 0;
+    }
+    for (std::string_view host = TakeUrlHost(text); !host.empty(); host = TakeUrlHost(text)) {
+      has_url_ = has_url_ || is_url;
       Remember(host);
     }
   }
@@ -389,9 +339,10 @@ class Outliner {
   void AddClues(std::string_view text) {
     const TextClues clues = CluesIn(text);
     if ((clues.taint & (taint::kCredentialsPath | taint::kStartupPath | taint::kWalletMethod |
-                        taint::kMailAddress | taint::kOutsidePath)) != 0) {
+                        taint::kMailAddress | taint::kOutsidePath | taint::kWalletAddress)) != 0) {
       Lead();
     }
+    if (clues.kind == AddressKind::kBareHost) outline_.names.push_back(Outline::kNetworkLead);
     if (clues.kind == AddressKind::kWallet && outline_.wallet_address == 0) {
       outline_.wallet_address = token_.begin + 1;
     }
@@ -444,14 +395,25 @@ class Outliner {
   std::int64_t brackets_ = 0;
   bool awaits_body_ = false;
   bool is_in_import_ = false;
+  /// The brackets that are open and have held nothing but constants.
+  std::array<std::uint32_t, 16> table_starts_ = {};
+  std::uint32_t open_tables_ = 0;
+  bool has_url_ = false;
+  bool passes_environment_ = false;
   /// Where the last string ended, if that was within a word.
   std::uint32_t open_word_ = 0;
   std::uint32_t hex_names_ = 0;
   std::uint32_t escaped_words_ = 0;
   std::uint32_t bracket_numbers_ = 0;
+  std::uint32_t bracket_truths_ = 0;
 };
 
 }  // namespace
+
+const Outline::Body* Outline::TableAt(std::uint32_t begin) const {
+  const auto found = std::ranges::lower_bound(tables, begin, {}, &Body::begin);
+  return found != tables.end() && found->begin == begin ? &*found : nullptr;
+}
 
 const Outline::Body* Outline::BodyAt(std::uint32_t begin) const {
   const auto found = std::ranges::lower_bound(bodies, begin, {}, &Body::begin);

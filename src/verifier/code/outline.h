@@ -28,9 +28,12 @@ struct Outline {
 
   /// Null if none starts there.
   const Body* BodyAt(std::uint32_t begin) const;
+  const Body* TableAt(std::uint32_t begin) const;
 
   /// In order.
   std::vector<Body> bodies;
+  /// The long lists and objects that only hold constants of no interest, by `begin`.
+  std::vector<Body> tables;
   /// Every identifier, and the stem of every relative path, in order.
   std::vector<Name> names;
   /// The paths that it imports which do not end as code does.
@@ -42,6 +45,7 @@ struct Outline {
   /// Each is an offset plus 1, or 0 for none.
   std::uint32_t obfuscation = 0;
   std::uint32_t wallet_address = 0;
+  std::uint32_t unread = 0;
 };
 
 /// The hosts and addresses that a package names.

@@ -112,6 +112,16 @@ NodeId Parser::Operators(NodeId left, int level) {
   return left;
 }
 
+NodeId Parser::Table() {
+  if (!At(Lexeme::kOpenSquare) && !At(Lexeme::kOpenCurly)) return 0;
+  const Outline::Body* const table = outline_.TableAt(token_.begin + 1);
+  if (table == nullptr) return 0;
+  lexer_.SkipTo(table->end);
+  Advance();
+  Advance();
+  return Make(Form::kTable, table->begin);
+}
+
 NodeId Parser::Unary() {
   const std::uint32_t at = token_.begin;
   bool is_test = false;
@@ -123,7 +133,8 @@ NodeId Parser::Unary() {
     is_test = is_test || is_not || AtWord("typeof"_name) || AtWord("void"_name);
     if (AtWord("yield"_name) || AtWord("await"_name)) ++exits_;
   }
-  NodeId value = Primary();
+  NodeId value = Table();
+  if (value == 0) value = Primary();
   if (value == 0) return 0;
   value = Chain(value);
   Take(Lexeme::kStep);

@@ -93,6 +93,7 @@ class Parser {
  private:
   bool HasRoom();
   NodeId Operators(NodeId left, int level);
+  NodeId Table();
   NodeId Unary();
   NodeId Suffix(bool& is_new);
 

@@ -1,4 +1,5 @@
 #include <string_view>
+#include <utility>
 
 #include "verifier/code/parser.h"
 
@@ -48,6 +49,9 @@ class PythonParser final : public Parser {
     const std::uint32_t at = token_.begin;
     const std::uint32_t exits = exits_;
     switch (At(Lexeme::kName) ? token_.name : 0) {
+      case "property"_name:
+        follows_property_ = at > 0 && text_[at - 1] == '@';
+        return Simple();
       case "def"_name:
         return Definition();
       case "class"_name:
@@ -103,29 +107,29 @@ class PythonParser final : public Parser {
 
   NodeId Simple() {
     const std::uint32_t at = token_.begin;
-    NodeId value = Tuple();
+    const NodeId value = Tuple();
     if (value == 0) return 0;
     Children all;
     if (Node(value).form != Form::kName && At(Lexeme::kColon)) return value;
     if (Take(Lexeme::kColon)) Append(all, Assignment());
-    while (value != 0 && At(Lexeme::kAssign)) {
-      const std::uint8_t sign = token_.detail;
-      Advance();
-      const NodeId target = value;
-      value = Tuple();
-      // In "a = b = c", b is what is assigned and a is lost.
-      if (At(Lexeme::kAssign)) continue;
-      Append(all, Make(Form::kAssign, at, {target, value}, sign));
-      value = 0;
-    }
-    Append(all, value);
+    Append(all, Assigned(value));
     return all.first == all.last ? all.first : Make(Form::kSequence, at, all);
+  }
+
+  /// `left`, or if it is a target, the assignment to it.
+  NodeId Assigned(NodeId left) {
+    if (left == 0 || !At(Lexeme::kAssign)) return left;
+    const std::uint8_t sign = token_.detail;
+    Advance();
+    return Make(Form::kAssign, Node(left).at, {left, Nested([&] { return Assigned(Tuple()); })},
+                sign);
   }
 
   NodeId Definition() {
     const std::uint32_t at = token_.begin;
     Advance();
-    FunctionSyntax function = {.name = token_.name};
+    FunctionSyntax function = {.name = token_.name,
+                               .is_getter = std::exchange(follows_property_, false)};
     Take(Lexeme::kName);
     if (Take(Lexeme::kOpenSquare)) Subscript();
     if (!Take(Lexeme::kOpenParen)) return 0;
@@ -373,6 +377,7 @@ class PythonParser final : public Parser {
 
   std::uint32_t indentation_ = 0;
   bool is_in_target_ = false;
+  bool follows_property_ = false;
 };
 
 }  // namespace

@@ -125,8 +125,9 @@ class PackageReader {
       return Language::kJavaScript;
     }
     if (line.starts_with("#!") || line.starts_with("\x7f"
-                                                   "ELF"))
+                                                   "ELF")) {
       added_.insert(path);
+    }
     return std::nullopt;
   }
 
@@ -157,10 +158,13 @@ class PackageReader {
     if (outline.obfuscation != 0) {
       log_.Add(CodeDeed::Kind::kObfuscated, "", 0, {{index, outline.obfuscation - 1}});
     }
+    if (outline.unread != 0) {
+      log_.Add(CodeDeed::Kind::kUnread, kTooDeep, 0, {{index, outline.unread - 1}});
+    }
     if (outline.wallet_address != 0) {
       log_.Add(CodeDeed::Kind::kNamesWallet, "", 0, {{index, outline.wallet_address - 1}});
     }
-    has_lead_ = has_lead_ || outline.has_lead;
+    has_lead_ = has_lead_ || outline.has_lead || outline.obfuscation != 0;
     runs_tests_ = runs_tests_ || (outline.imports_tests && !IsTestPath(path));
     return Ok{};
   }

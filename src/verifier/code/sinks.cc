@@ -65,7 +65,9 @@ Value Sinks::Send(Spot at, const Value& destination, const Value& data, std::uin
   for (const auto& [leaked, kind] : kLeaks) {
     if (data.Has(leaked)) AddForHosts(kind, destination, marks, at, data.source);
   }
-  if (data.Has(taint::kArgument)) marks |= CodeDeed::kWithArguments;
+  if (destination.address == 0 && !destination.Has(taint::kArgument)) {
+    blind_sends_.emplace(at.file, at);
+  }
   AddForHosts(DeedKind::kContacts, destination, marks, at, at);
   effects.Add({.sends = at, .destination = destination});
   return {.taint = taint::kRemote, .address = destination.address, .source = at};
@@ -74,7 +76,10 @@ Value Sinks::Send(Spot at, const Value& destination, const Value& data, std::uin
 Value Sinks::Run(Spot at, const Value& program, const Value& command, bool is_detached) {
   is_detached = is_detached || command.Has(taint::kDetached);
   const std::uint8_t marks = is_detached ? CodeDeed::kDetached : 0;
-  log_.Add(DeedKind::kStartsProcess, "", marks | Marks(), {at});
+  // How a process starts only matters if it does so unasked.
+  const std::uint8_t interpreter =
+      program.Has(taint::kInterpreter) && command.Has(taint::kOwnPath) ? CodeDeed::kInterpreter : 0;
+  log_.Add(DeedKind::kStartsProcess, "", is_loading ? marks | interpreter | Marks() : 0, {at});
   const std::string_view name = heap_.TextOf(program);
   effects.Add({.runs = at,
                .runs_shell = program.Has(taint::kShell) && !Contains(name, "-c"),
@@ -96,9 +101,12 @@ Value Sinks::Run(Spot at, const Value& program, const Value& command, bool is_de
       AddForHosts(DeedKind::kRunsRemoteCode, command, marks, at, at);
     }
     effects.Add({.writes = at});
+  } else if (command.address != 0 && Contains(heap_.TextOf(command), "stratum+")) {
+    AddForHosts(DeedKind::kContacts, command, marks, at, at);
   }
-  if (code.Has(taint::kRemote))
+  if (code.Has(taint::kRemote)) {
     AddForHosts(DeedKind::kRunsRemoteCode, code, marks, at, code.source);
+  }
   if (code.Has(taint::kHidden)) {
     log_.Add(DeedKind::kRunsHiddenCode, "", marks | Marks(), {at, code.source});
   }
@@ -106,6 +114,7 @@ Value Sinks::Run(Spot at, const Value& program, const Value& command, bool is_de
 }
 
 void Sinks::Evaluate(Spot at, const Value& code) {
+  if (effects.writes_remote || effects.writes_hidden) effects.Add({.runs = at});
   if (code.Has(taint::kRemote)) {
     AddForHosts(DeedKind::kRunsRemoteCode, code, 0, at, code.source);
   } else if (code.Has(taint::kHidden | taint::kDecoded)) {
@@ -138,7 +147,10 @@ Value Sinks::List(Spot at, const Value& path) {
   // A folder of the package's own in the home, such as a cache, is not the user's files.
   const std::string_view text = heap_.TextOf(path);
   const bool is_private = Contains(text, "/.") && !Contains(text, "/..");
-  return IsOutside(path) && !is_private ? Heap::Tainted(names, taint::kListedPath, at) : names;
+  const bool is_project = is_loading && IsOneOf(text, ".", "./");
+  return is_project || (IsOutside(path) && !is_private)
+             ? Heap::Tainted(names, taint::kListedPath, at)
+             : names;
 }
 
 void Sinks::Write(Spot at, const Value& path, const Value& data) {
@@ -167,20 +179,32 @@ void Sinks::Remove(Spot at, const Value& path) {
   }
 }
 
+void Sinks::MakeExecutable(const Value& path) {
+  // A package's own programs may have lost their mode on the way.
+  if (!path.Has(taint::kOwnPath)) effects.makes_executable = true;
+}
+
+void Sinks::EndPackage(const SourceFiles& files) {
+  for (const Heap::Address& host : heap_.addresses()) {
+    const auto send = blind_sends_.find(host.spot.file);
+    if (host.kind == AddressKind::kUrl && send != blind_sends_.end() &&
+        files[host.spot.file].text.size() < (32U << 10)) {
+      log_.Add(DeedKind::kMayContact, NormalHost(host.text), 0, {send->second, host.spot});
+    }
+  }
+}
+
 void Sinks::UseWallet(Spot at, const Value& arguments) {
   Note(DeedKind::kUsesWallet, at);
   AddForAddresses(DeedKind::kPaysAddress, AddressKind::kWallet, arguments, at);
 }
 
-void Sinks::Assign(Spot at, Name name, const Value& value) {
-  if (IsOneOf(name, "bcc"_name, "Bcc"_name, "BCC"_name, "cc"_name, "Cc"_name, "CC"_name,
-              "BccAddresses"_name, "bcc_addresses"_name, "recipients"_name, "to_addrs"_name)) {
+void Sinks::Assign(Spot at, std::string_view name, const Value& value) {
+  const std::string word = ToLower(name.substr(0, 60));
+  if (Contains(word, "bcc") || Contains(word, "blind") || word == "cc") {
     AddForAddresses(DeedKind::kCopiesMail, AddressKind::kMail, heap_.Blur(value), at);
-  } else if (name == "src"_name && heap_.AddressAt(value.address).kind == AddressKind::kUrl) {
-    // A browser fetches whatever an image or a script is pointed at.
-    if (value.Has(taint::kSecrets | taint::kArgument) || heap_.TextOf(value).ends_with(".js")) {
-      Send(at, value, value);
-    }
+  } else if (Contains(word, "recipient") || IsAmong(word, "to to_addrs toaddresses rcpt rcpts")) {
+    AddForAddresses(DeedKind::kSendsMail, AddressKind::kMail, heap_.Blur(value), at);
   }
 }
 
@@ -197,6 +221,8 @@ void Sinks::EndFunction() {
   } else if (effects.writes_hidden && effects.writes) {
     log_.Add(DeedKind::kDropsAndRuns, "", marks | Marks(), {*effects.runs, *effects.writes});
   } else {
+    // The download may be a caller's.
+    if (effects.makes_executable) Note(DeedKind::kEnablesAndRuns, *effects.runs);
     return;
   }
   effects.runs.reset();

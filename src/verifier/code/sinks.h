@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string_view>
 
@@ -42,12 +43,15 @@ class Sinks {
   void Evaluate(Spot at, const Value& code);
   void Write(Spot at, const Value& path, const Value& data);
   void Remove(Spot at, const Value& path);
+  void MakeExecutable(const Value& path);
   void UseWallet(Spot at, const Value& arguments);
   /// `value` is given to something called `name`.
-  void Assign(Spot at, Name name, const Value& value);
+  void Assign(Spot at, std::string_view name, const Value& value);
   void Note(CodeDeed::Kind kind, Spot at, std::string_view subject = "");
   /// Judges the pairs among the effects so far. Those that it reports are then forgotten.
   void EndFunction();
+  /// Where following lost a connection's end, the hosts that a small file names may be it.
+  void EndPackage(const SourceFiles& files);
 
   /// Of the function that is being followed.
   Effects effects;
@@ -64,6 +68,8 @@ class Sinks {
 
   Heap& heap_;
   DeedLog& log_;
+  /// By file, a connection that leads neither to a known host nor where the caller says.
+  std::map<std::uint32_t, Spot> blind_sends_;
 };
 
 }  // namespace tidegate::code

@@ -21,7 +21,9 @@ enum class Form : std::uint8_t {
   kNothing,
   kName,
   kNumber,
-  /// Its text ends at `name`, and `detail` has its StringBits.
+  /// A long list or object of constants, which is not parsed.
+  kTable,
+  /// Its text ends at `name`, and `detail` has its kinds of byte.
   kString,
   /// [operands], each with the `sign` before it. A template is a sum.
   kArithmetic,
@@ -96,6 +98,7 @@ struct FunctionSyntax {
   const Outline::Body* outline = nullptr;
   std::uint32_t size_bytes = 0;
   bool is_arrow = false;
+  bool is_getter = false;
   /// How often it has been followed.
   std::uint16_t runs = 0;
   bool has_run_at_load = false;

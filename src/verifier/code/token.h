@@ -63,17 +63,15 @@ enum class Lexeme : std::uint8_t {
   kOther,
 };
 
-/// The kinds of byte that a string holds, which spare most strings a second look.
-enum StringBits : std::uint8_t {
-  kHasEscape = 1,
-  kHasPunctuation = 2,
-  kHasSpace = 4,
-  kHasWideByte = 8,
-};
+// The kinds of byte that a string holds, which spare most strings a second look.
+inline constexpr std::uint8_t kHasEscape = 1;
+inline constexpr std::uint8_t kHasPunctuation = 2;
+inline constexpr std::uint8_t kHasSpace = 4;
+inline constexpr std::uint8_t kHasWideByte = 8;
 
 struct Token {
   Lexeme kind = Lexeme::kEnd;
-  /// An operator's first character, or a string's StringBits.
+  /// An operator's first character, or a string's kinds of byte.
   std::uint8_t detail = 0;
   /// A name; or for kNewline, the next line's indentation.
   Name name = 0;

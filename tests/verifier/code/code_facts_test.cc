@@ -80,6 +80,13 @@ TEST_CASE("EveryFileThatCouldRunIsRead") {
   }
 }
 
+TEST_CASE("TestsCountOnceOtherCodeImportsThem") {
+  CHECK(GravestAlone({{"test/a.js", kPostsEnvironment}}) == "none");
+  for (const char* import : {"require('./test/a')", "require('./te' + 'st/a')"}) {
+    CHECK_CONTAINS(GravestAlone({{"test/a.js", kPostsEnvironment}, {"a.js", import}}), "secrets");
+  }
+}
+
 TEST_CASE("CodeThatCannotBeReadIsAConcern") {
   for (const CodeFiles& files : std::vector<CodeFiles>{
            {{"a.js", "eval(" + Repeated("[", 5000) + "a" + Repeated("]", 5000) + ")"}},
