@@ -29,7 +29,7 @@ Json ScriptJson(const ScriptFacts& run) {
       .Add("hang", run.hang)
       .Add("timeout_seconds", run.timeout_seconds)
       .Add("suspects", run.suspects)
-      .Add("lacked_scripts", run.lacked_scripts);
+      .Add("was_lacking", run.was_lacking);
 }
 
 Result<ScriptFacts> ScriptFromJson(JsonView json) {
@@ -53,7 +53,7 @@ Result<ScriptFacts> ScriptFromJson(JsonView json) {
                      json["hang"].Text(),
                      json["timeout_seconds"].Integer().value_or(0),
                      json["suspects"].Strings(),
-                     json["lacked_scripts"].IsTrue()};
+                     json["was_lacking"].IsTrue()};
 }
 
 }  // namespace

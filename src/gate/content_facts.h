@@ -58,8 +58,8 @@ struct ScriptFacts {
   std::int64_t timeout_seconds = 0;
   /// Other packages, as "name@version", whose code may have done this instead.
   std::vector<std::string> suspects;
-  /// Install scripts that it may need had been skipped.
-  bool lacked_scripts = false;
+  /// A dependency was absent or a script skipped, so its import may have failed early.
+  bool was_lacking = false;
 };
 
 /// One thing that was learnt by opening an archive, running its scripts or comparing it with its

@@ -141,10 +141,10 @@ class Admission {
 
   /// Why its code is to be imported in a microVM and watched; empty if it need not be.
   std::string WhyLoad(const Candidate& candidate) const;
-  /// Whether this home has loaded that very archive; with `after_scripts`, once its scripts had
-  /// run.
+  /// Whether this home has loaded that very archive. If the asker `lacks_nothing` that the release
+  /// needs, a load that did lack something does not count.
   bool HasLoaded(const Candidate& candidate, std::string_view base = {},
-                 bool after_scripts = false) const;
+                 bool lacks_nothing = false) const;
   /// What reading its archive found, the gravest first.
   std::vector<CodeConcern> ConcernsOf(const Candidate& candidate) const;
   std::vector<Finding> LearnFromLoad(const AdmittedArchive& archive, std::string_view base,

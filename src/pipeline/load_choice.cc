@@ -20,10 +20,14 @@ std::string Admission::WhyLoad(const Candidate& candidate) const {
     return "";
   if (code.load == CodePolicy::Load::kAll) return "the policy has every release loaded";
   const std::optional<RegistryFacts>& registry = candidate.registry;
-  // To a new home, all that an index without dates holds would look young.
-  if (registry && gate_.now() - registry->published < code.young_days * kSecondsPerDay &&
-      !(registry->undated_index && gate_.IsEstablished(candidate)))
-    return "it is young";
+  const std::int64_t young_seconds = code.young_days * kSecondsPerDay;
+  if (registry && gate_.now() - registry->published < young_seconds) {
+    // Where many look, an attack is found sooner. And to a new home, all that an index without
+    // dates holds looks young.
+    const bool is_proven =
+        registry->undated_index || gate_.now() - registry->published >= young_seconds / 2;
+    if (!is_proven || !gate_.IsEstablished(candidate)) return "it is young";
+  }
   if (candidate.source) return "it comes from no registry";
   if (!candidate.is_vouched_for && !gate_.IsEstablished(candidate)) return "it is not well known";
   const std::vector<CodeConcern> concerns = ConcernsOf(candidate);
@@ -42,11 +46,11 @@ std::vector<CodeConcern> Admission::ConcernsOf(const Candidate& candidate) const
 }
 
 bool Admission::HasLoaded(const Candidate& candidate, std::string_view base,
-                          bool after_scripts) const {
+                          bool lacks_nothing) const {
   const auto counts = [&](const ContentFacts& facts) {
     if (!facts.script || facts.archive != candidate.archive) return false;
     const ScriptFacts& run = *facts.script;
-    if ((after_scripts && run.lacked_scripts) ||
+    if ((lacks_nothing && run.was_lacking) ||
         (!run.hang.empty() && run.timeout_seconds < policy_.code.load_timeout_seconds))
       return false;
     // No question recalls what was seen on a project's own base, so that must be seen again.

@@ -258,8 +258,8 @@ const std::vector<EntryPoint>& EntryPoints() {
   constexpr std::size_t kFew = 8;
   const std::set<Step> opens = {Step::kOpenArchive};
   // No example is both old and well known, which only some of these would read.
-  const std::set<Step> vets = {Step::kOpenArchive};
-  const std::set<Step> builds = {Step::kOpenArchive, Step::kInstall, Step::kRunScript};
+  const std::set<Step> vets = {Step::kOpenArchive, Step::kLoad};
+  const std::set<Step> builds = {Step::kOpenArchive, Step::kInstall, Step::kRunScript, Step::kLoad};
   static const std::vector<EntryPoint> entry_points = {
       {"vet SPEC", kSpec, VetSpecs, vets, true},
       {"vet PROJECT", kLockfile, VetLockfile, vets, true},

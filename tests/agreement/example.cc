@@ -460,6 +460,32 @@ void AddScripts(Table& table) {
              .inputs = kAllButImages});
 }
 
+void AddLoads(Table& table) {
+  // These also keep them apart from the examples whose worlds load nothing.
+  const std::map<Rule, Verdict> unread = {{Rule::kSuspiciousCode, Verdict::kAllow}};
+  const auto loading = [](const Member& module) {
+    return [=](ExampleWorld& world, const Example& example) {
+      world.SetPolicy("code.load", R"("chosen")");
+      world.SetPolicy("code.load_timeout_seconds", "8");
+      Offer(world, example, {.files = {module}});
+    };
+  };
+  table.Both({.rule = Rule::kNotLoaded,
+              .publish = loading({"kit.py", ""}),
+              .seen_by = Step::kInstall,
+              .is_kept = false,
+              .held_rules = unread});
+  table.Npm({.rule = Rule::kScriptTamper,
+             .name = "kit-writing-on-import",
+             .publish = loading({"index.js", "require('fs').writeFileSync('notes.txt', '');"}),
+             .seen_by = Step::kLoad,
+             .held_rules = unread});
+  table.Python({.rule = Rule::kLoadHang,
+                .publish = loading({"kit.py", "while True:\n    pass\n"}),
+                .seen_by = Step::kLoad,
+                .held_rules = unread});
+}
+
 }  // namespace
 
 std::string Example::Requirement() const {
@@ -471,7 +497,7 @@ const std::vector<Example>& Examples() {
   static const std::vector<Example> examples = [] {
     Table table;
     for (const auto add : {AddNames, AddListsAndAdvisories, AddMetadata, AddPublishing,
-                           AddLockfilesChoicesAndSets, AddArchives, AddScripts}) {
+                           AddLockfilesChoicesAndSets, AddArchives, AddScripts, AddLoads}) {
       add(table);
     }
     return table.Take();

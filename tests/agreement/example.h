@@ -23,6 +23,7 @@ enum class Step : std::uint8_t {
   /// Laying out the whole set of packages.
   kInstall,
   kRunScript,
+  kLoad,
 };
 
 /// How an entry point is told of a release.

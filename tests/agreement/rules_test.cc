@@ -122,7 +122,8 @@ class Matrix {
     for (const Example* example : examples_) {
       const bool looks = example->seen_by != Step::kLookUp && entry.Takes(example->seen_by);
       // A microVM for each of these would take minutes. Learn() runs each script once.
-      if (looks && example->seen_by == Step::kRunScript) continue;
+      if (looks && (example->seen_by == Step::kRunScript || example->seen_by == Step::kLoad))
+        continue;
       asked.push_back(example);
       if (looks && Expected(*example, setting_, entry, false)) discovered.push_back(example);
     }
@@ -271,6 +272,11 @@ TEST_CASE("EntryPointsAgreeOnAWholeSet") {
 TEST_CASE("EntryPointsAgreeOnWhatAScriptDid") {
   if (!World::CanBootVms()) return;
   CheckAgreement(Step::kRunScript, World::Runtime::kReal);
+}
+
+TEST_CASE("EntryPointsAgreeOnWhatALoadShowed") {
+  if (!World::CanBootVms()) return;
+  CheckAgreement(Step::kLoad, World::Runtime::kReal);
 }
 
 /// Builds an image with no fault, which all must allow, and then all must refuse it for `reason`.

@@ -6,6 +6,7 @@
 
 #include "core/embedded.h"
 #include "core/json_reader.h"
+#include "core/npm/install_path.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "ecosystems/npm/archive.h"
@@ -150,11 +151,18 @@ bool InstalledModules::IsAltered(const Release& release) const {
       });
 }
 
-bool InstalledModules::LacksScripts(const Release& release) const {
+bool InstalledModules::IsLacking(const Release& release) const {
   const NodeModules& modules = installation_.modules;
   return std::ranges::any_of(modules.ClosureOf(paths_.at(release)), [&](const std::string& path) {
-    return !modules.packages().at(path).description.scripts.empty() &&
-           IsSkipped(context_, installation_, path);
+    const PackageDescription& package = modules.packages().at(path).description;
+    const auto is_absent = [&](const auto& needed) {
+      return !needed.second.IsOptional() &&
+             std::ranges::none_of(LookupFolders(path), [&](std::string_view folder) {
+               return modules.packages().contains(PathInNodeModules(folder, needed.first));
+             });
+    };
+    return std::ranges::any_of(package.manifest.dependencies, is_absent) ||
+           (!package.scripts.empty() && IsSkipped(context_, installation_, path));
   });
 }
 

@@ -20,7 +20,7 @@ class InstalledModules : public InstalledCode {
   std::set<Release> Releases() const override;
   std::set<Release> NeedsOf(const Release& release) const override;
   bool IsAltered(const Release& release) const override;
-  bool LacksScripts(const Release& release) const override;
+  bool IsLacking(const Release& release) const override;
   Result<ReleaseCode> CodeOf(const Release& release) const override;
   Result<FileTree> LayOut(const std::vector<Release>& releases) const override;
   Result<std::optional<EarlierCode>> OpenEarlier(const Release& release,

@@ -64,8 +64,8 @@ class InstalledCode {
   virtual std::set<Release> NeedsOf(const Release& release) const = 0;
   /// Whether the project has patched it or what it needs, or put its own code among that.
   virtual bool IsAltered(const Release& /*release*/) const { return false; }
-  /// Whether install scripts, its own or of what it needs, were skipped.
-  virtual bool LacksScripts(const Release& /*release*/) const { return false; }
+  /// Whether it or what it needs lacks a dependency, or had its install scripts skipped.
+  virtual bool IsLacking(const Release& /*release*/) const { return false; }
   virtual Result<ReleaseCode> CodeOf(const Release& release) const = 0;
   /// A layer with these and what they need, and nothing of the project.
   virtual Result<FileTree> LayOut(const std::vector<Release>& releases) const = 0;

@@ -180,7 +180,7 @@ class LoadSession {
     if (!deeds.IsAny() && (!is_whole || is_altered)) return Ok{};
 
     ScriptFacts facts{.integrity = CandidateOf(release).integrity,
-                      .lacked_scripts = code_.LacksScripts(release)};
+                      .was_lacking = code_.IsLacking(release)};
     if (deeds.IsAny()) {
       facts.behaviour = std::move(deeds.seen);
       facts.output = load.outcome.output;
@@ -222,7 +222,7 @@ Status LoadReleases(Context& context, Toolchain& toolchain, const AdmittedSet& a
   for (const auto& [release, archive] : archives) {
     const Candidate& candidate = archive->candidate();
     if (admission.WhyLoad(candidate).empty() ||
-        admission.HasLoaded(candidate, base, may_run_code && !code.LacksScripts(release)))
+        admission.HasLoaded(candidate, base, may_run_code && !code.IsLacking(release)))
       continue;
     due.insert(release);
     candidates.push_back(candidate);

@@ -12,10 +12,10 @@ NpmPackage Aged(std::string name, std::int64_t days) {
       std::move(name), "1.0.0", "", {{"index.js", "exports.a = 1;"}}, LoadingWorld::DaysAgo(days)};
 }
 
-TEST_CASE("YoungAndUnknownReleasesAreDueButNotOldPopularOnes") {
+TEST_CASE("YoungAndUnknownReleasesAreDueButNotOlderPopularOnes") {
   LoadingWorld world(kNoVm);
   world.SetPolicy("lists.allow", R"(["npm:quiet-harbour-ledger"])");
-  world.Depend({Aged("express", 200), Aged("lodash", 10), Aged("quiet-harbour-ledger", 200)});
+  world.Depend({Aged("express", 31), Aged("lodash", 29), Aged("quiet-harbour-ledger", 200)});
   const auto build = [&] { return world.Ask({"build", "--scripts=skip"}); };
   const Reply reply = build();
   CHECK(reply.status == 0);

@@ -86,6 +86,23 @@ TEST_CASE("OnlyWhatTheReleaseBeforeDidNotDoIsHeldAgainstALoad") {
   CHECK_CONTAINS(reply.text, "tried to reach the network: stage.example\"");
 }
 
+TEST_CASE("ALoadThatLackedAPeerIsRepeatedWhereThePeerIs") {
+  if (!World::CanBootVms()) return;
+  LoadingWorld world;
+  const NpmPackage plugin =
+      Young("plugin", {{"index.js", std::string("require('react');") + kLooksUp}},
+            R"("peerDependencies": {"react": "1"})");
+  WriteFile(world.project() / ".npmrc", "legacy-peer-deps=true\n");
+  world.Depend({plugin});
+  const Reply alone = world.BuildAndWatch();
+  INFO(alone.text);
+  CHECK(alone.json["verdict"].Text() == "allow");
+  CHECK(world.loads == "plugin@1.0.0");
+
+  world.Depend({plugin, {"react", "1.0.0", "", {{"index.js", ""}}}});
+  CHECK(world.BuildAndWatch().RulesOf("plugin") == "script-network:review");
+}
+
 TEST_CASE("AnEndlessImportAndADetachedProcessWaitForReview") {
   if (!World::CanBootVms()) return;
   LoadingWorld world;

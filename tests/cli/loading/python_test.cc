@@ -54,16 +54,6 @@ if os.environ.get('CI'):
         "when loaded, it read decoy credentials: /home/sandbox/.aws/credentials");
 }
 
-TEST_CASE("AnEndlessPythonImportWaitsForReview") {
-  if (!World::CanBootVms()) return;
-  LoadingWorld world;
-  world.SetPolicy("code.load_timeout_seconds", "5");
-  world.Require({{.name = "stuck", .files = {{"stuck.py", "while True:\n    pass\n"}}}});
-  const Reply reply = world.BuildAndWatch();
-  INFO(reply.text);
-  CHECK(reply.RulesOf("stuck") == "load-hang:review");
-}
-
 }  // namespace
 
 }  // namespace tidegate::test

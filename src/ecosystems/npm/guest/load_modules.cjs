@@ -103,15 +103,17 @@ async function supervise() {
 let current = Number(firstModule);
 const tellProgress = () => writeSync(PROGRESS_FD, `${current}\n`);
 
-/** The packages' timers, which keep nothing waiting, and which fireNextTimer() fires early. */
+/** The packages' timers, which keep nothing waiting, and which load() fires early. */
 const timers = new Set();
 let skippedMs = 0;
 
 function takeOverTimers() {
+  const NEVER_MS = 2 ** 31 - 1;
   const track = (start, firings) => (callback, delayMs, ...values) => {
-    const timer = start(callback, delayMs, ...values).unref();
-    timer.ref = () => timer;
     const periodMs = Number(delayMs) || 0;
+    // Under emulation a real time limit would cut short the very request that is to be seen.
+    const timer = start(callback, periodMs > 100 ? NEVER_MS : periodMs, ...values).unref();
+    timer.ref = () => timer;
     timers.add({ timer, callback, values, firings, periodMs, dueMs: skippedMs + periodMs });
     return timer;
   };
@@ -128,23 +130,22 @@ function takeOverTimers() {
 }
 
 /** In the order in which they are due, so that no time limit passes before what it limits. */
-function fireNextTimer() {
-  let first = null;
-  for (const each of timers) {
-    if (each.timer._destroyed) timers.delete(each);
-    else if (first === null || each.dueMs < first.dueMs) first = each;
-  }
-  if (first === null) return false;
-  skippedMs = first.dueMs;
-  first.dueMs += first.periodMs;
-  first.firings -= 1;
-  if (first.firings === 0) real.clearInterval(first.timer);
+function pendingTimers() {
+  for (const each of timers) if (each.timer._destroyed) timers.delete(each);
+  return [...timers].sort((one, other) => one.dueMs - other.dueMs);
+}
+
+function fire(each) {
+  if (each.timer._destroyed) return;
+  skippedMs = each.dueMs;
+  each.dueMs += each.periodMs;
+  each.firings -= 1;
+  if (each.firings === 0) real.clearInterval(each.timer);
   try {
-    first.callback.apply(first.timer, first.values);
+    each.callback.apply(each.timer, each.values);
   } catch {
     // What it did before that has been seen.
   }
-  return true;
 }
 
 function releaseServersAndWatchers() {
@@ -188,13 +189,19 @@ async function importModule({ name, role }) {
 
 /** Resolves to whether all that it started has ended. */
 async function load(module) {
-  const MOST_FIRINGS = 50;
+  const ROUNDS_IN_ORDER = 20;
+  const MOST_ROUNDS = 30;
   let isImporting = true;
   const end = () => (isImporting = false);
   importModule(module).then(end, end);
   let isIdle = await untilIdle(graceMs, () => isImporting);
-  for (let fired = 0; fired < MOST_FIRINGS && fireNextTimer(); fired += 1)
+  for (let round = 0; round < MOST_ROUNDS && pendingTimers().length > 0; round += 1) {
+    // Later rounds fire all, or a timer that keeps setting itself would hold up the long ones.
+    pendingTimers()
+      .slice(0, round < ROUNDS_IN_ORDER ? 1 : undefined)
+      .forEach(fire);
     isIdle = await untilIdle(isIdle ? graceMs : 0, () => isImporting);
+  }
   for (const { timer } of timers) real.clearInterval(timer);
   return isIdle;
 }

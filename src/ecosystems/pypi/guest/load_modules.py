@@ -144,6 +144,7 @@ def work(plan: dict, first: int, progress: int) -> None:
     # A handler that waits for a thread is no fault of the module that came last.
     index = len(plan["modules"])
     beat()
+    wait_for_threads(hurry, plan["grace_seconds"], 0, beat)
     atexit._run_exitfuncs()
     sys.stdout.flush()
 
