@@ -263,6 +263,7 @@ class CommandScan {
       if (word == "tcp"_name && before_ == "dev"_name) {
         found_ |= taint::kDownloader | taint::kPipesToShell;
       }
+      if (InstallsFromUrl(word)) found_ |= taint::kDownloader | taint::kPipesToShell;
       if (word == "~"_name && (ending == '/' || words_ > 0)) found_ |= taint::kOutsidePath;
       if (ending != '/') AddCommand(word);
       before_ = word;
@@ -272,6 +273,14 @@ class CommandScan {
     has_syntax_ = has_syntax_ || IsOneOf(ending, '|', '>');
   }
 
+  /// A package manager runs what it installs. The URL of an index is not a package.
+  bool InstallsFromUrl(Name word) const {
+    return is_installing_ && words_ < 8 &&
+           IsOneOf(word, "https:"_name, "http:"_name, "git+https:"_name) &&
+           !IsOneOf(before_, "--index-url"_name, "--extra-index-url"_name, "--find-links"_name,
+                    "--registry"_name, "-i"_name, "-f"_name);
+  }
+
   void AddCommand(Name word) {
     const Taint command = starts_command_ ? TaintOfCommandWord(word) : 0;
     if ((found_ & taint::kDownloader) != 0 &&
@@ -279,6 +288,8 @@ class CommandScan {
       found_ |= taint::kPipesToShell;
     }
     found_ |= command;
+    is_installing_ =
+        is_installing_ || (words_ > 0 && IsOneOf(word, "install"_name, "i"_name, "add"_name));
     starts_command_ = IsOneOf(word, "sudo"_name, "nohup"_name, "-c"_name, "-Command"_name);
   }
 
@@ -287,6 +298,7 @@ class CommandScan {
   int words_ = 0;
   bool starts_command_ = true;
   bool has_syntax_ = false;
+  bool is_installing_ = false;
 };
 
 std::string_view MailAddressIn(std::string_view text) {
@@ -341,6 +353,13 @@ std::string_view BareHostIn(std::string_view text, bool is_command) {
 bool IsIpAddress(std::string_view host) {
   return !host.empty() && IsDigit(host.back()) && std::ranges::count(host, '.') == 3 &&
          host.find_first_not_of("0123456789.") == std::string_view::npos;
+}
+
+bool IsNamedLikeData(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::size_t dot = name.rfind('.');
+  return dot != std::string_view::npos && IsAlphanumericOr(name.substr(dot), ".") &&
+         dot + 1 < name.size() && !IsAmong(name.substr(dot + 1), "js cjs mjs ts json node py");
 }
 
 std::string NormalHost(std::string_view host) {

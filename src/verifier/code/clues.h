@@ -30,6 +30,8 @@ TextClues CluesIn(std::string_view text);
 std::string_view TakeUrlHost(std::string_view& text);
 /// In lower case, and without "www.".
 std::string NormalHost(std::string_view host);
+/// Whether a path ends in an extension that is not one of code.
+bool IsNamedLikeData(std::string_view path);
 bool IsIpAddress(std::string_view host);
 /// Whether a variable of the environment is named like a secret.
 bool IsTokenName(std::string_view name);

@@ -247,7 +247,7 @@ std::string_view WordsFor(Did kind) {
       "contacts {}",
       "may contact {}",
       "runs code that it keeps encoded",
-      "runs text that it decodes",
+      "runs text that it decodes or keeps as data",
       "decodes a file of its own and starts a program",
       "makes a file executable and starts a program",
       "disguises the name of {}",

@@ -1,5 +1,7 @@
 #include "verifier/code/cues.h"
 
+#include <algorithm>
+
 #include "core/text.h"
 
 namespace tidegate::code {
@@ -67,7 +69,10 @@ bool IsGivenConstant(std::string_view after) {
   after = after.substr(0, 8);
   return after.starts_with("('") || after.starts_with("(\"") || after.starts_with("(...[") ||
          (after.size() > 1 && IsDigit(after[1]) &&
-          after.find_first_of(",+") != std::string_view::npos);
+          IsOneOf(
+              after.substr(std::min(after.find_first_not_of("0123456789) ", 1), after.size()), 1),
+              ",", "+") &&
+          !Contains(after, "),"));
 }
 
 bool MayBeEndless(Name word, std::string_view after, bool is_eager) {

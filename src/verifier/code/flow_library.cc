@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "core/text.h"
 #include "verifier/code/flow.h"
@@ -106,9 +108,11 @@ Value Flow::StartProcess(Call& call) {
         return option.Is(Kind::kNumber) && option.id != 0;
       });
   const Value output = sinks_.Run(call.at, words[0], command, is_detached);
-  if (words.size() > 2 && words[0].Has(taint::kInterpreter) &&
-      IsOneOf(heap_.TextOf(words[1]), "-e", "-c", "--eval")) {
-    EvaluateText(words[2], call.at);
+  const auto flag = std::ranges::find_if(
+      words, [&](const Value& word) { return IsOneOf(heap_.TextOf(word), "-e", "-c", "--eval"); });
+  const auto is_interpreter = [](const Value& word) { return word.Has(taint::kInterpreter); };
+  if (words.end() - flag > 1 && std::any_of(words.begin(), flag, is_interpreter)) {
+    EvaluateText(flag[1], call.at);
   }
   CallBack(call, output, true);
   return output;
@@ -152,7 +156,15 @@ Value Flow::CallImport(const Call& call) {
   if (call.name == "__import__"_name && call.arguments.size() == 1 && call.keywords == 0) {
     name = Cut(name, ".").first;
   }
-  return Import(name, call.at, given.taint);
+  const bool is_own = given.Has(taint::kOwnPath) && name.starts_with(kUnknownPart);
+  const std::string path = is_own ? "." + std::string(name.substr(1)) : std::string(name);
+  const Value module = Import(path, call.at, given.taint);
+  // The files to read were chosen by the names that are spelled out.
+  if (module.Is(Kind::kUnknown) && path.starts_with('.') && IsNamedLikeData(path) &&
+      given.Has(taint::kOwnPath | taint::kAssembled | taint::kHidden)) {
+    sinks_.Note(CodeDeed::Kind::kUnread, call.at, "imported from a file that is named like data");
+  }
+  return module;
 }
 
 Value Flow::Merge(const Call& call) {

@@ -18,9 +18,10 @@ constexpr int kDeepestImport = 150;
 constexpr int kMostLayers = 8;
 
 std::size_t SizeOfAll(const SourceFiles& files) {
-  return std::accumulate(
-      files.begin(), files.end(), std::size_t{0},
-      [](std::size_t sum, const SourceFile& file) { return sum + file.text.size(); });
+  return std::accumulate(files.begin(), files.end(), std::size_t{0},
+                         [](std::size_t sum, const SourceFile& file) {
+                           return sum + file.text.size() + file.set_aside.size();
+                         });
 }
 
 /// Tells a name in one file from the same name in another.
@@ -279,6 +280,11 @@ Value Flow::RunTopLevel(std::uint32_t file, ObjectId scope) {
 
 void Flow::Load(std::uint32_t file) {
   if (modules_[file].is_loaded || depth_ > kDeepestImport) return;
+  if (files_[file].set_aside.size() != 0) {
+    Result<std::string> text = std::exchange(files_[file].set_aside, {}).ReadAll();
+    if (!text) log_.AddUnread("no longer on the disk", files_[file].path);
+    files_[file].text = text ? *std::move(text) : "";
+  }
   const bool is_python = files_[file].language == Language::kPython;
   const ObjectId scope = heap_.NewObject(is_python ? 0 : globals_);
   if (!is_python) {

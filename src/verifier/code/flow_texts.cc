@@ -165,7 +165,7 @@ Value Flow::Reversed(const Value& value, Spot at) {
     return list;
   }
   const std::string_view text = heap_.WholeTextOf(value);
-  if (text.size() < 3 || !heap_.IsConstant(value) || !heap_.Afford(text.size())) {
+  if (text.size() < 2 || !heap_.IsConstant(value) || !heap_.Afford(text.size())) {
     return heap_.Blur(value);
   }
   return heap_.Computed({text.rbegin(), text.rend()}, at,

@@ -26,7 +26,7 @@ class Outliner {
 
   // As one function with the lexer, it branches on each token once.
   [[gnu::flatten]] Outline Run() && {
-    outline_.names.reserve(text_.size() / 16);
+    outline_.names.reserve(text_.size() / 8);
     for (lexer_.Next(token_); token_.kind != Lexeme::kEnd; lexer_.Next(token_)) {
       if (token_.kind == Lexeme::kName) {
         AddName();
@@ -225,6 +225,8 @@ class Outliner {
 
   void AddLoop(bool is_member) {
     if (is_member || !MayBeEndless(token_.name, After(80), IsSmall())) return;
+    // A loop deep within a bundle is not seen to be reached as it loads anyway.
+    if (!IsSmall() && open_.size() > 1) return;
     // It may end a "do".
     if (last_ == Lexeme::kCloseCurly && After(8).starts_with("(true)")) Lead();
     loop_depth_ = kIsPython ? indentation_ : static_cast<std::uint32_t>(open_.size());
@@ -311,7 +313,8 @@ class Outliner {
     // Large files have tables of all sorts of words.
     const bool is_used = IsOneOf(last_, Lexeme::kOpenParen, Lexeme::kOpenSquare, Lexeme::kName);
     if (cue == Cue::kNone ||
-        (IsOneOf(text, "eval", "vm", "ws", "net", "HOME") && !is_used && !IsSmall())) {
+        (!is_used && !IsSmall() &&
+         (IsOneOf(text, "eval", "vm", "ws", "net", "HOME") || text_.size() > (256U << 10)))) {
       return;
     }
     if (cue == Cue::kNetworkModule) return AddCue(Cue::kNetwork);

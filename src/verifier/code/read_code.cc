@@ -17,18 +17,20 @@ namespace code {
 namespace {
 
 constexpr std::uint64_t kLargestFileBytes = 64U << 20;
-/// Values are followed among files of this size in all, which are in memory at once.
+/// Values are followed among files of this size in all, of which few are in memory at once.
 constexpr std::uint64_t kLargestBatchBytes = 64U << 20;
+/// A file of this size is taken to hold all that it needs, and is followed alone to save memory.
+constexpr std::uint64_t kSmallestBundleBytes = 1U << 20;
 constexpr std::uint64_t kLargestDataBytes = 64U << 10;
 
-std::string_view ExtensionOf(std::string_view path) {
+std::string ExtensionOf(std::string_view path) {
   const std::string_view name = BaseName(path);
   const std::size_t dot = name.rfind('.');
-  return dot == std::string_view::npos ? "" : name.substr(dot + 1);
+  return dot == std::string_view::npos ? "" : ToLower(name.substr(dot + 1));
 }
 
 bool IsTypeScript(std::string_view path) {
-  return IsOneOf(ExtensionOf(path), "ts", "mts", "cts", "tsx") && !Contains(BaseName(path), ".d.");
+  return IsAmong(ExtensionOf(path), "ts mts cts tsx") && !Contains(BaseName(path), ".d.");
 }
 
 /// Python decodes a file as its first lines say, and some codecs turn comments into code.
@@ -47,6 +49,10 @@ bool HasOddCoding(std::string_view text) {
   return false;
 }
 
+bool IsRemarkable(const Outline& outline) {
+  return outline.has_lead || outline.obfuscation != 0 || outline.unread != 0;
+}
+
 class PackageReader {
  public:
   explicit PackageReader(const std::map<std::string, Content>& files) : files_(files) {}
@@ -61,7 +67,7 @@ class PackageReader {
       const std::string path = std::move(wanted_.extract(wanted_.begin()).value());
       TRY(Add(path, Language::kJavaScript));
     }
-    Follow();
+    Follow(batch_);
     return CodeFacts{std::move(log_).Finish(), {addresses_.begin(), addresses_.end()}};
   }
 
@@ -96,17 +102,17 @@ class PackageReader {
     const auto path = ResolvePath(folder, relative);
     const auto file = path ? files_.find(*path) : files_.end();
     if (file == files_.end() || added_.contains(*path)) return;
-    const std::string_view extension = ExtensionOf(*path);
-    if (IsOneOf(extension, "node", "wasm", "css", "exe", "sh") || path->ends_with(".d.ts")) return;
+    const std::string extension = ExtensionOf(*path);
+    if (IsAmong(extension, "node wasm css exe sh") || path->ends_with(".d.ts")) return;
     if (extension != "json" || file->second.size() <= kLargestDataBytes) wanted_.insert(*path);
   }
 
   Result<std::optional<Language>> LanguageOf(const std::string& path, const Content& content) {
-    const std::string_view extension = ExtensionOf(path);
-    if (IsOneOf(extension, "js", "cjs", "mjs", "jsx") || (runs_typescript_ && IsTypeScript(path))) {
+    const std::string extension = ExtensionOf(path);
+    if (IsAmong(extension, "js cjs mjs jsx") || (runs_typescript_ && IsTypeScript(path))) {
       return Language::kJavaScript;
     }
-    if (IsOneOf(extension, "py", "pyw") || (extension == "pth" && content.size() < (1U << 20))) {
+    if (IsAmong(extension, "py pyw") || (extension == "pth" && content.size() < (1U << 20))) {
       return Language::kPython;
     }
     if (extension == "pyc" && !Contains(path, "__pycache__/") &&
@@ -138,45 +144,62 @@ class PackageReader {
       log_.AddUnread("too large", path);
       return Ok{};
     }
-    if (batch_bytes_ + content.size() > kLargestBatchBytes) Follow();
-    batch_bytes_ += content.size();
-    const auto index = static_cast<std::uint32_t>(batch_.size());
-    SourceFile& file = batch_.emplace_back(
-        SourceFile{.path = path, .text = TRY(content.ReadAll()), .language = language});
+    SourceFile file = {.path = path, .text = TRY(content.ReadAll()), .language = language};
     if (language == Language::kPython && HasOddCoding(file.text)) {
       log_.AddUnread("in an encoding that can hide code", path);
     }
     if (path.ends_with(".json")) {
-      // Data, which only counts once code reads it.
       file.text = "(" + file.text + ")";
       file.is_root = false;
-      return Ok{};
+    } else {
+      file.outline = OutlineOf(file.text, language, addresses_);
     }
-    file.outline = OutlineOf(file.text, language, addresses_);
-    const Outline& outline = file.outline;
-    for (const std::string_view relative : outline.odd_imports) Want(ParentOf(path), relative);
-    if (outline.obfuscation != 0) {
-      log_.Add(CodeDeed::Kind::kObfuscated, "", 0, {{index, outline.obfuscation - 1}});
+    for (const std::string_view relative : std::exchange(file.outline.odd_imports, {})) {
+      Want(ParentOf(path), relative);
     }
-    if (outline.unread != 0) {
-      log_.Add(CodeDeed::Kind::kUnread, kTooDeep, 0, {{index, outline.unread - 1}});
-    }
-    if (outline.wallet_address != 0) {
-      log_.Add(CodeDeed::Kind::kNamesWallet, "", 0, {{index, outline.wallet_address - 1}});
-    }
-    has_lead_ = has_lead_ || outline.has_lead || outline.obfuscation != 0;
-    runs_tests_ = runs_tests_ || (outline.imports_tests && !IsTestPath(path));
+    runs_tests_ = runs_tests_ || (file.outline.imports_tests && !IsTestPath(path));
+    Keep(std::move(file), content);
     return Ok{};
   }
 
-  void Follow() {
-    for (SourceFile& file : batch_) {
-      if (!runs_tests_ && IsTestPath(file.path)) file.is_root = false;
+  void Keep(SourceFile file, const Content& content) {
+    if (content.size() >= kSmallestBundleBytes) {
+      SourceFiles bundle;
+      bundle.push_back(std::move(file));
+      return Follow(bundle);
     }
-    if (std::exchange(has_lead_, false)) Flow(batch_, log_, addresses_).Run();
-    log_.Quote(batch_);
-    batch_.clear();
-    batch_bytes_ = 0;
+    if (batch_bytes_ + content.size() > kLargestBatchBytes) {
+      Follow(batch_);
+      batch_bytes_ = 0;
+    }
+    batch_bytes_ += content.size();
+    if (batch_bytes_ > kSmallestBundleBytes && file.is_root && !IsRemarkable(file.outline)) {
+      std::string().swap(file.text);
+      file.set_aside = content;
+      file.outline.names.shrink_to_fit();
+    }
+    batch_.push_back(std::move(file));
+  }
+
+  void Follow(SourceFiles& files) {
+    bool is_needed = false;
+    for (std::uint32_t index = 0; index < files.size(); ++index) {
+      SourceFile& file = files[index];
+      // Code that comes later may yet import a bundle.
+      if (!runs_tests_ && file.text.size() < kSmallestBundleBytes && IsTestPath(file.path)) {
+        file.is_root = false;
+      }
+      is_needed = is_needed || IsRemarkable(file.outline);
+      const auto note = [&](CodeDeed::Kind kind, std::string_view subject, std::uint32_t after) {
+        if (after != 0) log_.Add(kind, subject, 0, {{index, after - 1}});
+      };
+      note(CodeDeed::Kind::kObfuscated, "", file.outline.obfuscation);
+      note(CodeDeed::Kind::kUnread, kTooDeep, file.outline.unread);
+      note(CodeDeed::Kind::kNamesWallet, "", file.outline.wallet_address);
+    }
+    if (is_needed) Flow(files, log_, addresses_).Run();
+    log_.Quote(files);
+    files.clear();
   }
 
   const std::map<std::string, Content>& files_;
@@ -186,7 +209,6 @@ class PackageReader {
   bool runs_tests_ = false;
   SourceFiles batch_;
   std::uint64_t batch_bytes_ = 0;
-  bool has_lead_ = false;
   DeedLog log_;
   Addresses addresses_;
 };

@@ -94,7 +94,10 @@ Value Sinks::Run(Spot at, const Value& program, const Value& command, bool is_de
   if (command.Has(taint::kRemover)) Remove(at, command);
   if (command.Has(taint::kStartupPath) && Contains(name, ">")) Write(at, command, {});
 
-  const Value code = program.Has(taint::kShell | taint::kInterpreter) ? command : program;
+  Value code = program.Has(taint::kShell | taint::kInterpreter) ? command : program;
+  if (!downloaded_path_.empty() && Contains(heap_.TextOf(code), downloaded_path_)) {
+    code = downloaded_;
+  }
   if (command.Has(taint::kDownloader)) {
     output = Send(at, command, heap_.Mix(command, output), marks);
     if (command.Has(taint::kPipesToShell)) {
@@ -117,7 +120,8 @@ void Sinks::Evaluate(Spot at, const Value& code) {
   if (effects.writes_remote || effects.writes_hidden) effects.Add({.runs = at});
   if (code.Has(taint::kRemote)) {
     AddForHosts(DeedKind::kRunsRemoteCode, code, 0, at, code.source);
-  } else if (code.Has(taint::kHidden | taint::kDecoded)) {
+  } else if (code.Has(taint::kHidden | taint::kDecoded) ||
+             (code.Has(taint::kBlob) && code.Has(taint::kOwnPath))) {
     log_.Add(code.Has(taint::kHidden) ? DeedKind::kRunsHiddenCode : DeedKind::kRunsDecodedCode, "",
              Marks(), {at, code.source});
   } else if (!code.Is(Value::Kind::kText)) {
@@ -138,7 +142,9 @@ Value Sinks::Read(Spot at, const Value& path) {
   }
   if (path.Has(taint::kListedPath)) return {.taint = taint::kUserFile, .source = at};
   const bool is_own = path.Has(taint::kOwnPath) || heap_.TextOf(path).starts_with("./");
-  return {.taint = is_own ? taint::kBlob : 0, .source = at};
+  if (!is_own) return {};
+  return {.taint = taint::kBlob | (IsNamedLikeData(heap_.TextOf(path)) ? taint::kOwnPath : 0),
+          .source = at};
 }
 
 Value Sinks::List(Spot at, const Value& path) {
@@ -157,6 +163,10 @@ void Sinks::Write(Spot at, const Value& path, const Value& data) {
   effects.Add({.writes = at,
                .writes_hidden = data.Has(taint::kHidden),
                .writes_remote = data.Has(taint::kRemote)});
+  if (data.Has(taint::kRemote) && heap_.IsConstant(path) && heap_.TextOf(path).size() > 3) {
+    downloaded_path_ = heap_.TextOf(path);
+    downloaded_ = heap_.Blur(data);
+  }
   if (path.Has(taint::kStartupPath)) {
     log_.Add(DeedKind::kWritesStartupFile, "", Marks(), {at, path.source});
   } else if (path.Has(taint::kListedPath)) {

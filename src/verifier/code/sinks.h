@@ -70,6 +70,9 @@ class Sinks {
   DeedLog& log_;
   /// By file, a connection that leads neither to a known host nor where the caller says.
   std::map<std::uint32_t, Spot> blind_sends_;
+  /// The last file of a fixed name that was written from the network, and what was written.
+  std::string_view downloaded_path_;
+  Value downloaded_;
 };
 
 }  // namespace tidegate::code

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/content.h"
 #include "verifier/code/heap.h"
 #include "verifier/code/outline.h"
 #include "verifier/code/token.h"
@@ -20,6 +21,8 @@ struct SourceFile {
   bool is_root = true;
   /// For a text that code evaluates, the place in a real file that does so.
   std::optional<Spot> origin;
+  /// The text, if it has left memory until it is needed.
+  Content set_aside;
 };
 
 /// Indexed by Spot::file. Adding a file moves no other.

