@@ -20,8 +20,9 @@ from .choice import Update
 READING_RULES = {"code-secrets", "suspicious-code"}
 LOADING_RULES = {"script-secrets", "script-tamper", "script-network", "script-daemon", "load-hang"}
 
-#: A hold by these would keep a build from loading anything, and says nothing about code.
-_NAME_RULES = '[rules]\nlookalike = "warn"\nunfamiliar = "warn"\n'
+#: A hold for a name would keep a build from loading anything. A mere warning that releases were not
+#: loaded would name only one of them.
+_RULES = '[rules]\nlookalike = "warn"\nunfamiliar = "warn"\nnot-loaded = "review"\n'
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,11 @@ def _spec(update: Update) -> str:
 def _outcome(update: Update, report: dict[str, Any]) -> Outcome:
     for package in report.get("packages", []):
         if package["name"] == update.name:
-            errors = [each["message"] for each in package["findings"] if each["verdict"] == "error"]
+            errors = [
+                each["message"]
+                for each in package["findings"]
+                if each["verdict"] == "error" or each["rule"] == "not-loaded"
+            ]
             return Outcome(update, package["findings"], "; ".join(errors))
     return Outcome(update, [], json.dumps(report.get("error", "it is not in the report")))
 
@@ -88,11 +93,14 @@ class Judge:
         for ecosystem in sorted({update.ecosystem for update in updates}):
             some = [update for update in updates if update.ecosystem == ecosystem]
             report = self._ask("build", *map(_spec, some))
-            outcomes += [_outcome(update, report) for update in some]
+            built = [_outcome(update, report) for update in some]
+            if not report.get("image") and not any(o.holding(LOADING_RULES) for o in built):
+                raise BenchError(f"the sample's build failed:\n{json.dumps(report, indent=1)}")
+            outcomes += built
         return outcomes
 
     def _set_loading(self, load: str) -> None:
-        policy = POLICY.format(url=self.url) + _NAME_RULES + f'[code]\nload = "{load}"\n'
+        policy = POLICY.format(url=self.url) + _RULES + f'[code]\nload = "{load}"\n'
         (self.home / "policy.toml").write_text(policy)
 
     def _ask(self, *arguments: str) -> dict[str, Any]:
