@@ -46,6 +46,7 @@ configure_file(api/mcp/sdk_story.py sdk_story.py COPYONLY)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/testdata/fuzz ${CMAKE_CURRENT_BINARY_DIR}/fuzz-inputs SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/testdata/released-home ${CMAKE_CURRENT_BINARY_DIR}/released-home
   SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/testdata/hijacks ${CMAKE_CURRENT_BINARY_DIR}/hijacks SYMBOLIC)
 foreach(example github-actions.yml gitlab-ci.yml)
   configure_file(${PROJECT_SOURCE_DIR}/examples/ci/${example} examples/ci/${example} COPYONLY)
 endforeach()
