@@ -35,6 +35,7 @@ Admission Admission::Within(const Scope& scope) const {
   within.gate_.Tighten(scope.rules);
   within.scripts_ = scope.scripts.value_or(scripts_);
   within.opens_archives_ = scope.opens_archives;
+  within.only_loads_ = scope.only_loads;
   if (within.scripts_ != Scope::Scripts::kAlwaysRun) {
     within.gate_.RequireAges(scope.limits.release_ages);
     within.script_ban_ = scope.limits.script_ban;

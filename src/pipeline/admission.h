@@ -33,6 +33,8 @@ struct Scope {
   bool opens_archives = false;
   /// Another installer heeds these by itself, as far as its command line lets it.
   ProjectLimits limits;
+  /// If there are any, no other release is loaded for its own sake.
+  std::set<Release> only_loads;
 };
 
 /// A release that comes in with others.
@@ -99,6 +101,10 @@ class Admission {
   /// if that could matter, and none that is denied.
   void CompareWithEarlier(const ReadableRelease& release, const EarlierOpener& open,
                           ContentFacts& facts) const;
+  /// Whether the command leaves its load to another.
+  bool SparesLoad(const Release& release) const {
+    return !only_loads_.empty() && !only_loads_.contains(release);
+  }
   /// Whether even a command that needs no archive should read its code.
   bool IsWorthReading(const Candidate& candidate) const;
   /// Whether Learn() has been told what today's reader finds in that archive. To keep builds quick,
@@ -219,6 +225,7 @@ class Admission {
   FactStore& facts_;
   Scope::Scripts scripts_ = Scope::Scripts::kUnlessPolicySkips;
   bool opens_archives_ = false;
+  std::set<Release> only_loads_;
   Watcher watcher_;
   std::function<std::string(const Release&)> script_ban_;
   std::map<std::string, std::string, std::less<>> scope_registries_;

@@ -137,6 +137,8 @@ class Loading {
     // A script may compile for many minutes, or need a download that someone must approve.
     Scope scope{.scripts = Scope::Scripts::kUnlessPolicySkips, .opens_archives = true};
     scope.limits.script_ban = [](const Release& /*any*/) { return "only a build runs them"; };
+    // Its dependencies are chosen afresh, so the caller may never install them.
+    for (const Candidate& each : project.releases) scope.only_loads.insert(each.release);
     ProjectWork work{home_.Within(scope), report};
     work.settings.legacy_peer_deps = project.is_bare;
     work.omit = {.optional = project.is_bare, .peer = project.is_bare};

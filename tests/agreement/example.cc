@@ -64,6 +64,8 @@ auto With(Contents contents) {
 auto Patch(Contents before, Contents after) {
   before.version = "1.0.0";
   before.published = "2020-01-01T00:00:00Z";
+  // Two old releases would make it well known, and only some commands read such a one.
+  after.published = FormatTimestamp(Now() - (20 * kSecondsPerDay));
   return [before = std::move(before), after = std::move(after)](ExampleWorld& world,
                                                                 const Example& example) {
     Offer(world, example, before);
@@ -334,8 +336,7 @@ void AddArchives(Table& table) {
              .seen_by = kOpen});
   table.Both({.rule = Rule::kNewExecutable,
               .version = "1.0.1",
-              .publish = Patch({}, {.files = {{"fast.so", StandInElf()}},
-                                    .published = FormatTimestamp(Now() - (30 * kSecondsPerDay))}),
+              .publish = Patch({}, {.files = {{"fast.so", StandInElf()}}}),
               .seen_by = kOpen});
   // These are only read, never run.
   table.Npm({.rule = Rule::kCodeSecrets,

@@ -221,7 +221,7 @@ Status LoadReleases(Context& context, Toolchain& toolchain, const AdmittedSet& a
   std::vector<Candidate> candidates;
   for (const auto& [release, archive] : archives) {
     const Candidate& candidate = archive->candidate();
-    if (admission.WhyLoad(candidate).empty() ||
+    if (admission.SparesLoad(release) || admission.WhyLoad(candidate).empty() ||
         admission.HasLoaded(candidate, base, may_run_code && !code.IsLacking(release)))
       continue;
     due.insert(release);

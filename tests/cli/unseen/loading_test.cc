@@ -29,8 +29,10 @@ struct HijackedWorld : UnseenWorld {
     registry().Publish({"express", "1.0.0", "", {{"index.js", "exports.a = 1;\n"}}});
     registry().Publish({"express", "1.0.1", "", {kPryingJavaScript}, Lately()});
     index.Upload({.name = "requests", .files = {{"requests/__init__.py", "A = 1\n"}}});
-    index.Upload({.name = "requests", .version = "1.1", .files = {kPryingPython}},
-                 {.uploaded = Lately()});
+    index.Upload({.name = "idna"}, {.uploaded = Lately()});
+    index.Upload(
+        {.name = "requests", .version = "1.1", .requirements = {"idna"}, .files = {kPryingPython}},
+        {.uploaded = Lately()});
   }
 };
 
@@ -57,6 +59,11 @@ TEST_CASE("MirrorLoadsAYoungReleaseInAMicroVmBeforeServingIt") {
   CHECK(served.status == 403);
   CHECK_CONTAINS(served.body, "(script-secrets)");
   CHECK_FALSE(Contains(world.Get("/pypi/simple/requests/").body, "requests-1.1"));
+
+  // Nobody has asked for its dependency, so that is still to be loaded.
+  const UniqueFd stall = world.StallLoads();
+  CHECK_CONTAINS(world.Post("/v1/vet", R"({"specs": ["pypi:idna"], "wait_seconds": 0})").text,
+                 "still being loaded");
 }
 
 }  // namespace
