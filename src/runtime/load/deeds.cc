@@ -18,11 +18,11 @@ constexpr std::array kJudgedDeeds = {
 
 }  // namespace
 
-Deeds Deeds::Of(Behaviour seen) {
+Deeds Deeds::Of(Behaviour all) {
   // A query often holds a time or a random number. It has been searched for secrets.
-  for (const std::string& request : std::exchange(seen.refused_requests, {}))
-    seen.refused_requests.emplace(Cut(request, "?").first);
-  Deeds deeds{std::move(seen)};
+  for (const std::string& request : std::exchange(all.refused_requests, {}))
+    all.refused_requests.emplace(Cut(request, "?").first);
+  Deeds deeds{std::move(all)};
   deeds.DropWrites([](std::string_view path) { return !IsTamperingOnLoad(path); });
   return deeds;
 }

@@ -13,7 +13,7 @@ namespace tidegate {
 /// What was seen while modules were imported.
 struct Deeds {
   /// Keeps only the writes that are tampering.
-  static Deeds Of(Behaviour seen);
+  static Deeds Of(Behaviour all);
 
   /// Whether any rule would speak.
   bool IsAny() const;

@@ -67,8 +67,8 @@ function superviseFrom(first) {
     // Reading more files is progress: a large package is slow to import, and has not hung.
     if (bytesReadBy(worker.pid) > last.bytes + 512) noteProgress();
     const stalledMs = now() - last.at;
-    const isWaiting =
-      stalledMs > Math.min(graceMs, patienceMs) && cpuMsOf(worker.pid) - last.cpuMs < stalledMs / 10;
+    const isIdle = cpuMsOf(worker.pid) - last.cpuMs < stalledMs / 10;
+    const isWaiting = isIdle && stalledMs > Math.min(graceMs, patienceMs);
     if (isWaiting && plan.modules[index].role !== "entry") stop();
     else if (stalledMs > patienceMs) stop("hung");
     else if (now() - releaseStart > plan.most_seconds * 1000) stop("slow");
