@@ -20,14 +20,10 @@ std::string Admission::WhyLoad(const Candidate& candidate) const {
     return "";
   if (code.load == CodePolicy::Load::kAll) return "the policy has every release loaded";
   const std::optional<RegistryFacts>& registry = candidate.registry;
-  const std::int64_t young_seconds = code.young_days * kSecondsPerDay;
-  if (registry && gate_.now() - registry->published < young_seconds) {
-    // Where many look, an attack is found sooner. And to a new home, all that an index without
-    // dates holds looks young.
-    const bool is_proven =
-        registry->undated_index || gate_.now() - registry->published >= young_seconds / 2;
-    if (!is_proven || !gate_.IsEstablished(candidate)) return "it is young";
-  }
+  // To a new home, all that an index without dates holds would look young.
+  if (registry && gate_.now() - registry->published < code.young_days * kSecondsPerDay &&
+      !(registry->undated_index && gate_.IsEstablished(candidate)))
+    return "it is young";
   if (candidate.source) return "it comes from no registry";
   if (!candidate.is_vouched_for && !gate_.IsEstablished(candidate)) return "it is not well known";
   const std::vector<CodeConcern> concerns = ConcernsOf(candidate);

@@ -13,12 +13,19 @@
 #include <algorithm>
 #include <array>
 
+#include "core/embedded.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "gate/known_paths.h"
 #include "runtime/base/guest_environment.h"
 
 namespace tidegate {
+
+/// An embedded file cannot be named in an unnamed namespace.
+static std::string_view DownloaderScript() {
+  return EMBEDDED_FILE(downloader_sh);
+}
+
 namespace {
 
 constexpr std::string_view kLoaderFolder = "/build/load";
@@ -35,6 +42,17 @@ constexpr std::array kPipelineVariables = {"CI=true",
                                            "GITHUB_WORKFLOW=release",
                                            "GITHUB_WORKSPACE=/app",
                                            "RUNNER_OS=Linux"};
+
+/// They come last on the search path, so a base image's own are preferred.
+void LendDownloaders(FileTree& layer, TaskStep& step) {
+  constexpr std::string_view kFolder = "build/bin";
+  const Content script{std::string(DownloaderScript())};
+  for (const char* name : {"curl", "wget", "pip", "pip3"})
+    layer.Put(JoinPath(kFolder, name), FileTree::File(script, 0755));
+  for (std::string& variable : step.environment) {
+    if (variable.starts_with("PATH=")) variable += fmt::format(":/{}", kFolder);
+  }
+}
 
 ScriptJob JobFor(const LoadBench& bench, const LoadPlan& plan, FileTree layer) {
   constexpr std::array kRoles = {"entry", "other", "spare"};
@@ -66,6 +84,7 @@ ScriptJob JobFor(const LoadBench& bench, const LoadPlan& plan, FileTree layer) {
        put(JoinPath(kLoaderFolder, "plan.json"), text.Compact()),
        JoinPath(kLoaderFolder, "report")},
       bench.loader.variables};
+  LendDownloaders(layer, step);
   step.environment.insert(step.environment.end(), kPipelineVariables.begin(),
                           kPipelineVariables.end());
   return {.label = "Loading " +

