@@ -20,12 +20,6 @@
 #include "runtime/base/guest_environment.h"
 
 namespace tidegate {
-
-/// An embedded file cannot be named in an unnamed namespace.
-static std::string_view DownloaderScript() {
-  return EMBEDDED_FILE(downloader_sh);
-}
-
 namespace {
 
 constexpr std::string_view kLoaderFolder = "/build/load";
@@ -44,12 +38,12 @@ constexpr std::array kPipelineVariables = {"CI=true",
                                            "RUNNER_OS=Linux"};
 
 /// They come last on the search path, so a base image's own are preferred.
-void LendDownloaders(FileTree& layer, TaskStep& step) {
+void LendDownloaders(std::string_view text, ScriptJob& job) {
   constexpr std::string_view kFolder = "build/bin";
-  const Content script{std::string(DownloaderScript())};
+  const Content script{std::string(text)};
   for (const char* name : {"curl", "wget", "pip", "pip3"})
-    layer.Put(JoinPath(kFolder, name), FileTree::File(script, 0755));
-  for (std::string& variable : step.environment) {
+    job.layer.Put(JoinPath(kFolder, name), FileTree::File(script, 0755));
+  for (std::string& variable : job.steps.front().environment) {
     if (variable.starts_with("PATH=")) variable += fmt::format(":/{}", kFolder);
   }
 }
@@ -84,7 +78,6 @@ ScriptJob JobFor(const LoadBench& bench, const LoadPlan& plan, FileTree layer) {
        put(JoinPath(kLoaderFolder, "plan.json"), text.Compact()),
        JoinPath(kLoaderFolder, "report")},
       bench.loader.variables};
-  LendDownloaders(layer, step);
   step.environment.insert(step.environment.end(), kPipelineVariables.begin(),
                           kPipelineVariables.end());
   return {.label = "Loading " +
@@ -138,7 +131,9 @@ void ReadTroubles(std::string_view report, const LoadPlan& plan, std::int64_t ti
 
 Result<LoadOutcome> LoadBench::Run(const MayRun& admitted, const LoadPlan& plan,
                                    FileTree layer) const {
-  const ScriptResult result = TRY(runner.Run(admitted, JobFor(*this, plan, std::move(layer))));
+  ScriptJob job = JobFor(*this, plan, std::move(layer));
+  LendDownloaders(EMBEDDED_FILE(downloader_sh), job);
+  const ScriptResult result = TRY(runner.Run(admitted, job));
   Behaviour seen = result.outcome.behaviour.value_or(Behaviour{.gap = "the evidence is lost"});
   const std::string own_command = JoinPath(kLoaderFolder, loader.file_name);
   std::erase_if(seen.commands,
