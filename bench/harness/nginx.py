@@ -83,11 +83,11 @@ class Server:
             finally:
                 process.terminate()
 
-    def take_requests(self) -> list[str]:
-        """The paths, without the first slash, that were served in full since the last call."""
+    def take_requests(self, status: int = 200) -> list[str]:
+        """The paths, without the first slash, that were answered so since the last call."""
         # nginx logs a request just after answering it.
         time.sleep(0.05)
         log = self._folder / "access.log"
         lines = log.read_text().splitlines()
         log.write_text("")
-        return [line.removeprefix("200 /") for line in lines if line.startswith("200 ")]
+        return [line.removeprefix(f"{status} /") for line in lines if line.startswith(f"{status} ")]

@@ -54,7 +54,7 @@ class TidegateBuild:
         if cache is not Cache.FULL:
             remove(self._tidegate.home / "archives")
         if cache is Cache.COLD:
-            remove(self._tidegate.home / "metadata")
+            self._tidegate.forget_releases()
 
     def rehearse(self) -> None:
         self.digest = self._build.run_on_loopback()

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from . import python_tools
-from .folders import make_once
+from .folders import make_empty, make_once
 from .process import BenchError, Command, note
 
 #: A generated package, for the memory that a large wheel takes.
@@ -30,6 +30,19 @@ def prepare(work: Path, requirements: Path, url: str) -> Path:
     real = make_once(work / "python-fetch", inputs, lambda f: _download(tools, requirements, f))
     large = make_once(work / "python-large", str(LARGE_BYTES), _generate)
     return make_once(work / "python-index", inputs + url, lambda f: write([real, large], f, url))
+
+
+def add_wheels(work: Path, paths: set[str]) -> None:
+    """Adds the wheels among the paths."""
+    names = {Path(path).name for path in paths if path.endswith(".whl")}
+    if not names:
+        return
+    note(f"Downloading {len(names)} earlier releases from this machine's index, once")
+    folder = make_empty(work / "python-earlier")
+    for name in names:
+        download_wheels(python_tools.install(work), ["==".join(_release_of(name))], folder)
+    for wheel in folder.glob("*.whl"):
+        wheel.rename(work / "python-index/files" / wheel.name)
 
 
 def _download(tools: Path, requirements: Path, folder: Path) -> None:

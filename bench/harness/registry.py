@@ -31,6 +31,33 @@ def prepare(work: Path, workload: Workload, url: str) -> Path:
     return make_once(work / "registry", inputs, lambda f: _write(workload, NpmCache(cache), f, url))
 
 
+def add_archives(work: Path, paths: set[str]) -> None:
+    """Adds those of the paths that are the archive of a listed release."""
+    folder, cache = work / "registry", work / "downloads"
+    wanted = {}
+    for name in {path.partition("/-/")[0] for path in paths if path.endswith(".tgz")}:
+        versions = json.loads((folder / name / "full.json").read_bytes())["versions"]
+        for version, manifest in versions.items():
+            if (release := Release(name, version)).archive_path in paths:
+                wanted[release] = manifest["dist"]["integrity"]
+    if not wanted:
+        return
+    note(f"Downloading {len(wanted)} earlier releases from this machine's registry, once")
+    Command(["npm", "cache", "add", *map(str, wanted), f"--cache={cache}"]).run()
+    held = NpmCache(cache)
+    for release, integrity in wanted.items():
+        _copy_archive(held, release, integrity, folder)
+
+
+def _copy_archive(cache: NpmCache, release: Release, integrity: str, folder: Path) -> None:
+    archive = cache.archive(integrity)
+    if archive is None:
+        raise BenchError(f"npm's cache lacks the archive of {release}")
+    target = folder / release.archive_path
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(archive, target)
+
+
 def _download(workload: Workload, scratch: Path, cache: Path) -> None:
     note(f"Downloading {workload.name}'s packages from this machine's registry, once")
 
@@ -62,12 +89,7 @@ def _write(workload: Workload, cache: NpmCache, folder: Path, url: str) -> None:
         if release.name not in cache.packuments:
             raise BenchError(f"npm's cache lacks the packument of {release.name}")
         if release in workload.installable:
-            archive = cache.archive(integrity)
-            if archive is None:
-                raise BenchError(f"npm's cache lacks the archive of {release}")
-            target = folder / release.archive_path
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(archive, target)
+            _copy_archive(cache, release, integrity, folder)
     for name, source in cache.packuments.items():
         write_packument(name, source, folder, url)
 

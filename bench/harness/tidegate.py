@@ -2,10 +2,14 @@
 
 import json
 import shutil
-from collections.abc import Mapping
+import sqlite3
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from http import HTTPStatus
 from pathlib import Path
 
 from .context import Context
+from .folders import remove
 from .process import Command, note
 
 POLICY = """version = 1
@@ -72,6 +76,21 @@ class Tidegate:
             if image["image"] != self._keeper:
                 self.command("image", "rm", image["image"]).run()
         self.command("image", "gc").run()
+
+    def forget_releases(self) -> None:
+        """Forgets what registries said, and what archives hold, their code included."""
+        remove(self.home / "metadata")
+        with closing(sqlite3.connect(self.home / "ledger.sqlite")) as ledger, ledger:
+            ledger.execute("DELETE FROM memos WHERE kind IN ('survey', 'content-facts')")
+
+    def supply_earlier_releases(self, build: Command, add: Callable[[set[str]], None]) -> None:
+        """Has `add` serve the paths that a cold build misses: releases to compare with."""
+        self.forget_releases()
+        self._context.registry.take_requests()
+        build.run()
+        add(set(self._context.registry.take_requests(HTTPStatus.NOT_FOUND)))
+        self.remove_images()
+        self.forget_releases()
 
     def last_layer(self, image: str) -> Path:
         return Path(json.loads(self.command("image", "inspect", image).run())["layers"][-1]["path"])

@@ -9,7 +9,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Protocol
 
-from .. import floor, installed, report
+from .. import floor, installed, registry, report
 from ..context import Context
 from ..folders import make_empty, remove
 from ..installed import Installed
@@ -68,6 +68,9 @@ class TidegatePipeline:
         context.workload.copy_to(project, context.registry.url)
         self._tidegate.share_runtime_with(project)
         self._build = self._tidegate.command("build", "--scripts=skip", project)
+        self._tidegate.supply_earlier_releases(
+            self._build, lambda paths: registry.add_archives(context.work, paths)
+        )
         self._smaller = folder / "smaller"
         context.workload.copy_to(self._smaller, context.registry.url, without=_ADDED_PACKAGE)
         shutil.copy(project / "tidegate.lock", self._smaller)
@@ -84,7 +87,7 @@ class TidegatePipeline:
         if cache in _WITHOUT_ARCHIVES:
             remove(self._tidegate.home / "archives")
         if cache is Cache.COLD:
-            remove(self._tidegate.home / "metadata")
+            self._tidegate.forget_releases()
 
     def rehearse(self) -> None:
         image = self._build.run_on_loopback()
@@ -237,6 +240,6 @@ def _caption(context: Context) -> str:
         f"Times are the median of {context.repeats}; memory is the highest.\n"
         "For the other tools, an image is an install, `mkfs.erofs` and SHA-256.\n"
         "tidegate's empty cache has no archives but keeps release facts; "
-        "its fully cold home has neither. Both keep the Debian runtime.\n"
+        "its fully cold home has neither, and reads all code. Both keep the Debian runtime.\n"
         f"With an empty cache, every archive came from loopback. {traced}"
     )

@@ -33,6 +33,10 @@ def run(context: Context) -> str:
     ours, uvs = TidegateBuild(tidegate, project), UvBuild(uv, project)
     # Resolving comes first, since it writes the lockfile that both tools then install.
     rows = _resolve(context, tidegate, uv, project)
+    tidegate.supply_earlier_releases(
+        tidegate.command("build", project),
+        lambda paths: python_index.add_wheels(context.work, paths),
+    )
     rows += _build(context, ours, uvs, len(read_pins(project)))
     _require_same_digest(context, project, ours.digest)
     large = _build_large_wheel(tidegate, project)
@@ -107,7 +111,8 @@ def _take_sample(
     # The index's log shows whether the cache was really in the state that the table names.
     fetched = sum(path.endswith(".whl") for path in set(context.registry.take_requests()))
     expected = wheels if cache in (Cache.COLD, Cache.EMPTY) else 0
-    if fetched != expected:
+    # A fully cold home also fetches some earlier releases.
+    if fetched < expected or (fetched > expected and cache is not Cache.COLD):
         raise BenchError(
             f"{tool.title}, {cache.value}: nginx served {fetched} wheels, not {expected}"
         )
