@@ -7,7 +7,6 @@
 namespace tidegate {
 namespace {
 
-/// Raise it when more would be said of the same archive, so that old ones are read again.
 constexpr std::int64_t kFactsVersion = 2;
 
 void AddTexts(std::string_view key, const std::map<std::string, std::string>& texts, Json& json) {
@@ -84,7 +83,6 @@ Result<ArchiveFacts> ArchiveFacts::FromJson(JsonView json) {
                      .dropped = json["dropped"].Strings(),
                      .carried = json["carried"].Strings(),
                      .startup_code = TextsIn(json["startup_code"]),
-                     .is_partial = version < kFactsVersion,
                      .code = json["code"].Text(),
                      .code_version = json["code_version"].Integer().value_or(0)};
   for (const JsonView each : json["executables"].Items()) {

@@ -55,8 +55,6 @@ struct ArchiveFacts {
   std::vector<std::string> carried;
   /// What runs whenever the interpreter starts, by path.
   std::map<std::string, std::string> startup_code;
-  /// Whether it was stored with no word on the last three, as release 0.1 did.
-  bool is_partial = false;
   /// What its code can do, as the verifier's CodeFacts write it. Few archives need that parsed.
   std::string code;
   /// Of the reader that wrote `code`; zero if none has.

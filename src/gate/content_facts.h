@@ -90,7 +90,7 @@ struct ContentFacts {
   std::vector<CodeConcern> concerns;
   /// The version of the reader, if that comparison was made and need not be tried again.
   std::int64_t compared_by = 0;
-  /// Why the release before could not be read this time.
+  /// The release before, and why it could not be read this time.
   std::string comparison_problem;
 };
 
