@@ -1,5 +1,7 @@
 #include "pipeline/layers.h"
 
+#include <sys/stat.h>
+
 #include <utility>
 
 #include "imagebuild/erofs_writer.h"
@@ -15,6 +17,15 @@ Result<T> AsDamage(Result<T> result) {
       .As(Code::kIntegrity)
       .Hint(
           "find out what touched the store; building the project again replaces the damaged file");
+}
+
+/// Empty if the file changed so lately that another write could get the same time.
+std::string SettledStampOf(int fd, Timestamp now) {
+  constexpr Timestamp kCoarsestClockSeconds = 2;
+  struct stat status{};
+  if (fstat(fd, &status) != 0 || now - status.st_ctim.tv_sec <= kCoarsestClockSeconds) return "";
+  return fmt::format("{} {} {} {}.{}", status.st_dev, status.st_ino, status.st_size,
+                     status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 }  // namespace
@@ -45,6 +56,23 @@ Result<UniqueFd> OpenLayer(const Store& store, const Digest& layer) {
   Result<UniqueFd> file = store.blobs().Open(layer);
   if (file.FailedWith(Code::kIntegrity)) TRY(store.memos().ForgetBlob(layer));
   return AsDamage(std::move(file));
+}
+
+Result<UniqueFd> OpenLayerAgain(const Store& store, const Digest& layer) {
+  constexpr std::int64_t kTrustedHours = 24;
+  const Timestamp start = Now();
+  const std::optional<Memo> sound = TRY(store.memos().Find(MemoKind::kSoundLayer, layer.Hex()));
+  if (sound && sound->IsYoungerThan(kTrustedHours)) {
+    Result<UniqueFd> file = OpenFile(store.blobs().PathOf(layer));
+    if (file && SettledStampOf(file->get(), start) == sound->value) return file;
+  }
+  UniqueFd file = TRY(OpenLayer(store, layer));
+  // A write while it was hashed is later than `start`, and so leaves no stamp.
+  if (const std::string stamp = SettledStampOf(file.get(), start); !stamp.empty()) {
+    // Without it the layer is only hashed again.
+    std::ignore = store.memos().Save(MemoKind::kSoundLayer, layer.Hex(), {stamp, layer, start});
+  }
+  return file;
 }
 
 Result<Image> LoadImage(const Store& store, const Digest& digest) {

@@ -35,6 +35,9 @@ Result<Blob> WriteLayer(const Store& store, const AdmittedSet& admitted, LayerPl
 
 /// Opens a layer and checks it against its digest. A damaged one is made afresh by the next build.
 Result<UniqueFd> OpenLayer(const Store& store, const Digest& layer);
+/// The same, but takes the word of a check in the last day if the kernel says that this very file
+/// has not been written since. Only a failing disk changes one without that.
+Result<UniqueFd> OpenLayerAgain(const Store& store, const Digest& layer);
 
 /// Reads the manifest and config of an image that this home holds.
 Result<Image> LoadImage(const Store& store, const Digest& digest);

@@ -193,7 +193,7 @@ Result<ScriptResult> ScriptRunner::RunAfresh(const MayRun& admitted, const Scrip
             .served = job.served};
   for (const Blob& blob : job.base) {
     const Result<UniqueFd>& file =
-        open_layers_.Get(blob.digest, [&] { return OpenLayer(store, blob.digest); });
+        open_layers_.Get(blob.digest, [&] { return OpenLayerAgain(store, blob.digest); });
     if (!file) return file.error();
     task.layers.push_back(file->get());
   }

@@ -14,14 +14,14 @@ std::string_view NameOf(MemoKind kind) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"accelerator", "debian-package", "debian-choice", "first-hash", "guest-kernel",
        "runtime-layer", "script-result", "python-layer", "stdlib-bytecode", "survey",
-       "base-runtime", "tar-layer", "whole-build", "content-facts", "dependant", "download", "load",
-       "load-failure"});
+       "base-runtime", "tar-layer", "whole-build", "content-facts", "dependant", "download",
+       "sound-layer", "load-failure"});
   return kNames[static_cast<std::size_t>(kind)];
 }
 
 Result<Database*> KeeperOf(MemoKind kind, Database& ledger) {
   const bool is_of_one_machine = kind == MemoKind::kAccelerator || kind == MemoKind::kWholeBuild ||
-                                 kind == MemoKind::kLoadFailure;
+                                 kind == MemoKind::kLoadFailure || kind == MemoKind::kSoundLayer;
   return is_of_one_machine ? ledger.Unshared() : &ledger;
 }
 

@@ -31,7 +31,7 @@ enum class MemoKind : std::uint8_t {
   kContentFacts,  ///< By release.
   kDependant,     ///< What its registry said of a release that vouches for a name.
   kDownload,      ///< What a URL first gave the scripts of one archive, by approval.
-  kLoad,          ///< That an archive's code was loaded and watched.
+  kSoundLayer,    ///< The stamp that a layer's file had when it last matched its digest.
   kLoadFailure,   ///< Why a release could not be loaded outside a build.
 };
 

@@ -11,12 +11,12 @@
 namespace tidegate {
 namespace {
 
-Result<OpenImage> OpenVerified(const Store& store, const ImageRecord& record) {
+Result<OpenImage> OpenVerified(const Store& store, const ImageRecord& record, LayerOpener open) {
   OpenImage opened{record, TRY(LoadImage(store, record.digest))};
   const std::vector<Blob>& layers = opened.image.contents.layers;
   std::vector<std::optional<Result<UniqueFd>>> files(layers.size());
   ParallelFor(layers.size(), CoreCount(),
-              [&](std::size_t i) { files[i] = OpenLayer(store, layers[i].digest); });
+              [&](std::size_t i) { files[i] = open(store, layers[i].digest); });
   for (auto& file : files) opened.layers.push_back(TRY(*std::move(file)));
   return opened;
 }
@@ -68,20 +68,20 @@ bool WasOnlyObserved(const ImageRecord& record) {
 }
 
 Result<OpenImage> OpenAndJudge(const Context& context, std::string_view reference, Report& report,
-                               std::optional<Digest>& found) {
+                               std::optional<Digest>& found, LayerOpener open) {
   const UniqueFd hold = TRY(context.store.HoldOffCollector());
   const ImageRecord record = TRY(context.store.images().Find(reference));
   found = record.digest;
   TRY(CheckSigner(context, record));
-  OpenImage opened = TRY(OpenVerified(context.store, record));
+  OpenImage opened = TRY(OpenVerified(context.store, record, open));
   opened.admitted = JudgeImage(context, record, opened.image, report);
   return opened;
 }
 
 std::optional<OpenImage> OpenForUse(Context& context, const std::string& command,
-                                    std::string_view reference, Report& report) {
+                                    std::string_view reference, Report& report, LayerOpener open) {
   std::optional<Digest> found;
-  Result<OpenImage> opened = OpenAndJudge(context, reference, report, found);
+  Result<OpenImage> opened = OpenAndJudge(context, reference, report, found, open);
   if (!opened) report.Fail(opened.error());
   if (found) RecordVerdict(context, {command, found->ToString()}, report);
   if (Blocks(report.verdict())) return std::nullopt;

@@ -29,11 +29,13 @@ struct OpenImage {
   std::optional<AdmittedImage> admitted;
 };
 
+using LayerOpener = Result<UniqueFd> (*)(const Store&, const Digest&);
+
 /// Checks an image's signer, if it needs one, and its bytes against their digests, and judges its
 /// packages by today's policy. It may be used only if `report` then does not block. Logs nothing,
 /// but sets `found` once the reference is resolved.
 Result<OpenImage> OpenAndJudge(const Context& context, std::string_view reference, Report& report,
-                               std::optional<Digest>& found);
+                               std::optional<Digest>& found, LayerOpener open = OpenLayer);
 
 /// What OpenAndJudge() checks, for a caller that will not use the image. Layers in `sound` are not
 /// hashed again, and those that are found sound are added.
@@ -42,6 +44,7 @@ void CheckImage(const Context& context, const ImageRecord& record, std::set<Dige
 /// As OpenAndJudge(), but gives nothing, and says why in `report`, if it may not be used. The
 /// verdict is logged under `command`.
 std::optional<OpenImage> OpenForUse(Context& context, const std::string& command,
-                                    std::string_view reference, Report& report);
+                                    std::string_view reference, Report& report,
+                                    LayerOpener open = OpenLayer);
 
 }  // namespace tidegate

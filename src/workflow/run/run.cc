@@ -324,7 +324,8 @@ class Runner {
       }
     }
     const Stopwatch stopwatch;
-    std::optional<OpenImage> opened = OpenForUse(context_, "run", reference, report_);
+    std::optional<OpenImage> opened =
+        OpenForUse(context_, "run", reference, report_, OpenLayerAgain);
     record_.image_check_ms = stopwatch.Milliseconds();
     if (opened) {
       record_.image = opened->image.digest;
