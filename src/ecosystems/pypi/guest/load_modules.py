@@ -7,6 +7,8 @@ goes on where that died or stuck. Nothing here is a witness: the guest's init se
 does.
 """
 
+from __future__ import annotations
+
 import _thread
 import atexit
 import contextlib
@@ -16,6 +18,14 @@ import select
 import sys
 import threading
 import time
+
+# Importing typing is slow under emulation, and a base image's Python may be 3.8.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Plan = dict[str, Any]
 
 now = time.monotonic
 real_sleep = time.sleep
@@ -33,11 +43,11 @@ def read_proc(path: str) -> str:
 class StandIn:
     """Like the built-in function that it replaces, it does not become a method in a class."""
 
-    def __init__(self, function: object) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.__name__ = self.__qualname__ = function.__name__
 
-    def __call__(self, *arguments: float) -> object:
+    def __call__(self, *arguments: Any) -> Any:  # noqa: ANN401
         return self.function(*arguments)
 
 
@@ -48,7 +58,7 @@ class Hurry:
     SHORT_SECONDS = 0.05
 
     def __init__(self) -> None:
-        self.waits = {}
+        self.waits: dict[threading.Thread, int] = {}
         self.skipped_seconds = 0.0
         self.last_at = 0.0
         self.has_asyncio = False
@@ -81,7 +91,7 @@ class Hurry:
         time.sleep = StandIn(sleep)
         time.time = StandIn(lambda: real_time() + self.skipped_seconds)
         time.monotonic = StandIn(lambda: now() + self.skipped_seconds)
-        threading.Event.wait = wait
+        threading.Event.wait = wait  # type: ignore[method-assign, assignment]
         sys.meta_path.insert(0, self)
 
     def find_spec(self, *_: object, **__: object) -> None:
@@ -98,7 +108,9 @@ class Hurry:
         loop.call_later = call_later
 
 
-def wait_for_threads(hurry: Hurry, grace_seconds: int, count: int, beat: object) -> None:
+def wait_for_threads(
+    hurry: Hurry, grace_seconds: int, count: int, beat: Callable[[], None]
+) -> None:
     """Until there are only `count`, or the whole machine has nothing to do."""
     look_seconds = 0.4
     end = now() + grace_seconds
@@ -111,7 +123,7 @@ def wait_for_threads(hurry: Hurry, grace_seconds: int, count: int, beat: object)
             return
 
 
-def work(plan: dict, first: int, progress: int) -> None:
+def work(plan: Plan, first: int, progress: int) -> None:
     os.setsid()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     hurry = Hurry()
@@ -149,13 +161,13 @@ def work(plan: dict, first: int, progress: int) -> None:
     sys.stdout.flush()
 
 
-def usage_of(pid: int) -> tuple:
+def usage_of(pid: int) -> tuple[int, float]:
     """The bytes that it has read, and its processor time in seconds."""
     status = read_proc(f"{pid}/stat").rpartition(") ")[2].split()
-    return int([*read_proc(f"{pid}/io").split()[1:], 0][0]), sum(map(int, status[11:13])) / 100
+    return int([*read_proc(f"{pid}/io").split()[1:], "0"][0]), sum(map(int, status[11:13])) / 100
 
 
-def supervise(plan: dict, first: int, report: str) -> int:
+def supervise(plan: Plan, first: int, report: str) -> int:
     """Returns the index at which to go on."""
     ours, theirs = os.pipe()
     worker = os.fork()
@@ -168,7 +180,7 @@ def supervise(plan: dict, first: int, report: str) -> int:
     modules = [*plan["modules"], {"release": None, "role": "exit"}]
     index, trouble, is_open = first, None, True
     release_start = last_at = now()
-    last_bytes = last_cpu_seconds = 0
+    last_bytes, last_cpu_seconds = 0, 0.0
     while trouble is None:
         has_exited = os.waitpid(worker, os.WNOHANG)[0] != 0
         told = b""
