@@ -24,10 +24,10 @@ void Admission::CompareSourceCode(const ReadableRelease& release, const EarlierO
   if (!code || !code->IsWorthComparing()) return;
 
   // The oldest first, since a hijack may be published twice. One that is held excuses nothing.
-  std::vector<Release> baselines;
-  for (const EarlierRelease& earlier : EarlierThan(release.candidate()))
-    baselines.insert(baselines.begin(), {release.package(), earlier.version});
-  const auto is_held = [&](const Release& before) {
+  std::vector<EarlierRelease> baselines = EarlierThan(release.candidate());
+  std::ranges::reverse(baselines);
+  const auto is_held = [&](const EarlierRelease& earlier) {
+    const Release before{release.package(), earlier.version};
     return !ClearListed(before) || std::ranges::any_of(JudgeLearnt({before}, false), HoldsForCode);
   };
   const bool has_held = std::erase_if(baselines, is_held) > 0;
@@ -44,15 +44,17 @@ void Admission::CompareSourceCode(const ReadableRelease& release, const EarlierO
   }
 
   std::optional<CodeFacts> before;
-  std::string_view version;
-  for (auto each = baselines.begin(); each != baselines.end() && !before; ++each) {
-    const auto opened = open(ReadableRelease({*each}), Compared::kSourceCode);
-    if (opened && *opened) before = CodeOf(**opened);
-    if (before) version = each->version;
+  for (const EarlierRelease& earlier : baselines) {
+    const auto opened =
+        open(ReadableRelease({Release{release.package(), earlier.version}}), Compared::kSourceCode);
     if (!opened && opened.error().code() == Code::kUnavailable)
-      facts.comparison_problem = fmt::format("{} ({})", each->version, opened.error().message());
+      facts.comparison_problem = fmt::format("{} ({})", earlier.version, opened.error().message());
+    if (opened && *opened) before = CodeOf(**opened);
+    if (!before) continue;
+    facts.concerns = CompareCode(*code, &*before, earlier.version, !earlier.is_compatible);
+    break;
   }
-  facts.concerns = CompareCode(*code, before ? &*before : nullptr, version);
+  if (!before) facts.concerns = CompareCode(*code, nullptr, "");
   if (facts.comparison_problem.empty()) facts.compared_by = CodeFacts::kReaderVersion;
 }
 

@@ -37,8 +37,9 @@ struct CodeFacts {
 /// file cannot be read from the disk. Thread-safe.
 Result<CodeFacts> ReadCode(const std::map<std::string, Content>& files);
 
-/// The gravest first. With no `before`, by pairs alone.
+/// The gravest first. With no `before`, by pairs alone. `is_new_major` says that no range leads
+/// from `before` to it unasked.
 std::vector<CodeConcern> CompareCode(const CodeFacts& now, const CodeFacts* before,
-                                     std::string_view before_version);
+                                     std::string_view before_version, bool is_new_major = false);
 
 }  // namespace tidegate

@@ -93,7 +93,8 @@ Verdict WeighAlone(const CodeDeed& deed) {
 
 class Comparison {
  public:
-  Comparison(const CodeFacts& now, const CodeFacts& before) : now_(now), before_(before) {}
+  Comparison(const CodeFacts& now, const CodeFacts& before, bool is_new_major)
+      : now_(now), before_(before), is_new_major_(is_new_major) {}
 
   bool IsNewAddress(const CodeDeed& deed) const {
     if (deed.subject.empty() || std::ranges::binary_search(before_.addresses, deed.subject)) {
@@ -109,7 +110,7 @@ class Comparison {
     if (deed.kind <= Did::kContacts) return WeighTraffic(deed);
     if (deed.kind == Did::kMayContact) {
       return SuspiciousIf(
-          IsNewAddress(deed) && !IsKnownSite(deed.subject) && DoesMore(Did::kUsesNetwork),
+          IsNewAddress(deed) && !IsEverydayHost(deed.subject) && DoesMore(Did::kUsesNetwork),
           std::nullopt);
     }
     const CodeDeed* const old = Find(deed.kind, deed.subject);
@@ -152,7 +153,6 @@ class Comparison {
       case Did::kUsesNetwork:
       case Did::kWritesOutside:
         return NotableIf(is_now_at_load);
-
       default:
         return std::nullopt;
     }
@@ -190,6 +190,11 @@ class Comparison {
     });
   }
 
+  /// A client's new major version commonly talks to a new service.
+  bool IsEverydayHost(std::string_view host) const {
+    return IsKnownSite(host) || (is_new_major_ && Could(Did::kUsesNetwork));
+  }
+
   Verdict WeighHook(const CodeDeed& deed) const {
     const bool has_new_host = std::ranges::any_of(now_.deeds, [&](const CodeDeed& other) {
       return other.kind == Did::kContacts && IsNewAddress(other);
@@ -221,7 +226,7 @@ class Comparison {
         return SuspiciousIf(is_elsewhere, NotableIf(HasHostAsSubject(deed) && !Could(deed.kind)));
       case Did::kContacts:
         return SuspiciousIf(is_disguised || (is_new_host && (was_offline || is_at_load ||
-                                                             !IsKnownSite(deed.subject))),
+                                                             !IsEverydayHost(deed.subject))),
                             NotableIf(is_new_host));
       default:
         return SuspiciousIf(is_elsewhere || !Could(deed.kind), std::nullopt);
@@ -230,6 +235,7 @@ class Comparison {
 
   const CodeFacts& now_;
   const CodeFacts& before_;
+  bool is_new_major_;
 };
 
 /// "{}" stands for the subject.
@@ -293,14 +299,15 @@ std::string Describe(const CodeDeed& deed, std::string_view lacking_version) {
 }  // namespace code
 
 std::vector<CodeConcern> CompareCode(const CodeFacts& now, const CodeFacts* before,
-                                     std::string_view before_version) {
+                                     std::string_view before_version, bool is_new_major) {
+  std::optional<code::Comparison> comparison;
+  if (before != nullptr) comparison.emplace(now, *before, is_new_major);
   std::vector<CodeConcern> concerns;
   for (const CodeDeed& deed : now.deeds) {
-    const auto weight =
-        before != nullptr ? code::Comparison(now, *before).Weigh(deed) : code::WeighAlone(deed);
+    const auto weight = comparison ? comparison->Weigh(deed) : code::WeighAlone(deed);
     if (!weight) continue;
-    const bool is_new_host = before != nullptr && code::HasHostAsSubject(deed) &&
-                             code::Comparison(now, *before).IsNewAddress(deed);
+    const bool is_new_host =
+        comparison && code::HasHostAsSubject(deed) && comparison->IsNewAddress(deed);
     // The deeds come gravest first, and a lesser one on the same line adds nothing.
     const bool is_said = std::ranges::any_of(concerns, [&](const CodeConcern& said) {
       return said.weight >= *weight && !said.places.empty() && !deed.places.empty() &&

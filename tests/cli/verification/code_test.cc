@@ -51,6 +51,19 @@ TEST_CASE("WhatTheReleaseBeforeCouldDoIsNoGainUnlessThatIsHeldOrCameJustBefore")
   CHECK(world.Rules("build", "kit@1.0.3") == "suspicious-code:review");
 }
 
+TEST_CASE("AClientsNewMajorVersionMayContactANewHostButNotSendItSecrets") {
+  const std::string client = "exports.get = id => fetch('https://service.example/' + id);\n";
+  const std::string wider = client + "exports.find = q => fetch('https://search.example/' + q);\n";
+  PublishingWorld world;
+  world.Publish(KitWith("1.0.0", client, "2020-01-01"));
+  world.Publish(KitWith("2.0.0", wider, "2020-02-01"));
+  world.Publish(KitWith("3.0.0", wider + kSendsEnvironment, "2020-03-01"));
+  world.Publish(KitWith("1.0.1", wider + "\n", "2020-04-01"));
+  CHECK(world.Rules("build", "kit@2.0.0").empty());
+  CHECK(world.Rules("build", "kit@3.0.0") == "code-secrets:deny");
+  CHECK(world.Rules("build", "kit@1.0.1") == "suspicious-code:review");
+}
+
 TEST_CASE("ResolvingPassesOverAReleaseThatWaitsForItsCodeUntilThatIsApproved") {
   PublishingWorld world;
   PublishUpdate(world, kEvaluatesDecoded);
