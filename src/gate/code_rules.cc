@@ -8,6 +8,14 @@
 namespace tidegate {
 namespace {
 
+/// A hijack of a much-used package is found, and named by an advisory, within days.
+bool HasStoodInTheOpen(const Candidate& candidate, Timestamp now) {
+  constexpr std::int64_t kLongSeconds = 180 * kSecondsPerDay;
+  const std::optional<RegistryFacts>& registry = candidate.registry;
+  return registry && !registry->date_is_first_seen && registry->published != 0 &&
+         now - registry->published >= kLongSeconds && IsWellKnown(candidate.release.package);
+}
+
 std::string Quoted(const std::vector<CodeConcern>& concerns) {
   std::vector<std::string> lines;
   for (const CodeConcern& concern : concerns) {
@@ -39,6 +47,8 @@ void Gate::CheckCode(const Candidate& candidate, const ContentFacts& facts,
         fmt::format("{} {}", release.version, FirstFew(deeds, "; it ")), std::move(next_step)));
     finding.output = Quoted(concerns);
     finding.is_about_code = true;
+    if (rule == Rule::kSuspiciousCode && HasStoodInTheOpen(candidate, now()))
+      finding = AsWarning(std::move(finding));
   };
   raise(Rule::kCodeSecrets, CodeConcern::Weight::kSecrets,
         "do not use this release, and report it to its registry");

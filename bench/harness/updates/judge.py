@@ -23,6 +23,8 @@ LOADING_RULES = {"script-secrets", "script-tamper", "script-network", "script-da
 #: A hold for a name would keep a build from loading anything. A mere warning that releases were not
 #: loaded would name only one of them.
 _RULES = '[rules]\nlookalike = "warn"\nunfamiliar = "warn"\nnot-loaded = "review"\n'
+# As when the update was new: by default, an old release of a much-used package only gets a warning.
+_RULES += 'suspicious-code = "deny"\n'
 
 
 @dataclass(frozen=True)

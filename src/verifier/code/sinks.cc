@@ -38,6 +38,10 @@ void Sinks::AddForHosts(DeedKind kind, const Value& destination, std::uint8_t ma
   }
   for (std::uint32_t id = destination.address; id != 0; id = heap_.AddressAt(id).next) {
     const Heap::Address& host = heap_.AddressAt(id);
+    // Such URLs name XML namespaces, and nobody fetches them.
+    if (NormalHost(host.text) == "w3.org" &&
+        IsOneOf(kind, DeedKind::kContacts, DeedKind::kRunsRemoteCode))
+      continue;
     log_.Add(kind, NormalHost(host.text), host.is_hidden ? marks | CodeDeed::kDisguised : marks,
              {at, source, host.spot});
   }

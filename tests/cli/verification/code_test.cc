@@ -2,6 +2,7 @@
 
 #include "cli/verification/publishing_world.h"
 #include "core/text.h"
+#include "core/timestamp.h"
 
 namespace tidegate::test {
 namespace {
@@ -62,6 +63,32 @@ TEST_CASE("AClientsNewMajorVersionMayContactANewHostButNotSendItSecrets") {
   CHECK(world.Rules("build", "kit@2.0.0").empty());
   CHECK(world.Rules("build", "kit@3.0.0") == "code-secrets:deny");
   CHECK(world.Rules("build", "kit@1.0.1") == "suspicious-code:review");
+}
+
+TEST_CASE("SuspiciousCodeOnlyWarnsOnceAMuchUsedReleaseHasStoodForMonths") {
+  const auto days_ago = [](std::int64_t days) {
+    return FormatTimestamp(Now() - days * kSecondsPerDay);
+  };
+  PublishingWorld world;
+  for (const auto& [name, code, days] : {std::tuple("ms", kEvaluatesDecoded, 190),
+                                         {"chalk", kEvaluatesDecoded, 170},
+                                         {"debug", kSendsEnvironment, 190}}) {
+    world.Publish({name, "1.0.0", "", {{"index.js", kAdds}}, "2020-01-01"});
+    world.Publish({name, "1.0.1", "", {{"index.js", code}}, days_ago(days)});
+  }
+  CHECK(world.Rules("build", "ms@1.0.1") == "suspicious-code:warn");
+  CHECK(world.Rules("build", "chalk@1.0.1") == "suspicious-code:review");
+  CHECK(world.Rules("build", "debug@1.0.1") == "code-secrets:deny");
+  world.SetPolicy("rules.suspicious-code", R"("deny")");
+  CHECK(world.Rules("build", "ms@1.0.1") == "suspicious-code:deny");
+}
+
+TEST_CASE("ANamespaceOfXmlIsNoHostToFetchCodeFrom") {
+  PublishingWorld world;
+  PublishUpdate(world,
+                "exports.draw = () => { document.createElement('script').src = "
+                "'http://www.w3.org/2000/svg' };\n");
+  CHECK(world.Rules("build", "kit@1.0.1").empty());
 }
 
 TEST_CASE("ResolvingPassesOverAReleaseThatWaitsForItsCodeUntilThatIsApproved") {
