@@ -27,6 +27,16 @@ bool ReadsCodeOf(Ecosystem ecosystem) {
   return plugin != nullptr && plugin->ReadsCode();
 }
 
+/// What is denied is never fetched, and nor is what imitates another name.
+bool MayBeRead(const ReportRow& row) {
+  return row.verdict() < Verdict::kError && std::ranges::none_of(
+                                                row.findings,
+                                                [](const Finding& each) {
+                                                  return each.rule == Rule::kLookalike &&
+                                                         Blocks(each.verdict);
+                                                });
+}
+
 struct Shortlisted {
   Candidate candidate;
   bool is_named = false;
@@ -51,13 +61,12 @@ class Shortlist {
     seen_.insert_or_assign(candidate.release, Shortlisted{candidate, is_named, is_worth_reading});
   }
 
-  /// A resolver tries releases that it does not take, and one that is denied is never opened.
+  /// A resolver tries releases that it does not take.
   std::vector<Shortlisted> TakeThoseIn(const Report& report) {
     std::vector<Shortlisted> taken;
     for (auto& [release, entry] : seen_) {
       const auto row = report.rows().find(release);
-      if (row != report.rows().end() && row->second.verdict() < Verdict::kError)
-        taken.push_back(std::move(entry));
+      if (row != report.rows().end() && MayBeRead(row->second)) taken.push_back(std::move(entry));
     }
     return taken;
   }
@@ -76,9 +85,9 @@ class Shortlist {
 class CodeRound {
  public:
   /// `repeated` are the releases for whose sake the command has judged again.
-  CodeRound(const Context& home, const CodeCheck& check, Shortlist& shortlist, Report& report,
+  CodeRound(Context home, const CodeCheck& check, Shortlist& shortlist, Report& report,
             std::set<Release>& repeated)
-      : context_(home),
+      : context_(std::move(home)),
         check_(check),
         shortlist_(shortlist),
         report_(report),
@@ -277,7 +286,7 @@ class CodeRound {
   std::size_t CountJudged() const {
     return std::ranges::count_if(report_.rows(), [](const auto& row) {
       return !row.first.version.empty() && ReadsCodeOf(row.first.ecosystem) &&
-             row.second.verdict() < Verdict::kError;
+             MayBeRead(row.second);
     });
   }
 
