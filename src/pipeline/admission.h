@@ -231,8 +231,9 @@ class Admission {
   std::map<std::string, std::string, std::less<>> scope_registries_;
 };
 
-/// The releases with which it is compared, nearest first.
-std::vector<EarlierRelease> EarlierThan(const Candidate& candidate);
+/// The releases with which its code may be compared. The oldest is best, and comes first, since a
+/// hijack may be published twice.
+std::vector<EarlierRelease> BaselinesOf(const Candidate& candidate);
 /// Whether reading or loading a release's code gave a reason to block it.
 inline bool HoldsForCode(const Finding& finding) {
   return finding.is_about_code && Blocks(finding.verdict);

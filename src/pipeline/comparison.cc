@@ -6,10 +6,19 @@
 #include "pipeline/code_reading.h"
 
 namespace tidegate {
+namespace {
 
 std::vector<EarlierRelease> EarlierThan(const Candidate& candidate) {
   if (!candidate.registry || !candidate.registry->publication) return {};
   return candidate.registry->publication->earlier;
+}
+
+}  // namespace
+
+std::vector<EarlierRelease> BaselinesOf(const Candidate& candidate) {
+  std::vector<EarlierRelease> baselines = EarlierThan(candidate);
+  std::ranges::reverse(baselines);
+  return baselines;
 }
 
 void Admission::CompareWithEarlier(const ReadableRelease& release, const EarlierOpener& open,
@@ -23,9 +32,8 @@ void Admission::CompareSourceCode(const ReadableRelease& release, const EarlierO
   const std::optional<CodeFacts> code = CodeOf(facts.holds);
   if (!code || !code->IsWorthComparing()) return;
 
-  // The oldest first, since a hijack may be published twice. One that is held excuses nothing.
-  std::vector<EarlierRelease> baselines = EarlierThan(release.candidate());
-  std::ranges::reverse(baselines);
+  // One that is held excuses nothing.
+  std::vector<EarlierRelease> baselines = BaselinesOf(release.candidate());
   const auto is_held = [&](const EarlierRelease& earlier) {
     const Release before{release.package(), earlier.version};
     return !ClearListed(before) || std::ranges::any_of(JudgeLearnt({before}, false), HoldsForCode);

@@ -53,6 +53,22 @@ void JudgeObservations(const Gate& gate, JsonView observations, Report& report) 
   }
 }
 
+/// Whether the facts are about a script that the image's build did not run.
+bool WasSkipped(const ContentFacts& facts, const Release& release, const ImageContents& image) {
+  if (!facts.script || facts.script->is_load) return false;
+  const std::string& carried = facts.script->carried;
+  return std::ranges::count(image.skipped_scripts, carried.empty() ? release.ToString() : carried) >
+         0;
+}
+
+std::vector<PackageId> RegistryPackagesOf(const ImageContents& image) {
+  std::vector<PackageId> packages;
+  for (const auto& [release, integrity] : image.packages) {
+    if (!release.package.ecosystem().traits().is_system) packages.push_back(release.package);
+  }
+  return packages;
+}
+
 }  // namespace
 
 Status Admission::Testify(const AdmittedSet& set, const std::set<std::string>& run_keys,
@@ -85,10 +101,7 @@ std::optional<AdmittedImage> Admission::Replay(
     Candidate candidate = TRY(CandidateFromJson(json));
     const Release& release = candidate.release;
     const auto counts = [&](const ContentFacts& facts) {
-      if (!facts.script || facts.script->is_load) return true;
-      const std::string& carried = facts.script->carried;
-      return std::ranges::count(image.skipped_scripts,
-                                carried.empty() ? release.ToString() : carried) == 0;
+      return !WasSkipped(facts, release, image);
     };
     // What the evidence knows as a hash of all of a release's files, the image has for the one.
     for (const ImagePackage& listed :
@@ -106,14 +119,9 @@ std::optional<AdmittedImage> Admission::Replay(
     report.Add(release, findings);
     return Ok{};
   };
-  std::vector<PackageId> packages;
-  for (const ImagePackage& listed : image.packages) {
-    if (!listed.release.package.ecosystem().traits().is_system)
-      packages.push_back(listed.release.package);
-  }
   facts_.ReadTogether([&] {
     // If this fails, so will each package's own query.
-    std::ignore = facts_.Prefetch(packages);
+    std::ignore = facts_.Prefetch(RegistryPackagesOf(image));
     for (const JsonView json : evidence["facts"].Items()) {
       if (Status judged = judge(json); !judged)
         report.Fail(std::move(judged).error().As(Code::kIntegrity));

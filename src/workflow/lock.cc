@@ -12,7 +12,7 @@ namespace {
 
 /// What one command means to write.
 struct Plan {
-  Plan(const Context& its_home, Report& its_report) : home(its_home), report(its_report) {}
+  Plan(Context its_home, Report& its_report) : home(std::move(its_home)), report(its_report) {}
 
   /// Opens the project at `path`, whose files are then watched for edits by others.
   Result<ProjectLocation> Start(const Path& path, bool is_confined, const AskedVersions& runtimes,

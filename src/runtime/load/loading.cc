@@ -41,9 +41,10 @@ class LoadSession {
     }
 
     std::multimap<std::size_t, Release> dependencies_first;
-    for (const auto& [release, load] : loads_)
+    for (const auto& [release, load] : loads_) {
       dependencies_first.emplace(load.outcome.deeds.IsAny() ? code_.NeedsOf(release).size() : 0,
                                  release);
+    }
     std::map<std::string, std::vector<Candidate>> unloaded;
     for (const auto& [size, release] : dependencies_first) {
       const bool is_due = due.contains(release);
@@ -267,9 +268,10 @@ void ReportNotLoaded(const Admission& admission, const std::vector<Candidate>& c
   };
   std::vector<Finding> findings;
   findings.reserve(candidates.size());
-  for (const Candidate& candidate : candidates)
+  for (const Candidate& candidate : candidates) {
     findings.push_back(
         raise(candidate, admission.WhyLoad(candidate) + ", but it was not loaded in a microVM"));
+  }
   if (findings.size() <= kMostToldApart || Blocks(WorstOf(findings))) {
     for (std::size_t i = 0; i < findings.size(); ++i)
       report.Add(candidates[i].release, {findings[i]});

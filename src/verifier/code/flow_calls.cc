@@ -210,7 +210,7 @@ std::optional<Value> Flow::ImportBundled(const Call& call) {
 /// The module that an unknown function gives, if it looks like one that imports or wraps.
 std::optional<Value> Flow::ModuleBehind(const Call& call) {
   if (call.arguments.size() == 1 && call.receiver.Is(Kind::kUnknown)) {
-    if (const auto exports = ImportBundled(call)) return *exports;
+    if (auto exports = ImportBundled(call)) return exports;
     // A bundler's or a helper's own `require`, and its wrappers.
     const std::string_view name = heap_.TextOf(call[0]);
     if (name.starts_with("node:") || IsOneOf(name, "child_process", "https", "fs", "os", "dns")) {

@@ -161,7 +161,7 @@ Value Flow::Formatted(const Value& format, const std::vector<Value>& values, Spo
 Value Flow::Reversed(const Value& value, Spot at) {
   if (const auto items = heap_.Items(value)) {
     const Value list = heap_.NewList();
-    for (auto item = items->rbegin(); item != items->rend(); ++item) heap_.Push(list.id, *item);
+    for (std::size_t i = items->size(); i > 0; --i) heap_.Push(list.id, (*items)[i - 1]);
     return list;
   }
   const std::string_view text = heap_.WholeTextOf(value);

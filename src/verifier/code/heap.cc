@@ -204,17 +204,17 @@ Value Heap::Tainted(Value value, Taint taint, Spot source) {
   return value;
 }
 
-Value Heap::Mix(Value value, const Value& other) {
-  const Value blurred = other.HasCells() ? Blur(other) : other;
-  if (blurred.address != 0) value.address = JoinAddresses(value.address, blurred.address);
-  const int rank = std::countr_zero(value.taint);
+Value Heap::Mix(Value mixed, const Value& added) {
+  const Value blurred = added.HasCells() ? Blur(added) : added;
+  if (blurred.address != 0) mixed.address = JoinAddresses(mixed.address, blurred.address);
+  const int rank = std::countr_zero(mixed.taint);
   const int other_rank = std::countr_zero(blurred.taint);
-  if (other_rank < rank || (other_rank == rank && blurred.guesses < value.guesses)) {
-    value.source = blurred.source;
-    value.guesses = blurred.guesses;
+  if (other_rank < rank || (other_rank == rank && blurred.guesses < mixed.guesses)) {
+    mixed.source = blurred.source;
+    mixed.guesses = blurred.guesses;
   }
-  value.taint |= blurred.taint;
-  return value;
+  mixed.taint |= blurred.taint;
+  return mixed;
 }
 
 Value Heap::Either(const Value& a, const Value& b) {

@@ -131,8 +131,8 @@ class Heap {
 
   /// Something unknown that was made from `value` and all that it holds.
   Value Blur(const Value& value);
-  /// `value`, also made from `other`.
-  Value Mix(Value value, const Value& other);
+  /// `mixed`, also made from `added`.
+  Value Mix(Value mixed, const Value& added);
   /// A value that may be either.
   Value Either(const Value& a, const Value& b);
   /// A part or a container of `value`, which may or may not have what it has.

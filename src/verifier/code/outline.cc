@@ -102,7 +102,9 @@ class Outliner {
       if (open_tables_ < table_starts_.size()) table_starts_[open_tables_] = token_.begin + 1;
       ++open_tables_;
     } else if (IsOneOf(token_.kind, Lexeme::kCloseSquare, Lexeme::kCloseCurly)) {
-      if (open_tables_ == 0 || --open_tables_ >= table_starts_.size()) return;
+      if (open_tables_ == 0) return;
+      --open_tables_;
+      if (open_tables_ >= table_starts_.size()) return;
       const std::uint32_t begin = table_starts_[open_tables_];
       if (token_.begin - begin < kShortestTableBytes) return;
       std::vector<Outline::Body>& tables = outline_.tables;

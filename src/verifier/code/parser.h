@@ -25,15 +25,6 @@ class Parser {
   Parser(Lexer& lexer, const std::string& text, const Outline& outline, Syntax& syntax)
       : lexer_(lexer), text_(text), outline_(outline), syntax_(syntax) {}
 
-  /// Each gives 0, and takes nothing, if no expression starts here.
-  virtual NodeId Assignment() = 0;
-  virtual NodeId Primary() = 0;
-  virtual NodeId Subscript() = 0;
-  virtual NodeId Argument() = 0;
-  /// The kind of operator that the token is, be it a word.
-  virtual Lexeme Operator() const = 0;
-  virtual bool IsPrefixWord() const = 0;
-
   void Advance() { lexer_.Next(token_); }
   bool At(Lexeme kind) const { return token_.kind == kind; }
   bool AtWord(Name word) const { return At(Lexeme::kName) && token_.name == word; }
@@ -91,6 +82,15 @@ class Parser {
   // NOLINTEND(readability-identifier-naming)
 
  private:
+  /// Each gives 0, and takes nothing, if no expression starts here.
+  virtual NodeId Assignment() = 0;
+  virtual NodeId Primary() = 0;
+  virtual NodeId Subscript() = 0;
+  virtual NodeId Argument() = 0;
+  /// The kind of operator that the token is, be it a word.
+  virtual Lexeme Operator() const = 0;
+  virtual bool IsPrefixWord() const = 0;
+
   bool HasRoom();
   NodeId Operators(NodeId left, int level);
   NodeId Table();

@@ -52,9 +52,12 @@ void PythonLexer::Next(Token& token) {
       token.kind = Lexeme::kOpenParen;
       return true;
     case '[':
+      ++depth_;
+      token.kind = Lexeme::kOpenSquare;
+      return true;
     case '{':
       ++depth_;
-      token.kind = first == '[' ? Lexeme::kOpenSquare : Lexeme::kOpenCurly;
+      token.kind = Lexeme::kOpenCurly;
       return true;
     case '}':
       if (EndsField(token)) return true;

@@ -24,7 +24,7 @@ consteval Name operator""_name(const char* text, std::size_t size) {
   return NameOf({text, size});
 }
 template <typename T, typename... Others>
-constexpr bool IsOneOf(T value, Others... others) {
+constexpr bool IsOneOf(const T& value, const Others&... others) {
   return ((value == others) || ...);
 }
 

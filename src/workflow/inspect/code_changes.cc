@@ -77,6 +77,7 @@ Result<std::vector<std::string>> BySuspicion(const InspectedArchive& before,
                       before.files.contains(path));
   };
   std::vector<std::string> paths;
+  paths.reserve(after.files.size());
   for (const auto& [path, content] : after.files) paths.push_back(path);
   std::ranges::stable_sort(paths, {}, rank);
   return paths;
@@ -136,12 +137,11 @@ Result<std::optional<trust::CodeChange>> ChangeSinceEarlier(Context& context,
                                                             const InspectedArchive& archive) {
   const Release& release = archive.release.release();
   trust::CodeChange change{.package = release, .concerns = archive.facts.concerns};
-  const std::vector<EarlierRelease> earlier = EarlierThan(archive.release.candidate());
-  for (auto each = earlier.rbegin(); each != earlier.rend(); ++each) {
+  for (const EarlierRelease& earlier : BaselinesOf(archive.release.candidate())) {
     Spool spool(context.store.staging());
-    const auto before = OpenToShow(context, Release{release.package, each->version}, spool);
+    const auto before = OpenToShow(context, Release{release.package, earlier.version}, spool);
     if (!before) continue;
-    change.before = each->version;
+    change.before = earlier.version;
     TRY(AddFiles(*before, archive, change));
     break;
   }

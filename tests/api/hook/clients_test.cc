@@ -144,8 +144,11 @@ TEST_CASE("HookPassesWhatTheMirrorWillHoldBack") {
   world.SetVariable("npm_config_registry", mirror);
   world.SetVariable("PIP_INDEX_URL", world.url() + "/pypi/simple/");
   for (const char* script : {"npm i tool", "pip install -t site tool"}) {
+    const std::size_t before = world.registry().server().CountRequests("tool-2");
     CHECK(world.Hook(script) == "pass");
-    CHECK(world.Fetched(script) == "leaf-1 tool-2");
+    // The hook fetches what is named, to read it, and the mirror then has that.
+    CHECK(world.registry().server().CountRequests("tool-2") > before);
+    CHECK(world.Fetched(script) == "leaf-1");
   }
   // These lockfiles now lead to the mirror.
   world.Write("pyproject.toml", PyprojectWith("dependencies = ['tool']"));

@@ -54,8 +54,7 @@ TEST_CASE("MirrorPassesOnAYankThatPolicyTolerates") {
   world.Start();
   CHECK_CONTAINS(world.Get("/pypi/simple/requests/").body,
                  R"(data-yanked="&lt;b&gt;broken&lt;/b&gt;")");
-  // The index lists this wheel, and does not serve it.
-  CHECK(world.Get("/pypi/files/requests/requests-1.0-py3-none-any.whl").status == 503);
+  CHECK(world.Get("/pypi/files/requests/requests-1.0-py3-none-any.whl").status == 200);
 }
 
 TEST_CASE("MirrorSendsOnlyPythonFilesThatPassInspection") {

@@ -18,7 +18,7 @@ TEST_CASE("VetReadsWhatIsNamedYoungOrLittleKnownAndOnlyOnce") {
   UnseenWorld world;
   world.registry().Publish({"ms"});
   world.registry().Publish({"qzx-helper"});
-  world.registry().Publish({.name = "debug", .published = world.Lately()});
+  world.registry().Publish({.name = "debug", .published = UnseenWorld::Lately()});
   world.registry().Publish(
       {"express", "1.0.0", R"("dependencies":{"ms":"1","qzx-helper":"1","debug":"1"})"});
   for (int round = 0; round < 2; ++round) {
@@ -53,9 +53,9 @@ TEST_CASE("RangePassesOverEachReleaseThatReadingHolds") {
   world.registry().Publish({"express"});
   world.index.Upload({"requests", "1.0.0"});
   for (const char* version : {"1.0.1", "1.0.2"}) {
-    world.registry().Publish({"express", version, "", kHijackedJavaScript, world.Lately()});
+    world.registry().Publish({"express", version, "", kHijackedJavaScript, UnseenWorld::Lately()});
     world.index.Upload({.name = "requests", .version = version, .files = kHijackedPython},
-                       {.uploaded = world.Lately()});
+                       {.uploaded = UnseenWorld::Lately()});
   }
   WriteFile(world.project() / "package.json", "{}");
   WriteFile(world.project() / "requirements.txt", "");
@@ -74,7 +74,7 @@ TEST_CASE("HookRefusesWhatReadingHoldsAndOffersAReleaseThatItHasRead") {
   UnseenWorld world;
   world.registry().Publish({"express"});
   for (const char* version : {"1.0.1", "1.0.2"})
-    world.registry().Publish({"express", version, "", kHijackedJavaScript, world.Lately()});
+    world.registry().Publish({"express", version, "", kHijackedJavaScript, UnseenWorld::Lately()});
   const std::string answer = world.Hook("npm install express");
   CHECK_CONTAINS(answer, "deny npm:express@1.0.2 (code-secrets)");
   CHECK_CONTAINS(answer, "Run this instead: npm install express@1.0.0");
@@ -96,7 +96,7 @@ TEST_CASE("MirrorListsNoFileOfAReleaseWhoseCodeIsHeld") {
 
 TEST_CASE("YoungReleaseThatCannotBeReadIsNotAllowed") {
   UnseenWorld world;
-  world.registry().Publish({.name = "express", .published = world.Lately()});
+  world.registry().Publish({.name = "express", .published = UnseenWorld::Lately()});
   world.registry().Publish({"lodash"});
   for (const char* name : {"express", "lodash"}) {
     world.registry().server().Handle(

@@ -81,7 +81,8 @@ TEST_CASE("VetOfALargeProjectLoadsOnlyTheYoungestUnlessPolicyNeedsAll") {
   world.SetPolicy("lists.allow", R"(["npm:kit-*"])");
   std::vector<NpmPackage> packages;
   for (int days = 10; days < 28; ++days)
-    packages.push_back({.name = fmt::format("kit-{}", days), .published = world.Lately(days)});
+    packages.push_back(
+        {.name = fmt::format("kit-{}", days), .published = UnseenWorld::Lately(days)});
   world.Depend(packages);
   const Reply reply = world.Ask({"vet"});
   CHECK(reply.status == 0);

@@ -11,6 +11,7 @@ namespace {
 
 std::vector<Release> Numbered(int count) {
   std::vector<Release> releases;
+  releases.reserve(count);
   for (int number = 0; number < count; ++number)
     releases.push_back({Must(PackageId::Parse(npm::kEcosystem, fmt::format("p{}", number))), "1"});
   return releases;
