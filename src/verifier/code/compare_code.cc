@@ -18,6 +18,9 @@ using Weight = CodeConcern::Weight;
 using Verdict = std::optional<Weight>;
 
 constexpr std::size_t kMostConcerns = 8;
+/// In a large bundle values can blur until everything seems to reach every request. That is too
+/// unsure for a denial, which no reviewer can lift.
+constexpr std::uint32_t kMostPlacesOfASureLeak = 8;
 
 bool IsMarked(const CodeDeed& deed, std::uint8_t marks) {
   return (deed.marks & marks) != 0;
@@ -304,8 +307,10 @@ std::vector<CodeConcern> CompareCode(const CodeFacts& now, const CodeFacts* befo
   if (before != nullptr) comparison.emplace(now, *before, is_new_major);
   std::vector<CodeConcern> concerns;
   for (const CodeDeed& deed : now.deeds) {
-    const auto weight = comparison ? comparison->Weigh(deed) : code::WeighAlone(deed);
+    auto weight = comparison ? comparison->Weigh(deed) : code::WeighAlone(deed);
     if (!weight) continue;
+    if (deed.count > code::kMostPlacesOfASureLeak)
+      weight = std::min(*weight, CodeConcern::Weight::kSuspicious);
     const bool is_new_host =
         comparison && code::HasHostAsSubject(deed) && comparison->IsNewAddress(deed);
     // The deeds come gravest first, and a lesser one on the same line adds nothing.

@@ -83,6 +83,15 @@ TEST_CASE("SuspiciousCodeOnlyWarnsOnceAMuchUsedReleaseHasStoodForMonths") {
   CHECK(world.Rules("build", "ms@1.0.1") == "suspicious-code:deny");
 }
 
+TEST_CASE("ALeakThatSeemsToBeEverywhereWaitsForReviewAndIsNotDenied") {
+  std::string code;
+  for (int number = 0; number < 9; ++number)
+    code += ReplaceAll(kSendsEnvironment, "exports.log", fmt::format("exports.log{}", number));
+  PublishingWorld world;
+  PublishUpdate(world, code);
+  CHECK(world.Rules("build", "kit@1.0.1") == "suspicious-code:review");
+}
+
 TEST_CASE("ANamespaceOfXmlIsNoHostToFetchCodeFrom") {
   PublishingWorld world;
   PublishUpdate(world,
