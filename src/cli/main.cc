@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <csignal>
@@ -11,6 +12,7 @@
 #include "cli/invocation.h"
 #include "cli/manual/command_help.h"
 #include "cli/manual/ecosystem_help.h"
+#include "core/parallel.h"
 #include "workflow/ecosystems.h"
 #include "workflow/loading.h"
 
@@ -18,6 +20,8 @@ namespace tidegate::cli {
 namespace {
 
 void PrepareProcess() {
+  // Many threads fetch, and each would keep the memory of the largest package that it has read.
+  mallopt(M_ARENA_MAX, static_cast<int>(CoreCount()));  // NOLINT(concurrency-mt-unsafe)
   // A closed pipe or a full quota should be an error that we can explain, not a silent death.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
