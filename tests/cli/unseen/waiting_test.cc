@@ -80,9 +80,10 @@ TEST_CASE("VetOfALargeProjectLoadsOnlyTheYoungestUnlessPolicyNeedsAll") {
   world.LoadChosen();
   world.SetPolicy("lists.allow", R"(["npm:kit-*"])");
   std::vector<NpmPackage> packages;
-  for (int days = 10; days < 28; ++days)
+  for (int days = 10; days < 28; ++days) {
     packages.push_back(
         {.name = fmt::format("kit-{}", days), .published = UnseenWorld::Lately(days)});
+  }
   world.Depend(packages);
   const Reply reply = world.Ask({"vet"});
   CHECK(reply.status == 0);
