@@ -6,6 +6,8 @@ namespace {
 constexpr const char* kSendsEnvironment =
     "secrets: now sends the whole environment to drop.example, which 1.0.0 did not name";
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): a long program is several literals
+
 TEST_CASE("TheEnvironmentIsFollowedToTheNetworkInJavaScript") {
   CheckGains(
       "index.js", kSendsEnvironment,
@@ -325,6 +327,8 @@ TEST_CASE("SabotageIsSuspicious") {
              {"import os\nfor d, _, names in os.walk(os.path.expanduser('~')):\n"
               "  for n in names:\n    open(os.path.join(d, n), 'w').write('x')\n"});
 }
+
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 }  // namespace
 }  // namespace tidegate::test

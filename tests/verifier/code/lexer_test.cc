@@ -14,7 +14,7 @@ TEST_CASE("CommentsAndDataAreNotCode") {
               "x = /[/]eval(atob('MSArIDE='))/"});
   const std::string& py = kPythonLeak;
   CheckGains("a.py", "none",
-             {"# " + py, "'''\n" + py + "\n'''", "x = r\"\\\" " + py + "\"",
+             {"# " + py, "'''\n" + py + "\n'''", R"js(x = r"\" )js" + py + "\"",
               "x = f\"{{" + py + "}}\"", "x = \"{" + py + "}\""});
 }
 
