@@ -84,8 +84,8 @@ TEST_CASE("MirrorListsNoFileOfAReleaseWhoseCodeIsHeld") {
   UnseenWorld world;
   const PythonPackage hijacked{.name = "requests", .version = "1.1", .files = kHijackedPython};
   world.index.Upload({"requests"});
-  world.index.Upload(hijacked);
-  world.index.Upload(hijacked, {.is_source = true});
+  world.index.Upload(hijacked, {.uploaded = UnseenWorld::Lately()});
+  world.index.Upload(hijacked, {.is_source = true, .uploaded = UnseenWorld::Lately()});
   world.Start();
   CHECK_CONTAINS(world.Get("/pypi/simple/requests/").body, hijacked.SourceName());
   CHECK(world.Get("/pypi/files/requests/" + hijacked.WheelName()).status == 403);
