@@ -72,11 +72,10 @@ class LoadSession {
   /// The last that had been out for a while, or publishing an attack twice would excuse it. If it
   /// cannot be had, more is imported and nothing is excused.
   std::optional<EarlierCode> ReleaseBefore(const Release& release) const {
-    const std::optional<RegistryFacts>& registry = CandidateOf(release).registry;
-    if (!registry || !registry->publication || registry->publication->earlier.empty())
-      return std::nullopt;
-    const Judged<ClearedName> name = context_.admission.ClearListed(
-        {release.package, registry->publication->earlier.back().version});
+    const std::vector<EarlierRelease> baselines = BaselinesOf(CandidateOf(release));
+    if (baselines.empty()) return std::nullopt;
+    const Judged<ClearedName> name =
+        context_.admission.ClearListed({release.package, baselines.front().version});
     if (!name) return std::nullopt;
     Result<std::optional<EarlierCode>> opened = code_.OpenEarlier(release, *name);
     return opened ? *std::move(opened) : std::nullopt;
