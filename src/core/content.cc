@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "core/deferred_bytes.h"
 #include "core/limits.h"
 
 namespace tidegate {
@@ -16,6 +17,15 @@ Content::Content(std::string bytes) : size_(bytes.size()) {
 Content::Content(std::shared_ptr<const UniqueFd> file, std::uint64_t offset,
                  std::uint64_t size_bytes)
     : source_(std::move(file)), offset_(offset), size_(size_bytes) {}
+
+Content::Content(std::shared_ptr<const DeferredBytes> bytes) : size_(bytes->size()) {
+  source_ = std::move(bytes);
+}
+
+const DeferredBytes* Content::deferred() const {
+  const auto* bytes = std::get_if<2>(&source_);
+  return bytes == nullptr ? nullptr : bytes->get();
+}
 
 Result<Content> Content::OfWholeFile(UniqueFd file) {
   const std::uint64_t size_bytes = TRY(FileSize(file.get()));
@@ -38,6 +48,7 @@ Status Content::ReadAt(std::uint64_t offset, std::span<char> buffer) const {
     (*memory)->copy(buffer.data(), buffer.size(), offset);
     return Ok{};
   }
+  if (const DeferredBytes* bytes = deferred()) return bytes->ReadAt(offset, buffer);
   const int fd = std::get<1>(source_)->get();
   while (!buffer.empty()) {
     const ssize_t size =

@@ -11,16 +11,22 @@
 
 namespace tidegate {
 
-/// A run of bytes in memory or in an open file, which it keeps alive. Cheap to copy and slice, so
-/// that a tree of files can point into archives without holding them in memory.
+class DeferredBytes;
+
+/// A run of bytes in memory, in an open file or in an archive, which it keeps alive. Cheap to copy
+/// and slice, so that a tree of files can point into archives without holding them in memory.
 class Content {
  public:
   Content() = default;
   explicit Content(std::string bytes);
   Content(std::shared_ptr<const UniqueFd> file, std::uint64_t offset, std::uint64_t size_bytes);
+  explicit Content(std::shared_ptr<const DeferredBytes> bytes);
   static Result<Content> OfWholeFile(UniqueFd file);
 
   std::uint64_t size() const { return size_; }
+  /// Null unless it is a part of such bytes, which begins at offset().
+  const DeferredBytes* deferred() const;
+  std::uint64_t offset() const { return offset_; }
   /// The range must lie within this content, here and in ReadAt().
   Content Slice(std::uint64_t offset, std::uint64_t size_bytes) const;
   Status ReadAt(std::uint64_t offset, std::span<char> buffer) const;
@@ -28,7 +34,9 @@ class Content {
   Status CopyTo(const Sink& sink) const;
 
  private:
-  std::variant<std::shared_ptr<const std::string>, std::shared_ptr<const UniqueFd>> source_;
+  std::variant<std::shared_ptr<const std::string>, std::shared_ptr<const UniqueFd>,
+               std::shared_ptr<const DeferredBytes>>
+      source_;
   std::uint64_t offset_ = 0;
   std::uint64_t size_ = 0;
 };

@@ -23,4 +23,14 @@ Result<Content> Spool::Add(const std::function<Status(const Sink&)>& produce) {
   return Content(file, start, size_bytes);
 }
 
+Result<Content> Spool::Fill(std::uint64_t size_bytes, const Filler& fill) {
+  const File file = TRY(TakeIdleFile());
+  const std::uint64_t start = lseek(file->get(), 0, SEEK_CUR);
+  TRY(fill(file->get(), start));
+  lseek(file->get(), static_cast<off_t>(start + size_bytes), SEEK_SET);
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(file);
+  return Content(file, start, size_bytes);
+}
+
 }  // namespace tidegate

@@ -10,6 +10,9 @@
 
 namespace tidegate {
 
+/// Writes a known number of bytes to a file, from `offset` on, in any order.
+using Filler = std::function<Status(int fd, std::uint64_t offset)>;
+
 /// Parks streams of bytes in nameless scratch files, so that memory use does not grow with a build
 /// and a killed process leaves nothing behind. Thread-safe.
 ///
@@ -21,6 +24,7 @@ class Spool {
 
   /// Returns all that `produce` passes to its sink.
   Result<Content> Add(const std::function<Status(const Sink&)>& produce);
+  Result<Content> Fill(std::uint64_t size_bytes, const Filler& fill);
 
  private:
   using File = std::shared_ptr<const UniqueFd>;

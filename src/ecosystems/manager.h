@@ -34,8 +34,6 @@ struct Manager {
   /// Its name in kManagersFolder, and what is in there.
   std::string folder;
   FileTree files;
-  /// Covers all but the pins that shapes `files`.
-  std::string layout_key;
   /// Paths in `files`, by the names that they get on PATH.
   std::map<std::string, std::string> commands;
   /// As "NAME=value".

@@ -10,7 +10,7 @@
 #include "core/spool.h"
 #include "ecosystems/manager.h"
 #include "ecosystems/project.h"
-#include "pipeline/layers.h"
+#include "pipeline/package_layers.h"
 #include "resolver/package_manager.h"
 #include "resolver/project_edits.h"
 #include "trustgraph/draft.h"
@@ -19,7 +19,7 @@ namespace tidegate {
 
 /// What one ecosystem adds to an image.
 struct Installed {
-  std::vector<LayerPlan> layers;
+  std::vector<InstalledFiles> layers;
   std::vector<ImagePackage> packages;
   /// A folder for the front of PATH, and variables as "NAME=value".
   std::string commands_folder;

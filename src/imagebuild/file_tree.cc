@@ -1,13 +1,53 @@
 #include "imagebuild/file_tree.h"
 
+#include <array>
 #include <cassert>
 #include <vector>
 
+#include "core/deferred_bytes.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 
 namespace tidegate {
+namespace {
+
+class Fingerprinter {
+ public:
+  Status Add(std::string_view name, const FileTree& node) {
+    const Content& content = node.content();
+    const DeferredBytes* source = content.deferred();
+    // Most files lie in the same archive as the one before.
+    const bool is_new_source = source != nullptr && source->id() != source_id_;
+    if (is_new_source) source_id_ = source->id();
+    const std::array<std::uint64_t, 6> header = {
+        (static_cast<std::uint64_t>(node.kind()) << 16U) | node.mode(),
+        name.size(),
+        node.children().size(),
+        content.size(),
+        source == nullptr ? 0 : content.offset() + 1,
+        is_new_source ? source_id_.size() : 0};
+    hasher_.Update({reinterpret_cast<const char*>(header.data()), sizeof header});
+    hasher_.Update(name);
+    if (is_new_source) hasher_.Update(source_id_);
+    if (source == nullptr) {
+      TRY(content.CopyTo([&](std::string_view piece) {
+        hasher_.Update(piece);
+        return Ok{};
+      }));
+    }
+    for (const auto& [child_name, child] : node.children()) TRY(Add(child_name, child));
+    return Ok{};
+  }
+
+  Digest Finish() { return Digest(hasher_.Finish()); }
+
+ private:
+  Hasher hasher_;
+  std::string_view source_id_;
+};
+
+}  // namespace
 
 FileTree FileTree::Directory(std::uint32_t mode) {
   FileTree node;
@@ -53,8 +93,19 @@ void FileTree::Put(std::string_view path, FileTree node) {
 }
 
 void FileTree::Remove(std::string_view path) {
-  if (Find(path) == nullptr) return;
-  MakeDirectory(ParentOf(path)).children_.erase(std::string(BaseName(path)));
+  Take(path);
+}
+
+std::optional<FileTree> FileTree::Take(std::string_view path) {
+  if (path.empty() || Find(path) == nullptr) return std::nullopt;
+  Children& siblings = MakeDirectory(ParentOf(path)).children_;
+  return std::move(siblings.extract(siblings.find(BaseName(path))).mapped());
+}
+
+Result<Digest> FingerprintOf(const FileTree& root) {
+  Fingerprinter fingerprinter;
+  TRY(fingerprinter.Add("", root));
+  return fingerprinter.Finish();
 }
 
 Result<std::string> RealPath(const FileTree& root, std::string_view path) {

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "core/content.h"
+#include "core/digest.h"
 
 namespace tidegate {
 
@@ -41,6 +43,8 @@ class FileTree {
   /// Like Put(), but keeps a directory that is already there.
   FileTree& MakeDirectory(std::string_view path);
   void Remove(std::string_view path);
+  /// Like Remove(), and gives what was there.
+  std::optional<FileTree> Take(std::string_view path);
 
  private:
   Kind kind_ = Kind::kDirectory;
@@ -48,6 +52,9 @@ class FileTree {
   Content content_;
   Children children_;
 };
+
+/// Equal only for trees that have the same names, modes and bytes. It opens no archive.
+Result<Digest> FingerprintOf(const FileTree& root);
 
 /// The clean path at which `path` ends once every link on it is followed, with `root` as "/", which
 /// nothing can climb out of. It need not exist. Code::kUnsafeArchive if the links never end.

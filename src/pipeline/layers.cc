@@ -41,7 +41,6 @@ Result<std::optional<CachedLayer>> RecallLayer(const Store& store, MemoKind kind
 }
 
 Result<Blob> WriteLayer(const Store& store, const AdmittedSet& /*admitted*/, LayerPlan plan) {
-  if (plan.stored) return *plan.stored;
   // Freed here, the tree goes while the hash and the disk catch up.
   const auto produce = [&](const Sink& sink) {
     return WriteErofs(std::exchange(plan.files, {}), plan.owner, sink);

@@ -19,9 +19,7 @@ struct CachedLayer {
 Result<std::optional<CachedLayer>> RecallLayer(const Store& store, MemoKind kind,
                                                std::string_view key);
 
-/// A layer that is stored already, or else the files of one that is to be written.
 struct LayerPlan {
-  std::optional<Blob> stored;
   FileTree files;
   std::uint16_t owner = kSandboxUid;
   /// If there is a key, which covers all its inputs, RecallLayer() finds it again with the notes.

@@ -19,16 +19,12 @@ namespace {
 
 constexpr std::size_t kKeptOutputBytes = 4096;
 
-Sink Into(Hasher& hasher) {
-  return [&hasher](std::string_view piece) {
-    hasher.Update(piece);
-    return Ok{};
-  };
-}
-
 Result<std::string> HashOf(const Content& content) {
   Hasher hasher;
-  TRY(content.CopyTo(Into(hasher)));
+  TRY(content.CopyTo([&](std::string_view piece) {
+    hasher.Update(piece);
+    return Ok{};
+  }));
   return hasher.Finish().Hex();
 }
 
@@ -38,11 +34,7 @@ Result<std::string> CacheKey(const ScriptJob& job) {
   for (const Blob& layer : job.base) inputs.Push(layer.digest.ToString());
   for (const TaskStep& step : job.steps) inputs.Push(Json::Array({step.command, step.environment}));
   for (const ServedFile& file : job.served) inputs.Push(file.url).Push(file.sha256->Hex());
-  Hasher hasher;
-  hasher.Update(inputs.Compact());
-  // Hashing the very disk that the script would get leaves nothing that it can see out of the key.
-  TRY(WriteErofs(job.layer, kSandboxUid, Into(hasher)));
-  return hasher.Finish().Hex();
+  return Digest::Of(inputs.Push(TRY(FingerprintOf(job.layer)).Hex()).Compact()).Hex();
 }
 
 Result<std::vector<std::string>> DifferingPaths(const ScriptResult& one,

@@ -13,9 +13,9 @@ namespace {
 std::string_view NameOf(MemoKind kind) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"accelerator", "debian-package", "debian-choice", "first-hash", "guest-kernel",
-       "runtime-layer", "script-result", "python-layer", "stdlib-bytecode", "survey",
+       "runtime-layer", "script-result", "package-layer", "stdlib-bytecode", "survey",
        "base-runtime", "tar-layer", "whole-build", "content-facts", "dependant", "download",
-       "sound-layer", "load-failure"});
+       "sound-layer", "load-failure", "archive-index"});
   return kNames[static_cast<std::size_t>(kind)];
 }
 

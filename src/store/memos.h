@@ -22,7 +22,7 @@ enum class MemoKind : std::uint8_t {
   kGuestKernel,
   kRuntimeLayer,
   kScriptResult,
-  kPythonLayer,
+  kPackageLayer,  ///< By the fingerprint of its files.
   kStdlibBytecode,
   kArchiveFacts,  ///< By an archive's hash.
   kBaseRuntime,
@@ -33,6 +33,7 @@ enum class MemoKind : std::uint8_t {
   kDownload,      ///< What a URL first gave the scripts of one archive, by approval.
   kSoundLayer,    ///< The stamp that a layer's file had when it last matched its digest.
   kLoadFailure,   ///< Why a release could not be loaded outside a build.
+  kArchiveIndex,  ///< What an archive holds, and where. By its hash.
 };
 
 struct Memo {

@@ -70,10 +70,6 @@ Result<VerifiedArchive> VerifiedArchive::Verify(const std::vector<Pin>& pins, st
   return VerifiedArchive(std::move(bytes), std::move(strongest));
 }
 
-namespace {
-
-/// A requirements file pins all the files of a release at once. Unless another pin narrows them to
-/// one, a cached file with one of those hashes may not be the file that is wanted.
 std::optional<Hash> OnlyHashAllowedBy(const std::vector<Pin>& pins) {
   const std::vector<Hash>& listed = StrongestOf(pins).integrity.hashes();
   std::set<Hash> allowed(listed.begin(), listed.end());
@@ -83,8 +79,6 @@ std::optional<Hash> OnlyHashAllowedBy(const std::vector<Pin>& pins) {
   }
   return allowed.size() == 1 ? std::optional(*allowed.begin()) : std::nullopt;
 }
-
-}  // namespace
 
 Result<VerifiedFile> VerifiedFile::Verify(const std::vector<Pin>& pins, Content content) {
   const CoreSlot slot;

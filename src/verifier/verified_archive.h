@@ -41,6 +41,10 @@ class VerifiedArchive {
 /// The pin whose algorithm is strongest; the first of several.
 const Pin& StrongestOf(const std::vector<Pin>& pins);
 
+/// A requirements file pins all the files of a release at once. Unless another pin narrows them to
+/// one, a cached file with one of those hashes may not be the file that is wanted.
+std::optional<Hash> OnlyHashAllowedBy(const std::vector<Pin>& pins);
+
 /// Like VerifiedArchive, for archives too large for memory. It owns the descriptor through which
 /// the bytes were hashed, so swapping the path afterwards changes nothing.
 class VerifiedFile {

@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -61,7 +62,10 @@ ZipInflater::ZipInflater()
 
 Status ZipInflater::Inflate(const ZipEntry& entry, std::span<char> packed,
                             std::span<char> unpacked) {
-  if (HasNoStream(entry)) return CheckCrc(entry, 0);
+  if (HasNoStream(entry)) {
+    TRY(entry.packed.ReadAt(0, unpacked));
+    return CheckCrc(entry, libdeflate_crc32(0, unpacked.data(), unpacked.size()));
+  }
   TRY(entry.packed.ReadAt(0, packed));
   std::size_t used_bytes = 0;
   const libdeflate_result result =
@@ -83,7 +87,7 @@ Status StreamZipEntry(const ZipEntry& entry, const Sink& sink) {
 
 namespace {
 
-/// Small entries are inflated side by side up to this size, and spooled in one write.
+/// Small entries are inflated side by side up to this size, and written at once.
 constexpr std::uint64_t kBatchBytes = 2 * limits::kMiB;
 /// For all batches in the process. A larger entry is streamed.
 constexpr std::uint64_t kBudgetBytes = 256 * limits::kMiB;
@@ -133,12 +137,15 @@ Result<Pages> MapPages(std::size_t size_bytes) {
   return Pages(static_cast<char*>(pages), Unmap{size_bytes});
 }
 
-/// Entries that one core unpacks together: all stored, or all deflated.
+/// Entries that follow one another, which one core unpacks together.
 struct Batch {
   /// Never zero, which cannot be mapped.
   std::uint64_t BufferBytes() const { return size_bytes + largest_packed_bytes + 1; }
 
-  std::vector<std::size_t> members;
+  std::size_t first = 0;
+  std::size_t count = 0;
+  /// Among all the unpacked bytes.
+  std::uint64_t offset = 0;
   std::uint64_t size_bytes = 0;
   std::uint64_t largest_packed_bytes = 0;
 };
@@ -146,104 +153,118 @@ struct Batch {
 /// Largest first, so that no core is left with a large one at the end.
 std::vector<Batch> PlanBatches(const std::vector<ZipEntry>& entries) {
   std::vector<Batch> batches;
-  for (const bool deflated : {true, false}) {
-    Batch batch;
-    for (std::size_t index = 0; index < entries.size(); ++index) {
-      const ZipEntry& entry = entries[index];
-      if (entry.is_deflated != deflated) continue;
-      if (!batch.members.empty() && batch.size_bytes + entry.size_bytes > kBatchBytes) {
-        batches.push_back(std::exchange(batch, {}));
-      }
-      batch.members.push_back(index);
-      batch.size_bytes += entry.size_bytes;
-      batch.largest_packed_bytes = std::max(batch.largest_packed_bytes, entry.packed.size());
-    }
-    if (!batch.members.empty()) batches.push_back(std::move(batch));
+  std::uint64_t offset = 0;
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    const ZipEntry& entry = entries[index];
+    if (batches.empty() || batches.back().size_bytes + entry.size_bytes > kBatchBytes)
+      batches.push_back({.first = index, .offset = offset});
+    Batch& batch = batches.back();
+    ++batch.count;
+    batch.size_bytes += entry.size_bytes;
+    batch.largest_packed_bytes = std::max(batch.largest_packed_bytes, entry.packed.size());
+    offset += entry.size_bytes;
   }
   std::ranges::stable_sort(batches, std::greater(), &Batch::size_bytes);
   return batches;
 }
 
+/// Writes on from `offset`, whatever other threads do with the file.
+Sink SinkAt(int fd, std::uint64_t offset) {
+  return [=](std::string_view piece) mutable -> Status {
+    while (!piece.empty()) {
+      const ssize_t size =
+          TEMP_FAILURE_RETRY(pwrite(fd, piece.data(), piece.size(), static_cast<off_t>(offset)));
+      if (size < 0) return Error::FromErrno("unpack an archive into the home");
+      piece.remove_prefix(size);
+      offset += size;
+    }
+    return Ok{};
+  };
+}
+
 class Unpacker {
  public:
-  Unpacker(const std::vector<ZipEntry>& entries, Spool& spool)
-      : entries_(entries), spool_(spool), results_(entries.size()) {}
+  explicit Unpacker(const std::vector<ZipEntry>& entries)
+      : entries_(entries), results_(entries.size()) {}
 
   /// Thread-safe for different batches.
-  Status Unpack(const Batch& batch) {
-    if (entries_[batch.members.front()].is_deflated && batch.BufferBytes() <= kBudgetBytes) {
+  Status Unpack(const Batch& batch, const Sink& sink) {
+    if (batch.BufferBytes() <= kBudgetBytes) {
       // In this order, so that no core idles while its holder waits for memory.
       const BudgetShare share(batch.BufferBytes());
       const CoreSlot slot;
-      return InflateTogether(batch);
+      return InflateTogether(batch, sink);
     }
     const CoreSlot slot;
-    for (const std::size_t index : batch.members) results_[index] = TRY(Stream(entries_[index]));
+    for (std::size_t index = batch.first; index < batch.first + batch.count; ++index)
+      TRY(Stream(index, sink));
     return Ok{};
   }
 
-  std::vector<HashedContent> Finish() && {
-    std::vector<HashedContent> all;
-    all.reserve(results_.size());
-    for (std::optional<HashedContent>& result : results_) all.push_back(*std::move(result));
-    return all;
+  UnpackedZip Finish(Content bytes) && {
+    UnpackedZip unpacked{std::move(bytes)};
+    unpacked.entries.reserve(results_.size());
+    for (std::uint64_t offset = 0; std::optional<HashedContent>& result : results_) {
+      const std::uint64_t size_bytes = entries_[unpacked.entries.size()].size_bytes;
+      result->content = unpacked.bytes.Slice(offset, size_bytes);
+      unpacked.entries.push_back(*std::move(result));
+      offset += size_bytes;
+    }
+    return unpacked;
   }
 
  private:
-  Status InflateTogether(const Batch& batch) {
+  Status InflateTogether(const Batch& batch, const Sink& sink) {
     const Pages pages = TRY(MapPages(batch.BufferBytes()));
     char* const packed = pages.get() + batch.size_bytes;
     ZipInflater inflater;
-    for (char* next = pages.get(); const std::size_t index : batch.members) {
+    char* next = pages.get();
+    for (std::size_t index = batch.first; index < batch.first + batch.count; ++index) {
       const ZipEntry& entry = entries_[index];
       TRY(inflater.Inflate(entry, {packed, entry.packed.size()}, {next, entry.size_bytes}));
       const std::string_view bytes(next, entry.size_bytes);
       results_[index] = {{}, Hash::Of(HashAlgorithm::kSha256, bytes), SniffFile(bytes)};
       next += entry.size_bytes;
     }
-    const Content spooled =
-        TRY(spool_.Add([&](const Sink& sink) { return sink({pages.get(), batch.size_bytes}); }));
-    for (std::uint64_t offset = 0; const std::size_t index : batch.members) {
-      results_[index]->content = spooled.Slice(offset, entries_[index].size_bytes);
-      offset += entries_[index].size_bytes;
-    }
+    return sink({pages.get(), batch.size_bytes});
+  }
+
+  Status Stream(std::size_t index, const Sink& sink) {
+    Hasher hasher;
+    std::string head;
+    TRY(StreamZipEntry(entries_[index], [&](std::string_view piece) {
+      hasher.Update(piece);
+      head += piece.substr(0, kSniffedBytes - head.size());
+      return sink(piece);
+    }));
+    results_[index] = {{}, hasher.Finish(), SniffFile(head)};
     return Ok{};
   }
 
-  Result<HashedContent> Stream(const ZipEntry& entry) {
-    Hasher hasher;
-    std::string head;
-    const auto hash_into = [&](const Sink& sink) {
-      return StreamZipEntry(entry, [&](std::string_view piece) {
-        hasher.Update(piece);
-        head += piece.substr(0, kSniffedBytes - head.size());
-        return sink(piece);
-      });
-    };
-    Content content = entry.packed;
-    if (entry.is_deflated) {
-      content = TRY(spool_.Add(hash_into));
-    } else {
-      TRY(hash_into([](std::string_view /*piece*/) { return Ok{}; }));
-    }
-    return HashedContent{std::move(content), hasher.Finish(), SniffFile(head)};
-  }
-
   const std::vector<ZipEntry>& entries_;
-  Spool& spool_;
   std::vector<std::optional<HashedContent>> results_;
 };
 
 }  // namespace
 
-Result<std::vector<HashedContent>> UnpackZip(const std::vector<ZipEntry>& entries, Spool& spool) {
+Result<UnpackedZip> UnpackZip(const std::vector<ZipEntry>& entries, const Keeper& keep) {
   const std::vector<Batch> batches = PlanBatches(entries);
-  Unpacker unpacker(entries, spool);
-  std::vector<Status> outcomes(batches.size(), Ok{});
-  ParallelFor(batches.size(), CoreCount(),
-              [&](std::size_t index) { outcomes[index] = unpacker.Unpack(batches[index]); });
-  for (const Status& outcome : outcomes) TRY(outcome);
-  return std::move(unpacker).Finish();
+  std::uint64_t size_bytes = 0;
+  for (const Batch& batch : batches) size_bytes += batch.size_bytes;
+  Unpacker unpacker(entries);
+  Content bytes = TRY(keep(size_bytes, [&](int fd, std::uint64_t start) -> Status {
+    std::vector<Status> outcomes(batches.size(), Ok{});
+    ParallelFor(batches.size(), CoreCount(), [&](std::size_t i) {
+      outcomes[i] = unpacker.Unpack(batches[i], SinkAt(fd, start + batches[i].offset));
+    });
+    for (const Status& outcome : outcomes) TRY(outcome);
+    return Ok{};
+  }));
+  return std::move(unpacker).Finish(std::move(bytes));
+}
+
+Result<UnpackedZip> UnpackZip(const std::vector<ZipEntry>& entries, Spool& spool) {
+  return UnpackZip(entries, std::bind_front(&Spool::Fill, &spool));
 }
 
 }  // namespace tidegate

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,7 +23,7 @@ namespace tidegate {
 class ZipInflater {
  public:
   ZipInflater();
-  /// For a deflated entry. `packed` and `unpacked` are buffers of exactly its two sizes.
+  /// `packed` and `unpacked` are buffers of exactly its two sizes.
   Status Inflate(const ZipEntry& entry, std::span<char> packed, std::span<char> unpacked);
 
  private:
@@ -38,9 +39,19 @@ struct HashedContent {
   FileKind kind = FileKind::kOther;
 };
 
-/// The checked content of each entry, in order: a slice of the archive if it is stored, else of the
-/// spool. Spreads the work over the cores, so the caller must not hold a CoreSlot. However many
-/// archives are unpacked at once, their buffers share one fixed budget of memory.
-Result<std::vector<HashedContent>> UnpackZip(const std::vector<ZipEntry>& entries, Spool& spool);
+struct UnpackedZip {
+  /// All entries, one after another.
+  Content bytes;
+  /// In the same order, as slices of those bytes.
+  std::vector<HashedContent> entries;
+};
+
+/// Finds room for so many bytes, has them filled in, and gives them.
+using Keeper = std::function<Result<Content>(std::uint64_t size_bytes, const Filler& fill)>;
+
+/// Checks each entry. Spreads the work over the cores, so the caller must not hold a CoreSlot.
+/// However many archives are unpacked at once, their buffers share one fixed budget of memory.
+Result<UnpackedZip> UnpackZip(const std::vector<ZipEntry>& entries, const Keeper& keep);
+Result<UnpackedZip> UnpackZip(const std::vector<ZipEntry>& entries, Spool& spool);
 
 }  // namespace tidegate

@@ -50,7 +50,7 @@ Result<std::vector<Installed>> Install(const OpenedProject& project, const Admit
   }
   if (managers.empty()) return installed;
   AddToGraph(managers, graph);
-  installed.push_back(TRY(InstallManagers(work.context.store, std::move(managers), installed)));
+  installed.push_back(TRY(InstallManagers(std::move(managers), installed)));
   return installed;
 }
 
@@ -78,17 +78,13 @@ ImageContents Describe(const std::vector<Installed>& installed, const PinnedRunt
   return contents;
 }
 
-/// The layers are written while the evidence is put together, since they mostly wait for a hash.
-std::vector<std::future<Result<Blob>>> StartLayers(const Store& store, const AdmittedSet& admitted,
-                                                   std::vector<Installed>& installed) {
-  std::vector<std::future<Result<Blob>>> layers;
-  for (Installed& each : installed) {
-    for (LayerPlan& plan : each.layers) {
-      layers.push_back(std::async(std::launch::async, WriteLayer, std::cref(store),
-                                  std::cref(admitted), std::move(plan)));
-    }
-  }
-  return layers;
+/// The layers are stored while the evidence is put together.
+std::future<Result<PackageLayers>> StartLayers(const Store& store, const AdmittedSet& admitted,
+                                               std::vector<Installed>& installed) {
+  std::vector<InstalledFiles> files;
+  for (Installed& each : installed) std::ranges::move(each.layers, std::back_inserter(files));
+  return std::async(std::launch::async, StorePackageLayers, std::cref(store), std::cref(admitted),
+                    std::move(files));
 }
 
 /// Gives nothing if the report blocks.
@@ -111,7 +107,7 @@ Result<std::optional<Image>> MakeImage(const OpenedProject& project, const Build
   std::vector<Installed> installed = TRY(Install(project, *admitted, std::move(managers), graph));
   if (Blocks(work.report.verdict())) return std::nullopt;
 
-  auto layers = StartLayers(context.store, *admitted, installed);
+  auto storing = StartLayers(context.store, *admitted, installed);
   ImageContents contents =
       Describe(installed, *work.toolchain().Runtime(), work.toolchain().layout());
   contents.layers.push_back(runtime_layer);
@@ -122,7 +118,11 @@ Result<std::optional<Image>> MakeImage(const OpenedProject& project, const Build
                                                             : borrower->borrowed_hashes));
   memo.NoteSavedPins(work.folder);
   std::string evidence = TRY(sealer.Evidence(*admitted, contents, std::move(graph)));
-  for (auto& layer : layers) contents.layers.push_back(TRY(layer.get()));
+  const PackageLayers layers = TRY(storing.get());
+  for (const auto& [release, error] : layers.unopened)
+    work.report.Add(release, {context.admission.Explain(error)});
+  if (!layers.unopened.empty()) return std::nullopt;
+  std::ranges::copy(layers.blobs, std::back_inserter(contents.layers));
 
   Image image = TRY(WriteImage(context.store.blobs(), std::move(contents)));
   const Recipe recipe = TRY(Recipe::Of(project));

@@ -12,9 +12,6 @@ constexpr std::string_view kHowToPinManager =
     "tidegate.lock does not pin it. To add it, set `package_manager = true` in tidegate.toml, or "
     "renew every pin with `tidegate build --update-runtime`.";
 
-/// Raise it when the same pins come to give other files.
-constexpr int kManagerLayoutRevision = 1;
-
 ManagerPins PinsOfEcosystem(ManagerPins pins, Ecosystem ecosystem) {
   std::erase_if(pins, [&](const auto& pin) { return pin.first.package.ecosystem() != ecosystem; });
   return pins;
@@ -132,18 +129,14 @@ Result<std::vector<Manager>> PinnedManagers(const OpenedProject& project, const 
   return managers;
 }
 
-Result<Installed> InstallManagers(const Store& store, std::vector<Manager> managers,
+Result<Installed> InstallManagers(std::vector<Manager> managers,
                                   const std::vector<Installed>& others) {
   const std::string folder(kManagersFolder.substr(1));
   Installed installed{.commands_folder = JoinPath(kManagersFolder, "bin")};
-  LayerPlan layer{.owner = kRootUid};
-  Json inputs = Json::Array({"package managers", kManagerLayoutRevision});
+  InstalledFiles layer{.owner = kRootUid};
   for (Manager& manager : managers) {
-    inputs.Push(manager.layout_key);
-    for (const auto& [release, integrity] : manager.pins) {
+    for (const auto& [release, integrity] : manager.pins)
       installed.packages.push_back({release, integrity.ToString()});
-      inputs.Push(integrity.ToString());
-    }
     for (const Release& release : manager.carried) installed.packages.push_back({release});
     std::ranges::copy(manager.variables, std::back_inserter(installed.variables));
     std::ranges::copy(manager.skipped_scripts, std::back_inserter(installed.skipped_scripts));
@@ -158,9 +151,6 @@ Result<Installed> InstallManagers(const Store& store, std::vector<Manager> manag
     for (const ImagePackage& package : other.packages)
       std::erase(installed.skipped_scripts, package.release.ToString());
   }
-  layer.key = Digest::Of(inputs.Compact()).Hex();
-  if (const auto cached = TRY(RecallLayer(store, layer.kind, layer.key)))
-    layer.stored = cached->blob;
   installed.layers.push_back(std::move(layer));
   return installed;
 }

@@ -15,7 +15,7 @@ Result<std::vector<Manager>> AdmitManagers(const OpenedProject& project, const T
 
 /// Lays them out as one layer, which images with the same managers share. `others` are the
 /// rest of the image.
-Result<Installed> InstallManagers(const Store& store, std::vector<Manager> managers,
+Result<Installed> InstallManagers(std::vector<Manager> managers,
                                   const std::vector<Installed>& others);
 
 /// Only those that tidegate.lock pins, for a command that builds nothing.

@@ -47,6 +47,7 @@ TEST_CASE("DamagedCachedArchiveIsNeverUsed") {
   world.Depend({{"a"}});
   const std::string image = world.Build();
   REQUIRE(world.Run({"image", "rm", image}).status == 0);
+  REQUIRE(world.Run({"image", "gc"}).status == 0);
   FlipBit(Must(ListDirectory(world.home() / "archives/sha512")).at(0));
   CHECK(world.Ask({"build", "--offline"}).RulesOf("a") == "integrity:deny");
   CHECK(world.Build() == image);

@@ -110,7 +110,7 @@ Result<ZipFiles> Unzip(const std::string& bytes) {
   const TempDir folder;
   Spool spool(folder.path());
   const std::vector<ZipEntry> entries = TRY(ListZip(Content(bytes), limits::kUnpackedWheelBytes));
-  const std::vector<HashedContent> contents = TRY(UnpackZip(entries, spool));
+  const std::vector<HashedContent> contents = TRY(UnpackZip(entries, spool)).entries;
   ZipFiles files;
   for (std::size_t index = 0; index < entries.size(); ++index) {
     const std::string text = Must(contents[index].content.ReadAll());

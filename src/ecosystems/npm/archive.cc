@@ -140,26 +140,37 @@ Result<ArchiveManifests> ReadManifestsOf(Context& context, const ArchiveToRead& 
   return manifests;
 }
 
+std::vector<Pin> WithRegistrysPin(std::vector<Pin> pins, const ReleaseFacts& listed) {
+  if (listed.integrity) pins.push_back({"the registry", *listed.integrity});
+  return pins;
+}
+
+Result<VerifiedArchive> FetchArchive(Context& context, const ReadableRelease& release,
+                                     const ReleaseFacts& listed, const std::vector<Pin>& pins) {
+  if (pins.empty()) {
+    return Error(Code::kIntegrity, "nothing gives a hash of its archive")
+        .Hint("use a registry that publishes hashes");
+  }
+  const auto download = [&]() -> Result<std::string> {
+    // What is from elsewhere has been fetched already.
+    if (release.candidate().source)
+      return Error(Code::kUnavailable, "its archive has left the cache");
+    return RegistryClient(context.http, context.listings())
+        .DownloadArchive(TRY(context.UpstreamFor(release)), release.release(), listed);
+  };
+  return ObtainArchive(context.store.archives(), pins, download, context.progress);
+}
+
 }  // namespace
 
 Result<OpenedPackage> OpenPackage(Context& context, const ReadableRelease& release,
                                   const ReleaseFacts& listed, std::vector<Pin> pins, Spool& spool,
                                   Inflater* inflater) {
-  if (listed.integrity) pins.push_back({"the registry", *listed.integrity});
-  if (pins.empty()) {
-    return Error(Code::kIntegrity, "nothing gives a hash of its archive")
-        .Hint("use a registry that publishes hashes");
-  }
-  // What is from elsewhere has been fetched already, and its name is its project's choice.
-  const bool is_from_registry = !release.candidate().source;
-  const Release expected = is_from_registry ? release.release() : Release{release.package()};
-  const auto download = [&]() -> Result<std::string> {
-    if (!is_from_registry) return Error(Code::kUnavailable, "its archive has left the cache");
-    return RegistryClient(context.http, context.listings())
-        .DownloadArchive(TRY(context.UpstreamFor(release)), release.release(), listed);
-  };
-  VerifiedArchive bytes =
-      TRY(ObtainArchive(context.store.archives(), pins, download, context.progress));
+  pins = WithRegistrysPin(std::move(pins), listed);
+  VerifiedArchive bytes = TRY(FetchArchive(context, release, listed, pins));
+  // The name of what is from elsewhere is its project's choice.
+  const Release expected =
+      release.candidate().source ? Release{release.package()} : release.release();
   const CoreSlot slot;
   PackageArchive archive = TRY(context.admission.NoteIfUnsafe(
       release, inflater ? PackageArchive::Inspect(bytes, expected, *inflater)
@@ -169,6 +180,27 @@ Result<OpenedPackage> OpenPackage(Context& context, const ReadableRelease& relea
       context.facts, pins.front().integrity.ToString(), [&] { return ContentsOf(archive); },
       holds));
   return OpenedPackage{std::move(bytes), std::move(archive), std::move(holds)};
+}
+
+Result<ListedPackage> ListPackage(Context& context, const ReadableRelease& release,
+                                  const ReleaseFacts& listed, const std::vector<Pin>& pins,
+                                  ArchiveIndexes& indexes) {
+  const std::vector<Pin> all_pins = WithRegistrysPin(pins, listed);
+  const auto unpack = [=](Context& later, Inflater& inflater) -> Result<Content> {
+    const VerifiedArchive bytes = TRY(FetchArchive(later, release, listed, all_pins));
+    const CoreSlot slot;
+    return inflater.Inflate(bytes);
+  };
+  if (std::optional<IndexedArchive> known = indexes.Find(release, all_pins, unpack)) {
+    return ListedPackage{
+        TRY(PackageArchive::FromIndex(std::move(known->index), known->notes(), known->holds)),
+        std::move(known->holds)};
+  }
+  Inflater& inflater = indexes.inflater();
+  OpenedPackage opened =
+      TRY(OpenPackage(context, release, listed, pins, inflater.spool(), &inflater));
+  indexes.Add(release, all_pins, TRY(opened.archive.Index()), opened.holds);
+  return ListedPackage{std::move(opened.archive), std::move(opened.holds)};
 }
 
 ContentFacts DescribeContent(Context& context, const ReadableRelease& release,

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "ecosystems/npm/registry.h"
+#include "pipeline/archive_indexes.h"
 #include "resolver/npm/lock_tree.h"
-#include "verifier/gunzip.h"
 #include "verifier/npm/package_archive.h"
 
 namespace tidegate::npm {
@@ -22,6 +22,17 @@ struct OpenedPackage {
 Result<OpenedPackage> OpenPackage(Context& context, const ReadableRelease& release,
                                   const ReleaseFacts& listed, std::vector<Pin> pins, Spool& spool,
                                   Inflater* inflater = nullptr);
+
+struct ListedPackage {
+  PackageArchive archive;
+  ArchiveFacts holds;
+};
+
+/// The same, but an archive that a build has opened before stays shut until its files are read.
+Result<ListedPackage> ListPackage(Context& context, const ReadableRelease& release,
+                                  const ReleaseFacts& listed, const std::vector<Pin>& pins,
+                                  ArchiveIndexes& indexes);
+
 /// Compares what it holds with the registry's record, and with the releases before, which it may
 /// open.
 ContentFacts DescribeContent(Context& context, const ReadableRelease& release,

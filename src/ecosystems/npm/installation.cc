@@ -10,7 +10,6 @@
 #include "ecosystems/npm/patching.h"
 #include "ecosystems/npm/registry.h"
 #include "ecosystems/plugin.h"
-#include "verifier/gunzip.h"
 
 namespace tidegate::npm {
 namespace {
@@ -24,9 +23,9 @@ struct Fetched {
 };
 
 Result<Fetched> Fetch(Context& context, const LockedRelease& locked, const PatchPlan& patches,
-                      Spool& spool, Inflater& inflater) {
-  OpenedPackage opened =
-      TRY(OpenPackage(context, locked.admitted, locked.facts, locked.pins, spool, &inflater));
+                      ArchiveIndexes& indexes) {
+  ListedPackage opened =
+      TRY(ListPackage(context, locked.admitted, locked.facts, locked.pins, indexes));
   // Not the registry's hash, which may be stronger on one mirror than on another.
   Fetched fetched{UnpackedPackage(opened.archive), locked.pins.front().integrity.ToString(),
                   DescribeContent(context, locked.admitted, locked.facts, std::move(opened.holds))};
@@ -176,15 +175,16 @@ void LinkCarriers(const std::vector<std::string_view>& carried, const PackagesBy
 }  // namespace
 
 Installation FetchAndLayOut(Context& context, const LockTree& tree, const CheckedTree& checked,
-                            Spool& spool, Report& report) {
+                            Report& report) {
   const PatchPlan patches = PlanPatches(tree, report);
-  Inflater inflater(context.store, spool);
+  ArchiveIndexes indexes(context);
   std::vector<std::optional<Result<Fetched>>> results(checked.admitted.size());
   StepCounter counter(context.progress, "Fetching and verifying", results.size());
   ParallelFor(results.size(), kFetchThreads, [&](std::size_t i) {
-    results[i] = Fetch(context, checked.admitted[i], patches, spool, inflater);
+    results[i] = Fetch(context, checked.admitted[i], patches, indexes);
     counter.Tick();
   });
+  if (const Status saved = indexes.Save(); !saved) report.Fail(saved.error());
   Installer installer(context.admission, tree, report);
   for (std::size_t i = 0; i < results.size(); ++i)
     installer.Accept(checked.admitted[i], *std::move(results[i]));

@@ -28,7 +28,7 @@ struct Installation {
 /// Fetches, verifies and lays out the admitted releases. Whatever an archive carries inside it
 /// passes the gate too. The result is whole only if `report` does not block afterwards.
 Installation FetchAndLayOut(Context& context, const LockTree& tree, const CheckedTree& checked,
-                            Spool& spool, Report& report);
+                            Report& report);
 
 /// Adds each package whose files are there, and of the tree's other entries those in `also`. What a
 /// workspace member needs is direct.

@@ -76,8 +76,7 @@ void ConfigureManager(const WantedManager& wanted, Manager& manager) {
       manager.variables.push_back(fmt::format("COREPACK_ROOT={}", kManagersFolder));
   }
   if (wanted.package != kBerryPackage) return;
-  manager.layout_key = YarnLinkerProgram();
-  manager.files.Put("linker.cjs", FileTree::File(Content(manager.layout_key)));
+  manager.files.Put("linker.cjs", FileTree::File(Content(std::string(YarnLinkerProgram()))));
   // Yarn's own linkers stand back for a name that is not theirs. Its state is kept out of /app.
   manager.variables.insert(
       manager.variables.end(),
@@ -100,8 +99,7 @@ class ManagerFetcher {
       : context_(context),
         target_(target),
         pins_(pins),
-        spool_(context.store.staging()),
-        inflater_(context.store, spool_),
+        inflater_(context.store),
         report_(report) {}
 
   Result<std::optional<Manager>> Fetch(const WantedManager& wanted) {
@@ -183,7 +181,7 @@ class ManagerFetcher {
     if (const auto pin = pins_.find(release); pin != pins_.end())
       pins.push_back({"tidegate.lock", pin->second});
     Result<OpenedPackage> opened =
-        OpenPackage(context_, *admitted, known.facts, pins, spool_, &inflater_);
+        OpenPackage(context_, *admitted, known.facts, pins, inflater_.spool(), &inflater_);
     if (!opened) {
       report_.Add(release, {admission.Explain(opened.error())});
       return std::nullopt;
@@ -232,7 +230,6 @@ class ManagerFetcher {
   Context& context_;
   const Target& target_;
   const ManagerPins& pins_;
-  Spool spool_;
   Inflater inflater_;
   Report& report_;
 };

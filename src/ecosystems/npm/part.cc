@@ -131,7 +131,9 @@ class Part : public ProjectPart {
       installed.packages.push_back(package);
     if (BorrowsHashes(tree())) installed.borrowed_hashes = HashesToPin(tree());
     AddToGraph(tree(), installation_, {}, graph);
-    installed.layers.push_back({.files = TRY(std::move(installation_.modules).TakeLayer())});
+    InstalledFiles& layers = installed.layers.emplace_back();
+    layers.packages = installation_.modules.Paths();
+    layers.files = TRY(std::move(installation_.modules).TakeLayer());
     return installed;
   }
 
@@ -221,7 +223,7 @@ class Part : public ProjectPart {
 
   CheckedTree Fetch() {
     CheckedTree checked = CheckTree(work_.context, tree(), target_, work_.omit, work_.report);
-    installation_ = FetchAndLayOut(work_.context, tree(), checked, spool_, work_.report);
+    installation_ = FetchAndLayOut(work_.context, tree(), checked, work_.report);
     return checked;
   }
 

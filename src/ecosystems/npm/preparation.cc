@@ -65,8 +65,7 @@ class Preparation {
         package_(package),
         release_(package.archive->release()),
         depth_(depth),
-        report_(report),
-        spool_(context_.store.staging()) {}
+        report_(report) {}
 
   Status Run(Installation& installation) && {
     std::optional<FileTree> tools = TRY(InstallTools());
@@ -142,7 +141,7 @@ class Preparation {
     if (!project) return std::nullopt;
     LockTree& tree = project->tree;
     Installation tools = FetchAndLayOut(
-        context_, tree, CheckTree(context_, tree, phase_.target, {}, report), spool_, report);
+        context_, tree, CheckTree(context_, tree, phase_.target, {}, report), report);
     if (const auto admitted = Admission::AdmitAll(std::move(tools.admitted), report)) {
       const auto reselect = [&](const PathSet& failed) {
         return SelectEntries(tree, phase_.target, {}, failed);
@@ -179,7 +178,6 @@ class Preparation {
   const Release release_;
   const int depth_;
   Report& report_;
-  Spool spool_;
   ScriptFacts known_;
 };
 

@@ -109,13 +109,28 @@ Result<std::optional<ArchiveFacts>> OpenEarlier(Context& context, const Readable
   return std::nullopt;
 }
 
+std::vector<Pin> WithIndexsPin(std::vector<Pin> pins, const IndexFile& file) {
+  if (file.sha256) pins.push_back({"the index", *file.sha256});
+  return pins;
+}
+
+Status ReadCodeIn(Context& context, const IndexFile& file, const std::vector<Pin>& pins,
+                  OpenedFile& opened) {
+  // A lockfile's hashes may be of any of the release's files, and so name none.
+  const std::string hash = (file.sha256 ? *file.sha256 : pins.front().integrity).ToString();
+  const CoreSlot slot;
+  TRY(ReadCodeOnce(context.facts, hash, [&] { return ContentsOf(opened); }, opened.holds));
+  if (!pins.empty() && pins.front().integrity.ToString() != hash)
+    context.facts.AddArchive(pins.front().integrity.ToString(), opened.holds);
+  return Ok{};
+}
+
 }  // namespace
 
 Result<VerifiedFile> FetchFile(Context& context, const ReadableRelease& release,
                                const IndexFile& file, const std::vector<Pin>& pins,
                                std::uint64_t most_bytes) {
-  std::vector<Pin> all_pins = pins;
-  if (file.sha256) all_pins.push_back({"the index", *file.sha256});
+  const std::vector<Pin> all_pins = WithIndexsPin(pins, file);
   if (all_pins.empty()) {
     return Error(Code::kIntegrity, "nothing gives a hash for {}", file.filename)
         .Hint("pin its SHA-256 in the lockfile, or use an index that lists hashes");
@@ -165,12 +180,31 @@ Result<OpenedFile> OpenIndexFile(Context& context, const ReadableRelease& releas
         release, SourceArchive::Inspect(bytes, file.filename, expected, spool)));
     opened.holds = FactsInSource(*opened.source);
   }
-  // A lockfile's hashes may be of any of the release's files, and so name none.
-  const std::string hash = (file.sha256 ? *file.sha256 : pins.front().integrity).ToString();
-  const CoreSlot slot;
-  TRY(ReadCodeOnce(context.facts, hash, [&] { return ContentsOf(opened); }, opened.holds));
-  if (!pins.empty() && pins.front().integrity.ToString() != hash)
-    context.facts.AddArchive(pins.front().integrity.ToString(), opened.holds);
+  TRY(ReadCodeIn(context, file, pins, opened));
+  return opened;
+}
+
+Result<OpenedFile> ListIndexWheel(Context& context, const ReadableRelease& release,
+                                  const IndexFile& file, const std::vector<Pin>& pins,
+                                  ArchiveIndexes& indexes) {
+  const auto open = [=](Context& now, Inflater& inflater) -> Result<Wheel> {
+    return Wheel::Inspect(TRY(FetchFile(now, release, file, pins)), release.release(), inflater);
+  };
+  const auto unpack = [open](Context& later, Inflater& inflater) -> Result<Content> {
+    return TRY(open(later, inflater)).bytes();
+  };
+  const std::vector<Pin> all_pins = WithIndexsPin(pins, file);
+  OpenedFile opened;
+  if (std::optional<IndexedArchive> known = indexes.Find(release, all_pins, unpack)) {
+    opened.wheel = TRY(
+        Wheel::FromIndex(release.release(), std::move(known->index), known->notes(), known->holds));
+    opened.holds = std::move(known->holds);
+    return opened;
+  }
+  opened.wheel = TRY(context.admission.NoteIfUnsafe(release, open(context, indexes.inflater())));
+  opened.holds = FactsIn(*opened.wheel);
+  TRY(ReadCodeIn(context, file, pins, opened));
+  indexes.Add(release, all_pins, TRY(opened.wheel->Index()), opened.holds);
   return opened;
 }
 

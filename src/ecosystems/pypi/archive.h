@@ -5,7 +5,7 @@
 #include "core/limits.h"
 #include "core/spool.h"
 #include "ecosystems/pypi/catalog.h"
-#include "pipeline/context.h"
+#include "pipeline/archive_indexes.h"
 #include "registry-mirror/pypi/release.h"
 #include "resolver/pypi/resolve/resolve.h"
 #include "verifier/pypi/source_archive.h"
@@ -39,6 +39,11 @@ struct OpenedFile {
 Result<OpenedFile> OpenIndexFile(Context& context, const ReadableRelease& release,
                                  const IndexFile& file, const std::vector<Pin>& pins, Spool& spool,
                                  const VerifiedFile* verified = nullptr);
+/// The same for a wheel, but one that a build has opened before stays shut until its files are
+/// read.
+Result<OpenedFile> ListIndexWheel(Context& context, const ReadableRelease& release,
+                                  const IndexFile& file, const std::vector<Pin>& pins,
+                                  ArchiveIndexes& indexes);
 std::map<std::string, Content> ContentsOf(const OpenedFile& opened);
 ArchiveFacts FactsIn(const Wheel& wheel);
 /// Compares what it holds with the metadata that the index serves beside it, and with the releases

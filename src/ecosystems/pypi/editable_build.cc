@@ -68,7 +68,7 @@ class EditableBuild {
       output = TRY(RunBackend("build"));
     }
     if (!output) return std::nullopt;
-    BuiltMember built{.wheel = TRY(WheelIn(*output)), .digest = output->digest};
+    BuiltMember built{.wheel = TRY(WheelIn(*output))};
     for (const Change& change : output->changes) {
       if (change.kind == Change::Kind::kFile && source_.Find(change.path) == nullptr &&
           !IsLeftOver(change.path, build_.folder)) {

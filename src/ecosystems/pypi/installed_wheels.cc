@@ -103,15 +103,9 @@ std::set<Release> InstalledWheels::NeedsOf(const Release& release) const {
   return needs;
 }
 
-Result<const Wheel*> InstalledWheels::WheelOf(const Release& release) const {
-  if (opened_ != nullptr) {
-    const auto found = std::ranges::find(*opened_, release, &Wheel::release);
-    if (found != opened_->end()) return &*found;
-  }
-  const Result<OpenedFile>& file =
-      reopened_.Get(release, [&] { return OpenWheel(work_, set_.at(release.package)); });
-  if (!file) return file.error();
-  return &file->wheel.value();
+const Wheel& InstalledWheels::WheelOf(const Release& release) const {
+  return *std::ranges::find(wheels_, release.package,
+                            [](const Wheel& wheel) { return wheel.release().package; });
 }
 
 std::string InstalledWheels::SitePackages() const {
@@ -119,13 +113,13 @@ std::string InstalledWheels::SitePackages() const {
 }
 
 Result<ReleaseCode> InstalledWheels::CodeOf(const Release& release) const {
-  return ModulesIn(*TRY(WheelOf(release)), SitePackages());
+  return ModulesIn(WheelOf(release), SitePackages());
 }
 
 Result<FileTree> InstalledWheels::LayOut(const std::set<Release>& releases,
                                          const Wheel* also) const {
   Venv venv(work_.target, work_.toolchain.layout().python);
-  for (const Release& release : releases) TRY(venv.Install(*TRY(WheelOf(release))));
+  for (const Release& release : releases) TRY(venv.Install(WheelOf(release)));
   if (also != nullptr) TRY(venv.Install(*also));
   return TRY(std::move(venv).Finish()).layer;
 }
@@ -139,7 +133,7 @@ Result<FileTree> InstalledWheels::LayOut(const std::vector<Release>& releases) c
 Result<std::optional<EarlierCode>> InstalledWheels::OpenEarlier(const Release& release,
                                                                 const ClearedName& earlier) const {
   std::uint64_t size_bytes = 0;
-  for (const WheelFile& file : TRY(WheelOf(release))->files()) size_bytes += file.content.size();
+  for (const WheelFile& file : WheelOf(release).files()) size_bytes += file.content.size();
   const std::optional<Version> version = Version::Parse(earlier.release().version);
   if (size_bytes > kMostComparedBytes || !version) return std::nullopt;
   const IndexedRelease indexed = TRY(work_.catalog.LookUp(release.package, *version, nullptr));

@@ -125,12 +125,9 @@ Result<std::optional<Manager>> FetchManager(Work& work, const Requirement& requi
   if (Blocks(work.report.verdict())) return std::nullopt;
   const std::optional<UnpackedSet> unpacked = TRY(UnpackAll(work, set));
   if (!unpacked) return std::nullopt;
-  Manager manager{
-      .release = set.at(requirement.package).indexed.release(),
-      .archives = AdmitWheels(work, set, unpacked->contents),
-      .folder = requirement.package.name(),
-      .layout_key = fmt::format("{} {} {}", kVenvLayoutRevision, work.target.python_version,
-                                work.toolchain.layout().python)};
+  Manager manager{.release = set.at(requirement.package).indexed.release(),
+                  .archives = AdmitWheels(work, set, unpacked->contents),
+                  .folder = requirement.package.name()};
   if (Blocks(work.report.verdict())) return std::nullopt;
 
   for (const auto& [id, package] : set) {

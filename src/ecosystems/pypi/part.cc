@@ -51,26 +51,6 @@ Status CheckPythonIsPinned(const PythonProject& project, const Toolchain& toolch
   return Ok{};
 }
 
-std::string VenvKey(const Work& work, const PackageSet& set, const std::vector<Member>& members,
-                    const std::vector<BuiltMember>& built, const std::optional<Blob>& runtime) {
-  Json inputs = Json::Array({kVenvLayoutRevision, CodeFacts::kReaderVersion,
-                             work.target.python_version, work.toolchain.layout().python});
-  // Its Python compiles the bytecode, if there is to be any.
-  if (runtime) inputs.Push(runtime->digest.ToString()).Push(Digest::Of(BytecodeProgram()).Hex());
-  for (const auto& [id, package] : set) {
-    const IndexFile& file = *package.indexed.file;
-    inputs.Push(file.filename);
-    for (const Pin& pin : package.indexed.pins) inputs.Push(pin.integrity.ToString());
-    if (!IsWheel(file)) inputs.Push(work.built.at(file.filename)->digest.ToString());
-  }
-  for (const Member& member : members) {
-    inputs.Push(
-        Json::Array({member.name, member.version, member.import_roots, member.entry_points}));
-  }
-  for (const BuiltMember& each : built) inputs.Push(each.digest.ToString());
-  return Digest::Of(inputs.Compact()).Hex();
-}
-
 std::string RequirementLines(const std::vector<Requirement>& requirements) {
   std::string lines;
   for (const Requirement& requirement : requirements)
@@ -163,7 +143,6 @@ class Part : public ProjectPart {
     return Ok{};
   }
 
-  /// A layer that was made of the same wheels before is reused, and its notes are judged anew.
   Result<std::vector<AdmittedArchive>> Admit(const Target& target) override {
     Work& work = Start(target);
     std::vector<AdmittedArchive> none;
@@ -176,16 +155,6 @@ class Part : public ProjectPart {
     NoteBuiltMembers(built);
     NoteNeedsOfTests(work);
 
-    std::optional<Blob> runtime;
-    if (project_work_.settings.bytecode) runtime = TRY(work.toolchain.RuntimeLayer());
-    key_ = VenvKey(work, set_, project_.members, built, runtime);
-    if (const auto cached = TRY(RecallLayer(work.context.store, MemoKind::kPythonLayer, key_))) {
-      if (const auto contents =
-              VenvContents::FromJson(TRY(JsonDocument::Parse(cached->notes)).root())) {
-        stored_ = cached->blob;
-        return AdmitWheels(work, set_, *contents);
-      }
-    }
     unpacked_ = TRY(UnpackAll(work, set_, project_.members, built));
     return unpacked_ ? AdmitWheels(work, set_, unpacked_->contents) : none;
   }
@@ -204,25 +173,18 @@ class Part : public ProjectPart {
       }
     }
     AddToGraph(set_, RootsOf(project_), work.target, graph);
-    TRY(LoadReleases(
-        work.context, work.toolchain, admitted,
-        InstalledWheels(work, set_, RootsOf(project_), unpacked_ ? &unpacked_->wheels : nullptr),
-        project_work_.may_run_code, work.report));
+    TRY(LoadReleases(work.context, work.toolchain, admitted,
+                     InstalledWheels(work, set_, RootsOf(project_), unpacked_.value().wheels),
+                     project_work_.may_run_code, work.report));
     if (Blocks(work.report.verdict())) return installed;
 
     if (has_bytecode) installed.layers.push_back({TRY(StandardLibraryBytecode(work, admitted))});
-    if (stored_) {
-      installed.layers.push_back({stored_});
-      return installed;
-    }
     UnpackedSet& unpacked = unpacked_.value();
     if (has_bytecode) TRY(AddBytecode(work, admitted, unpacked));
     // So that the sandbox's user owns it even if no other layer says so.
     unpacked.layer.MakeDirectory("app");
-    installed.layers.push_back({.files = std::move(unpacked.layer),
-                                .kind = MemoKind::kPythonLayer,
-                                .key = key_,
-                                .notes = unpacked.contents.ToJson().Compact()});
+    installed.layers.push_back(
+        {.files = std::move(unpacked.layer), .packages = std::move(unpacked.packages)});
     return installed;
   }
 
@@ -363,9 +325,6 @@ class Part : public ProjectPart {
   /// Holds the listings that `set_` points into.
   std::optional<Work> work_;
   PackageSet set_;
-  /// The layer's key, and the layer as it was stored or else as it is laid out.
-  std::string key_;
-  std::optional<Blob> stored_;
   std::optional<UnpackedSet> unpacked_;
 };
 

@@ -55,7 +55,7 @@ class SourceBuild {
     if (!result) return std::nullopt;
     const Change* wheel = FindOutput(*result, ".whl");
     if (!wheel) return Error(Code::kUnavailable, "its build backend made no wheel");
-    return BuiltWheel{wheel->content, *result->changes_digest, wheel->path};
+    return BuiltWheel{wheel->content, wheel->path};
   }
 
  private:

@@ -28,15 +28,30 @@ std::vector<const Package*> InOrder(const PackageSet& set) {
   return packages;
 }
 
+/// A package's wheel from the index, or the one that BuildSources() made.
+Result<OpenedFile> OpenWheel(Work& work, const Package& package, ArchiveIndexes& indexes) {
+  const IndexedRelease& indexed = package.indexed;
+  if (IsWheel(*indexed.file)) {
+    return ListIndexWheel(work.context, package.admitted.value(), *indexed.file, indexed.pins,
+                          indexes);
+  }
+  Wheel built = TRY(Wheel::InspectBuilt(work.built.at(indexed.file->filename)->content,
+                                        indexed.release(), work.spool));
+  ArchiveFacts holds = FactsIn(built);
+  return OpenedFile{.wheel = std::move(built), .holds = std::move(holds)};
+}
+
 /// Fewer than `set` has if the report says why.
 UnpackedSet OpenWheels(Work& work, const PackageSet& set) {
   const std::vector<const Package*> wanted = InOrder(set);
   std::vector<std::optional<Result<OpenedFile>>> results(wanted.size());
   StepCounter counter(work.context.progress, "Fetching and verifying wheels", wanted.size());
+  ArchiveIndexes indexes(work.context);
   ParallelFor(wanted.size(), kFetchThreads, [&](std::size_t i) {
-    results[i] = OpenWheel(work, *wanted[i]);
+    results[i] = OpenWheel(work, *wanted[i], indexes);
     counter.Tick();
   });
+  if (const Status saved = indexes.Save(); !saved) work.report.Fail(saved.error());
   UnpackedSet unpacked;
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     if (Result<OpenedFile>& opened = *results[i]) {
@@ -52,18 +67,6 @@ UnpackedSet OpenWheels(Work& work, const PackageSet& set) {
 }
 
 }  // namespace
-
-Result<OpenedFile> OpenWheel(Work& work, const Package& package) {
-  const IndexedRelease& indexed = package.indexed;
-  if (IsWheel(*indexed.file)) {
-    return OpenIndexFile(work.context, package.admitted.value(), *indexed.file, indexed.pins,
-                         work.spool);
-  }
-  Wheel built = TRY(Wheel::InspectBuilt(work.built.at(indexed.file->filename)->content,
-                                        indexed.release(), work.spool));
-  ArchiveFacts holds = FactsIn(built);
-  return OpenedFile{.wheel = std::move(built), .holds = std::move(holds)};
-}
 
 bool BuildSources(Work& work, const PackageSet& set) {
   bool are_all_built = true;
@@ -106,32 +109,11 @@ Result<std::optional<UnpackedSet>> UnpackAll(Work& work, const PackageSet& set,
         .lost_files[collision.winner.ToString()] = std::move(collision.paths);
   }
   unpacked.layer = std::move(finished.layer);
+  unpacked.packages = std::move(finished.packages);
   for (const BuiltMember& each : built) {
     for (const auto& [path, file] : each.generated) unpacked.layer.Put("app/" + path, file);
   }
   return unpacked;
-}
-
-Result<VenvContents> VenvContents::FromJson(JsonView json) {
-  VenvContents contents;
-  for (const auto& [name, entry] : json.Members()) {
-    OfWheel& wheel = contents.wheels[std::string(name)];
-    wheel.holds = TRY(ArchiveFacts::FromJson(entry["holds"]));
-    for (const auto& [winner, paths] : entry["lost_files"].Members())
-      wheel.lost_files.emplace(winner, paths.Strings());
-  }
-  return contents;
-}
-
-Json VenvContents::ToJson() const {
-  Json json = Json::Object();
-  for (const auto& [name, wheel] : wheels) {
-    Json lost = Json::Object();
-    for (const auto& [winner, paths] : wheel.lost_files) lost.Add(winner, paths);
-    json.Add(name,
-             Json::Object({{"holds", wheel.holds.ToJson()}, {"lost_files", std::move(lost)}}));
-  }
-  return json;
 }
 
 std::vector<AdmittedArchive> AdmitWheels(Work& work, const PackageSet& set,

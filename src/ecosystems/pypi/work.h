@@ -46,8 +46,6 @@ std::vector<Demand> FollowRequirements(const PackageSet& set, const Roots& roots
 /// A wheel that a microVM made of a source archive.
 struct BuiltWheel {
   Content content;
-  /// Changes whenever the content does.
-  Digest digest;
   std::string filename;
 };
 

@@ -39,13 +39,18 @@ class VenvTree {
     const WheelFile* file;
   };
 
+  using Holders = std::map<std::string, Holder, std::less<>>;
+  using PathsByName = std::map<std::string, std::vector<std::string>>;
+
+  /// Adds the outermost places below `folder` that have files of only one package.
+  void FindPackages(const std::string& folder, PathsByName& found) const;
   void PutOwn(const std::string& location, FileTree node);
   /// Who has a file above `location`, or files below it. Null if nobody has.
   const Release* OwnerInTheWay(const std::string& location) const;
 
   const Release& interpreter_;
   FileTree root_;
-  std::map<std::string, Holder, std::less<>> holders_;
+  Holders holders_;
   /// By winner and loser.
   std::map<std::pair<Release, Release>, std::set<std::string>> lost_;
 };
@@ -112,8 +117,29 @@ void VenvTree::Rewrite(const std::string& location, Content content) {
   root_.Put(location, FileTree::File(std::move(content)));
 }
 
+void VenvTree::FindPackages(const std::string& folder, PathsByName& found) const {
+  for (const auto& [name, child] : root_.Find(folder)->children()) {
+    const std::string place = JoinPath(folder, name);
+    // "0" follows "/" in ASCII.
+    const auto held = child.is_directory() ? std::pair(holders_.lower_bound(place + '/'),
+                                                       holders_.lower_bound(place + '0'))
+                                           : holders_.equal_range(place);
+    if (held.first == held.second) continue;
+    const Release* owner = held.first->second.owner;
+    if (std::any_of(held.first, held.second,
+                    [&](auto& each) { return each.second.owner != owner; })) {
+      FindPackages(place, found);
+    } else if (owner != &interpreter_) {
+      found[owner->package.name()].push_back(JoinPath(kVenvFolder, place));
+    }
+  }
+}
+
 Venv::Finished VenvTree::Finish() && {
   Venv::Finished finished;
+  PathsByName found;
+  FindPackages("", found);
+  for (auto& [name, paths] : found) finished.packages.push_back({name, std::move(paths)});
   finished.layer.Put(kVenvFolder, std::move(root_));
   for (const auto& [parties, paths] : lost_) {
     finished.collisions.push_back({parties.first, parties.second, {paths.begin(), paths.end()}});

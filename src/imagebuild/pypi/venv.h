@@ -6,13 +6,10 @@
 #include <vector>
 
 #include "core/target.h"
-#include "imagebuild/file_tree.h"
+#include "imagebuild/layer_split.h"
 #include "verifier/pypi/wheel.h"
 
 namespace tidegate::pypi {
-
-/// Raise it when the same wheels come to give other bytes.
-inline constexpr int kVenvLayoutRevision = 1;
 
 /// Files that `loser` would have installed, had `winner` not held their places.
 struct Collision {
@@ -48,6 +45,7 @@ class Venv {
   struct Finished {
     /// From the image's root.
     FileTree layer;
+    std::vector<PackagePaths> packages;
     std::vector<Collision> collisions;
   };
   /// Fails with Code::kUnsafeArchive if wheels together would run code at startup that the

@@ -1,5 +1,6 @@
 #include "verifier/npm/package_archive.h"
 
+#include <algorithm>
 #include <array>
 #include <set>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "verifier/gunzip.h"
+#include "verifier/inflater.h"
 #include "verifier/tar.h"
 
 namespace tidegate::npm {
@@ -45,8 +47,8 @@ std::vector<InstallScript> ScriptsOf(JsonView json, bool has_binding_gyp) {
   return scripts;
 }
 
-/// Reads the package whose package.json lies in `folder` of `files`.
-Result<PackageDescription> DescribePackage(const PackageFiles& files, std::string_view folder) {
+/// The fields that count, of the package.json that lies in `folder` of `files`.
+Result<JsonDocument> ReadManifestIn(const PackageFiles& files, std::string_view folder) {
   const std::string path = JoinPath(folder, "package.json");
   const auto file = files.find(path);
   if (file == files.end()) return Error(Code::kUnsafeArchive, "the archive has no {}", path);
@@ -57,19 +59,22 @@ Result<PackageDescription> DescribePackage(const PackageFiles& files, std::strin
   constexpr auto kFields = std::to_array<std::string_view>(
       {"name", "version", "dependencies", "optionalDependencies", "peerDependencies",
        "peerDependenciesMeta", "bin", "directories", "scripts", "gypfile", "config", "engines"});
-  const JsonDocument json = TRY(ParseJsonExcerpt(TRY(file->second.content.ReadAll()), kFields)
-                                    .As(Code::kUnsafeArchive)
-                                    .While(path));
+  return ParseJsonExcerpt(TRY(file->second.content.ReadAll()), kFields)
+      .As(Code::kUnsafeArchive)
+      .While(path);
+}
 
+PackageDescription DescribePackage(const PackageFiles& files, std::string_view folder,
+                                   JsonView json) {
   PackageDescription package{
-      .manifest = Manifest::FromJson(json.root()),
-      .scripts = ScriptsOf(json.root(), files.contains(JoinPath(folder, "binding.gyp"))),
+      .manifest = Manifest::FromJson(json),
+      .scripts = ScriptsOf(json, files.contains(JoinPath(folder, "binding.gyp"))),
   };
   const std::string bin_folder = ConfineToPackage(json["directories"]["bin"].Text());
   if (!json["bin"] && !bin_folder.empty()) {
     package.manifest.bins = BinsInFolder(files, folder, bin_folder);
   }
-  if (!package.scripts.empty()) package.manifest_json = json.root().Dump();
+  if (!package.scripts.empty()) package.manifest_json = json.Dump();
   return package;
 }
 
@@ -145,33 +150,68 @@ Status CheckIdentity(const Manifest& manifest, const Release& expected) {
 
 Result<PackageArchive> PackageArchive::Inspect(const VerifiedArchive& archive,
                                                const Release& expected, Spool& spool) {
-  return Read(archive.hash(),
-              spool.Add([&](const Sink& sink) { return Gunzip(archive.bytes(), sink); }), expected);
+  return Read(spool.Add([&](const Sink& sink) { return Gunzip(archive.bytes(), sink); }), expected);
 }
 
 Result<PackageArchive> PackageArchive::Inspect(const VerifiedArchive& archive,
                                                const Release& expected, Inflater& inflater) {
-  return Read(archive.hash(), inflater.Inflate(archive), expected);
+  return Read(inflater.Inflate(archive), expected);
 }
 
-Result<PackageArchive> PackageArchive::Read(const Hash& hash, Result<Content> inflated,
-                                            const Release& expected) {
-  const Content tar = TRY(std::move(inflated).Hint(kUnsafeHint));
+Result<PackageArchive> PackageArchive::Read(Result<Content> inflated, const Release& expected) {
+  Content tar = TRY(std::move(inflated).Hint(kUnsafeHint));
   const TarListing listing = TRY(ListTar(tar).Hint(kUnsafeHint));
   if (listing.has_ambiguous_header) {
     return Error(Code::kUnsafeArchive, "it has a pax header that readers take differently")
         .Hint(std::string(kUnsafeHint));
   }
 
-  PackageArchive package(hash);
+  PackageArchive package;
+  package.tar_ = std::move(tar);
   package.warnings_ = WarningsOf(listing);
   TRY(package.Take(TRY(FilesOf(listing).Hint(kUnsafeHint))).Hint(kUnsafeHint));
   TRY(CheckIdentity(package.packages_[""].manifest, expected));
   return package;
 }
 
+Result<std::optional<Json>> PackageArchive::Index() const {
+  ArchiveIndex index{tar_};
+  for (const auto& [path, file] : files_)
+    index.files.push_back({path, file.content, (static_cast<int>(file.kind) << 16) | file.mode});
+  std::vector<Content> shebangs;
+  Json manifests = Json::Object();
+  for (const auto& [folder, package] : packages_) {
+    manifests.Add(folder, manifests_.contains(folder) ? manifests_.at(folder) : "");
+    for (const auto& [command, path] : package.manifest.bins) {
+      const auto file = files_.find(JoinPath(folder, path));
+      if (file == files_.end()) continue;
+      const Content& content = file->second.content;
+      shebangs.push_back(content.Slice(0, std::min(content.size(), kShebangBytes)));
+    }
+  }
+  return index.ToJson(shebangs, std::move(manifests));
+}
+
+Result<PackageArchive> PackageArchive::FromIndex(ArchiveIndex index, JsonView notes,
+                                                 const ArchiveFacts& facts) {
+  PackageArchive package;
+  package.warnings_ = facts.dropped;
+  package.executables_ = facts.executables;
+  for (auto& [path, content, flags] : index.files) {
+    package.files_.emplace_hint(package.files_.end(), std::move(path),
+                                PackageFile{std::move(content), static_cast<std::uint16_t>(flags),
+                                            static_cast<FileKind>(flags >> 16)});
+  }
+  for (const auto& [folder, manifest] : notes.Members()) {
+    PackageDescription& described = package.packages_[std::string(folder)];
+    if (const std::string_view text = manifest.String().value_or(""); !text.empty())
+      described = DescribePackage(package.files_, folder, TRY(JsonDocument::Parse(text)).root());
+  }
+  return package;
+}
+
 Result<PackageArchive> PackageArchive::With(PackageFiles files) const {
-  PackageArchive package(hash_);
+  PackageArchive package;
   package.warnings_ = warnings_;
   TRY(package.Take(std::move(files)));
   return package;
@@ -180,7 +220,14 @@ Result<PackageArchive> PackageArchive::With(PackageFiles files) const {
 Status PackageArchive::Take(PackageFiles files) {
   TRY(CheckIsTree(files));
   files_ = std::move(files);
-  packages_[""] = TRY(DescribePackage(files_, ""));
+  const auto describe = [&](const std::string& folder) -> Status {
+    PackageDescription& package = packages_[folder];
+    const JsonDocument json = TRY(ReadManifestIn(files_, folder));
+    package = DescribePackage(files_, folder, json.root());
+    manifests_[folder] = json.root().Dump();
+    return Ok{};
+  };
+  TRY(describe(""));
   ExecutableFinder finder;
   for (const auto& [path, file] : files_) TRY(finder.Add(path, file.kind, file.content));
   executables_ = std::move(finder).Finish();
@@ -191,8 +238,7 @@ Status PackageArchive::Take(PackageFiles files) {
          folder.resize(ParentOf(folder).size())) {
       if (packages_.contains(folder) || !IsNestedInstallPath(folder)) continue;
       // Node loads a folder with no package.json too; it is then known by its name alone.
-      Result<PackageDescription> carried = DescribePackage(files_, folder);
-      packages_[folder] = carried ? *std::move(carried) : PackageDescription();
+      std::ignore = describe(folder);
     }
   }
   return Ok{};

@@ -9,6 +9,7 @@
 #include "core/npm/manifest.h"
 #include "core/package_id.h"
 #include "core/spool.h"
+#include "verifier/archive_index.h"
 #include "verifier/file_kind.h"
 #include "verifier/verified_archive.h"
 
@@ -39,6 +40,9 @@ struct PackageDescription {
   std::string manifest_json;
 };
 
+/// As much of a command's file as is read for its "#!" line.
+inline constexpr std::uint64_t kShebangBytes = 2048;
+
 /// The files that npm would unpack from a verified archive.
 class PackageArchive {
  public:
@@ -51,10 +55,14 @@ class PackageArchive {
   static Result<PackageArchive> Inspect(const VerifiedArchive& archive, const Release& expected,
                                         Inflater& inflater);
 
+  /// The same files and packages as the archive that gave Index(), whose `facts` tell the rest.
+  static Result<PackageArchive> FromIndex(ArchiveIndex index, JsonView notes,
+                                          const ArchiveFacts& facts);
+  Result<std::optional<Json>> Index() const;
+
   /// What a patch or a build made of this one. Fails with Code::kUnsafeArchive.
   Result<PackageArchive> With(PackageFiles files) const;
 
-  const Hash& hash() const { return hash_; }
   const PackageFiles& files() const { return files_; }
   /// The package itself under "", and each that it carries under a path such as "node_modules/a",
   /// whether or not it declares them as bundled.
@@ -64,14 +72,15 @@ class PackageArchive {
   const std::vector<ArchiveFacts::Executable>& executables() const { return executables_; }
 
  private:
-  explicit PackageArchive(Hash hash) : hash_(std::move(hash)) {}
-  static Result<PackageArchive> Read(const Hash& hash, Result<Content> inflated,
-                                     const Release& expected);
+  PackageArchive() = default;
+  static Result<PackageArchive> Read(Result<Content> inflated, const Release& expected);
   Status Take(PackageFiles files);
 
-  Hash hash_;
+  Content tar_;
   PackageFiles files_;
   std::map<std::string, PackageDescription> packages_;
+  /// What counts of the package.json of each of `packages_` that has a sound one.
+  std::map<std::string, std::string> manifests_;
   std::vector<std::string> warnings_;
   std::vector<ArchiveFacts::Executable> executables_;
 };

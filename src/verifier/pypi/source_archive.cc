@@ -24,7 +24,7 @@ std::uint16_t SourceMode(bool is_executable) {
 
 Result<SourceFiles> ReadSourceZip(const Content& zip, Spool& spool) {
   const std::vector<ZipEntry> entries = TRY(ListZip(zip, limits::kUnpackedBytes));
-  const std::vector<HashedContent> contents = TRY(UnpackZip(entries, spool));
+  const std::vector<HashedContent> contents = TRY(UnpackZip(entries, spool)).entries;
   SourceFiles files;
   for (std::size_t index = 0; index < entries.size(); ++index) {
     const ZipEntry& entry = entries[index];

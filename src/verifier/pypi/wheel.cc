@@ -96,12 +96,12 @@ Status SortAndMerge(std::vector<WheelFile>& files) {
   return Ok{};
 }
 
-/// Unpacks a wheel's entries and gives each file its scheme, as the wheel specification's "spread"
+/// Gives each file its scheme, as the wheel specification's "spread"
 /// step does. Sorted by scheme and path, each once. As with pip, a link becomes a file that holds
-/// its target, and empty folders vanish. The caller must not hold a CoreSlot.
+/// its target, and empty folders vanish.
 Result<std::vector<WheelFile>> SpreadWheel(const PackageId& package,
-                                           const std::vector<ZipEntry>& entries, Spool& spool) {
-  std::vector<HashedContent> contents = TRY(UnpackZip(entries, spool));
+                                           const std::vector<ZipEntry>& entries,
+                                           std::vector<HashedContent> contents, Spool& spool) {
   std::vector<WheelFile> files;
   files.reserve(entries.size());
   for (std::size_t index = 0; index < entries.size(); ++index) {
@@ -186,7 +186,7 @@ Status CheckWheelVersion(std::string_view text) {
 
 }  // namespace
 
-Status Wheel::Read(const Content& zip, Spool& spool) {
+Status Wheel::Read(const Content& zip, const Keeper& keep, Spool& spool) {
   WheelListing listing = TRY(ListWheel(zip, release_));
   TRY(CheckWheelVersion(TRY(ReadDistInfoFile(listing, "WHEEL"))));
   entry_points_ = TRY(
@@ -194,7 +194,9 @@ Status Wheel::Read(const Content& zip, Spool& spool) {
   metadata_ = std::move(listing.metadata);
   dist_info_ = std::move(listing.dist_info);
 
-  files_ = TRY(SpreadWheel(release_.package, listing.entries, spool));
+  UnpackedZip unpacked = TRY(UnpackZip(listing.entries, keep));
+  bytes_ = std::move(unpacked.bytes);
+  files_ = TRY(SpreadWheel(release_.package, listing.entries, std::move(unpacked.entries), spool));
   std::erase_if(files_, [&](const WheelFile& file) {
     return file.scheme == WheelFile::Scheme::kSitePackages && ParentOf(file.path) == dist_info_ &&
            (BaseName(file.path) == "RECORD" || BaseName(file.path) == "INSTALLER");
@@ -218,7 +220,17 @@ Result<Wheel> Wheel::Inspect(const VerifiedFile& file, const Release& expected, 
 
 Result<Wheel> Wheel::InspectBuilt(const Content& zip, const Release& expected, Spool& spool) {
   Wheel wheel(expected);
-  if (Status read = wheel.Read(zip, spool); !read) return WithNextStep(std::move(read).error());
+  if (Status read = wheel.Read(zip, std::bind_front(&Spool::Fill, &spool), spool); !read)
+    return WithNextStep(std::move(read).error());
+  return wheel;
+}
+
+Result<Wheel> Wheel::Inspect(const VerifiedFile& file, const Release& expected,
+                             Inflater& inflater) {
+  Wheel wheel(expected);
+  const Keeper keep = std::bind_front(&Inflater::Unzip, &inflater, file.hash());
+  if (Status read = wheel.Read(file.content(), keep, inflater.spool()); !read)
+    return WithNextStep(std::move(read).error());
   return wheel;
 }
 

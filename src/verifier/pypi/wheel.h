@@ -7,26 +7,39 @@
 #include "core/archive_facts.h"
 #include "core/package_id.h"
 #include "core/spool.h"
+#include "verifier/archive_index.h"
+#include "verifier/inflater.h"
 #include "verifier/pypi/startup_code.h"
 #include "verifier/pypi/wheel_file.h"
 #include "verifier/verified_archive.h"
+#include "verifier/zip_unpack.h"
 
 namespace tidegate::pypi {
 
-/// A wheel whose every entry was checked. Its files point into the spool or the archive.
+/// A wheel whose every entry was checked.
 ///
-/// All three ways in fail with Code::kIntegrity if it is another release's, and with
+/// The ways in that read it fail with Code::kIntegrity if it is another release's, and with
 /// Code::kUnsafeArchive if it is malformed or ambiguous. They are thread-safe, and take their own
 /// CoreSlots, so the caller must hold none.
 class Wheel {
  public:
   static Result<Wheel> Inspect(const VerifiedFile& file, const Release& expected, Spool& spool);
+  /// The same, for the many wheels of a build.
+  static Result<Wheel> Inspect(const VerifiedFile& file, const Release& expected,
+                               Inflater& inflater);
   /// For a wheel that a microVM built from a verified source archive: as untrusted, but with no
   /// pin.
   static Result<Wheel> InspectBuilt(const Content& zip, const Release& expected, Spool& spool);
   /// The text of METADATA, after the same checks of the zip's structure. Inflates nothing else.
   static Result<std::string> ReadMetadata(const VerifiedFile& file, const Release& expected);
 
+  /// The same as the wheel that gave Index(), whose `facts` tell the rest.
+  static Result<Wheel> FromIndex(const Release& release, ArchiveIndex index, JsonView notes,
+                                 const ArchiveFacts& facts);
+  Result<std::optional<Json>> Index() const;
+
+  /// All its entries, one after another.
+  const Content& bytes() const { return bytes_; }
   const Release& release() const { return release_; }
   const std::string& metadata() const { return metadata_; }
   /// The folder's name, such as "numpy-2.3.1.dist-info".
@@ -42,9 +55,10 @@ class Wheel {
 
  private:
   explicit Wheel(Release release) : release_(std::move(release)) {}
-  Status Read(const Content& zip, Spool& spool);
+  Status Read(const Content& zip, const Keeper& keep, Spool& spool);
 
   Release release_;
+  Content bytes_;
   std::string metadata_;
   std::string dist_info_;
   std::vector<WheelFile> files_;
