@@ -109,14 +109,13 @@ Result<Vm> StartVm(const KernelSource& kernel, const Hardware& hardware,
 Result<TaskOutcome> RunInNewVm(const KernelSource& kernel, Accelerator accelerator,
                                const SnapshotCache* cache, const Task& task) {
   TRY(CheckTask(task));
-  Hardware hardware{.accelerator = accelerator,
-                    .ram_mib = RamFor(task.limits.memory_mib),
-                    .cpus = task.limits.cpus,
-                    .disks = task.layers};
   UniqueFd served;
   if (!task.served.empty()) served = TRY(WriteServedDisk(task.served));
-  hardware.disks.resize(wire::kDisks, -1);
-  hardware.disks[wire::kServedDisk] = served.get();
+  const Hardware hardware{.accelerator = accelerator,
+                          .ram_mib = RamFor(task.limits.memory_mib),
+                          .cpus = task.limits.cpus,
+                          .layers = task.layers,
+                          .served_fd = served.get()};
   Vm vm = TRY(StartVm(kernel, hardware, cache));
   return RunTaskSession(vm.link, task);
 }

@@ -8,10 +8,9 @@
 #include <thread>
 
 #include "core/embedded.h"
-#include "core/limits.h"
 #include "core/process.h"
 #include "core/text.h"
-#include "sandbox/wire.h"
+#include "sandbox/wire_disks.h"
 
 namespace tidegate {
 namespace {
@@ -173,28 +172,71 @@ void AddChannels(JailPlan& plan, const Channels& channels) {
   AddOption(plan, "-device", "virtserialport,chardev=port");
 }
 
-/// These two return the options of a block device.
-std::string FileDisk(JailPlan& plan, int fd) {
-  const std::size_t number = PassDescriptor(plan, fd);
-  AddOption(plan, "-add-fd", fmt::format("fd={0},set={0}", number));
-  return fmt::format("driver=file,filename=/dev/fdset/{},locking=off", number);
-}
+/// Adds the disks to a plan, and keeps their files open until the jail has them.
+class DiskFiles {
+ public:
+  explicit DiskFiles(JailPlan& plan) : plan_(plan) {}
 
-std::string EmptyDisk() {
-  return fmt::format("driver=null-co,size={},read-zeroes=on", 1024 * limits::kGiB);
-}
+  /// A VMDK descriptor is a list of files to be read as one disk. QEMU takes a FLAT one's bytes as
+  /// they are, and gives zeros past its end.
+  Status AddLayers(const std::vector<int>& layers) {
+    if (layers.empty()) return AddEmpty(wire::kLayersDisk);
+    const UniqueFd descriptor = TRY(CreateMemoryFile(""));
+    std::vector<std::string> slots = {TRY(Pass(descriptor.get()))};
+    for (const int layer : layers) slots.push_back(TRY(Pass(layer)));
 
-void AddDisk(JailPlan& plan, const std::string& options, const std::string& serial) {
-  AddOption(plan, "-blockdev", fmt::format("{},node-name={},read-only=on", options, serial));
-  AddOption(plan, "-device", fmt::format("virtio-blk-device,drive={0},serial={0}", serial));
-}
+    constexpr std::uint64_t kSectorBytes = 512;
+    std::string text =
+        "# Disk DescriptorFile\nversion=1\nCID=1\nparentCID=ffffffff\n"
+        "createType=\"monolithicFlat\"\n";
+    std::string options = "if=none,driver=vmdk,file.locking=off,file.filename=" + slots.front();
+    for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+      const std::uint64_t size_bytes =
+          slot == layers.size() ? wire::kDiskBytes - (slot * wire::kSlotBytes) : wire::kSlotBytes;
+      text += fmt::format("RW {} FLAT \"{}\" 0\n", size_bytes / kSectorBytes, slots[slot]);
+      options += fmt::format(",extents.{}.locking=off", slot);
+    }
+    TRY(WriteAll(descriptor.get(), text));
+    // -blockdev has no way to give options to extents.
+    AddOption(plan_, "-drive", fmt::format("{},id={},read-only=on", options, wire::kLayersDisk));
+    AddDevice(wire::kLayersDisk);
+    return Ok{};
+  }
 
-/// The caller's descriptor may allow writing, which QEMU must not get.
-Result<UniqueFd> ReopenReadOnly(int fd) {
-  UniqueFd file(open(fmt::format("/proc/self/fd/{}", fd).c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return Error::FromErrno("open a layer for the microVM");
-  return file;
-}
+  Status AddServed(int fd) {
+    if (fd < 0) return AddEmpty(wire::kServedFilesDisk);
+    return Add(wire::kServedFilesDisk, "driver=file,locking=off,filename=" + TRY(Pass(fd)));
+  }
+
+ private:
+  /// Returns QEMU's name for the file.
+  Result<std::string> Pass(int fd) {
+    // The caller's descriptor may allow writing, which QEMU must not get.
+    UniqueFd file(open(fmt::format("/proc/self/fd/{}", fd).c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file) return Error::FromErrno("open a layer for the microVM");
+    const std::size_t number = PassDescriptor(plan_, file.get());
+    files_.push_back(std::move(file));
+    AddOption(plan_, "-add-fd", fmt::format("fd={0},set={0}", number));
+    return fmt::format("/dev/fdset/{}", number);
+  }
+
+  Status AddEmpty(std::string_view serial) {
+    return Add(serial, fmt::format("driver=null-co,size={},read-zeroes=on", wire::kDiskBytes));
+  }
+
+  Status Add(std::string_view serial, const std::string& options) {
+    AddOption(plan_, "-blockdev", fmt::format("{},node-name={},read-only=on", options, serial));
+    AddDevice(serial);
+    return Ok{};
+  }
+
+  void AddDevice(std::string_view serial) {
+    AddOption(plan_, "-device", fmt::format("virtio-blk-device,drive={0},serial={0}", serial));
+  }
+
+  JailPlan& plan_;
+  std::vector<UniqueFd> files_;
+};
 
 }  // namespace
 
@@ -218,13 +260,9 @@ Result<Jail> LaunchQemu(const QemuInstallation& qemu, const Hardware& hardware,
     AddOption(plan, "-incoming", "defer");
   }
   AddChannels(plan, channels);
-  std::vector<UniqueFd> files;
-  for (std::size_t index = 0; index < wire::kDisks; ++index) {
-    const bool has_file = index < hardware.disks.size() && hardware.disks[index] >= 0;
-    if (has_file) files.push_back(TRY(ReopenReadOnly(hardware.disks[index])));
-    AddDisk(plan, has_file ? FileDisk(plan, files.back().get()) : EmptyDisk(),
-            wire::DiskSerial(index));
-  }
+  DiskFiles disks(plan);
+  TRY(disks.AddLayers(hardware.layers));
+  TRY(disks.AddServed(hardware.served_fd));
   return Jail::Start(plan);
 }
 

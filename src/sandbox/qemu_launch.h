@@ -27,9 +27,10 @@ struct Hardware {
   Accelerator accelerator = Accelerator::kTcg;
   std::int64_t ram_mib = 0;
   std::int64_t cpus = 1;
-  /// Open files for the read-only disks of wire::DiskSerial(). A disk that has -1 or lies past the
-  /// end is empty, and larger than any file that may take its place in a restored VM.
-  std::vector<int> disks;
+  /// Open files for the two read-only disks. A disk without any is empty, and no smaller than one
+  /// that may take its place in a restored VM.
+  std::vector<int> layers;
+  int served_fd = -1;
 };
 
 /// What a VM starts from.

@@ -4,11 +4,12 @@
 
 #include "core/text.h"
 #include "core/tree_path.h"
+#include "sandbox/wire_disks.h"
 
 namespace tidegate {
 namespace {
 
-constexpr std::int64_t kMaxLayers = wire::kLayerDisks;
+constexpr std::int64_t kMaxLayers = wire::kMostLayers;
 constexpr std::int64_t kMinMemoryMib = 16;
 constexpr std::int64_t kMaxMemoryMib = 512 << 10;
 constexpr std::int64_t kMaxCpus = 64;

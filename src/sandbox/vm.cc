@@ -162,7 +162,8 @@ Status OutrunEmulation(const QemuInstallation& qemu, Hardware hardware, const Gu
 
 Result<SavedVm> BootAndSaveVm(const QemuInstallation& qemu, Hardware hardware,
                               const GuestKernel& kernel) {
-  hardware.disks.clear();
+  hardware.layers.clear();
+  hardware.served_fd = -1;
   UniqueFd ram = TRY(CreateMemoryFile(""));
   if (ftruncate(ram.get(), hardware.ram_mib * limits::kMiB) != 0) {
     return Error::FromErrno("make room for the microVM's memory");

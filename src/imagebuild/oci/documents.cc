@@ -8,7 +8,7 @@
 namespace tidegate {
 namespace {
 
-constexpr std::size_t kMostPulledLayers = 16;
+constexpr std::size_t kMostPulledLayers = 100;
 constexpr std::uint64_t kPulledLayerBytes = 64 * limits::kGiB;
 constexpr std::uint64_t kPulledConfigBytes = 64 * limits::kMiB;
 

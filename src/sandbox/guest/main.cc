@@ -101,7 +101,7 @@ wire::Finished RunTask(HostPort& host, TaskGroup& group, RootFilesystem& root,
                        const wire::Task& task) {
   group.Limit(task.limits);
   UniqueFd served_disk;
-  if (!task.observation.served.empty()) served_disk = root.OpenDisk(wire::kServedDisk);
+  if (!task.observation.served.empty()) served_disk = root.OpenServedDisk();
   root.Enter(task.layer_count, task.limits.scratch_bytes);
   if (!IsFolder(task.workdir)) {
     throw Refusal("the working directory " + task.workdir + " is not a folder in the sandbox");

@@ -1,6 +1,8 @@
 #include "sandbox/guest/os/root_filesystem.h"
 
 #include <fcntl.h>
+#include <linux/blkpg.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -10,7 +12,7 @@
 
 #include "core/target.h"
 #include "sandbox/guest/os/system.h"
-#include "sandbox/wire.h"
+#include "sandbox/wire_disks.h"
 
 namespace tidegate::guest {
 namespace {
@@ -20,13 +22,31 @@ constexpr unsigned long kNoPrivileges = MS_NOSUID | MS_NODEV;
 constexpr const char* kFurniture[] = {"/dev", "/proc", "/sys"};
 
 /// The kernel names disks in the order in which it finds them, which need not be ours.
-std::string DiskWithSerial(const std::string& serial) {
+std::string DiskWithSerial(std::string_view serial) {
   for (const std::string& name : NamesIn("/sys/block")) {
     if (name.starts_with("vd") && ReadSetting("/sys/block/" + name + "/serial") == serial) {
       return "/dev/" + name;
     }
   }
-  throw std::runtime_error("found no " + serial);
+  throw std::runtime_error("found no disk of " + std::string(serial));
+}
+
+/// Short, since the options of the overlay name them all, and must fit in a page.
+std::string MountPointOfSlot(std::size_t slot) {
+  return "/" + std::to_string(slot);
+}
+
+void PrepareSlots(const std::string& disk) {
+  const UniqueFd device = Open(disk, O_RDONLY);
+  for (std::size_t slot = 1; slot <= wire::kMostLayers; ++slot) {
+    blkpg_partition partition{.start = static_cast<long long>(slot * wire::kSlotBytes),
+                              .length = wire::kSlotBytes,
+                              .pno = static_cast<int>(slot)};
+    blkpg_ioctl_arg request{
+        .op = BLKPG_ADD_PARTITION, .datalen = sizeof partition, .data = &partition};
+    Check(ioctl(device.get(), BLKPG, &request), "add a partition to", disk);
+    MakeFolder(MountPointOfSlot(slot));
+  }
 }
 
 void MakeSharedFolder(const std::string& path) {
@@ -81,11 +101,10 @@ void FillUpper(const std::string& upper) {
 
 }  // namespace
 
-RootFilesystem::RootFilesystem() {
-  for (std::size_t index = 0; index < wire::kDisks; ++index) {
-    disks_.push_back(DiskWithSerial(wire::DiskSerial(index)));
-    MakeFolder("/" + wire::DiskSerial(index));
-  }
+RootFilesystem::RootFilesystem()
+    : layers_disk_(DiskWithSerial(wire::kLayersDisk)),
+      served_disk_(DiskWithSerial(wire::kServedFilesDisk)) {
+  PrepareSlots(layers_disk_);
   // One tmpfs is behind everything writable, /dev/shm too, so that one size bounds it all.
   Mount("tmpfs", "/scratch", "tmpfs", MS_NOSUID, "mode=755");
   for (const char* folder : {"/scratch/upper", "/scratch/work", "/scratch/dev", "/merged"}) {
@@ -96,19 +115,19 @@ RootFilesystem::RootFilesystem() {
   MountFurniture();
 }
 
-UniqueFd RootFilesystem::OpenDisk(std::size_t index) const {
-  return Open(disks_.at(index), O_RDONLY);
+UniqueFd RootFilesystem::OpenServedDisk() const {
+  return Open(served_disk_, O_RDONLY);
 }
 
 void RootFilesystem::Enter(std::size_t layer_count, std::uint64_t writable_bytes) {
   Mount("tmpfs", "/scratch", nullptr, MS_REMOUNT | MS_NOSUID,
         "size=" + std::to_string(writable_bytes));
   std::string lower;
-  for (std::size_t index = layer_count; index-- > 0;) {
-    const std::string folder = "/" + wire::DiskSerial(index);
-    Mount(disks_.at(index), folder, "erofs", MS_RDONLY);
+  for (std::size_t slot = layer_count; slot > 0; --slot) {
+    const std::string folder = MountPointOfSlot(slot);
+    Mount(layers_disk_ + std::to_string(slot), folder, "erofs", MS_RDONLY);
     layers_.push_back(Open(folder, O_PATH | O_DIRECTORY));
-    lower += index > 0 ? folder + ":" : folder;
+    lower += slot > 1 ? folder + ":" : folder;
   }
   // Without redirect_dir, renaming a folder of a layer fails.
   Mount("overlay", "/merged", "overlay", kNoPrivileges,

@@ -17,8 +17,8 @@ class RootFilesystem {
   /// Does all that needs no task, and reads no disk.
   RootFilesystem();
 
-  /// One of wire::kDisks. Only before Enter().
-  UniqueFd OpenDisk(std::size_t index) const;
+  /// Only before Enter().
+  UniqueFd OpenServedDisk() const;
   /// Makes it the root of this process. From then on the disks and the port have no path.
   void Enter(std::size_t layer_count, std::uint64_t writable_bytes);
 
@@ -30,7 +30,8 @@ class RootFilesystem {
   const std::vector<UniqueFd>& layers() const { return layers_; }
 
  private:
-  std::vector<std::string> disks_;
+  std::string layers_disk_;
+  std::string served_disk_;
   UniqueFd upper_;
   std::vector<UniqueFd> layers_;
 };
