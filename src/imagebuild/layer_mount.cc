@@ -6,13 +6,14 @@
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
-#include <list>
 #include <memory>
 
+#include "core/parallel.h"
 #include "core/text.h"
 
 namespace tidegate {
@@ -54,35 +55,19 @@ Result<LoopDevice> AttachLoopDevice(int file) {
   }
 }
 
-/// One layer, mounted only until the overlay has taken its own hold on it.
-class PassingMount {
- public:
-  PassingMount() = default;
-  PassingMount(const PassingMount&) = delete;
-  PassingMount& operator=(const PassingMount&) = delete;
-  ~PassingMount() {
-    if (folder_.empty()) return;
-    umount2(folder_.c_str(), MNT_DETACH);
-    rmdir(folder_.c_str());
-  }
+std::string PathThrough(int fd) {
+  return fmt::format("/proc/self/fd/{}", fd);
+}
 
-  /// Returns a path to it that needs no escaping in the overlay's options.
-  Result<std::string> Mount(int layer, const Path& staging) {
-    const LoopDevice device = TRY(AttachLoopDevice(layer));
-    std::string name = staging / ".tidegate-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) return Error::FromErrno("create " + name);
-    folder_ = name;
-    if (mount(device.path.c_str(), folder_.c_str(), "erofs", kMountFlags, nullptr) != 0) {
-      return Error::FromErrno("mount a layer").Hint("the kernel needs EROFS: try `modprobe erofs`");
-    }
-    root_ = UniqueFd(open(folder_.c_str(), O_PATH | O_CLOEXEC));
-    return fmt::format("/proc/self/fd/{}", root_.get());
+Status MountLayer(int layer, const std::string& folder) {
+  // Since Linux 6.12 a file will do, which saves milliseconds for each layer.
+  if (mount(PathThrough(layer).c_str(), folder.c_str(), "erofs", kMountFlags, nullptr) == 0) {
+    return Ok{};
   }
-
- private:
-  std::string folder_;
-  UniqueFd root_;
-};
+  const LoopDevice device = TRY(AttachLoopDevice(layer));
+  if (mount(device.path.c_str(), folder.c_str(), "erofs", kMountFlags, nullptr) == 0) return Ok{};
+  return Error::FromErrno("mount a layer").Hint("the kernel needs EROFS: try `modprobe erofs`");
+}
 
 bool IsOurMount(const Path& folder) {
   const std::unique_ptr<FILE, int (*)(FILE*)> table(setmntent("/proc/self/mounts", "re"),
@@ -99,6 +84,38 @@ bool IsOurMount(const Path& folder) {
 
 }  // namespace
 
+LowerMounts::~LowerMounts() {
+  for (const Point& point : points_) {
+    umount2(point.folder.c_str(), MNT_DETACH);
+    rmdir(point.folder.c_str());
+  }
+}
+
+Result<std::string> LowerMounts::Mount(const std::vector<int>& layers, const Path& staging) {
+  // A read-only overlay needs two folders, so a lone layer gets an empty one below it.
+  while (points_.size() < std::max<std::size_t>(layers.size(), 2)) {
+    std::string name = staging / ".tidegate-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) return Error::FromErrno("create " + name);
+    points_.push_back({.folder = std::move(name)});
+  }
+  // Setting up a loop device is mostly waiting.
+  constexpr std::size_t kLayersAtOnce = 8;
+  std::vector<Status> mounted(layers.size(), Ok{});
+  ParallelFor(layers.size(), kLayersAtOnce, [&](std::size_t i) {
+    mounted[i] = MountLayer(layers[layers.size() - 1 - i], points_[i].folder);
+  });
+  for (const Status& each : mounted) TRY(each);
+
+  // These paths need no escaping, and are short enough for all to fit in a page of options.
+  std::vector<std::string> topmost_first;
+  for (Point& point : points_) {
+    point.root = UniqueFd(open(point.folder.c_str(), O_PATH | O_CLOEXEC));
+    if (!point.root) return Error::FromErrno("open " + point.folder);
+    topmost_first.push_back(PathThrough(point.root.get()));
+  }
+  return "lowerdir=" + Join(topmost_first, ":");
+}
+
 Status MountLayers(const std::vector<UniqueFd>& layers, const Digest& image, const Path& folder,
                    const Path& staging) {
   TRY(RequireRoot());
@@ -107,13 +124,11 @@ Status MountLayers(const std::vector<UniqueFd>& layers, const Digest& image, con
     return Error(Code::kBadInput, "{} is not empty", folder.string())
         .Hint("name an empty or new folder");
   }
-  std::list<PassingMount> mounts;
-  std::list<std::string> topmost_first;
-  for (const UniqueFd& layer : layers) {
-    topmost_first.push_front(TRY(mounts.emplace_back().Mount(layer.get(), staging)));
-  }
+  std::vector<int> files(layers.size());
+  std::ranges::transform(layers, files.begin(), &UniqueFd::get);
+  LowerMounts mounts;
+  const std::string options = TRY(mounts.Mount(files, staging));
   const std::string source = std::string(kSourcePrefix) + image.ToString();
-  const std::string options = "lowerdir=" + Join(topmost_first, ":");
   if (mount(source.c_str(), folder.c_str(), "overlay", kMountFlags, options.c_str()) != 0) {
     return Error::FromErrno("mount the image at " + folder.string());
   }

@@ -36,7 +36,7 @@ Status MakeFolderWithMode(const Path& folder, mode_t mode, uid_t owner = 0) {
 }  // namespace
 
 Bundle::~Bundle() {
-  // This takes the mounts below it along, and the loop devices then free themselves.
+  // This takes the mounts below it along, and any loop devices then free themselves.
   if (is_mounted_) umount2(folder_.c_str(), MNT_DETACH);
 }
 
@@ -47,15 +47,11 @@ Status Bundle::Mount(const Task& task) {
   }
   TRY(MountAt(folder_, "tmpfs", "mode=700"));
   is_mounted_ = true;
-  std::vector<UniqueFd> layers;
-  layers.reserve(task.layers.size());
-  for (const int layer : task.layers) layers.emplace_back(fcntl(layer, F_DUPFD_CLOEXEC, 0));
-  // The digest only labels the mount, which nobody else sees.
-  TRY(MountLayers(layers, Digest::Of(""), folder_ / "image", folder_));
-  return MountRoot(task.limits);
+  LowerMounts layers;
+  return MountRoot(TRY(layers.Mount(task.layers, folder_)), task.limits);
 }
 
-Status Bundle::MountRoot(const TaskLimits& limits) const {
+Status Bundle::MountRoot(const std::string& lower_option, const TaskLimits& limits) const {
   const Path scratch = folder_ / "scratch";
   const std::int64_t size_mib = limits.scratch_mib > 0 ? limits.scratch_mib : limits.memory_mib / 2;
   TRY(MakeDirectories(scratch));
@@ -74,9 +70,8 @@ Status Bundle::MountRoot(const TaskLimits& limits) const {
   // Through a descriptor, the path needs no escaping.
   const UniqueFd base(open(folder_.c_str(), O_PATH | O_CLOEXEC));
   return MountAt(folder_ / "rootfs", "overlay",
-                 fmt::format("redirect_dir=on,lowerdir={0}/image,upperdir={0}/scratch/upper,"
-                             "workdir={0}/scratch/work",
-                             fmt::format("/proc/self/fd/{}", base.get())));
+                 fmt::format("redirect_dir=on,{0},upperdir={1}/upper,workdir={1}/work",
+                             lower_option, fmt::format("/proc/self/fd/{}/scratch", base.get())));
 }
 
 bool Bundle::OpensAsFolder(const std::string& path, std::uint64_t resolve_flags) const {

@@ -9,9 +9,8 @@ namespace tidegate {
 
 /// The folder that runsc works from, in memory. In it:
 ///
-///   image/    the layers, read-only
 ///   scratch/  one tmpfs behind all that the sandbox can write, so that one size bounds it
-///   rootfs/   the two together
+///   rootfs/   that, over the layers
 class Bundle {
  public:
   explicit Bundle(Path folder) : folder_(std::move(folder)) {}
@@ -35,7 +34,7 @@ class Bundle {
   Scratch MeasureScratch() const;
 
  private:
-  Status MountRoot(const TaskLimits& limits) const;
+  Status MountRoot(const std::string& lower_option, const TaskLimits& limits) const;
   bool OpensAsFolder(const std::string& path, std::uint64_t resolve_flags) const;
 
   Path folder_;
