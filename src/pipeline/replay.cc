@@ -5,6 +5,7 @@
 #include <iterator>
 #include <set>
 
+#include "core/parallel.h"
 #include "core/text.h"
 #include "pipeline/admission.h"
 
@@ -97,7 +98,8 @@ Status Admission::Testify(const AdmittedSet& set, const std::set<std::string>& r
 std::optional<AdmittedImage> Admission::Replay(
     JsonView evidence, const ImageContents& image,
     const std::function<Release(const Release&)>& source_of, Report& report) const {
-  const auto judge = [&](JsonView json) -> Status {
+  using Judgement = std::pair<Release, Findings>;
+  const auto judge = [&](JsonView json) -> Result<Judgement> {
     Candidate candidate = TRY(CandidateFromJson(json));
     const Release& release = candidate.release;
     const auto counts = [&](const ContentFacts& facts) {
@@ -116,17 +118,22 @@ std::optional<AdmittedImage> Admission::Replay(
       if (counts(facts)) add(gate_.JudgeContent(candidate, facts));
     }
     add(JudgeKnown(candidate, counts));
-    report.Add(release, findings);
-    return Ok{};
+    return Judgement(std::move(candidate.release), std::move(findings));
   };
-  facts_.ReadTogether([&] {
-    // If this fails, so will each package's own query.
-    std::ignore = facts_.Prefetch(RegistryPackagesOf(image));
-    for (const JsonView json : evidence["facts"].Items()) {
-      if (Status judged = judge(json); !judged)
-        report.Fail(std::move(judged).error().As(Code::kIntegrity));
+  // If this fails, so will each package's own query.
+  facts_.ReadTogether([&] { std::ignore = facts_.Prefetch(RegistryPackagesOf(image)); });
+  constexpr std::size_t kWorthAThread = 100;
+  const std::vector<JsonView> described = evidence["facts"].Items();
+  std::vector<std::optional<Result<Judgement>>> rows(described.size());
+  ParallelFor(rows.size(), std::min(CoreCount(), rows.size() / kWorthAThread),
+              [&](std::size_t i) { rows[i] = judge(described[i]); });
+  for (std::optional<Result<Judgement>>& each : rows) {
+    if (Result<Judgement>& row = each.value()) {
+      report.Add(row->first, row->second);
+    } else {
+      report.Fail(std::move(row).error().As(Code::kIntegrity));
     }
-  });
+  }
   // The runtime's packages, and those that came inside others.
   for (const auto& [release, integrity] : image.packages) {
     if (!report.rows().contains(release))

@@ -11,8 +11,9 @@
 namespace tidegate {
 namespace {
 
-Result<OpenImage> OpenVerified(const Store& store, const ImageRecord& record, LayerOpener open) {
-  OpenImage opened{record, TRY(LoadImage(store, record.digest))};
+Result<OpenImage> OpenVerified(const Store& store, ImageRecord record, LayerOpener open) {
+  Image image = TRY(LoadImage(store, record.digest));
+  OpenImage opened{std::move(record), std::move(image)};
   const std::vector<Blob>& layers = opened.image.contents.layers;
   std::vector<std::optional<Result<UniqueFd>>> files(layers.size());
   ParallelFor(layers.size(), CoreCount(),
@@ -70,11 +71,11 @@ bool WasOnlyObserved(const ImageRecord& record) {
 Result<OpenImage> OpenAndJudge(const Context& context, std::string_view reference, Report& report,
                                std::optional<Digest>& found, LayerOpener open) {
   const UniqueFd hold = TRY(context.store.HoldOffCollector());
-  const ImageRecord record = TRY(context.store.images().Find(reference));
+  ImageRecord record = TRY(context.store.images().Find(reference));
   found = record.digest;
   TRY(CheckSigner(context, record));
-  OpenImage opened = TRY(OpenVerified(context.store, record, open));
-  opened.admitted = JudgeImage(context, record, opened.image, report);
+  OpenImage opened = TRY(OpenVerified(context.store, std::move(record), open));
+  opened.admitted = JudgeImage(context, opened.record, opened.image, report);
   return opened;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <future>
 
 #include "core/spool.h"
 #include "core/text.h"
@@ -324,6 +325,7 @@ class Runner {
       }
     }
     const Stopwatch stopwatch;
+    names_ready_ = std::async(std::launch::async, [this] { context_.admission.PrepareNames(); });
     std::optional<OpenImage> opened =
         OpenForUse(context_, "run", reference, report_, OpenLayerAgain);
     record_.image_check_ms = stopwatch.Milliseconds();
@@ -356,6 +358,8 @@ class Runner {
   RunRecord& record_;
   Report& report_;
   std::optional<InlineScript> script_;
+  /// On a spare core, while the image is read. One with no obscure name does not wait for it.
+  std::future<void> names_ready_;
 };
 
 }  // namespace
