@@ -88,11 +88,15 @@ Result<Digest> ErofsFormIn(const oci::Manifest& index) {
 Result<Blob> ConfigOfErofsForm(const oci::Manifest& manifest) {
   const JsonDocument json = TRY(JsonDocument::Parse(manifest.text));
   const std::vector<JsonView> layers = json["layers"].Items();
-  if (layers.empty() || layers.size() > kMostPulledLayers ||
-      !std::ranges::all_of(layers, [](JsonView layer) {
+  if (layers.empty() || !std::ranges::all_of(layers, [](JsonView layer) {
         return layer["mediaType"].String() == oci::kErofsLayerType;
       })) {
     return Error(Code::kBadInput, "it is not the EROFS form of an image that tidegate built");
+  }
+  if (layers.size() > kMostPulledLayers) {
+    return Error(Code::kBadInput, "it has {} layers, and an image may have {}", layers.size(),
+                 kMostPulledLayers)
+        .Hint("build it again with this version of tidegate");
   }
   for (const JsonView layer : layers) TRY(ReadDescriptor(layer, kPulledLayerBytes));
   return ReadDescriptor(json["config"], kPulledConfigBytes);

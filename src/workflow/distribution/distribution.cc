@@ -5,7 +5,6 @@
 
 #include "core/text.h"
 #include "imagebuild/oci/documents.h"
-#include "imagebuild/oci/tar_layer.h"
 #include "pipeline/image_registry.h"
 #include "pipeline/record.h"
 #include "resolver/checks/declared_check.h"
@@ -37,14 +36,7 @@ Status TryExport(Context& context, const std::string& image, const Path& folder,
   }
 
   const OciLayout layout = TRY(OciLayout::Open(folder));
-  StepCounter counter(context.progress, "Writing layers", opened.layers.size());
-  std::vector<Blob> layers;
-  for (UniqueFd& file : opened.layers) {
-    const Content layer = TRY(Content::OfWholeFile(std::move(file)));
-    layers.push_back(
-        TRY(layout.blobs().Write([&](const Sink& sink) { return WriteTarLayer(layer, sink); })));
-    counter.Tick();
-  }
+  const std::vector<Blob> layers = TRY(ExportLayers(context, layout.blobs(), opened, shipment));
   const TarForm form = TRY(TarForm::Of(context.store.blobs(), opened.image, layers));
   TRY(layout.blobs().Put(form.config));
   TRY(layout.Add(form.manifest, shipment.target));

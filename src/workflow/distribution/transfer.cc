@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
+#include <numeric>
 #include <optional>
 
 #include "core/parallel.h"
@@ -86,11 +87,52 @@ Result<std::uint64_t> ObtainLayer(const BlobStore& blobs, const oci::Client& cli
   return is_here ? 0 : layer.size_bytes;
 }
 
-constexpr std::size_t kLayersAtOnce = 3;
+/// The ledger remembers what a layer's tar form hashes to, whichever image had the layer, so that
+/// one that is at its destination is not made again.
+class TarForms {
+ public:
+  explicit TarForms(const Store& store) : memos_(store.memos()) {}
+
+  Result<std::optional<Blob>> Recall(const Blob& layer) const {
+    const std::optional<Memo> memo = TRY(memos_.Find(MemoKind::kTarLayer, KeyOf(layer)));
+    if (!memo) return std::nullopt;
+    const auto [digest, size] = Cut(memo->value, " ");
+    const Digest known = TRY(Digest::Parse(digest));
+    return Blob{known, ParseUnsigned(size).value_or(0)};
+  }
+
+  Status Remember(const Blob& layer, const Blob& tar) const {
+    return memos_.Save(MemoKind::kTarLayer, KeyOf(layer),
+                       {fmt::format("{} {}", tar.digest.ToString(), tar.size_bytes), {}, Now()});
+  }
+
+ private:
+  static std::string KeyOf(const Blob& layer) { return "1 " + layer.digest.ToString(); }
+
+  Memos memos_;
+};
+
+/// What `work` gives for each of `count` layers, or the failure of the lowest.
+template <typename T>
+Result<std::vector<T>> ForEachLayer(Progress& progress, const std::string& step, std::size_t count,
+                                    std::size_t threads,
+                                    const std::function<Result<T>(std::size_t)>& work) {
+  StepCounter counter(progress, step, count);
+  std::vector<std::optional<Result<T>>> results(count);
+  ParallelFor(count, threads, [&](std::size_t i) {
+    results[i] = work(i);
+    counter.Tick();
+  });
+  std::vector<T> values;
+  values.reserve(count);
+  for (auto& each : results) values.push_back(TRY(*std::move(each)));
+  return values;
+}
 
 class Uploader {
  public:
-  Uploader(Context& context, const oci::Client& client) : context_(context), client_(client) {}
+  Uploader(Context& context, const oci::Client& client)
+      : context_(context), client_(client), tar_forms_(context.store) {}
 
   Result<oci::Manifest> Run(OpenImage opened, Shipment& shipment) {
     const Image& image = opened.image;
@@ -136,15 +178,19 @@ class Uploader {
     return Ok{};
   }
 
-  /// The ledger remembers what a layer's tar form hashes to, so one that is there is not made.
+  /// Which forms of a layer the registry has.
+  struct Held {
+    bool erofs = false;
+    std::optional<Blob> tar;
+  };
+
+  Result<Held> AskAbout(const Blob& layer) const {
+    std::optional<Blob> tar = TRY(tar_forms_.Recall(layer));
+    if (tar && !TRY(client_.HasBlob(tar->digest))) tar.reset();
+    return Held{TRY(client_.HasBlob(layer.digest)), tar};
+  }
+
   Result<Blob> SendTarForm(const Blob& layer, const Content& content) {
-    const Memos memos = context_.store.memos();
-    const std::string key = "1 " + layer.digest.ToString();
-    if (const std::optional<Memo> memo = TRY(memos.Find(MemoKind::kTarLayer, key))) {
-      const auto [digest, size] = Cut(memo->value, " ");
-      const Digest known = TRY(Digest::Parse(digest));
-      if (TRY(client_.HasBlob(known))) return Blob{known, ParseUnsigned(size).value_or(0)};
-    }
     Hasher hasher;
     const Content tar = TRY(Spool(context_.store.staging()).Add([&](const Sink& sink) {
       return WriteTarLayer(content, [&](std::string_view piece) {
@@ -154,31 +200,28 @@ class Uploader {
     }));
     Blob blob{Digest(hasher.Finish()), tar.size()};
     TRY(Send(blob.digest, tar));
-    TRY(memos.Save(MemoKind::kTarLayer, key,
-                   {fmt::format("{} {}", blob.digest.ToString(), blob.size_bytes), {}, Now()}));
+    TRY(tar_forms_.Remember(layer, blob));
     return blob;
-  }
-
-  Result<Blob> SendBothForms(const Blob& layer, UniqueFd file) {
-    const Content content = TRY(Content::OfWholeFile(std::move(file)));
-    Blob tar = TRY(SendTarForm(layer, content));
-    TRY(Send(layer.digest, content));
-    return tar;
   }
 
   /// Gives their tar forms.
   Result<std::vector<Blob>> SendLayers(OpenImage& opened) {
+    // Most are there already, and asking is only waiting. Making a tar form takes memory.
+    constexpr std::size_t kAskedAtOnce = 16;
+    constexpr std::size_t kSentAtOnce = 3;
     const std::vector<Blob>& layers = opened.image.contents.layers;
-    StepCounter counter(context_.progress, "Sending layers", layers.size());
-    std::vector<std::optional<Result<Blob>>> sent(layers.size());
-    ParallelFor(layers.size(), kLayersAtOnce, [&](std::size_t i) {
-      sent[i] = SendBothForms(layers[i], std::move(opened.layers[i]));
-      counter.Tick();
-    });
-    std::vector<Blob> tar_layers;
-    tar_layers.reserve(sent.size());
-    for (auto& each : sent) tar_layers.push_back(TRY(*std::move(each)));
-    return tar_layers;
+    const std::vector<Held> held =
+        TRY(ForEachLayer<Held>(context_.progress, "Looking for layers", layers.size(), kAskedAtOnce,
+                               [&](std::size_t i) { return AskAbout(layers[i]); }));
+    const auto send = [&](std::size_t i) -> Result<Blob> {
+      const Content content = TRY(Content::OfWholeFile(std::move(opened.layers[i])));
+      const std::optional<Blob>& known = held[i].tar;
+      Blob tar = known ? *known : TRY(SendTarForm(layers[i], content));
+      if (!held[i].erofs) TRY(Send(layers[i].digest, content));
+      return tar;
+    };
+    return ForEachLayer<Blob>(context_.progress, "Sending layers", layers.size(), kSentAtOnce,
+                              send);
   }
 
   Status Attach(const oci::Manifest& subject, std::string_view media_type, const std::string& file,
@@ -208,6 +251,7 @@ class Uploader {
 
   Context& context_;
   const oci::Client& client_;
+  TarForms tar_forms_;
   std::atomic<std::uint64_t> sent_bytes_ = 0;
 };
 
@@ -256,15 +300,31 @@ Status DownloadBlob(const BlobStore& blobs, const oci::Client& client, const Blo
 
 Result<std::uint64_t> ObtainLayers(Context& context, const oci::Client& client,
                                    const std::vector<Blob>& layers) {
-  StepCounter counter(context.progress, "Fetching layers", layers.size());
-  std::vector<std::optional<Result<std::uint64_t>>> fetched(layers.size());
-  ParallelFor(layers.size(), kFetchThreads, [&](std::size_t i) {
-    fetched[i] = ObtainLayer(context.store.blobs(), client, layers[i]);
-    counter.Tick();
-  });
-  std::uint64_t total_bytes = 0;
-  for (auto& each : fetched) total_bytes += TRY(*std::move(each));
-  return total_bytes;
+  const std::vector<std::uint64_t> fetched = TRY(ForEachLayer<std::uint64_t>(
+      context.progress, "Fetching layers", layers.size(), kFetchThreads,
+      [&](std::size_t i) { return ObtainLayer(context.store.blobs(), client, layers[i]); }));
+  return std::reduce(fetched.begin(), fetched.end());
+}
+
+Result<std::vector<Blob>> ExportLayers(Context& context, const BlobStore& layout, OpenImage& opened,
+                                       Shipment& shipment) {
+  const std::vector<Blob>& layers = opened.image.contents.layers;
+  const TarForms tar_forms(context.store);
+  std::atomic<std::uint64_t> written_bytes = 0;
+  const auto write = [&](std::size_t i) -> Result<Blob> {
+    // Opening checks the bytes, so that exporting again mends a damaged layout.
+    const std::optional<Blob> known = TRY(tar_forms.Recall(layers[i]));
+    if (known && layout.Open(known->digest)) return *known;
+    const Content content = TRY(Content::OfWholeFile(std::move(opened.layers[i])));
+    Blob tar = TRY(layout.Write([&](const Sink& sink) { return WriteTarLayer(content, sink); }));
+    written_bytes += tar.size_bytes;
+    TRY(tar_forms.Remember(layers[i], tar));
+    return tar;
+  };
+  std::vector<Blob> tars = TRY(
+      ForEachLayer<Blob>(context.progress, "Writing layers", layers.size(), CoreCount(), write));
+  shipment.transferred_bytes = written_bytes;
+  return tars;
 }
 
 Result<RemoteTag> RemoteTag::Open(Context& context, const std::string& text) {

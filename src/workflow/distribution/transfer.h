@@ -1,7 +1,7 @@
 #pragma once
 
-// An image to and from a registry. Its evidence, SBOM and attestations are attached to it there as
-// OCI referrers with one file each.
+// An image to and from a registry, where its evidence, SBOM and attestations are attached to it as
+// OCI referrers with one file each, and its layers to an OCI layout. Only what is missing moves.
 
 #include <cstdint>
 #include <vector>
@@ -26,6 +26,11 @@ struct RemoteTag {
 /// tag, but gives the index for one to name. The collector must be held off.
 Result<oci::Manifest> Upload(Context& context, const oci::Client& client, OpenImage opened,
                              Shipment& shipment);
+
+/// Adds the tar forms that `layout` lacks of a checked image's layers, and notes their bytes in
+/// `shipment`. Gives all the tar forms.
+Result<std::vector<Blob>> ExportLayers(Context& context, const BlobStore& layout, OpenImage& opened,
+                                       Shipment& shipment);
 
 struct VerifiedEvidence {
   SignedEvidence contents;
