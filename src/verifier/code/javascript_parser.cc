@@ -284,14 +284,7 @@ class JavaScriptParser final : public Parser {
     return Make(Form::kSequence, at, all);
   }
 
-  NodeId Expression() {
-    const NodeId first = Assignment();
-    if (first == 0 || !At(Lexeme::kComma)) return first;
-    Children all;
-    Append(all, first);
-    while (Take(Lexeme::kComma)) Append(all, Assignment());
-    return Make(Form::kSequence, Node(first).at, all);
-  }
+  NodeId Expression() { return CommaList(Form::kSequence); }
 
   NodeId Assignment() override {
     return Nested([&]() -> NodeId {

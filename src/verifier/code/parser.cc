@@ -88,6 +88,15 @@ void Parser::Append(Children& children, NodeId node) {
   children.last = node;
 }
 
+NodeId Parser::CommaList(Form form) {
+  const NodeId first = Assignment();
+  if (first == 0 || !At(Lexeme::kComma)) return first;
+  Children all;
+  Append(all, first);
+  while (Take(Lexeme::kComma)) Append(all, Assignment());
+  return Make(form, Node(first).at, all);
+}
+
 NodeId Parser::Logical() {
   const NodeId left = Unary();
   return left == 0 ? 0 : Operators(left, 1);

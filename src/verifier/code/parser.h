@@ -65,6 +65,8 @@ class Parser {
     return items;
   }
 
+  /// One expression, or several between commas as a node of that form.
+  NodeId CommaList(Form form);
   NodeId Logical();
   NodeId Chain(NodeId value, bool is_new = false);
   NodeId Number();

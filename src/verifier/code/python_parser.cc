@@ -243,14 +243,7 @@ class PythonParser final : public Parser {
     return target;
   }
 
-  NodeId Tuple() {
-    const NodeId first = Assignment();
-    if (first == 0 || !At(Lexeme::kComma)) return first;
-    Children all;
-    Append(all, first);
-    while (Take(Lexeme::kComma)) Append(all, Assignment());
-    return Make(Form::kList, Node(first).at, all);
-  }
+  NodeId Tuple() { return CommaList(Form::kList); }
 
   NodeId Assignment() override {
     return Nested([&]() -> NodeId {
