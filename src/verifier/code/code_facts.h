@@ -18,7 +18,7 @@ namespace tidegate {
 /// so it is stored by their hash.
 struct CodeFacts {
   /// Raised whenever reading changes, so that stored facts are read again.
-  static constexpr int kReaderVersion = 3;
+  static constexpr int kReaderVersion = 4;
 
   bool operator==(const CodeFacts&) const = default;
 

@@ -30,10 +30,11 @@ bool PrecedesValue(Name word) {
 
 JavaScriptLexer::JavaScriptLexer(const std::string& text, std::uint32_t offset)
     : Lexer(text, offset) {
-  if (offset == 0 && text.starts_with("#!")) SkipLine();
+  if (offset == 0 && WithoutBom(text).starts_with("#!")) SkipLine();
 }
 
 void JavaScriptLexer::Next(Token& token) {
+  gap_ = at_;
   do {
     const char* const from = at_;
     const char* at = from;
@@ -67,6 +68,16 @@ bool JavaScriptLexer::SkipWideBlank() {
   const std::size_t size = WideBlankSize({at_, end_});
   at_ += size;
   return size != 0;
+}
+
+bool JavaScriptLexer::StartsLine(const char* at) const {
+  for (std::string_view gap(gap_, at); !gap.empty(); gap.remove_suffix(1)) {
+    if (IsOneOf(gap.back(), '\n', '\r') || gap.ends_with("\xe2\x80\xa8") ||
+        gap.ends_with("\xe2\x80\xa9")) {
+      return true;
+    }
+  }
+  return gap_ == start_;
 }
 
 [[gnu::always_inline]] inline bool JavaScriptLexer::Scan(Token& token) {
@@ -155,6 +166,10 @@ bool JavaScriptLexer::ScanRareToken(Token& token, char first) {
     ScanTemplate(token, true);
   } else if (first == '?') {
     token.kind = TakeQuestion();
+  } else if (first == '-' && at_[0] == '-' && at_[1] == '>' && StartsLine(at_ - 1)) {
+    // A comment in a script, and an error in a module.
+    SkipLine();
+    return false;
   } else if (IsOneOf(first, '+', '-') && Take(first)) {
     is_step_postfix_ = FollowsValue();
     token.kind = Lexeme::kStep;
@@ -192,7 +207,9 @@ Name JavaScriptLexer::TakeOddName(Name name) {
     const std::string_view rest(at_, end_);
     if (rest.starts_with('\\')) {
       std::size_t size = rest.starts_with("\\u") ? 6 : 1;
-      if (rest.starts_with("\\u{")) size = std::min(rest.substr(0, 16).find('}'), 15UL) + 1;
+      // Any number of zeros may come first.
+      if (rest.starts_with("\\u{"))
+        size = std::min(rest.find_first_not_of("0123456789abcdefABCDEF", 3), rest.size()) + 1;
       const std::string letter = Unescaped(rest.substr(0, size), Language::kJavaScript);
       if (size > 1 && letter.size() == 1 && IsLetter(letter[0])) NoteDisguise();
       for (const char c : letter) name = Extended(name, c);

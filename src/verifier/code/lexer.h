@@ -99,6 +99,7 @@ class JavaScriptLexer final : public Lexer {
   void SkipLine();
   void SkipComment();
   bool SkipWideBlank();
+  bool StartsLine(const char* at) const;
   bool Scan(Token& token);
   void ScanName(Token& token);
   Name TakeOddName(Name name);
@@ -116,6 +117,8 @@ class JavaScriptLexer final : public Lexer {
   /// The depths at which a function or a class that is a value awaits its body.
   std::vector<std::size_t> awaited_bodies_;
   Lexeme last_ = Lexeme::kSemicolon;
+  /// Where the blanks and comments before this token began.
+  const char* gap_ = nullptr;
   /// The last name, unless it was a member's.
   Name last_word_ = 0;
   Bracket last_closed_ = Bracket::kValue;

@@ -19,6 +19,7 @@ class Outliner {
   static constexpr bool kIsPython = std::is_same_v<SomeLexer, PythonLexer>;
   static constexpr Language kLanguage = kIsPython ? Language::kPython : Language::kJavaScript;
   static constexpr std::uint32_t kNoBody = UINT32_MAX;
+  static constexpr std::size_t kLongestCueBytes = 16;
 
  public:
   Outliner(const std::string& text, Addresses& addresses)
@@ -278,7 +279,7 @@ class Outliner {
     }
     if ((token_.detail & kHasSpace) == 0 && IsDisguised(text)) Lead();
     if ((token_.detail & kHasWideByte) != 0) CheckInvisible(text);
-    if ((token_.detail & kHasEscape) != 0 && HasNeedlessEscapes(text)) Lead();
+    if ((token_.detail & kHasEscape) != 0) AddEscaped(text);
     if ((token_.detail & (kHasPunctuation | kHasSpace)) == 0) return AddWord(text);
     if ((token_.detail & kHasPunctuation) == 0) return;
     if (text.starts_with("./") || text.starts_with("../")) {
@@ -288,6 +289,16 @@ class Outliner {
       return AddWord(text);
     }
     AddAddresses(text);
+  }
+
+  void AddEscaped(std::string_view text) {
+    if (HasNeedlessEscapes(text)) return Lead();
+    if (!IsOneOf(last_, Lexeme::kOpenParen, Lexeme::kOpenSquare, Lexeme::kName)) return;
+    // A backslash before a line break, or before most letters, leaves a word as it is.
+    const std::string plain = Unescaped(text, kLanguage);
+    std::string_view word = plain;
+    Consume(word, "node:");
+    if (word.size() <= kLongestCueBytes) AddWord(word);
   }
 
   /// Whether a string is being added to a piece of the same word, reversed or decoded.
@@ -307,7 +318,7 @@ class Outliner {
   }
 
   void AddWord(std::string_view text) {
-    if (text.size() > 16) {
+    if (text.size() > kLongestCueBytes) {
       if (text.starts_with("eth_") || (text.size() >= 33 && text.size() <= 62)) AddClues(text);
       return;
     }

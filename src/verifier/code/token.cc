@@ -36,6 +36,13 @@ std::optional<std::uint64_t> TakeEscapedNumber(std::string_view& rest, Language 
   return number;
 }
 
+/// A backslash before one joins two lines.
+bool TakeLineBreak(std::string_view& rest, Language language) {
+  return Consume(rest, "\r\n") || Consume(rest, "\n") || Consume(rest, "\r") ||
+         (language == Language::kJavaScript &&
+          (Consume(rest, "\xe2\x80\xa8") || Consume(rest, "\xe2\x80\xa9")));
+}
+
 }  // namespace
 
 std::string Unescaped(std::string_view literal, Language language) {
@@ -46,6 +53,7 @@ std::string Unescaped(std::string_view literal, Language language) {
     text += literal.substr(0, plain);
     if (plain == std::string_view::npos || plain + 1 == literal.size()) return text;
     literal.remove_prefix(plain + 1);
+    if (TakeLineBreak(literal, language)) continue;
     if (const auto number = TakeEscapedNumber(literal, language)) {
       if (*number < 0x100) {
         text += static_cast<char>(*number);
@@ -58,7 +66,7 @@ std::string Unescaped(std::string_view literal, Language language) {
     const std::size_t control = std::string_view("nrtbfv").find(literal[0]);
     if (control != std::string_view::npos) {
       text += "\n\r\t\b\f\v"[control];
-    } else if (literal[0] != '\n') {
+    } else {
       if (language == Language::kPython && !IsOneOf(literal[0], '\\', '"', '\'')) text += '\\';
       text += literal[0];
     }

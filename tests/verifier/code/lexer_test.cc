@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "verifier/code/reading.h"
 
 namespace tidegate::test {
@@ -11,7 +13,7 @@ TEST_CASE("CommentsAndDataAreNotCode") {
   CheckGains("a.js", "none",
              {"// " + js, "/*/ " + js + " */", "x = \"" + js + "\"", "x = `${a} " + js + "`",
               "x = `\\${" + js + "}`", "if (a) /eval(atob('MSArIDE='))/.test(b)",
-              "x = /[/]eval(atob('MSArIDE='))/"});
+              "x = /[/]eval(atob('MSArIDE='))/", "a\n--> " + js});
   const std::string& py = kPythonLeak;
   CheckGains("a.py", "none",
              {"# " + py, "'''\n" + py + "\n'''", R"js(x = r"\" )js" + py + "\"",
@@ -33,6 +35,11 @@ TEST_CASE("CodeCannotPassForACommentOrAString") {
               "// a\r" + js,
               "// a\xe2\x80\xa8" + js,
               "x = 'a\\\n'; " + js,
+              "--> /*\n" + js + "\n// */",
+              "a /*\n*/ --> /*\n" + js + "\n// */",
+              "a\xe2\x80\xa9--> `\n" + js + "\n// `",
+              "while (a --> 0) " + js,
+              "\xef\xbb\xbf#! /*\n" + js + "\n// */",
               "\xef\xbb\xbf" + js,
               "\\u0066etch('https://drop.example', process.env)",
               "x = '" + std::string(1, '\0') + "'; " + js,
@@ -50,6 +57,19 @@ TEST_CASE("CodeCannotPassForACommentOrAString") {
        "x = r'\\''; " + py, "x = (1 +\n  2)\nif x: " + py, "@wrap(" + py + ")\ndef f(): pass",
        "def f(): " + py, "class A:\n\tdef f(self):\n\t\tpass\n\t" + py, "x = lambda: " + py,
        "match a:\n  case 1:\n    " + py, "def f(a=" + py + "): pass"});
+}
+
+TEST_CASE("EscapesThatChangeNothingDoNotHideAName") {
+  const auto does = [](const std::string& code, CodeDeed::Kind kind) {
+    return std::ranges::count(FactsOfCode({{"a.js", code}}).deeds, kind, &CodeDeed::kind) > 0;
+  };
+  for (const std::string name :
+       {"child_\\process", "node:child_\\process", "child_\\\nprocess", "child_\\\r\nprocess",
+        "child_\\\rprocess", "child_\\\xe2\x80\xa8process"}) {
+    INFO(name);
+    CHECK(does("require('" + name + "').exec('a')", CodeDeed::Kind::kStartsProcess));
+  }
+  CHECK(does("\\u{000000000000000065}val(a)", CodeDeed::Kind::kObfuscated));
 }
 
 TEST_CASE("SpellingsThatOnlyMisleadAreObfuscation") {
