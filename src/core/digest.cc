@@ -83,10 +83,10 @@ std::optional<Hash> Hash::FromBase64(HashAlgorithm algorithm, std::string_view b
 
 std::string Hash::Hex() const {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string hex;
-  for (const unsigned char byte : bytes_) {
-    hex += kDigits[byte >> 4];
-    hex += kDigits[byte & 15];
+  std::string hex(2 * bytes_.size(), '0');
+  for (char* digit = hex.data(); const unsigned char byte : bytes_) {
+    *digit++ = kDigits[byte >> 4];
+    *digit++ = kDigits[byte & 15];
   }
   return hex;
 }

@@ -27,7 +27,11 @@ Json::Json(std::int64_t number) : Json() {
 }
 
 Json::Json(const JsonView& view) : Json() {
-  value_->json = ordered_json::parse(view.Dump());
+  if (const std::optional<std::string_view> text = view.String()) {
+    value_->json = *text;
+  } else {
+    value_->json = ordered_json::parse(view.Dump());
+  }
 }
 
 Json::Json(const Json& other) : value_(std::make_unique<Value>(*other.value_)) {}
@@ -42,7 +46,10 @@ Json& Json::operator=(Json other) noexcept {
 Json Json::Object(std::initializer_list<std::pair<std::string_view, Json>> members) {
   Json object;
   object.value_->json = ordered_json::object();
-  for (const auto& [key, value] : members) object.Add(key, value);
+  auto& own = object.value_->json.get_ref<ordered_json::object_t&>();
+  // Callers often add a few more, and growing copies every key.
+  if (members.size() != 0) own.reserve(members.size() + 2);
+  for (const auto& [key, value] : members) own.emplace_back(key, value.value_->json);
   return object;
 }
 

@@ -4,15 +4,42 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <limits>
 
 namespace tidegate {
+namespace {
+
+/// For scans that std::string_view would make with a call to memchr for each byte.
+class ByteSet {
+ public:
+  constexpr explicit ByteSet(std::string_view bytes) { Add(bytes); }
+
+  constexpr void Add(std::string_view bytes) {
+    for (const unsigned char byte : bytes) bits_[byte / 64] |= std::uint64_t{1} << byte % 64;
+  }
+  constexpr bool Has(unsigned char byte) const { return (bits_[byte / 64] >> byte % 64 & 1) != 0; }
+
+ private:
+  std::array<std::uint64_t, 4> bits_ = {};
+};
+
+constexpr ByteSet kAlphanumericBytes(
+    "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+constexpr ByteSet kSpaceBytes(" \t\r\n");
+
+/// Most separators are one byte, which is found without comparing strings.
+std::size_t FindSeparator(std::string_view text, std::string_view separator) {
+  return separator.size() == 1 ? text.find(separator.front()) : text.find(separator);
+}
+
+}  // namespace
 
 bool IsAlphanumericOr(std::string_view text, std::string_view punctuation) {
-  return std::ranges::all_of(text, [&](char c) {
-    return IsAlphanumeric(c) || punctuation.find(c) != std::string_view::npos;
-  });
+  ByteSet allowed = kAlphanumericBytes;
+  allowed.Add(punctuation);
+  return std::ranges::all_of(text, [&](char c) { return allowed.Has(c); });
 }
 
 std::vector<std::string_view> Split(std::string_view text, std::string_view separator) {
@@ -28,18 +55,19 @@ std::vector<std::string_view> Split(std::string_view text, std::string_view sepa
 
 std::vector<std::string_view> Words(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> words;
-  std::size_t start = text.find_first_not_of(separators);
-  while (start != std::string_view::npos) {
-    const std::size_t end = text.find_first_of(separators, start);
-    words.push_back(text.substr(start, end - start));
-    start = text.find_first_not_of(separators, end);
+  const ByteSet set(separators);
+  const auto separates = [&](char c) { return set.Has(c); };
+  for (const char* end = text.begin(); end != text.end();) {
+    const char* const start = std::find_if_not(end, text.end(), separates);
+    end = std::find_if(start, text.end(), separates);
+    if (start != end) words.emplace_back(start, end);
   }
   return words;
 }
 
 std::pair<std::string_view, std::string_view> Cut(std::string_view text,
                                                   std::string_view separator) {
-  const std::size_t at = text.find(separator);
+  const std::size_t at = FindSeparator(text, separator);
   if (at == std::string_view::npos) return {text, {}};
   return {text.substr(0, at), text.substr(at + separator.size())};
 }
@@ -57,10 +85,9 @@ std::string_view TakeUntil(std::string_view& text, std::string_view delimiters) 
 }
 
 std::string_view Trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  const std::size_t start = text.find_first_not_of(kSpace);
-  if (start == std::string_view::npos) return {};
-  return text.substr(start, text.find_last_not_of(kSpace) - start + 1);
+  while (!text.empty() && kSpaceBytes.Has(text.front())) text.remove_prefix(1);
+  while (!text.empty() && kSpaceBytes.Has(text.back())) text.remove_suffix(1);
+  return text.empty() ? std::string_view() : text;
 }
 
 std::string_view WithoutBom(std::string_view text) {
@@ -156,8 +183,8 @@ std::optional<std::string> FromBase64(std::string_view text) {
     return std::nullopt;
   }
   std::string padded(text);
-  std::ranges::replace(padded, '-', '+');
-  std::ranges::replace(padded, '_', '/');
+  if (Contains(text, "-")) std::ranges::replace(padded, '-', '+');
+  if (Contains(text, "_")) std::ranges::replace(padded, '_', '/');
   padded.resize((text.size() + 3) / 4 * 4, '=');
   std::string bytes(padded.size(), '\0');
   EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),

@@ -118,14 +118,14 @@ Result<HttpResponse> HttpClient::SendWithRetries(const Upstream& upstream,
   TRY(CheckStillAnswering(request.url.origin()).Hint(kRetryHint));
   for (std::int64_t attempt = 0;; ++attempt) {
     Exchange exchange = Attempt(upstream, request, authorization);
-    std::chrono::milliseconds pause = Backoff(attempt);
+    std::chrono::milliseconds asked_pause(0);
     if (exchange.response && IsTransient(exchange.response->status)) {
       const std::int64_t asked_seconds = exchange.response->retry_after_seconds.value_or(0);
       Error error = Refusal(upstream, request, *exchange.response);
       if (asked_seconds > kLongestRetryAfterSeconds) {
         return std::move(error).Hint(fmt::format("retry in {} s, as it asks", asked_seconds));
       }
-      pause = std::max(pause, std::chrono::milliseconds(1000 * asked_seconds));
+      asked_pause = std::chrono::seconds(asked_seconds);
       exchange = {std::move(error), true};
     }
     if (!exchange.is_transient || attempt == network_.retries) {
@@ -134,7 +134,7 @@ Result<HttpResponse> HttpClient::SendWithRetries(const Upstream& upstream,
       }
       return std::move(exchange.response).Hint(kRetryHint);
     }
-    std::this_thread::sleep_for(pause);
+    std::this_thread::sleep_for(std::max(asked_pause, Backoff(attempt)));
   }
 }
 

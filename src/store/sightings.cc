@@ -1,5 +1,8 @@
 #include "store/sightings.h"
 
+#include <algorithm>
+#include <functional>
+
 #include "store/database.h"
 
 namespace tidegate {
@@ -54,9 +57,11 @@ Status Vouches::Add(const Dependants& dependants, Timestamp now) const {
 }
 
 Result<std::vector<Release>> Vouches::For(const PackageId& package) const {
-  const std::vector<Row> rows = TRY(ledger_.Query(
-      "SELECT by_release FROM vouches WHERE ecosystem = ? AND name = ? ORDER BY at DESC",
-      {NameOf(package.ecosystem()), package.name()}));
+  std::vector<Row> rows =
+      TRY(ledger_.Query("SELECT by_release, at FROM vouches WHERE ecosystem = ? AND name = ?",
+                        {NameOf(package.ecosystem()), package.name()}));
+  // Most names have no row, and setting up ORDER BY would cost more than finding that out.
+  std::ranges::stable_sort(rows, std::greater(), [](const Row& row) { return row.Integer(1); });
   std::vector<Release> releases;
   for (const Row& row : rows) {
     const std::string& text = row.Text(0);

@@ -22,8 +22,9 @@ constexpr std::array<int, 256> kRanks = [] {
 }  // namespace
 
 bool EnglishOrder::operator()(std::string_view a, std::string_view b) const {
+  const auto [a_rest, b_rest] = std::ranges::mismatch(a, b);
   const auto order = std::lexicographical_compare_three_way(
-      a.begin(), a.end(), b.begin(), b.end(),
+      a_rest, a.end(), b_rest, b.end(),
       [](unsigned char x, unsigned char y) { return kRanks[x] <=> kRanks[y]; });
   // On a tie, lower case comes first.
   return order != 0 ? order < 0 : a > b;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <tuple>
+#include <utility>
 
 #include "core/text.h"
 
@@ -26,12 +27,22 @@ bool AreIdentifiers(std::string_view text) {
          !text.ends_with('.') && !Contains(text, "..");
 }
 
+bool TakeByte(std::string_view& text, char wanted) {
+  if (!text.starts_with(wanted)) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
 std::optional<std::uint64_t> TakeNumber(std::string_view& text, Syntax syntax) {
-  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, IsDigit));
-  text.remove_prefix(digits.size());
-  const auto number = ParseUnsigned(digits);
-  if (number > Version::kMaxNumber) return std::nullopt;
-  if (syntax == Syntax::kStrict && HasLeadingZero(digits)) return std::nullopt;
+  std::uint64_t number = 0;
+  std::size_t digits = 0;
+  for (; digits < text.size() && IsDigit(text[digits]); ++digits) {
+    number = number * 10 + static_cast<std::uint64_t>(text[digits] - '0');
+    if (number > Version::kMaxNumber) return std::nullopt;
+  }
+  if (digits == 0 || (syntax == Syntax::kStrict && digits > 1 && text.front() == '0'))
+    return std::nullopt;
+  text.remove_prefix(digits);
   return number;
 }
 
@@ -96,7 +107,7 @@ int NumbersHeldByCaret(const PartialVersion& partial) {
 /// Turns the words of one alternative into plain comparisons.
 class AlternativeParser {
  public:
-  explicit AlternativeParser(RangeOptions options) : options_(options) {}
+  explicit AlternativeParser(RangeOptions options) : options_(options) { comparisons_.reserve(2); }
 
   std::optional<Alternative> Parse(const std::vector<std::string_view>& words) && {
     if (words.size() == 3 && words[1] == "-" && AddHyphenRange(words[0], words[2])) {
@@ -183,12 +194,14 @@ class AlternativeParser {
   void AddAtLeast(const PartialVersion& partial) {
     Version floor = partial.version;
     if (partial.given < 3) floor.prerelease = FloorPrerelease();
-    if (floor != Version{.prerelease = FloorPrerelease()}) Add(kAtLeast, floor);
+    if (!floor.SameNumbers({}) || floor != Version{.prerelease = FloorPrerelease()})
+      Add(kAtLeast, std::move(floor));
   }
 
-  void Add(Range::Operator op, const Version& version) {
-    const Comparison comparison{op, version};
-    if (std::ranges::count(comparisons_, comparison) == 0) comparisons_.push_back(comparison);
+  void Add(Range::Operator op, Version version) {
+    Comparison comparison{op, std::move(version)};
+    if (std::ranges::count(comparisons_, comparison) == 0)
+      comparisons_.push_back(std::move(comparison));
   }
 
   std::string FloorPrerelease() const { return options_.include_prerelease ? "0" : ""; }
@@ -228,21 +241,23 @@ std::optional<PartialVersion> PartialVersion::Parse(std::string_view text, Synta
     if (!AreIdentifiers(text.substr(plus + 1))) return std::nullopt;
     text = text.substr(0, plus);
   }
-  text.remove_prefix(std::min(text.find_first_not_of("v= \t"), text.size()));
+  while (TakeByte(text, 'v') || TakeByte(text, '=') || TakeByte(text, ' ') ||
+         TakeByte(text, '\t')) {
+  }
 
   PartialVersion partial;
   const std::array numbers = {&partial.version.major, &partial.version.minor,
                               &partial.version.patch};
   for (int position = 0; position < 3; ++position) {
     if (position > 0 && text.empty()) return partial;
-    if (position > 0 && !Consume(text, ".")) return std::nullopt;
-    if (Consume(text, "x") || Consume(text, "X") || Consume(text, "*")) continue;
+    if (position > 0 && !TakeByte(text, '.')) return std::nullopt;
+    if (TakeByte(text, 'x') || TakeByte(text, 'X') || TakeByte(text, '*')) continue;
     const auto number = TakeNumber(text, syntax);
     if (!number || partial.given != position) return std::nullopt;
     *numbers[partial.given++] = *number;
   }
   if (text.empty()) return partial;
-  if (!Consume(text, "-") && syntax == Syntax::kStrict) return std::nullopt;
+  if (!TakeByte(text, '-') && syntax == Syntax::kStrict) return std::nullopt;
   if (!IsPrerelease(text, syntax)) return std::nullopt;
   if (partial.given == 3) partial.version.prerelease = text;
   return partial;
@@ -278,7 +293,8 @@ std::optional<Range> Range::Parse(std::string_view text, RangeOptions options) {
     if (!alternative) continue;
     if (std::ranges::any_of(*alternative, IsOutOfBounds)) return std::nullopt;
     understood = true;
-    if (std::ranges::count(*alternative, Nothing()) == 0) {
+    static const Comparison nothing = Nothing();
+    if (std::ranges::count(*alternative, nothing) == 0) {
       range.alternatives_.push_back(std::move(*alternative));
     }
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <unordered_map>
 
 #include "core/result.h"
@@ -246,6 +247,11 @@ std::string_view TakeExtent(std::string_view& extents, std::string_view records)
   return records.substr(0, ParseUnsigned(size).value_or(0));
 }
 
+std::optional<Timestamp> DateIn(std::string_view field) {
+  const std::uint64_t seconds = ParseUnsigned(field).value_or(0);
+  return seconds > 0 ? std::optional(static_cast<Timestamp>(seconds)) : std::nullopt;
+}
+
 /// Takes one line of the index and its record.
 Packument::Entry TakeEntry(std::string_view& index, std::string_view records) {
   const auto [line, rest] = Cut(index, "\n");
@@ -253,10 +259,7 @@ Packument::Entry TakeEntry(std::string_view& index, std::string_view records) {
   const auto [version, numbers] = Cut(line, "\t");
   auto [published, extents] = Cut(numbers, "\t");
   const std::string_view record = TakeExtent(extents, records);
-  Packument::Entry entry{
-      .version = version, .record = record, .publishing = TakeExtent(extents, records)};
-  if (const auto time = ParseUnsigned(published); time > 0U) entry.published = *time;
-  return entry;
+  return {version, DateIn(published), record, TakeExtent(extents, records)};
 }
 
 std::optional<Integrity> IntegrityOf(JsonView dist) {
@@ -338,19 +341,26 @@ std::vector<Packument::Entry> Packument::Entries(
 }
 
 std::optional<Packument::Entry> Packument::Find(std::string_view version) const {
-  // The header's last byte is a line break too. New releases, the ones most asked for, come last.
-  const std::string_view lines(index_.data() - 1, index_.size() + 1);
-  const std::size_t start = lines.rfind(fmt::format("\n{}\t", version));
-  if (start == std::string_view::npos) return std::nullopt;
-  std::string_view rest = lines.substr(start + 1);
-  const Entry entry = TakeEntry(rest, records_);
-  return entry.version == version ? std::optional(entry) : std::nullopt;
+  // New releases, the ones most asked for, come last.
+  const std::string start = std::string(version) + '\t';
+  for (std::string_view earlier = index_; !earlier.empty();) {
+    const void* const line_break = memrchr(earlier.data(), '\n', earlier.size() - 1);
+    earlier = {earlier.data(),
+               line_break != nullptr ? static_cast<const char*>(line_break) + 1 : earlier.data()};
+    std::string_view rest = index_.substr(earlier.size());
+    if (!rest.starts_with(start)) continue;
+    const Entry entry = TakeEntry(rest, records_);
+    return entry.version == version ? std::optional(entry) : std::nullopt;
+  }
+  return std::nullopt;
 }
 
 Timestamp Packument::MaintainedSince() const {
   TrackRecord record;
-  std::string_view index = index_;
-  while (!index.empty() && record.Offer(TakeEntry(index, records_).published)) {
+  for (std::string_view index = index_; !index.empty();) {
+    const auto [line, rest] = Cut(index, "\n");
+    index = rest;
+    if (!record.Offer(DateIn(Cut(Cut(line, "\t").second, "\t").first))) break;
   }
   return record.maintained_since();
 }
