@@ -48,24 +48,31 @@ Status SaveEach(const Store& store, MemoKind kind,
 }  // namespace
 
 Result<std::shared_ptr<const FactStore::Texts>> FactStore::RowsOf(const PackageId& package) {
-  if (const std::scoped_lock lock(mutex_); rows_.contains(package)) return rows_.at(package);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = rows_.find(package); known != rows_.end()) return known->second;
+  }
   TRY(Prefetch({package}));
   const std::scoped_lock lock(mutex_);
   return rows_.at(package);
 }
 
 Status FactStore::Prefetch(const std::vector<PackageId>& packages) {
+  std::vector<const PackageId*> unread;
   std::vector<std::string> prefixes;
-  prefixes.reserve(packages.size());
-  for (const PackageId& package : packages) prefixes.push_back(package.ToString() + "@");
+  for (const std::scoped_lock lock(mutex_); const PackageId& package : packages) {
+    if (rows_.contains(package)) continue;
+    unread.push_back(&package);
+    prefixes.push_back(package.ToString() + "@");
+  }
   const Texts found = TRY(store_.memos().FindAllUnder(MemoKind::kContentFacts, prefixes));
   static const auto no_rows = std::make_shared<const Texts>();
   const std::scoped_lock lock(mutex_);
-  for (std::size_t i = 0; i < packages.size(); ++i) {
+  for (std::size_t i = 0; i < unread.size(); ++i) {
     const auto first = found.lower_bound(prefixes[i]);
     const auto last = std::find_if(
         first, found.end(), [&](const auto& row) { return !row.first.starts_with(prefixes[i]); });
-    rows_.try_emplace(packages[i],
+    rows_.try_emplace(*unread[i],
                       first == last ? no_rows : std::make_shared<const Texts>(first, last));
   }
   return Ok{};

@@ -1,6 +1,8 @@
 #include "ecosystems/npm/tree_check.h"
 
 #include <algorithm>
+#include <tuple>
+#include <unordered_set>
 
 #include "core/npm/install_path.h"
 #include "core/parallel.h"
@@ -91,7 +93,7 @@ class TreeChecker {
 
   void CheckLocally(const PathSet& selected) {
     // Only the registry can confirm this, and it will be asked.
-    std::set<std::string_view> claimed_by_packages;
+    std::unordered_set<std::string_view> claimed_by_packages(selected.size());
     for (const std::string& path : selected) {
       const LockEntry& entry = tree_.entries.at(path);
       if (const std::optional<Release> release =
@@ -103,6 +105,11 @@ class TreeChecker {
       if (entry.kind == Kind::kProject) continue;
       for (const Edge& edge : tree_.EdgesFrom(path)) claimed_by_packages.insert(edge.to);
     }
+    std::vector<PackageId> packages;
+    packages.reserve(wanted_.size());
+    for (const auto& [release, wanted] : wanted_) packages.push_back(release.package);
+    // If this fails, so will each package's own query.
+    std::ignore = context_.facts.Prefetch(packages);
     for (auto& [release, wanted] : wanted_) {
       wanted.name = admission_.Clear(release, std::ranges::any_of(wanted.paths, [&](auto& path) {
                                        return claimed_by_packages.contains(path);
@@ -303,9 +310,11 @@ class TreeChecker {
     if (found.candidate.source) return;
     for (const std::string& path : found.paths) {
       const LockEntry& entry = tree_.entries.at(path);
-      if (tree_.format != LockFormat::kPackageLock)
+      // The other formats' entries may have been completed or moved since CheckLocally().
+      if (tree_.format != LockFormat::kPackageLock) {
         CheckPlatform(admission_, entry, target_, report_);
-      if (!BorrowsHashes(tree_)) CheckHasHash(admission_, entry, tree_.format, report_);
+        if (!BorrowsHashes(tree_)) CheckHasHash(admission_, entry, tree_.format, report_);
+      }
       std::ranges::move(CheckPins(admission_, entry, tree_.format, found.facts, report_),
                         std::back_inserter(found.pins));
     }

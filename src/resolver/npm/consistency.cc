@@ -48,6 +48,12 @@ std::string DescribeNeed(const LockTree& tree, const std::string& path, const Ed
       edge.name, WithoutSecrets(edge.dependency->spec));
 }
 
+/// Whether the format's own tool installs a pin that a range rules out. npm and yarn classic choose
+/// again.
+bool KeepsPinsOutOfRange(LockFormat format) {
+  return !IsNpmFormat(format) && format != LockFormat::kYarnClassic;
+}
+
 /// Each with the path of its dependant.
 std::vector<std::pair<std::string, Edge>> UnmetEdges(const LockTree& tree, const PathSet& paths) {
   std::vector<std::pair<std::string, Edge>> unmet;
@@ -89,8 +95,8 @@ bool HoldsWhatIsAsked(const LockTree& tree, const Edge& edge) {
 }
 
 bool IsOutOfRange(const LockTree& tree, const LockEntry& dependant, const Edge& edge) {
-  // npm and yarn classic choose again, and pnpm refuses what the project's own folders would get.
-  if (IsNpmFormat(tree.format) || tree.format == LockFormat::kYarnClassic) return false;
+  if (!KeepsPinsOutOfRange(tree.format)) return false;
+  // pnpm refuses what the project's own folders would get.
   if (dependant.kind == Kind::kProject &&
       (tree.format == LockFormat::kPnpm || tree.overrides.contains(edge.name))) {
     return false;
@@ -104,6 +110,7 @@ bool IsOutOfRange(const LockTree& tree, const LockEntry& dependant, const Edge& 
 
 std::multimap<std::string, std::string> FindOutOfRange(const LockTree& tree, const PathSet& paths) {
   std::multimap<std::string, std::string> needs;
+  if (!KeepsPinsOutOfRange(tree.format)) return needs;
   for (const auto& [path, edge] : UnmetEdges(tree, paths)) {
     if (IsOutOfRange(tree, tree.entries.at(path), edge))
       needs.emplace(edge.to, DescribeNeed(tree, path, edge));

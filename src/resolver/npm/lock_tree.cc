@@ -40,17 +40,18 @@ class Lookup {
  public:
   Lookup(const LockTree& tree, std::string_view from) : tree_(tree) {
     for (const std::string_view folder : LookupFolders(from)) {
-      std::string prefix = JoinPath(folder, "node_modules/");
+      if (folder.empty()) break;
+      path_.assign(folder).append("/node_modules/");
       // Most packages have no node_modules of their own.
-      const auto first = folder.empty() ? tree.entries.end() : tree.entries.lower_bound(prefix);
-      if (folder.empty() || (first != tree.entries.end() && first->first.starts_with(prefix))) {
-        prefixes_.push_back(std::move(prefix));
-      }
+      const auto first = tree.entries.lower_bound(path_);
+      if (first != tree.entries.end() && first->first.starts_with(path_))
+        prefixes_.push_back(std::string_view(first->first).substr(0, path_.size()));
     }
+    prefixes_.emplace_back("node_modules/");
   }
 
   std::string_view Find(std::string_view name) {
-    for (const std::string& prefix : prefixes_) {
+    for (const std::string_view prefix : prefixes_) {
       const auto found = tree_.entries.find(path_.assign(prefix).append(name));
       if (found != tree_.entries.end()) return found->first;
     }
@@ -59,7 +60,7 @@ class Lookup {
 
  private:
   const LockTree& tree_;
-  std::vector<std::string> prefixes_;
+  std::vector<std::string_view> prefixes_;
   std::string path_;
 };
 

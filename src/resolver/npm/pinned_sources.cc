@@ -1,5 +1,6 @@
 #include "resolver/npm/pinned_sources.h"
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -78,6 +79,10 @@ void CompleteCommits(LockTree& tree) {
 
 PathSet FindUnaskedSources(const LockTree& tree, const PathSet& paths) {
   PathSet unasked;
+  const auto is_foreign = [](const auto& each) {
+    return each.second.kind == LockEntry::Kind::kForeign;
+  };
+  if (std::ranges::none_of(tree.entries, is_foreign)) return unasked;
   PathSet asked;
   for (const std::string& path : paths) {
     const LockEntry& dependant = tree.entries.at(path);

@@ -26,10 +26,32 @@ void AddDependantsThatNeed(const LockTree& tree, PathSet& dropped) {
   }
 }
 
+/// One walk: first to all that is reached without `dropped`, then on from those that it met.
 void AddWhatOnlyTheyNeeded(const LockTree& tree, PathSet& dropped) {
-  const auto still_reached = tree.Predecessors(dropped);
-  for (const auto& [path, from] : tree.Predecessors()) {
-    if (!still_reached.contains(path)) dropped.emplace(path);
+  // Every path here is a key of `entries`, so its address names it.
+  std::unordered_set<const char*> seen(tree.entries.size());
+  std::vector<std::string_view> kept;
+  std::vector<std::string_view> lost;
+  const auto reach = [&](std::string_view path, bool is_lost) {
+    if (seen.insert(path.data()).second)
+      (is_lost || dropped.contains(path) ? lost : kept).push_back(path);
+  };
+  for (const auto& [path, entry] : tree.entries) {
+    if (entry.kind == LockEntry::Kind::kProject) reach(path, false);
+  }
+  while (!kept.empty() || !lost.empty()) {
+    const bool is_lost = kept.empty();
+    std::vector<std::string_view>& pending = is_lost ? lost : kept;
+    const std::string_view path = pending.back();
+    pending.pop_back();
+    if (is_lost) dropped.emplace(path);
+    const LockEntry& entry = tree.entries.find(path)->second;
+    const auto target = entry.kind == LockEntry::Kind::kLink ? tree.entries.find(entry.resolved)
+                                                             : tree.entries.end();
+    if (target != tree.entries.end()) reach(target->first, is_lost);
+    for (const Edge& edge : tree.EdgesFrom(path)) {
+      if (!edge.to.empty()) reach(edge.to, is_lost);
+    }
   }
 }
 

@@ -46,14 +46,19 @@ class Offer {
   /// Records are parsed only as far as needed, since the first nearly always wins.
   Result<bool> MakeInRankOrder(const Range& range, bool may_want_prereleases) {
     std::vector<std::pair<Version, Packument::Entry>> matching;
+    std::vector<Version> versions;
     const auto is_wanted = [&](std::string_view text) {
       // The longest listings are mostly nightly builds, which need not even be parsed.
       if (!may_want_prereleases && Contains(Cut(text, "+").first, "-")) return false;
-      const std::optional<Version> version = Version::Parse(text);
-      return version && range.Includes(*version);
+      std::optional<Version> version = Version::Parse(text);
+      if (!version || !range.Includes(*version)) return false;
+      versions.push_back(*std::move(version));
+      return true;
     };
-    for (const Packument::Entry& entry : packument_.Entries(is_wanted)) {
-      if (IsInTime(entry)) matching.emplace_back(*Version::Parse(entry.version), entry);
+    const std::vector<Packument::Entry> listed = packument_.Entries(is_wanted);
+    matching.reserve(listed.size());
+    for (std::size_t i = 0; i < listed.size(); ++i) {
+      if (IsInTime(listed[i])) matching.emplace_back(std::move(versions[i]), listed[i]);
     }
     std::ranges::sort(matching, std::greater(),
                       [](const auto& each) -> auto& { return each.first; });
