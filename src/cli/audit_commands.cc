@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "core/unicode.h"
 #include "gate/report_json.h"
+#include "store/image_states.h"
 #include "workflow/audit.h"
 
 namespace tidegate::cli {
@@ -16,16 +17,23 @@ struct AuditOptions {
 };
 
 Result<int> AuditAll(Invocation& invocation) {
-  const Audit audit = TRY(AuditImages(*TRY(invocation.OpenContext()), AuditDepth::kThorough));
+  Context& context = *TRY(invocation.OpenContext());
+  const Audit audit = TRY(AuditImages(context, AuditDepth::kThorough));
+  const std::set<Digest> evicted = TRY(ImageStates(context.store.ledger()).Evicted());
   Json images = Json::Array();
   std::string text;
   std::size_t refused = 0;
   for (const auto& [record, report] : audit.images) {
-    images.Push(ToJson(report).Add("image", record.digest.ToString()).Add("tags", record.tags));
+    const bool is_evicted = evicted.contains(record.digest);
+    images.Push(ToJson(report)
+                    .Add("image", record.digest.ToString())
+                    .Add("tags", record.tags)
+                    .Add("evicted", is_evicted));
     const bool is_refused = audit.refused.contains(record.digest);
     refused += is_refused ? 1 : 0;
-    text += fmt::format("{}{}{}\n{}\n", record.digest.ToString(),
+    text += fmt::format("{}{}{}{}\n{}\n", record.digest.ToString(),
                         record.tags.empty() ? "" : " " + Join(record.tags, ","),
+                        is_evicted ? " (evicted)" : "",
                         is_refused ? " (run and mount refuse it)" : "", Describe(report));
   }
   for (const std::string& note : audit.overall.notes()) text += Printable(note) + "\n";

@@ -19,7 +19,8 @@ void AddBuildCommand(CommandSpec root);
 /// `run` and `workspace`.
 void AddRunCommands(CommandSpec root);
 void AddImageCommands(CommandSpec root);
-/// These two add subcommands to `image`.
+/// These add subcommands to `image`.
+void AddDfCommand(CommandSpec image);
 void AddSigningCommands(CommandSpec image);
 void AddDistributionCommands(CommandSpec image);
 void AddReviewCommands(CommandSpec root);

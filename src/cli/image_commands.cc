@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "cli/commands.h"
 #include "cli/invocation.h"
@@ -8,6 +9,7 @@
 #include "core/text.h"
 #include "gate/report_json.h"
 #include "imagebuild/layer_mount.h"
+#include "store/image_states.h"
 #include "store/store.h"
 #include "workflow/package_lookup.h"
 #include "workflow/signing/signed_evidence.h"
@@ -30,17 +32,19 @@ std::uint64_t SizeOf(const Image& image) {
   return size_bytes;
 }
 
-Json Summary(const ImageRecord& record) {
+Json Summary(const ImageRecord& record, const std::set<Digest>& evicted) {
   const std::string source = PulledFrom(record);
   return Json::Object({{"image", record.digest.ToString()},
                        {"tags", record.tags},
                        {"built_at", FormatTimestamp(record.built_at)},
                        {"observed", WasOnlyObserved(record)},
+                       {"evicted", evicted.contains(record.digest)},
                        {"pulled_from", NullIfEmpty(source)}});
 }
 
-std::string RemarksOn(const ImageRecord& record) {
+std::string RemarksOn(const ImageRecord& record, const std::set<Digest>& evicted) {
   std::vector<std::string_view> remarks;
+  if (evicted.contains(record.digest)) remarks.emplace_back("evicted");
   if (!PulledFrom(record).empty()) remarks.emplace_back("pulled");
   if (WasOnlyObserved(record)) remarks.emplace_back("built in observe mode");
   return Join(remarks, ", ");
@@ -48,14 +52,17 @@ std::string RemarksOn(const ImageRecord& record) {
 
 Result<int> FindImages(Invocation& invocation, const ImageOptions& options) {
   const ReleasePattern pattern = TRY(ReleasePattern::Parse(options.package));
-  const Holders holders = TRY(FindHolders(TRY(invocation.OpenContext())->store, pattern));
+  const Store& store = TRY(invocation.OpenContext())->store;
+  const Holders holders = TRY(FindHolders(store, pattern));
+  const std::set<Digest> evicted = TRY(ImageStates(store.ledger()).Evicted());
   Json images = Json::Array();
   std::vector<std::vector<std::string>> rows = {{"IMAGE", "TAGS", "BUILT", "HOLDS"}};
   for (const Holder& holder : holders.images) {
     const ImageRecord& record = holder.record;
-    images.Push(Summary(record).Add("packages", holder.Specs()));
+    images.Push(Summary(record, evicted).Add("packages", holder.Specs()));
     rows.push_back({record.digest.ToString().substr(0, 19), Join(record.tags, ","),
                     FormatTimestamp(record.built_at), Join(holder.Specs(), " ")});
+    if (evicted.contains(record.digest)) rows.back().emplace_back("evicted");
   }
   std::vector<std::string> unreadable;
   std::ranges::transform(holders.unreadable, std::back_inserter(unreadable), &Digest::ToString);
@@ -77,13 +84,14 @@ Result<int> ListImages(Invocation& invocation, const ImageOptions& /*options*/) 
   const Store& store = TRY(invocation.OpenContext())->store;
   Json images = Json::Array();
   std::vector<std::vector<std::string>> rows = {{"IMAGE", "TAGS", "BUILT", "PACKAGES", "SIZE"}};
+  const std::set<Digest> evicted = TRY(ImageStates(store.ledger()).Evicted());
   for (const ImageRecord& record : TRY(store.images().List())) {
     const Result<Image> image = LoadImage(store, record.digest);
-    images.Push(Summary(record).Add("size_bytes", image ? SizeOf(*image) : Json()));
+    images.Push(Summary(record, evicted).Add("size_bytes", image ? SizeOf(*image) : Json()));
     rows.push_back({record.digest.ToString().substr(0, 19), Join(record.tags, ","),
                     FormatTimestamp(record.built_at),
                     image ? std::to_string(image->contents.packages.size()) : "damaged",
-                    image ? HumanSize(SizeOf(*image)) : "", RemarksOn(record)});
+                    image ? HumanSize(SizeOf(*image)) : "", RemarksOn(record, evicted)});
   }
   return invocation.Answer(Json::Object({{"verdict", "allow"}, {"images", images}}), Table(rows));
 }
@@ -101,7 +109,7 @@ Result<int> Inspect(Invocation& invocation, const ImageOptions& options) {
   Json packages = Json::Array();
   for (const ImagePackage& package : image.contents.packages) packages.Push(ToJson(package));
   const JsonDocument evidence = TRY(JsonDocument::Parse(record.evidence));
-  Json json = Summary(record);
+  Json json = Summary(record, TRY(ImageStates(store.ledger()).Evicted()));
   json.Add("verdict", "allow")
       .Add("config", image.config.ToString())
       .Add("layers", std::move(layers))
@@ -184,6 +192,7 @@ void AddImageCommands(CommandSpec root) {
   add("gc", "Free the space that no image uses", CollectUnused)
       .Flag("--all", options->all,
             "Also empty the caches of archives, metadata and script results");
+  AddDfCommand(image);
   AddSigningCommands(image);
   AddDistributionCommands(image);
 }

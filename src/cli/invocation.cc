@@ -6,6 +6,7 @@
 #include "gate/report_json.h"
 #include "workflow/feeds/feeds.h"
 #include "workflow/home/home.h"
+#include "workflow/retention/budget.h"
 
 namespace tidegate::cli {
 namespace {
@@ -70,6 +71,23 @@ Result<Context*> Invocation::OpenContext() {
     }
   }
   return context_.get();
+}
+
+void Invocation::KeepHomeToBudget() {
+  if (!context_) return;
+  const Result<Trimmed> trimmed = KeepToBudget(*context_, context_->now());
+  // The command itself is done, and the next one tries again.
+  if (!trimmed) {
+    return progress().Note("Warning: could not keep the home within its budget: " +
+                           trimmed.error().message());
+  }
+  if (!trimmed->evicted.empty()) {
+    progress().Note(fmt::format("Evicted {} and freed {}, to keep the home within its budget",
+                                Count(trimmed->evicted.size(), "unused image"),
+                                HumanSize(trimmed->freed_bytes)));
+  }
+  // Even with --quiet, since it is not said again.
+  if (!trimmed->warning.empty()) PrintToStderr("Warning: " + trimmed->warning + "\n");
 }
 
 Result<Path> Invocation::PolicyFile() {

@@ -47,6 +47,9 @@ class Invocation {
   /// What --format or --json asks for, or else `usual`. `given` is empty without --format.
   Result<std::string> ChooseFormat(const std::string& given, std::string_view usual) const;
 
+  /// If the command opened the home, evicts what is over its budget, and says so.
+  void KeepHomeToBudget();
+
   /// Prints a command's result in the form that was asked for, and returns exit status 0.
   Result<int> Answer(const Json& json, std::string_view text) const;
   /// Prints a report as JSON, or else its findings on standard error, and returns its exit status.

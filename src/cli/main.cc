@@ -13,6 +13,7 @@
 #include "cli/manual/command_help.h"
 #include "cli/manual/ecosystem_help.h"
 #include "core/parallel.h"
+#include "core/text.h"
 #include "workflow/ecosystems.h"
 #include "workflow/loading.h"
 
@@ -86,13 +87,19 @@ Result<int> Dispatch(CommandLine& command_line, std::vector<std::string> argumen
   // Known before parsing, so that a usage error is JSON too.
   options.json = std::ranges::count(arguments, "--json") > 0;
 
+  const bool may_pull = std::ranges::count(arguments, "pull") > 0;
   const Action action = TRY(command_line.Parse(std::move(arguments)));
   if (!options.trailing.empty() && command_line.CommandName() != "run") {
     return Error(Code::kBadInput, "only `tidegate run` takes words after --")
         .Hint("leave out the --");
   }
   TRY(invocation.ChooseServer(command_line.CommandName()));
-  return action(invocation);
+  Result<int> status = action(invocation);
+  // Only after what fills the home, so that looking at it changes nothing.
+  if (may_pull ||
+      IsAmong(command_line.CommandName(), "add build diff graph inspect lock run sbom vet"))
+    invocation.KeepHomeToBudget();
+  return status;
 } catch (const std::exception& exception) {
   return Error(Code::kSystem, "{}", exception.what());
 }

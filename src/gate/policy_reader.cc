@@ -13,6 +13,7 @@
 #include "core/tree_path.h"
 #include "gate/decision_file.h"
 #include "gate/feeds/feed_settings.h"
+#include "gate/home_settings.h"
 #include "gate/known_paths.h"
 #include "registry-mirror/oci/reference.h"
 
@@ -325,6 +326,8 @@ Status Override(const JsonDocument& document, const Path& folder, const PolicyFi
   ReadCodePolicy(root.Table("code"), policy.code);
   ReadImagePolicy(root.Table("images"), folder, policy.images);
   for (SettingsReader& table : root.Tables("forge")) ReadForge(table, policy.forges.emplace_back());
+  // Only checked here. Few commands need it, and they read it for themselves.
+  HomeSettings().Read(root.Table("home"));
   ReadGate(root.Table("gate"), policy);
   ReadLists(root.Table("lists"), lists, policy);
   SettingsReader licenses = root.Table("licenses");

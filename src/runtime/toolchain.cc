@@ -195,6 +195,16 @@ Result<std::optional<ManagerPins>> Toolchain::SavedManagers() const {
   return TRY(ReadLock()).managers;
 }
 
+RuntimeLock Toolchain::PinsInUse() {
+  RuntimeLock lock{.runtime = Runtime()->lock, .interpreters = Runtime()->PinsOfInterpreters()};
+  if (compiler_ && *compiler_ && !(*compiler_)->refusal) lock.compiler = (*compiler_)->lock;
+  lock.python_build_tools = build_tools_;
+  lock.script_downloads = downloads_;
+  lock.file_hashes = file_hashes_;
+  lock.managers = managers_;
+  return lock;
+}
+
 Status Toolchain::SavePins(std::optional<BorrowedHashes> borrowed_hashes) const {
   const auto is_sound = [](const auto& pinned) { return pinned && *pinned && !(*pinned)->refusal; };
   const std::optional<BaseImage>& base = request_.runtime.base;

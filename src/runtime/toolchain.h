@@ -45,6 +45,9 @@ class Toolchain {
   /// Of each script and source build, to be kept beside the image.
   Json& evidence() { return evidence_; }
   std::set<std::string>& run_keys() { return run_keys_; }
+  /// Says that the build has read more of the project than its manifests and lockfiles.
+  void NoteOwnSourceRead() { has_read_own_source_ = true; }
+  bool has_read_own_source() const { return has_read_own_source_; }
   bool has_base() const { return request_.runtime.base.has_value(); }
 
   /// What tidegate.lock says that a source archive is built with.
@@ -73,6 +76,8 @@ class Toolchain {
   /// Writes what was pinned to tidegate.lock. Only warns if that fails: a read-only checkout can
   /// still be built. A frozen build writes nothing, and fails if it would have had to.
   Status SavePins(std::optional<BorrowedHashes> borrowed_hashes = {}) const;
+  /// What a new tidegate.lock would hold, for a project that has none. Runtime() must be sound.
+  RuntimeLock PinsInUse();
 
  private:
   Path LockFile() const;
@@ -98,6 +103,7 @@ class Toolchain {
   std::optional<Result<PinnedRuntime>> compiler_;
   std::optional<BaseImage> compiler_image_;
   bool has_noted_no_compiler_ = false;
+  bool has_read_own_source_ = false;
   BuildToolPins build_tools_;
   std::optional<ManagerPins> managers_;
   std::map<std::string, std::string> downloads_;

@@ -131,6 +131,11 @@ void CloseToOthers(const Path& home) {
   }
 }
 
+bool IsRootInAnothersHome(const Path& home) {
+  struct stat status{};
+  return geteuid() == 0 && stat((home / "tmp").c_str(), &status) == 0 && status.st_uid != 0;
+}
+
 bool IsHome(const Path& folder) {
   return Exists(folder / "blobs/sha256") || Exists(folder / "ledger.sqlite") ||
          Exists(folder / "policy.toml") || Exists(folder / postgres::kUrlFile);

@@ -27,6 +27,9 @@ Status MakeFolderInHome(const Path& folder);
 /// closed, since it could be /srv or /tmp. What this account does not own is left as it is.
 void CloseToOthers(const Path& home);
 
+/// Whether this is root in a home that is not root's, whose owner could not use what root wrote.
+bool IsRootInAnothersHome(const Path& home);
+
 /// Whether a command has used this folder as a home, or an operator has prepared it as one.
 bool IsHome(const Path& folder);
 

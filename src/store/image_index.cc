@@ -2,6 +2,8 @@
 
 #include "core/text.h"
 #include "store/database.h"
+#include "store/image_states.h"
+#include "store/packed_text.h"
 #include "store/shared_blobs.h"
 
 namespace tidegate {
@@ -20,7 +22,9 @@ Result<std::vector<ImageRecord>> SelectImages(Database& ledger, std::string_view
   const std::string sql = fmt::format("SELECT digest, built_at, evidence FROM images {}", clause);
   for (const Row& row : TRY(ledger.Query(sql, parameters))) {
     const Digest digest = TRY(Digest::Parse(row.Text(0)));
-    ImageRecord image{digest, row.Integer(1), row.Text(2)};
+    // Damaged evidence is for its reader to refuse, so that the image can still be removed.
+    Result<std::string> evidence = UnpackText(row.Text(2));
+    ImageRecord image{digest, row.Integer(1), evidence ? *std::move(evidence) : std::string()};
     for (const Row& tag :
          TRY(ledger.Query("SELECT name FROM tags WHERE image = ? ORDER BY name", {row.Text(0)}))) {
       image.tags.push_back(tag.Text(0));
@@ -55,6 +59,12 @@ Status ImageIndex::Add(const ImageRecord& image, const std::vector<Digest>& blob
         ledger_.Execute("INSERT INTO images VALUES (?, ?, ?) ON CONFLICT (digest) DO UPDATE "
                         "SET built_at = excluded.built_at, evidence = excluded.evidence",
                         {digest, image.built_at, image.evidence}));
+    TRY(ledger_.Execute(
+        "INSERT INTO image_states (image, used_at) VALUES (?, ?) ON CONFLICT (image) DO UPDATE "
+        "SET used_at = excluded.used_at",
+        {digest, Now()}));
+    if (!blobs.empty())
+      TRY(ledger_.Execute("UPDATE image_states SET evicted_at = 0 WHERE image = ?", {digest}));
     for (const Digest& blob : blobs) {
       TRY(ledger_.Execute("INSERT INTO image_blobs VALUES (?, ?) ON CONFLICT DO NOTHING",
                           {digest, blob.ToString()}));
@@ -84,6 +94,8 @@ Result<ImageRecord> ImageIndex::Find(std::string_view reference) const {
     return Error(Code::kBadInput, "'{}' begins the digests of {} images", reference, images.size())
         .Hint("give more of the digest");
   }
+  // Whoever names an image is using it. On a full disk it must still be found.
+  std::ignore = ImageStates(ledger_).NoteUse(images.front().digest);
   return std::move(images.front());
 }
 

@@ -9,7 +9,7 @@
 namespace tidegate {
 namespace {
 
-constexpr std::array<std::string_view, 7> kMigrations = {
+constexpr std::array<std::string_view, 8> kMigrations = {
     R"sql(
     CREATE TABLE images (
       digest TEXT PRIMARY KEY,
@@ -165,6 +165,27 @@ constexpr std::array<std::string_view, 7> kMigrations = {
     INSERT INTO owned_recipes SELECT image, '', recipe FROM recipes;
     DROP TABLE recipes;
     ALTER TABLE owned_recipes RENAME TO recipes;
+    )sql",
+    // Apart from the evidence, so that noting a use rewrites a small row. The log knows which of
+    // the images that are there were promoted.
+    R"sql(
+    CREATE TABLE image_states (
+      image TEXT PRIMARY KEY REFERENCES images ON DELETE CASCADE,
+      used_at BIGINT NOT NULL,
+      evicted_at BIGINT NOT NULL DEFAULT 0,
+      promoted BIGINT NOT NULL DEFAULT 0,
+      obstacle TEXT NOT NULL DEFAULT '',
+      recipe_owner TEXT NOT NULL DEFAULT '',
+      builder_version TEXT NOT NULL DEFAULT '',
+      script_results TEXT NOT NULL DEFAULT ''
+    );
+    WITH promotions AS MATERIALIZED (
+      SELECT event FROM log WHERE event LIKE '%"command":"image promote"%'
+    )
+    INSERT INTO image_states (image, used_at, promoted)
+      SELECT digest, built_at,
+             (SELECT count(*) FROM promotions WHERE event LIKE '%"image":"' || digest || '"%')
+      FROM images;
     )sql",
 };
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/process.h"
+#include "store/database.h"
 #include "store/home_folder.h"
 #include "store/ledger.h"
 #include "store/postgres_ledger.h"
@@ -65,7 +66,8 @@ Result<Collected> CollectGarbage(const Store& store, Collect what) {
   };
   keep(TRY(store.images().Blobs()));
 
-  // The ledger is only read, so that this works on a full disk. A memo of a missing blob is a miss.
+  // The ledger need only be read, so that this works on a full disk. A memo of a missing blob is a
+  // miss.
   std::vector<Path> doomed = TRY(ListOwnEntries(store.staging()));
   if (what == Collect::kCachesToo) {
     for (const Path& cache :
@@ -89,6 +91,9 @@ Result<Collected> CollectGarbage(const Store& store, Collect what) {
 
   Collected collected;
   for (const Path& path : doomed) TRY(RemoveAll(path, collected));
+  // Last, and if it can, since the disk may still be full.
+  if (what == Collect::kCachesToo)
+    std::ignore = store.ledger().Execute("DELETE FROM memos WHERE kind = 'archive-index'");
   if (shared != nullptr) TRY(shared->ReleaseAllBut(kept));
   return collected;
 }

@@ -125,6 +125,7 @@ Result<std::optional<Image>> MakeImage(const OpenedProject& project, const Build
   std::ranges::copy(layers.blobs, std::back_inserter(contents.layers));
 
   Image image = TRY(WriteImage(context.store.blobs(), std::move(contents)));
+  if (request.restores == image.digest) return image;
   const Recipe recipe = TRY(Recipe::Of(project));
   TRY(sealer.Record(image, std::move(evidence)));
   const std::string builder =

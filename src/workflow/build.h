@@ -20,6 +20,8 @@ struct BuildRequest {
   /// Such a build leaves the guest's kernel alone and, unless it may tag, the evidence and recipe
   /// of an image that has tags or checks: other files can give the same digest.
   bool is_from_a_caller = false;
+  /// An evicted image. If the build gives this one, its record and recipes are left as they are.
+  std::optional<Digest> restores;
 };
 
 struct BuildOutcome {

@@ -7,7 +7,10 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/toml.h"
+#include "core/version.h"
+#include "pipeline/layers.h"
 #include "store/database.h"
+#include "store/packed_text.h"
 #include "workflow/lock.h"
 #include "workflow/project.h"
 
@@ -24,6 +27,18 @@ Error NoRecipe(const Digest& image) {
       .Hint("build its project again with this tidegate; the digest stays the same");
 }
 
+Result<Repeatability> RepeatabilityOf(ProjectWork& work) {
+  Repeatability repeatability{.builder_version = std::string(ProductVersion())};
+  for (const std::string& key : work.toolchain().run_keys()) {
+    const std::optional<Memo> run =
+        TRY(work.context.store.memos().Find(MemoKind::kScriptResult, key));
+    if (!run) repeatability.obstacle = "a script's result was not kept";
+    if (run && run->blob) repeatability.script_results.push_back(run->blob->Hex());
+  }
+  if (work.toolchain().has_read_own_source()) repeatability.obstacle = kFromOwnSource;
+  return repeatability;
+}
+
 }  // namespace
 
 Result<Recipe> Recipe::Of(const OpenedProject& project) {
@@ -37,13 +52,9 @@ Result<Recipe> Recipe::Of(const OpenedProject& project) {
     if (auto pins = ReadFile(work.folder / "tidegate.lock", limits::kManifestBytes))
       recipe.files["tidegate.lock"] = *std::move(pins);
   }
-  if (!recipe.files.contains("tidegate.lock")) {
-    const PinnedRuntime& runtime = *work.toolchain().Runtime();
-    recipe.files["tidegate.lock"] = RuntimeLock{.runtime = runtime.lock,
-                                                .interpreters = runtime.PinsOfInterpreters(),
-                                                .managers = work.toolchain().managers()}
-                                        .ToString();
-  }
+  if (!recipe.files.contains("tidegate.lock"))
+    recipe.files["tidegate.lock"] = work.toolchain().PinsInUse().ToString();
+  recipe.repeatability = TRY(RepeatabilityOf(work));
   return recipe;
 }
 
@@ -72,7 +83,25 @@ Status Recipe::Save(const Store& store, const Digest& image, std::string_view bu
         "SET recipe = excluded.recipe WHERE recipes.recipe != excluded.recipe",
         {image.ToString(), owner, text}));
   }
-  return Ok{};
+  if (!repeatability) return Ok{};
+  Repeatability known = *repeatability;
+  known.owner = builder;
+  TRY(ImageStates(store.ledger()).Note(image, known));
+  // A caller's build may have left the record as it was.
+  return RestoreLayers(store, image);
+}
+
+Status RestoreLayers(const Store& store, const Digest& image) {
+  if (!TRY(ImageStates(store.ledger()).FindEvicted(image))) return Ok{};
+  return store.images().Add(TRY(store.images().Find(image.ToString())),
+                            TRY(LoadImage(store, image)).Blobs());
+}
+
+BuildRequest Recipe::RequestIn(const Path& folder) const {
+  return {.source = {.project = folder, .is_confined = true, .members = members},
+          .omit = omit,
+          .run_scripts = run_scripts,
+          .is_from_a_caller = true};
 }
 
 Result<std::string> Recipe::FindOwner(const Store& store, const ImageRecord& image,
@@ -80,7 +109,7 @@ Result<std::string> Recipe::FindOwner(const Store& store, const ImageRecord& ima
   std::map<std::string, Digest> texts;
   for (const Row& row : TRY(store.ledger().Query(
            "SELECT owner, recipe FROM recipes WHERE image = ?", {image.digest.ToString()}))) {
-    texts.emplace(row.Text(0), Digest::Of(row.Text(1)));
+    texts.emplace(row.Text(0), Digest::Of(TRY(UnpackText(row.Text(1)))));
   }
   for (const std::string& owner :
        {OwnerForTag(reference), std::string(caller), std::string(kOperator)}) {
@@ -104,7 +133,8 @@ Result<Recipe> Recipe::Load(const Store& store, const Digest& image, std::string
   const std::vector<Row> rows = TRY(store.ledger().Query(
       "SELECT recipe FROM recipes WHERE image = ? AND owner = ?", {image.ToString(), owner}));
   if (rows.empty()) return NoRecipe(image);
-  const JsonDocument json = TRY(JsonDocument::Parse(rows.front().Text(0)).As(Code::kIntegrity));
+  const std::string stored = TRY(UnpackText(rows.front().Text(0)));
+  const JsonDocument json = TRY(JsonDocument::Parse(stored).As(Code::kIntegrity));
   Recipe recipe{.run_scripts = json["run_scripts"].IsTrue()};
   recipe.omit.dev = json["omit_dev"].IsTrue();
   recipe.omit.optional = json["omit_optional"].IsTrue();
@@ -128,14 +158,10 @@ BuildOutcome Extend(Context& context, const Recipe& recipe, const Path& folder,
                                     .run_scripts = recipe.run_scripts,
                                     .runtimes = runtimes});
   if (Blocks(added.report.verdict())) return {std::move(added.report)};
-  BuildOutcome outcome = Build(context, {.source = {.project = folder,
-                                                    .selection = {.runtimes = runtimes},
-                                                    .is_confined = true,
-                                                    .members = recipe.members},
-                                         .omit = recipe.omit,
-                                         .run_scripts = recipe.run_scripts,
-                                         .tags = tags,
-                                         .is_from_a_caller = true});
+  BuildRequest request = recipe.RequestIn(folder);
+  request.source.selection.runtimes = runtimes;
+  request.tags = tags;
+  BuildOutcome outcome = Build(context, request);
   // Only choosing a version can say why a newer one was passed over.
   for (const auto& [subject, row] : added.report.rows()) {
     if (outcome.report.rows().contains(subject)) outcome.report.Add(subject, row.findings);

@@ -3,10 +3,13 @@
 #include <optional>
 #include <vector>
 
+#include "store/image_states.h"
 #include "workflow/build.h"
 #include "workflow/project.h"
 
 namespace tidegate {
+
+inline constexpr std::string_view kFromOwnSource = "built from its project's source";
 
 /// A small project that builds an image again, kept beside it so that packages can be added to it.
 /// An image's own list of packages will not do: it lacks the ranges, and the layout of the tree.
@@ -31,11 +34,19 @@ struct Recipe {
   Status Save(const Store& store, const Digest& image, std::string_view builder,
               const std::vector<std::string>& tags = {}) const;
 
+  /// Builds it as it is, from `folder`, which holds its files.
+  BuildRequest RequestIn(const Path& folder) const;
+
   FileTexts files;
   Omit omit;
   bool run_scripts = true;
   std::vector<Member> members;
+  /// Only Of() knows it.
+  std::optional<Repeatability> repeatability;
 };
+
+/// Makes an evicted image whole, once a build has stored its layers again.
+Status RestoreLayers(const Store& store, const Digest& image);
 
 /// Adds `specs` to a recipe whose files are in `folder`, keeping its pins, and builds the result.
 BuildOutcome Extend(Context& context, const Recipe& recipe, const Path& folder,

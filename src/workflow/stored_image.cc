@@ -6,6 +6,8 @@
 #include "pipeline/admission.h"
 #include "pipeline/record.h"
 #include "runtime/debian/source_packages.h"
+#include "store/image_states.h"
+#include "workflow/rebuild.h"
 #include "workflow/signing/signed_evidence.h"
 
 namespace tidegate {
@@ -49,6 +51,7 @@ void CheckImage(const Context& context, const ImageRecord& record, std::set<Dige
     const Image image = TRY(LoadImage(context.store, record.digest));
     JudgeImage(context, record, image, report);
     TRY(CheckSigner(context, record));
+    if (TRY(ImageStates(context.store.ledger()).FindEvicted(record.digest))) return Ok{};
     for (const Blob& layer : image.contents.layers) {
       if (!sound.contains(layer.digest)) TRY(OpenLayer(context.store, layer.digest));
       sound.insert(layer.digest);
@@ -74,6 +77,10 @@ Result<OpenImage> OpenAndJudge(const Context& context, std::string_view referenc
   ImageRecord record = TRY(context.store.images().Find(reference));
   found = record.digest;
   TRY(CheckSigner(context, record));
+  if (const BuildOutcome whole = RebuildIfEvicted(context, record.digest); !whole.image) {
+    report.Merge(whole.report);
+    return OpenImage{record, TRY(LoadImage(context.store, record.digest))};
+  }
   OpenImage opened = TRY(OpenVerified(context.store, std::move(record), open));
   opened.admitted = JudgeImage(context, opened.record, opened.image, report);
   return opened;

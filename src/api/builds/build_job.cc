@@ -3,12 +3,13 @@
 #include <exception>
 
 #include "api/builds/job_request.h"
-#include "api/builds/sent_project.h"
 #include "core/json_writer.h"
 #include "core/limits.h"
 #include "gate/report_json.h"
 #include "pipeline/record.h"
+#include "workflow/rebuild.h"
 #include "workflow/recipe.h"
+#include "workflow/sent_project.h"
 
 namespace tidegate::api {
 namespace {
@@ -55,6 +56,11 @@ Status ShareRecipe(const Store& store, const Lease& lease, const Digest& image) 
 Result<JobOutcome> TryToBuild(const JobContext& job, const Lease& lease) try {
   Context& context = job.context;
   const JobRequest request = TRY(JobRequest::FromStored(lease.request));
+  if (request.IsRebuild()) {
+    BuildOutcome rebuilt = RebuildIfEvicted(context, TRY(Digest::Parse(request.base_image)));
+    job.hold_to_review_quota(rebuilt.report);
+    return Concluded(rebuilt, Json::Object());
+  }
   std::optional<Recipe> base;
   if (!request.base_image.empty()) {
     const Digest image = TRY(Digest::Parse(request.base_image));

@@ -217,6 +217,7 @@ Result<JobRequest> JobRequest::Read(Kind kind, JsonView body) {
 std::string JobRequest::Stored() const {
   Json body = Json::Object({{"specs", specs}, {"tags", tags}});
   AddAskedVersions(selection.runtimes, body);
+  if (IsRebuild()) return Json::Object({{"rebuild", base_image}}).Compact();
   if (kind == Kind::kInstall) {
     return Json::Object(
                {{"install", body.Add("image", base_image)}, {"recipe_owner", recipe_owner}})
@@ -246,6 +247,8 @@ std::string JobRequest::Stored() const {
 
 Result<JobRequest> JobRequest::FromStored(std::string_view text) {
   const JsonDocument json = TRY(JsonDocument::Parse(text));
+  if (json["rebuild"])
+    return JobRequest{.kind = Kind::kInstall, .base_image = json["rebuild"].Text()};
   if (!json["install"]) return Read(Kind::kBuild, json["build"]);
   JobRequest request = TRY(Read(Kind::kInstall, json["install"]));
   request.recipe_owner = json["recipe_owner"].Text();

@@ -38,6 +38,9 @@ struct JobRequest {
   std::string Stored() const;
   static Result<JobRequest> FromStored(std::string_view text);
 
+  /// Whether it only brings back an evicted `base_image`. No caller can send such a request.
+  bool IsRebuild() const { return kind == Kind::kInstall && specs.empty(); }
+
   /// `folder` holds `files`, if there are any.
   PackageSource SourceIn(const Path& folder) const;
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "api/builds/budget_watch.h"
 #include "api/builds/workers.h"
 #include "core/json_writer.h"
 
@@ -67,6 +68,7 @@ class Jobs {
   std::uint64_t endings_ = 0;
   bool is_closed_ = false;
   Workers workers_;
+  BudgetWatch budget_watch_{service_};
 };
 
 }  // namespace tidegate::api

@@ -6,6 +6,7 @@
 #include "api/route.h"
 #include "api/v1/handlers.h"
 #include "core/text.h"
+#include "store/image_states.h"
 #include "workflow/recipe.h"
 
 namespace tidegate::api {
@@ -14,6 +15,17 @@ namespace {
 Result<Response> AwaitJob(Service& service, std::string_view id, std::chrono::seconds patience) {
   const JobStatus status = TRY(Jobs::Of(service).Await(id, patience));
   return Response{.status = status.has_ended ? 200 : 202, .body = status.document.Compact()};
+}
+
+Response WorthRetrying(Response refusal) {
+  refusal.headers.emplace_back("Retry-After", "5");
+  return refusal;
+}
+
+Response TooManyBuilds(const Caller& caller) {
+  return WorthRetrying(
+      Problem(429, caller.name + " has as many builds under way as server.max_queued_builds allows",
+              "wait for one to end"));
 }
 
 Result<Response> SubmitJob(Service& service, const Caller& caller, JobRequest::Kind kind,
@@ -34,11 +46,7 @@ Result<Response> SubmitJob(Service& service, const Caller& caller, JobRequest::K
   }
   const std::optional<std::string> id = TRY(Jobs::Of(service).Submit(caller, request.Stored()));
   if (id) return AwaitJob(service, *id, std::chrono::seconds(request.wait_seconds));
-  Response refusal =
-      Problem(429, caller.name + " has as many builds under way as server.max_queued_builds allows",
-              "wait for one to end");
-  refusal.headers.emplace_back("Retry-After", "5");
-  return refusal;
+  return TooManyBuilds(caller);
 }
 
 }  // namespace
@@ -49,6 +57,24 @@ Result<Response> Install(Service& service, const Caller& caller, JsonView body) 
 
 Result<Response> StartBuild(Service& service, const Caller& caller, JsonView body) {
   return SubmitJob(service, caller, JobRequest::Kind::kBuild, body);
+}
+
+Result<std::optional<Response>> BringBack(Service& service, const Caller& caller,
+                                          const Digest& image) {
+  constexpr std::chrono::seconds kRebuildPatience(20);
+  const ImageStates states(service.job_store().ledger());
+  if (!TRY(states.FindEvicted(image))) return std::nullopt;
+  const std::string what = image.ToString() + " was evicted to keep the home within its budget";
+  if (auto refusal = Forbid(caller, Permission::kBuild)) return refusal;
+  const JobRequest request{.kind = JobRequest::Kind::kInstall, .base_image = image.ToString()};
+  const std::optional<std::string> id = TRY(Jobs::Of(service).Submit(caller, request.Stored()));
+  if (!id) return TooManyBuilds(caller);
+  const bool has_ended = TRY(Jobs::Of(service).Await(*id, kRebuildPatience)).has_ended;
+  if (!TRY(states.FindEvicted(image))) return std::nullopt;
+  if (has_ended)
+    return Problem(410, what + ", and could not be built again", "/v1/builds/" + *id + " says why");
+  return WorthRetrying(
+      Problem(503, what + ", and is being built again", "ask again, or follow /v1/builds/" + *id));
 }
 
 Result<Response> SendBuild(Service& service, const Request& request) {

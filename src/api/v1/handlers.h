@@ -23,6 +23,9 @@ Result<Response> SendRegistries(Service& service, const Request& request);
 
 Result<Response> Install(Service& service, const Caller& caller, JsonView body);
 Result<Response> StartBuild(Service& service, const Caller& caller, JsonView body);
+/// Builds an evicted image again, and waits a while for that. Nothing if it is then whole.
+Result<std::optional<Response>> BringBack(Service& service, const Caller& caller,
+                                          const Digest& image);
 Result<Response> SendBuild(Service& service, const Request& request);
 Result<Response> SendBuilds(Service& service, const Request& request);
 

@@ -4,6 +4,7 @@
 #include "api/v1/handlers.h"
 #include "gate/report_json.h"
 #include "pipeline/record.h"
+#include "store/image_states.h"
 #include "trustgraph/diff.h"
 #include "trustgraph/graph_json.h"
 #include "trustgraph/sbom/sbom.h"
@@ -77,9 +78,11 @@ Result<ImageRecord> FindImage(const Store& store, std::string_view reference) {
 Result<Response> SendImages(Service& service, const Request& /*request*/) {
   const std::shared_ptr<Context> context = service.Current().context;
   Json images = Json::Array();
+  const std::set<Digest> evicted = TRY(ImageStates(context->store.ledger()).Evicted());
   for (const ImageRecord& record : TRY(context->store.images().List())) {
-    images.Push(SummaryOf(record).Add("size_bytes",
-                                      SizeOfLayers(LoadImage(context->store, record.digest))));
+    images.Push(SummaryOf(record)
+                    .Add("evicted", evicted.contains(record.digest))
+                    .Add("size_bytes", SizeOfLayers(LoadImage(context->store, record.digest))));
   }
   return Response{.body = Json::Object({{"verdict", "allow"}, {"images", images}}).Compact()};
 }
@@ -98,8 +101,11 @@ Result<Response> SendImage(Service& service, const Request& request) {
   }
   Json packages = Json::Array();
   for (const ImagePackage& package : image.contents.packages) packages.Push(ToJson(package));
+  const bool is_evicted =
+      TRY(ImageStates(context->store.ledger()).FindEvicted(record.digest)).has_value();
   return Response{.body =
                       SummaryOf(record)
+                          .Add("evicted", is_evicted)
                           .Add("config", image.config.ToString())
                           .Add("layers", std::move(layers))
                           .Add("environment", image.contents.environment)
@@ -134,6 +140,10 @@ Result<Response> SendBlob(Service& service, const Request& request) {
                    "/v1/images/" + name + " gives the findings");
   }
 
+  if (digest != image.digest && digest != image.config) {
+    if (auto refusal = TRY(BringBack(service, request.caller, image.digest)))
+      return *std::move(refusal);
+  }
   UniqueFd file = TRY(OpenLayer(context->store, digest));
   const std::uint64_t size_bytes = TRY(FileSize(file.get()));
   return Response{200, "application/octet-stream", FileBody{std::move(file), size_bytes}};
@@ -189,10 +199,12 @@ Result<Response> SendHolders(Service& service, const Request& request) {
   const std::shared_ptr<Context> context = service.Current().context;
   const Holders holders = TRY(FindHolders(context->store, pattern));
   Json images = Json::Array();
+  const std::set<Digest> evicted = TRY(ImageStates(context->store.ledger()).Evicted());
   for (const Holder& holder : holders.images) {
     std::set<std::string> versions;
     for (const ImagePackage& each : holder.releases) versions.insert(each.release.version);
     images.Push(SummaryOf(holder.record)
+                    .Add("evicted", evicted.contains(holder.record.digest))
                     .Add("versions", std::vector(versions.begin(), versions.end()))
                     .Add("packages", holder.Specs()));
   }

@@ -9,7 +9,6 @@
 
 #include "api/builds/job_request.h"
 #include "api/builds/load_queue.h"
-#include "api/builds/sent_project.h"
 #include "api/service.h"
 #include "api/v1/handlers.h"
 #include "core/limits.h"
@@ -17,6 +16,7 @@
 #include "core/text.h"
 #include "gate/report_json.h"
 #include "pipeline/record.h"
+#include "workflow/sent_project.h"
 
 namespace tidegate::api {
 namespace {

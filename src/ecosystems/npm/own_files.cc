@@ -85,6 +85,7 @@ Result<const FileTree*> OwnFiles::Source() {
         TRY(InputFolder::Read(work_.folder, {}, work_.context.store.home(), spool_, quiet)).files;
     // The build is about to write it.
     source_->Remove("tidegate.lock");
+    work_.toolchain().NoteOwnSourceRead();
   }
   return &*source_;
 }

@@ -64,6 +64,7 @@ Result<std::optional<BuiltMember>> OwnBuilds::Build(const OwnBuild& build) {
                   .files;
     // The first build writes it, which must not call for a second.
     source_->Remove("tidegate.lock");
+    work_.toolchain.NoteOwnSourceRead();
   }
   work_.building.push_back(build.name);
   auto built = BuildEditable(work_, build, *source_, GitVersionOf(build));

@@ -9,6 +9,7 @@
 #include "pipeline/record.h"
 #include "resolver/checks/declared_check.h"
 #include "store/database.h"
+#include "store/image_states.h"
 #include "workflow/distribution/transfer.h"
 #include "workflow/run/run.h"
 #include "workflow/signing/signed_evidence.h"
@@ -81,7 +82,8 @@ Status TryPull(Context& context, const oci::Reference& reference, std::vector<st
   JudgeImage(context, record, image, shipment.report);
   if (Blocks(shipment.report.verdict())) return Ok{};
   shipment.transferred_bytes = TRY(ObtainLayers(context, client, image.contents.layers));
-  return context.store.images().Add(record, image.Blobs());
+  TRY(context.store.images().Add(record, image.Blobs()));
+  return ImageStates(context.store.ledger()).Note(image.digest, {.obstacle = "pulled"});
 }
 
 constexpr std::size_t kShownOutputBytes = 2048;
@@ -163,6 +165,7 @@ Status PreparePromotion(Context& context, const PromotionRequest& request, Shipm
   OpenImage opened = TRY(OpenAndJudge(context, request.image, shipment.report, shipment.image));
   if (Blocks(shipment.report.verdict())) return Ok{};
   TRY(Qualify(context, opened.record, request.isolation, shipment));
+  TRY(ImageStates(context.store.ledger()).NotePromotion(opened.record.digest));
   if (remote) {
     // The tar form is derived from what was checked, not taken from whatever the registry holds.
     const oci::Manifest index = TRY(Upload(context, remote->client, std::move(opened), shipment));

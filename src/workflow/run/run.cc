@@ -13,6 +13,7 @@
 #include "runtime/machine.h"
 #include "runtime/tree_files.h"
 #include "sandbox/gvisor/gvisor.h"
+#include "store/image_states.h"
 #include "workflow/build.h"
 #include "workflow/run/evidence.h"
 #include "workflow/run/patch.h"
@@ -269,6 +270,7 @@ class Runner {
     TRY(files.Reserve());
     std::optional<OpenImage> opened = OpenTarget();
     if (!opened) return Ok{};
+    const UniqueFd running = TRY(MarkRunning(context_.store, opened->image.digest));
 
     UniqueFd hold = TRY(context_.store.HoldOffCollector());
     if (auto layer = TRY(files.MakeLayer(opened->image, script_)))

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/installs/install_world.h"
+#include "cli/retention/budget_world.h"
 #include "core/npm/manifest.h"
 #include "core/text.h"
 #include "support/catch.h"
@@ -251,6 +252,10 @@ TEST_CASE("AFolderIsLinkedUnlessOnlyACopyFindsItsPeers") {
   const Path copy = other.Unpack(other.Build()) / "packages/a/node_modules/lib";
   CHECK(Must(ListDirectory(copy)) == std::vector{copy / "own.js", copy / "package.json"});
   CHECK(Slurp(copy / "own.js") == "changed");
+  // Its recipe could not build it again, so it is never evicted.
+  const std::string image = other.Build();
+  LetDaysPass(other);
+  CHECK(StandingOf(other, image) == "built from its project's source");
 
   other.WriteAll(Folder("lib", "lib",
                         R"("exports": {".": {"import": "./dist/a.js", "require": "./own.js"}})"));

@@ -1,4 +1,4 @@
-#include "api/builds/sent_project.h"
+#include "workflow/sent_project.h"
 
 #include "core/atomic_file.h"
 #include "core/json_writer.h"
@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "core/tree_path.h"
 
-namespace tidegate::api {
+namespace tidegate {
 namespace {
 
 std::string WithoutPath(std::string_view text, const std::string& path) {
@@ -47,4 +47,4 @@ Error SentProject::WithoutFolder(const Error& error) const {
       .Hint(WithoutPath(error.hint(), folder_));
 }
 
-}  // namespace tidegate::api
+}  // namespace tidegate

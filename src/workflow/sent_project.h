@@ -5,7 +5,7 @@
 
 #include "workflow/project.h"
 
-namespace tidegate::api {
+namespace tidegate {
 
 /// Files from a request, laid out in a folder of their own for as long as this lives.
 class SentProject {
@@ -27,4 +27,4 @@ class SentProject {
   Path folder_;
 };
 
-}  // namespace tidegate::api
+}  // namespace tidegate
