@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "gate/gate.h"
 #include "gate/known_paths.h"
+#include "gate/settled.h"
 
 namespace tidegate {
 namespace {
@@ -91,6 +92,14 @@ class ArchiveJudge {
     }
   }
 
+  /// Whether all its native code lies where prebuildify and its kin put addons, in an old release.
+  bool HasSettledAddons() const {
+    return HasStoodInTheOpen(candidate_, gate_.now(), kSettledSeconds) &&
+           std::ranges::all_of(holds_.executables, [](const ArchiveFacts::Executable& executable) {
+             return executable.path.starts_with("prebuilds/");
+           });
+  }
+
   void CheckAgainstEarlier() {
     using Native = EarlierArchive::Native;
     for (const EarlierArchive& earlier : facts_.earlier) {
@@ -105,6 +114,8 @@ class ArchiveJudge {
                   fmt::format("it holds native code, and {}: {}", comparison, FirstFew(held)),
                   next_step, std::string(is_everyday ? kInNewMajor : ""));
         finding = SoftenedIfEveryday(std::move(finding));
+        if (earlier.native == Native::kAbsent && HasSettledAddons())
+          finding = AsWarning(std::move(finding));
       };
       if ((earlier.native == Native::kUnknown && earlier.problem.empty()) ||
           WorstOf(gate_.JudgeListed({candidate_.release.package, earlier.version})) ==

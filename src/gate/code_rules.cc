@@ -4,17 +4,10 @@
 
 #include "core/text.h"
 #include "gate/gate.h"
+#include "gate/settled.h"
 
 namespace tidegate {
 namespace {
-
-/// A hijack of a much-used package is found, and named by an advisory, within days.
-bool HasStoodInTheOpen(const Candidate& candidate, Timestamp now) {
-  constexpr std::int64_t kLongSeconds = 180 * kSecondsPerDay;
-  const std::optional<RegistryFacts>& registry = candidate.registry;
-  return registry && !registry->date_is_first_seen && registry->published != 0 &&
-         now - registry->published >= kLongSeconds && IsWellKnown(candidate.release.package);
-}
 
 std::string Quoted(const std::vector<CodeConcern>& concerns) {
   std::vector<std::string> lines;
@@ -47,7 +40,7 @@ void Gate::CheckCode(const Candidate& candidate, const ContentFacts& facts,
         fmt::format("{} {}", release.version, FirstFew(deeds, "; it ")), std::move(next_step)));
     finding.output = Quoted(concerns);
     finding.is_about_code = true;
-    if (rule == Rule::kSuspiciousCode && HasStoodInTheOpen(candidate, now()))
+    if (rule == Rule::kSuspiciousCode && HasStoodInTheOpen(candidate, now(), 2 * kSettledSeconds))
       finding = AsWarning(std::move(finding));
   };
   raise(Rule::kCodeSecrets, CodeConcern::Weight::kSecrets,

@@ -5,13 +5,10 @@
 #include "core/text.h"
 #include "gate/candidate.h"
 #include "gate/gate.h"
+#include "gate/settled.h"
 
 namespace tidegate {
 namespace {
-
-/// How long an established package's release must have been out for a change of hands to be old
-/// news.
-constexpr std::int64_t kSettledSeconds = 90 * kSecondsPerDay;
 
 class PublicationJudge {
  public:

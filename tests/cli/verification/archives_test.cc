@@ -1,6 +1,7 @@
 #include "cli/verification/publishing_world.h"
 #include "core/npm/traits.h"
 #include "core/pypi/traits.h"
+#include "core/timestamp.h"
 #include "gate/known_paths.h"
 
 namespace tidegate::test {
@@ -59,6 +60,23 @@ TEST_CASE("ReleaseThatGainsNativeCodeWaitsForReview") {
   CHECK(world.Rules("build", "kit@1.0.2").empty());
   world.SetPolicy("rules.new-executable", R"("deny")");
   CHECK(world.Run({"image", "verify", major}).status == 1);
+}
+
+TEST_CASE("OnlyASettledReleaseOfAPopularPackageMayGainPrebuiltAddons") {
+  PublishingWorld world;
+  const auto rules_for = [&](const std::string& name, const std::string& path, int days_old) {
+    world.Publish({name, "1.0.0"});
+    world.Publish({name,
+                   "1.1.0",
+                   "",
+                   {{"prebuilds/linux-x64/a.node", StandInElf()}, {path, StandInElf()}},
+                   FormatTimestamp(Now() - (days_old * kSecondsPerDay))});
+    return world.Rules("build", name + "@1.1.0");
+  };
+  CHECK(rules_for("lodash", "prebuilds/linux-arm64/a.node", 100) == "new-executable:warn");
+  CHECK(rules_for("express", "prebuilds/linux-arm64/a.node", 80) == "new-executable:review");
+  CHECK(rules_for("chalk", "node-gyp.dll", 100) == "new-executable:review");
+  CHECK(rules_for("kit-of-ours", "prebuilds/linux-arm64/a.node", 100) == "new-executable:review");
 }
 
 TEST_CASE("EarlierArchiveIsNotFetchedIfDeniedAndNeverAssumed") {
