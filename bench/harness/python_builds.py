@@ -1,12 +1,13 @@
 """From pylock.toml to a hashed EROFS image, with tidegate and with uv."""
 
 import re
+import shutil
 import tomllib
 from enum import Enum
 from pathlib import Path
 
 from .folders import remove
-from .process import BenchError, Command, Measurement
+from .process import BenchError, Measurement
 from .python_tools import Uv
 from .tidegate import Tidegate
 from .timing import pack_and_hash
@@ -16,7 +17,12 @@ class Cache(Enum):
     COLD = "fully cold home"
     EMPTY = "empty cache"
     FULL = "packages cached, new image"
+    PLUS_ONE = "plus one package"
     SAME = "the same packages again"
+
+
+#: A small one that no other needs.
+_ADDED = "requests"
 
 
 def read_pins(project: Path) -> dict[str, str]:
@@ -43,24 +49,35 @@ class TidegateBuild:
         self.digest = ""
         self._tidegate, self._project = tidegate, project
         self._build = tidegate.command("build", project)
-        self._layer: Path | None = None
+        self._layers: dict[Path, int] = {}
 
     def reset(self, cache: Cache) -> None:
         if cache is Cache.SAME:
             return
         self._tidegate.remove_images()
-        if self._layer and self._layer.exists():
-            raise BenchError("`tidegate image gc` kept the last build's Python layer")
-        if cache is not Cache.FULL:
+        if any(layer.exists() for layer in self._layers):
+            raise BenchError("`tidegate image gc` kept a layer of the last build")
+        if cache is Cache.PLUS_ONE:
+            self._build_smaller()
+        elif cache is not Cache.FULL:
             remove(self._tidegate.home / "archives")
         if cache is Cache.COLD:
             self._tidegate.forget_releases()
 
+    def _build_smaller(self) -> None:
+        smaller = self._project.with_name("smaller")
+        if not smaller.exists():
+            shutil.copytree(self._project, smaller)
+            requirements = smaller / "requirements.txt"
+            requirements.write_text(requirements.read_text().replace(f"{_ADDED}\n", ""))
+            self._tidegate.command("lock", smaller).run()
+        self._tidegate.command("build", smaller).run()
+
     def rehearse(self) -> None:
         self.digest = self._build.run_on_loopback()
-        self._layer = self._tidegate.last_layer(self.digest)
+        self._layers = self._tidegate.package_layers(self.digest)
         tree = self._project.with_name("unpacked")
-        Command(["fsck.erofs", f"--extract={tree}", self._layer]).run()
+        self._tidegate.unpack(self.digest, tree)
         _require_pins(self.title, next(tree.glob("opt/venv/lib/*/site-packages")), self._project)
         remove(tree)
 

@@ -12,6 +12,7 @@ import os
 import random
 import zipfile
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -119,12 +120,16 @@ def write(sources: list[Path], folder: Path, url: str) -> None:
         metadata[_release_of(wheel.name)] = metadata_of(wheel)
     pages = [page for source in sources for page in source.glob("*.json")]
 
+    # Young releases are loaded in a microVM, whose time says more of the machine than of the build.
+    settled = (datetime.now(UTC) - timedelta(days=31)).strftime("%Y-%m-%dT%H:%M:%SZ")
+
     def relocated(entry: dict[str, Any]) -> dict[str, Any]:
         name = entry["filename"]
         entry = {key: value for key, value in entry.items() if not key.endswith("-metadata")}
         if name.endswith(".whl") and (text := metadata.get(_release_of(name))):
             (files / f"{name}.metadata").write_bytes(text)
             entry["core-metadata"] = {"sha256": hashlib.sha256(text).hexdigest()}
+        entry["upload-time"] = min(entry.get("upload-time") or settled, settled)
         return entry | {"url": f"{url}files/{name}"}
 
     for source in pages:

@@ -10,11 +10,12 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from .folders import make_empty, make_once
+from .folders import make_empty, make_once, remove
 from .npm_cache import NpmCache
 from .process import BenchError, Command, note
 from .workload import Release, Workload
 
+_NPM_OPTIONS = ["--ignore-scripts", "--no-audit", "--no-update-notifier", "--prefer-offline"]
 _ABBREVIATED_FIELDS = {
     *("name", "version", "dist", "deprecated", "bin", "directories", "engines", "funding"),
     *("dependencies", "devDependencies", "optionalDependencies", "bundleDependencies"),
@@ -29,6 +30,24 @@ def prepare(work: Path, workload: Workload, url: str) -> Path:
     make_once(work / "fetch", workload.fingerprint, lambda f: _download(workload, f, cache))
     inputs = f"{workload.fingerprint} {url}"
     return make_once(work / "registry", inputs, lambda f: _write(workload, NpmCache(cache), f, url))
+
+
+def add_packages(work: Path, specs: list[str], url: str) -> None:
+    """Adds these packages, and all that they need."""
+    folder, cache = work / "registry", work / "downloads"
+
+    def download(scratch: Path) -> None:
+        note(f"Downloading {len(specs)} more packages from this machine's registry, once")
+        (scratch / "package.json").write_text("{}")
+        Command(["npm", "install", *specs, *_NPM_OPTIONS, f"--cache={cache}"], scratch).run()
+        remove(scratch / "node_modules")
+
+    added = Workload(make_once(work / "fetch-more", " ".join(specs), download))
+    held = NpmCache(cache)
+    for release in added.installable:
+        _copy_archive(held, release, added.integrity[release], folder)
+        if not (folder / release.name / "full.json").exists():
+            write_packument(release.name, held.packuments[release.name], folder, url)
 
 
 def add_archives(work: Path, paths: set[str]) -> None:
@@ -62,8 +81,7 @@ def _download(workload: Workload, scratch: Path, cache: Path) -> None:
     note(f"Downloading {workload.name}'s packages from this machine's registry, once")
 
     def npm(*arguments: str) -> None:
-        options = ["--ignore-scripts", "--no-audit", "--no-update-notifier", "--prefer-offline"]
-        Command(["npm", *arguments, *options, f"--cache={cache}"], scratch).run()
+        Command(["npm", *arguments, *_NPM_OPTIONS, f"--cache={cache}"], scratch).run()
 
     # A fresh resolve reads full packuments, those of other platforms' packages too.
     shutil.copy(workload.manifest, scratch)

@@ -81,7 +81,8 @@ class Tidegate:
         """Forgets what registries said, and what archives hold, their code included."""
         remove(self.home / "metadata")
         with closing(sqlite3.connect(self.home / "ledger.sqlite")) as ledger, ledger:
-            ledger.execute("DELETE FROM memos WHERE kind IN ('survey', 'content-facts')")
+            kinds = "'survey', 'content-facts', 'archive-index'"
+            ledger.execute(f"DELETE FROM memos WHERE kind IN ({kinds})")
 
     def supply_earlier_releases(self, build: Command, add: Callable[[set[str]], None]) -> None:
         """Has `add` serve the paths that a cold build misses: releases to compare with."""
@@ -92,5 +93,18 @@ class Tidegate:
         self.remove_images()
         self.forget_releases()
 
-    def last_layer(self, image: str) -> Path:
-        return Path(json.loads(self.command("image", "inspect", image).run())["layers"][-1]["path"])
+    def package_layers(self, image: str) -> dict[Path, int]:
+        """The file and the size of each layer but the runtime's."""
+        layers = json.loads(self.command("image", "inspect", image).run())["layers"]
+        return {Path(layer["path"]): layer["size_bytes"] for layer in layers[1:]}
+
+    def unpack(self, image: str, folder: Path) -> None:
+        """Has fsck.erofs unpack the packages' layers, and lays them over one another."""
+        part = folder.with_suffix(".part")
+        for layer in self.package_layers(image):
+            Command(["fsck.erofs", f"--extract={part}", layer]).run()
+            Command(["cp", "--archive", "--link", "--no-target-directory", part, folder]).run()
+            remove(part)
+
+    def home_bytes(self) -> int:
+        return int(Command(["du", "--summarize", "--block-size=1", self.home]).run().split()[0])

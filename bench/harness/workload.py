@@ -51,18 +51,11 @@ class Workload:
         #: For Linux x86-64 with glibc.
         self.required = {r for r in self.installable if _admits(pins[r], "libc", "glibc")}
 
-    def copy_to(self, folder: Path, registry_url: str, without: str = "") -> None:
-        """Adds the `resolved` URLs that most lockfiles have, which spare npm the packuments.
-
-        `without` names a direct dependency that needs no other package, to be left out.
-        """
+    def copy_to(self, folder: Path, registry_url: str) -> None:
+        """Adds the `resolved` URLs that most lockfiles have, which spare npm the packuments."""
         folder.mkdir(parents=True, exist_ok=True)
         manifest = json.loads(self.manifest.read_bytes())
         lockfile = json.loads(self.lockfile.read_bytes())
-        if without:
-            del manifest["dependencies"][without]
-            del lockfile["packages"][""]["dependencies"][without]
-            del lockfile["packages"][f"node_modules/{without}"]
         (folder / self.manifest.name).write_text(json.dumps(manifest, indent=2) + "\n")
         for release, entry in _pins(lockfile):
             entry["resolved"] = registry_url + release.archive_path

@@ -1,7 +1,6 @@
 """From a lockfile to a hashed EROFS image, with scripts off."""
 
 import os
-import shutil
 import statistics
 from collections import defaultdict
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from ..context import Context
 from ..folders import make_empty, remove
 from ..installed import Installed
 from ..peers import RECIPES, Peer
-from ..process import BenchError, Command, can_trace, note
+from ..process import BenchError, can_trace, note
 from ..tidegate import Tidegate
 from ..timing import pack_and_hash
 
@@ -23,18 +22,15 @@ class Cache(Enum):
     COLD = "fully cold home"
     EMPTY = "empty cache"
     FULL = "packages cached"
-    PLUS_ONE = "an image plus one package"
     SAME = "nothing changed"
 
 
 _WITHOUT_ARCHIVES = (Cache.COLD, Cache.EMPTY)
-_ADDED_PACKAGE = "zod"
 #: The state of bun's pipeline that each is held against, and the share of its time that is the aim.
 _TARGETS = {
     Cache.COLD: (Cache.EMPTY, 1),
-    Cache.EMPTY: (Cache.EMPTY, 1 / 2),
+    Cache.EMPTY: (Cache.EMPTY, 0.4),
     Cache.FULL: (Cache.FULL, 1 / 3),
-    Cache.PLUS_ONE: (Cache.FULL, 1 / 3),
 }
 
 
@@ -71,19 +67,14 @@ class TidegatePipeline:
         self._tidegate.supply_earlier_releases(
             self._build, lambda paths: registry.add_archives(context.work, paths)
         )
-        self._smaller = folder / "smaller"
-        context.workload.copy_to(self._smaller, context.registry.url, without=_ADDED_PACKAGE)
-        shutil.copy(project / "tidegate.lock", self._smaller)
-        self._rehearsed: tuple[str, Path, Installed] | None = None
+        self._rehearsed: tuple[str, dict[Path, int], Installed] | None = None
 
     def reset(self, cache: Cache) -> None:
         if cache is Cache.SAME:
             return
         self._tidegate.remove_images()
-        if self._rehearsed and self._rehearsed[1].exists():
-            raise BenchError("`tidegate image gc` kept the last build's npm layer")
-        if cache is Cache.PLUS_ONE:
-            self._tidegate.command("build", "--scripts=skip", self._smaller).run()
+        if self._rehearsed and any(layer.exists() for layer in self._rehearsed[1]):
+            raise BenchError("`tidegate image gc` kept a layer of the last build")
         if cache in _WITHOUT_ARCHIVES:
             remove(self._tidegate.home / "archives")
         if cache is Cache.COLD:
@@ -91,19 +82,18 @@ class TidegatePipeline:
 
     def rehearse(self) -> None:
         image = self._build.run_on_loopback()
-        layer = self._tidegate.last_layer(image)
-        Command(["fsck.erofs", f"--extract={self._unpacked}", layer]).run()
+        self._tidegate.unpack(image, self._unpacked)
         tree = installed.check("tidegate", self._unpacked / "app/node_modules", self._workload)
         remove(self._unpacked)
-        self._rehearsed = image, layer, tree
+        self._rehearsed = image, self._tidegate.package_layers(image), tree
 
     def measure(self) -> Sample:
         assert self._rehearsed
-        image, layer, tree = self._rehearsed
+        image, layers, tree = self._rehearsed
         build = self._build.measure()
         if build.output != image:
             raise BenchError(f"tidegate built {image}, then {build.output}")
-        return Sample(build.seconds, None, build.peak_bytes, layer.stat().st_size, tree)
+        return Sample(build.seconds, None, build.peak_bytes, sum(layers.values()), tree)
 
 
 class PeerPipeline:
@@ -203,7 +193,7 @@ def _targets(ours: Samples, bun: Samples, least: floor.Floor) -> str:
 def _column(samples: Samples) -> dict[str, str]:
     cells = {}
     for cache, runs in samples.items():
-        if cache in (Cache.PLUS_ONE, Cache.SAME):
+        if cache is Cache.SAME:
             continue
         cells[f"image, {cache.value}"] = report.seconds([run.seconds for run in runs])
         if installs := [run.install_seconds for run in runs if run.install_seconds is not None]:

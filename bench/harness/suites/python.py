@@ -91,7 +91,7 @@ def _build(context: Context, ours: TidegateBuild, uvs: UvBuild, wheels: int) -> 
                 note(f"{progress} {tool.title}, {cache.value}: {sample.seconds:.2f} s")
 
     # uv's empty cache is fully cold, and it remembers no image.
-    uv_state = {Cache.COLD: Cache.EMPTY, Cache.SAME: Cache.FULL}
+    uv_state = {Cache.COLD: Cache.EMPTY, Cache.PLUS_ONE: Cache.FULL, Cache.SAME: Cache.FULL}
     times, peaks = [], []
     for cache in Cache:
         pair = runs[ours.title, cache], runs[uvs.title, uv_state.get(cache, cache)]
@@ -136,7 +136,7 @@ def _build_large_wheel(tidegate: Tidegate, project: Path) -> Measurement:
     (large / "requirements.txt").write_text(python_index.LARGE_PACKAGE)
     shutil.copy(project / "tidegate.lock", large)
     build = tidegate.command("build", large).measure()
-    if tidegate.last_layer(build.output).stat().st_size < python_index.LARGE_BYTES:
+    if sum(tidegate.package_layers(build.output).values()) < python_index.LARGE_BYTES:
         raise BenchError("the large wheel's layer is smaller than the wheel")
     tidegate.remove_images()
     remove(tidegate.home / "archives")

@@ -20,6 +20,8 @@ from ..tidegate import HOLD_NOTHING_BACK, Tidegate
 _COPIES = 10
 #: Each package depends on this many of those after it, as many as in the workload on average.
 _FAN_OUT = 3
+#: Tiny packages, which are added one after another.
+_ADDED = 5
 
 
 def _name(copy: int, number: int) -> str:
@@ -79,10 +81,18 @@ def _generate(context: Context, real: Path, folder: Path) -> None:
             )
 
 
+def _generate_all(context: Context, real: Path, folder: Path) -> None:
+    _generate(context, real, folder)
+    for number in range(_ADDED):
+        manifest = {"name": _name(_COPIES, number), "version": "1.0.0"}
+        tar = _member("package/package.json", json.dumps(manifest).encode()) + bytes(1024)
+        _publish(folder, context.registry.url, manifest, zlib.compress(tar, wbits=31))
+
+
 def prepare(context: Context) -> Path:
     real = registry.prepare(context.work, context.workload, context.registry.url)
-    inputs = f"{context.workload.fingerprint} {context.registry.url}"
-    return make_once(context.work / "generated", inputs, lambda f: _generate(context, real, f))
+    inputs = f"{context.workload.fingerprint} {context.registry.url} {_ADDED}"
+    return make_once(context.work / "generated", inputs, lambda f: _generate_all(context, real, f))
 
 
 def _measure(context: Context, tidegate: Tidegate, copies: int) -> dict[str, list[Measurement]]:
@@ -98,6 +108,11 @@ def _measure(context: Context, tidegate: Tidegate, copies: int) -> dict[str, lis
             tidegate.remove_images()
             os.sync()
             runs.append(tidegate.command("build", "--scripts=skip", project).measure())
+    added = samples["plus one package"] = []
+    for number in range(_ADDED):
+        tidegate.command("add", f"npm:{_name(_COPIES, number)}", "--project", project).run()
+        os.sync()
+        added.append(tidegate.command("build", "--scripts=skip", project).measure())
     tidegate.remove_images()
     return samples
 
