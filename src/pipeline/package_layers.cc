@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/deferred_bytes.h"
+#include "core/file_stamp.h"
 #include "core/parallel.h"
 #include "pipeline/context.h"
 
@@ -25,18 +26,23 @@ struct Sources {
 
 struct PendingLayer {
   LayerPlan plan;
+  std::string key;
   /// Empty while it has to be written.
   Result<std::optional<Blob>> blob = std::nullopt;
   Sources sources;
   std::map<Release, Error> unopened;
 };
 
-Result<std::optional<Blob>> FindStored(const Store& store, LayerPlan& plan) {
-  plan.kind = MemoKind::kPackageLayer;
-  plan.key = fmt::format("{} {}", TRY(FingerprintOf(plan.files)).Hex(), plan.owner);
-  const std::optional<CachedLayer> cached = TRY(RecallLayer(store, plan.kind, plan.key));
+/// A file that has changed since it was written is hashed, so that a damaged layer is made afresh.
+Result<std::optional<Blob>> FindStored(const Store& store, PendingLayer& layer) {
+  layer.key = fmt::format("{} {}", TRY(FingerprintOf(layer.plan.files)).Hex(), layer.plan.owner);
+  const std::optional<CachedLayer> cached =
+      TRY(RecallLayer(store, MemoKind::kPackageLayer, layer.key));
   if (!cached) return std::nullopt;
-  plan.files = {};
+  const Digest& digest = cached->blob.digest;
+  if (StampOf(store.blobs().PathOf(digest)) != cached->notes && !OpenLayerAgain(store, digest))
+    return std::nullopt;
+  layer.plan.files = {};
   return cached->blob;
 }
 
@@ -49,7 +55,10 @@ Result<std::optional<Blob>> WriteMissing(const Store& store, const AdmittedSet& 
     if (!source->Get()) layer.unopened.emplace(source->release().value(), source->Get().error());
   }
   if (!layer.unopened.empty()) return std::nullopt;
-  return TRY(WriteLayer(store, admitted, std::move(layer.plan)));
+  Blob blob = TRY(WriteLayer(store, admitted, std::move(layer.plan)));
+  TRY(store.memos().Save(MemoKind::kPackageLayer, layer.key,
+                         {StampOf(store.blobs().PathOf(blob.digest)), blob.digest, Now()}));
+  return blob;
 }
 
 }  // namespace
@@ -68,7 +77,7 @@ Result<PackageLayers> StorePackageLayers(const Store& store, const AdmittedSet& 
   const auto is_missing = [](const PendingLayer& layer) { return layer.blob && !*layer.blob; };
   ParallelFor(layers.size(), CoreCount(), [&](std::size_t i) {
     PendingLayer& layer = layers[i];
-    if (is_missing(layer)) layer.blob = FindStored(store, layer.plan);
+    if (is_missing(layer)) layer.blob = FindStored(store, layer);
     if (is_missing(layer)) layer.sources.Add(layer.plan.files);
   });
 

@@ -1,10 +1,9 @@
 #include "workflow/build_memo.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 
 #include "core/digest.h"
+#include "core/file_stamp.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "gate/report_json.h"
@@ -29,14 +28,6 @@ Json ObjectOf(const std::map<std::string, std::string>& answers) {
   Json json = Json::Object();
   for (const auto& [path, answer] : answers) json.Add(path, answer);
   return json;
-}
-
-/// Changes when the file is written or replaced, or when a folder gains or loses a name.
-std::string StampOf(const Path& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return "absent\n";
-  return fmt::format("{} {} {}.{}\n", status.st_ino, status.st_size, status.st_ctim.tv_sec,
-                     status.st_ctim.tv_nsec);
 }
 
 std::string KeyOf(const BuildRequest& request) {

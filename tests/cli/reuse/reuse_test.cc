@@ -90,6 +90,7 @@ TEST_CASE("AlteredOrSwappedInflatedArchiveNeverReachesAnImage") {
   REQUIRE(inflated.size() == 2);
   const auto rebuilt = [&] {
     world.Run({"image", "rm", image});
+    world.Run({"image", "gc"});
     return world.Build();
   };
   // Each writing has a fresh nonce, so equal bytes mean that the file was used.
