@@ -13,19 +13,21 @@
 namespace tidegate {
 
 /// A hash table from text to small numbers, several for one key. It stores no keys and allocates
-/// twice in all, so it is made many times faster than a std::unordered_multimap, which matters
+/// thrice in all, so it is made many times faster than a std::unordered_multimap, which matters
 /// to a process that judges one name and exits.
 class KeyTable {
  public:
   /// Holds numbers below `limit`, each at most once.
-  explicit KeyTable(std::size_t limit = 0) : first_(std::bit_ceil(limit), kNone), links_(limit) {}
+  explicit KeyTable(std::size_t limit = 0)
+      : first_(std::bit_ceil(limit), kNone), marks_(first_.size()), links_(limit) {}
 
   static std::uint32_t Hash(std::string_view key) {
     return static_cast<std::uint32_t>(std::hash<std::string_view>()(key));
   }
 
   void Add(std::uint32_t hash, std::uint32_t number) {
-    std::uint32_t& first = first_[hash & (first_.size() - 1)];
+    marks_[BucketOf(hash)] |= MarkOf(hash);
+    std::uint32_t& first = first_[BucketOf(hash)];
     links_[number] = {hash, first};
     first = number;
   }
@@ -33,7 +35,8 @@ class KeyTable {
   /// Visits the numbers that were added with `hash`. The caller compares the keys.
   template <typename Visit>
   void ForEach(std::uint32_t hash, Visit visit) const {
-    for (auto at = first_[hash & (first_.size() - 1)]; at != kNone; at = links_[at].next) {
+    if ((marks_[BucketOf(hash)] & MarkOf(hash)) == 0) return;
+    for (auto at = first_[BucketOf(hash)]; at != kNone; at = links_[at].next) {
       if (links_[at].hash == hash) visit(at);
     }
   }
@@ -46,7 +49,15 @@ class KeyTable {
     std::uint32_t next;
   };
 
+  std::size_t BucketOf(std::uint32_t hash) const { return hash & (first_.size() - 1); }
+  static std::uint16_t MarkOf(std::uint32_t hash) {
+    return static_cast<std::uint16_t>(1U << (hash >> 28));
+  }
+
   std::vector<std::uint32_t> first_;
+  /// For each bucket, the marks of its hashes. Nearly all keys that are asked for are absent, and
+  /// these tell so without following a link.
+  std::vector<std::uint16_t> marks_;
   std::vector<Link> links_;
 };
 
