@@ -35,6 +35,9 @@ Result<Repeatability> RepeatabilityOf(ProjectWork& work) {
     if (!run) repeatability.obstacle = "a script's result was not kept";
     if (run && run->blob) repeatability.script_results.push_back(run->blob->Hex());
   }
+  // The scripts of extra Debian packages had a part in it.
+  if (!work.settings.system_packages.empty())
+    repeatability.script_results.push_back(TRY(work.toolchain().RuntimeLayer()).digest.Hex());
   if (work.toolchain().has_read_own_source()) repeatability.obstacle = kFromOwnSource;
   return repeatability;
 }

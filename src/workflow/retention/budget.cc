@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include <algorithm>
@@ -24,7 +25,7 @@ namespace {
 /// What the last walk of the home found. The filesystem's free space then tells, in one call, by
 /// how much the home can have grown, whichever process wrote to it.
 struct Measurement {
-  static Path FileIn(const Store& store) { return store.home() / "measured.json"; }
+  static Path FileIn(const Store& store) { return store.home() / "tidegate-size.json"; }
 
   static Measurement Last(const Store& store) {
     const Result<std::string> text = ReadFile(FileIn(store), limits::kMiB);
@@ -41,7 +42,10 @@ struct Measurement {
                                     {"free_bytes", free_bytes},
                                     {"settings", settings},
                                     {"has_warned", has_warned}});
-    return WriteCacheFile(FileIn(store), json.Compact(), store.staging());
+    AtomicFile file = TRY(AtomicFile::Create(store.staging()));
+    fchmod(file.fd(), 0600);
+    TRY(file.Write(json.Compact()));
+    return file.Commit(FileIn(store), Durability::kCache);
   }
 
   Timestamp at = 0;

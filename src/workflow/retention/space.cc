@@ -5,10 +5,12 @@
 #include <set>
 #include <utility>
 
+#include "core/debian/traits.h"
 #include "core/integrity.h"
 #include "core/json_reader.h"
 #include "core/text.h"
 #include "core/version.h"
+#include "pipeline/layers.h"
 #include "store/database.h"
 #include "workflow/run/workspace.h"
 
@@ -121,22 +123,47 @@ class SpaceReckoner {
     return has_results ? "" : "its scripts' results are gone";
   }
 
-  /// All that it holds but its manifest, its config and, as a rule, its runtime. Nothing if its
-  /// manifest cannot be read.
-  std::optional<std::vector<std::string>> LayersToRelease(const ImageState& image) const {
+  /// Whether its runtime can be laid out again from Debian packages that this home keeps. They are
+  /// far smaller than the layer, and most are the same from one update to the next.
+  bool HasRuntimePackages(const ImageState& state) const {
+    const Result<Image> image = LoadImage(store_, state.digest);
+    if (!image) return false;
+    bool has_any = false;
+    for (const auto& [release, text] : image->contents.packages) {
+      if (release.package.ecosystem() != debian::kEcosystem) continue;
+      const std::optional<Integrity> integrity = Integrity::Parse(text);
+      if (!integrity || !Exists(store_.archives().PathOf(integrity->hashes().front())))
+        return false;
+      has_any = true;
+    }
+    return has_any;
+  }
+
+  bool MayReleaseRuntime(const ImageState& image, const std::string& layer) {
+    if (settings_.evict_irreplaceable) return true;
+    if (std::ranges::count(image.repeatability.script_results, layer) > 0) return false;
+    const auto [known, is_new] = replaceable_runtimes_.try_emplace(layer);
+    if (is_new) known->second = HasRuntimePackages(image);
+    if (known->second) irreplaceable_.erase(layer);
+    return known->second;
+  }
+
+  /// All that it holds but its manifest, its config, and a runtime that could not be made again.
+  /// Nothing if its manifest cannot be read.
+  std::optional<std::vector<std::string>> LayersToRelease(const ImageState& image) {
     const Result<std::string> text = store_.blobs().Read(image.digest);
     const Result<JsonDocument> manifest = JsonDocument::Parse(text ? *text : "");
     if (!manifest) return std::nullopt;
     std::vector<std::string> layers;
     for (const JsonView layer : (*manifest)["layers"].Items())
       layers.emplace_back(Cut(layer["digest"].Text(), ":").second);
-    if (!settings_.evict_irreplaceable && !layers.empty()) layers.erase(layers.begin());
+    if (!layers.empty() && !MayReleaseRuntime(image, layers.front())) layers.erase(layers.begin());
     std::vector<std::string> held = image.blobs;
     std::erase_if(held, [&](const auto& hex) { return std::ranges::count(layers, hex) == 0; });
     return held;
   }
 
-  void DecideOn(ImageSpace& image) const {
+  void DecideOn(ImageSpace& image) {
     const ImageState& state = image.state;
     if (state.evicted_at != 0 && !settings_.evict_irreplaceable) return;
     image.kept_because = UseOf(state);
@@ -241,6 +268,7 @@ class SpaceReckoner {
   std::set<std::string> in_workspaces_;
   /// The names of blobs and archives.
   HexSet irreplaceable_;
+  std::map<std::string, bool> replaceable_runtimes_;
   std::map<std::string, BlobUse> blobs_;
   HomeSpace space_;
 };

@@ -16,7 +16,8 @@ Listing ContentsOf(const Path& home) {
   for (const auto& [path, line] : ListTree(home)) {
     const std::string_view top = Cut(path, "/").first;
     if (line.starts_with("file") && !top.starts_with("ledger.sqlite") && top != "archives" &&
-        top != "metadata" && top != "cache.key" && top != "tmp" && top != "set-aside") {
+        top != "metadata" && top != "cache.key" && top != "tmp" && top != "set-aside" &&
+        top != "tidegate-size.json") {
       contents[path] = Words(line).back();
     }
   }

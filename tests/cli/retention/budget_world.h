@@ -35,7 +35,7 @@ inline void LetDaysPass(const World& world) {
       utimensat(AT_FDCWD, entry.path().c_str(), std::array{then, then}.data(), 0);
     }
   }
-  std::filesystem::remove(world.home() / "measured.json");
+  std::filesystem::remove(world.home() / "tidegate-size.json");
 }
 
 /// Sets the budget, runs a command that adds next to nothing, and gives its standard error.

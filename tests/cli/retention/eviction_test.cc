@@ -55,7 +55,7 @@ TEST_CASE("WhatIsInUseStaysAndAnUnmetBudgetIsToldOnce") {
   CHECK(StandingOf(world, recent) == "recently used");
 
   run.Close();
-  const Path measured = world.home() / "measured.json";
+  const Path measured = world.home() / "tidegate-size.json";
   WriteFile(measured, ReplaceAll(Slurp(measured), R"("at":)", R"("at":-)"));
   CHECK_FALSE(Contains(Squeeze(world), "more than its budget"));
   CHECK(StandingOf(world, running) == "evicted");

@@ -45,6 +45,18 @@ TEST_CASE("AnEvictedImageIsBuiltAgainWithItsDigestAndEvidenceWhenAskedFor") {
   CHECK(world.Run({"image", "attestation", image}).out == attestation);
 }
 
+TEST_CASE("ARuntimeGoesWithItsLastImageOnlyIfItsPackagesAreKept") {
+  World world;
+  const std::string image = BuildBulky(world, "a");
+  const Path runtime = world.LayerOf(image, 0);
+  const bool has_packages = GENERATE(true, false);
+  if (!has_packages) std::filesystem::remove_all(world.home() / "archives/sha256");
+  EvictAll(world, image);
+  CHECK(world.Run({"image", "gc"}).status == 0);
+  CHECK(Exists(runtime) != has_packages);
+  CHECK(world.Run({"image", "verify", image}).status == 0);
+}
+
 TEST_CASE("BuildingItsProjectMakesAnEvictedImageWhole") {
   World world;
   const std::string image = BuildBulky(world, "a");
