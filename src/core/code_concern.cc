@@ -18,6 +18,7 @@ Json ToJson(const std::vector<CodeConcern>& concerns) {
       places.Push(Json::Object({{"path", path}, {"line", line}, {"text", text}}));
     json.Push(Json::Object({{"weight", kWeightNames[static_cast<std::size_t>(concern.weight)]},
                             {"deed", concern.deed},
+                            {"doubtful", concern.is_doubtful},
                             {"places", std::move(places)}}));
   }
   return json;
@@ -31,6 +32,7 @@ std::vector<CodeConcern> ConcernsFromJson(JsonView json) {
         name == kWeightNames.end() ? CodeConcern::Weight::kSuspicious
                                    : static_cast<CodeConcern::Weight>(name - kWeightNames.begin()),
         each["deed"].Text()});
+    concern.is_doubtful = each["doubtful"].IsTrue();
     for (const JsonView place : each["places"].Items()) {
       concern.places.push_back({place["path"].Text(),
                                 static_cast<std::uint32_t>(place["line"].Integer().value_or(0)),

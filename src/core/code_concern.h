@@ -36,6 +36,8 @@ struct CodeConcern {
   std::string deed;
   /// The most telling first.
   std::vector<CodePlace> places;
+  /// Whether honest releases of large packages raise the like now and then.
+  bool is_doubtful = false;
 };
 
 Json ToJson(const std::vector<CodeConcern>& concerns);

@@ -40,7 +40,8 @@ void Gate::CheckCode(const Candidate& candidate, const ContentFacts& facts,
         fmt::format("{} {}", release.version, FirstFew(deeds, "; it ")), std::move(next_step)));
     finding.output = Quoted(concerns);
     finding.is_about_code = true;
-    if (rule == Rule::kSuspiciousCode && HasStoodInTheOpen(candidate, now(), 2 * kSettledSeconds))
+    if (rule == Rule::kSuspiciousCode && std::ranges::all_of(concerns, &CodeConcern::is_doubtful) &&
+        HasStoodInTheOpen(candidate, now(), 2 * kSettledSeconds))
       finding = AsWarning(std::move(finding));
   };
   raise(Rule::kCodeSecrets, CodeConcern::Weight::kSecrets,

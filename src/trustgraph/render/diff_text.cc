@@ -89,7 +89,7 @@ DiffRows RowsOf(const std::vector<HashChange>& changes) {
 DiffRows RowsOf(const std::vector<CodeChange>& changes) {
   DiffRows rows;
   for (const CodeChange& change : changes) {
-    for (const auto& [weight, deed, places] : change.concerns) {
+    for (const auto& [weight, deed, places, is_doubtful] : change.concerns) {
       const std::string where =
           places.empty() ? "" : fmt::format(" ({}:{})", places.front().path, places.front().line);
       rows.push_back({change.package.ToString(), deed + where});

@@ -94,6 +94,28 @@ Verdict WeighAlone(const CodeDeed& deed) {
   }
 }
 
+/// Of what an update has gained, this much may well be a new feature, or a fault of reading.
+bool IsDoubtfulGain(const CodeDeed& deed) {
+  if (deed.count > kMostPlacesOfASureLeak) return true;
+  if (WeighAlone(deed) >= Weight::kSuspicious || IsMarked(deed, CodeDeed::kDisguised)) return false;
+  switch (deed.kind) {
+    case Did::kSendsCredentials:
+    case Did::kFetchesAndRuns:
+    case Did::kRunsDecodedCode:
+      return !IsMarked(deed, CodeDeed::kAtLoad);
+    case Did::kContacts:
+    case Did::kMayContact:
+    case Did::kDestroysFiles:
+    case Did::kWritesStartupFile:
+    case Did::kHooks:
+    case Did::kUnread:
+    case Did::kTooIntricate:
+      return true;
+    default:
+      return false;
+  }
+}
+
 class Comparison {
  public:
   Comparison(const CodeFacts& now, const CodeFacts& before, bool is_new_major)
@@ -322,7 +344,7 @@ std::vector<CodeConcern> CompareCode(const CodeFacts& now, const CodeFacts* befo
     concerns.push_back({*weight,
                         (before != nullptr ? "now " : "") +
                             code::Describe(deed, is_new_host ? before_version : ""),
-                        deed.places});
+                        deed.places, !comparison || code::IsDoubtfulGain(deed)});
   }
   std::ranges::stable_sort(concerns, std::greater(), &CodeConcern::weight);
   if (concerns.size() > code::kMostConcerns) concerns.resize(code::kMostConcerns);

@@ -65,19 +65,22 @@ TEST_CASE("AClientsNewMajorVersionMayContactANewHostButNotSendItSecrets") {
   CHECK(world.Rules("build", "kit@1.0.1") == "suspicious-code:review");
 }
 
-TEST_CASE("SuspiciousCodeOnlyWarnsOnceAMuchUsedReleaseHasStoodForMonths") {
+TEST_CASE("ADoubtfulGainOnlyWarnsOnceAMuchUsedReleaseHasStoodForMonths") {
   const auto days_ago = [](std::int64_t days) {
     return FormatTimestamp(Now() - days * kSecondsPerDay);
   };
+  const std::string contacts = kAdds + "exports.ask = () => fetch('https://new.example/');\n";
   PublishingWorld world;
-  for (const auto& [name, code, days] : {std::tuple("ms", kEvaluatesDecoded, 190),
-                                         {"chalk", kEvaluatesDecoded, 170},
+  for (const auto& [name, code, days] : {std::tuple("ms", contacts, 190),
+                                         {"lodash", kEvaluatesDecoded, 190},
+                                         {"chalk", contacts, 170},
                                          {"debug", kSendsEnvironment, 190}}) {
     world.Publish({name, "1.0.0", "", {{"index.js", kAdds}}, "2020-01-01"});
     world.Publish({name, "1.0.1", "", {{"index.js", code}}, days_ago(days)});
   }
   CHECK(world.Rules("build", "ms@1.0.1") == "suspicious-code:warn");
   CHECK(world.Rules("build", "chalk@1.0.1") == "suspicious-code:review");
+  CHECK(world.Rules("build", "lodash@1.0.1") == "suspicious-code:review");
   CHECK(world.Rules("build", "debug@1.0.1") == "code-secrets:deny");
   world.SetPolicy("rules.suspicious-code", R"("deny")");
   CHECK(world.Rules("build", "ms@1.0.1") == "suspicious-code:deny");
