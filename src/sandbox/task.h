@@ -63,7 +63,7 @@ struct TerminalSize {
 
 /// What one sandbox is to do.
 struct Task {
-  /// Open EROFS files, lowest first, from 1 to 6. Borrowed; the sandbox gets read access alone.
+  /// Open EROFS files, lowest first, up to wire::kMostLayers. Borrowed, and only read.
   std::vector<int> layers;
   /// Run in order, up to the first that fails. No process of one step lives into the next.
   std::vector<TaskStep> steps;

@@ -65,16 +65,6 @@ struct WindowSize {
 inline constexpr std::size_t kChunkBytes = 64 << 10;
 inline constexpr std::size_t kTaskBytes = 16 << 20;
 
-/// Every VM has the same disks, so that one snapshot fits every task: the layers, lowest first, and
-/// then the served files.
-inline constexpr std::size_t kLayerDisks = 6;
-inline constexpr std::size_t kServedDisk = kLayerDisks;
-inline constexpr std::size_t kDisks = kServedDisk + 1;
-
-inline std::string DiskSerial(std::size_t index) {
-  return "disk" + std::to_string(index);
-}
-
 template <typename T>
 concept Plain = std::has_unique_object_representations_v<T> && !std::is_pointer_v<T>;
 
