@@ -22,7 +22,14 @@ namespace {
 
 void PrepareProcess() {
   // Many threads fetch, and each would keep the memory of the largest package that it has read.
-  mallopt(M_ARENA_MAX, static_cast<int>(CoreCount()));  // NOLINT(concurrency-mt-unsafe)
+  // NOLINTBEGIN(concurrency-mt-unsafe)
+  mallopt(M_ARENA_MAX, static_cast<int>(CoreCount()));
+  // Memory that is given back costs a page fault to get again, and a build does that by the
+  // thousand.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  mallopt(M_TOP_PAD, 4 << 20);
+  // NOLINTEND(concurrency-mt-unsafe)
   // A closed pipe or a full quota should be an error that we can explain, not a silent death.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);

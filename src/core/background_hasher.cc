@@ -8,6 +8,10 @@ namespace tidegate {
 
 void BackgroundHasher::Update(std::string_view content) {
   constexpr std::size_t kBatchBytes = 2 * limits::kMiB;
+  // Handing over costs a copy, and small blobs are written several at a time anyway.
+  constexpr std::uint64_t kHashedInPlaceBytes = 24 * limits::kMiB;
+  size_bytes_ += content.size();
+  if (size_bytes_ <= kHashedInPlaceBytes) return hasher_.Update(content);
   while (filling_.size() + content.size() >= kBatchBytes) {
     const std::size_t room = kBatchBytes - filling_.size();
     filling_ += content.substr(0, room);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstdint>
 #include <deque>
 #include <future>
 #include <mutex>
@@ -29,6 +30,7 @@ class BackgroundHasher {
   void Close();
 
   Hasher hasher_;
+  std::uint64_t size_bytes_ = 0;
   std::string filling_;
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -9,6 +9,21 @@
 #include "core/limits.h"
 
 namespace tidegate {
+namespace {
+
+Status ReadFileAt(int fd, std::uint64_t offset, std::span<char> buffer) {
+  while (!buffer.empty()) {
+    const ssize_t size =
+        TEMP_FAILURE_RETRY(pread(fd, buffer.data(), buffer.size(), static_cast<off_t>(offset)));
+    if (size < 0) return Error::FromErrno("read a file");
+    if (size == 0) return Error(Code::kSystem, "a file shrank while it was being read");
+    buffer = buffer.subspan(size);
+    offset += size;
+  }
+  return Ok{};
+}
+
+}  // namespace
 
 Content::Content(std::string bytes) : size_(bytes.size()) {
   source_ = std::make_shared<const std::string>(std::move(bytes));
@@ -49,16 +64,7 @@ Status Content::ReadAt(std::uint64_t offset, std::span<char> buffer) const {
     return Ok{};
   }
   if (const DeferredBytes* bytes = deferred()) return bytes->ReadAt(offset, buffer);
-  const int fd = std::get<1>(source_)->get();
-  while (!buffer.empty()) {
-    const ssize_t size =
-        TEMP_FAILURE_RETRY(pread(fd, buffer.data(), buffer.size(), static_cast<off_t>(offset)));
-    if (size < 0) return Error::FromErrno("read a file");
-    if (size == 0) return Error(Code::kSystem, "a file shrank while it was being read");
-    buffer = buffer.subspan(size);
-    offset += size;
-  }
-  return Ok{};
+  return ReadFileAt(std::get<1>(source_)->get(), offset, buffer);
 }
 
 Result<std::string> Content::ReadAll() const {
@@ -85,8 +91,13 @@ SharedBytes::SharedBytes(std::string bytes) {
 
 Result<SharedBytes> SharedBytes::Map(int fd) {
   const std::size_t size_bytes = TRY(FileSize(fd));
+  // Unmapping interrupts every core, which costs more than copying a small file.
+  if (size_bytes <= limits::kMiB / 8) {
+    std::string text(size_bytes, '\0');
+    TRY(ReadFileAt(fd, 0, text));
+    return SharedBytes(std::move(text));
+  }
   SharedBytes bytes;
-  if (size_bytes == 0) return bytes;
   void* address = mmap(nullptr, size_bytes, PROT_READ, MAP_PRIVATE, fd, 0);
   if (address == MAP_FAILED) return Error::FromErrno("map a file");
   bytes.owner_.reset(address, [size_bytes](void* start) { munmap(start, size_bytes); });

@@ -103,7 +103,7 @@ Content BodyOf(const Inode& inode, const Layout& layout) {
 /// Gathers pieces at rising offsets into large writes, with zeros between them.
 class Output {
  public:
-  explicit Output(const Sink& sink) : sink_(sink), buffer_(2 * limits::kMiB, '\0') {}
+  explicit Output(const Sink& sink) : sink_(sink), buffer_(limits::kMiB / 2, '\0') {}
 
   Status WriteAt(std::uint64_t offset, std::string_view bytes) {
     TRY(SkipTo(offset));

@@ -5,6 +5,7 @@
 #include "core/deferred_bytes.h"
 #include "core/file_stamp.h"
 #include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "pipeline/context.h"
 
 namespace tidegate {
@@ -49,8 +50,8 @@ Result<std::optional<Blob>> FindStored(const Store& store, PendingLayer& layer) 
 Result<std::optional<Blob>> WriteMissing(const Store& store, const AdmittedSet& admitted,
                                          PendingLayer& layer) {
   const std::vector<const DeferredBytes*>& sources = layer.sources.all;
-  ParallelFor(sources.size(), kFetchThreads / 2,
-              [&](std::size_t i) { std::ignore = sources[i]->Get(); });
+  ParallelFetch(sources.size(), kFetchThreads / 2,
+                [&](std::size_t i) { std::ignore = sources[i]->Get(); });
   for (const DeferredBytes* source : sources) {
     if (!source->Get()) layer.unopened.emplace(source->release().value(), source->Get().error());
   }

@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "core/timestamp.h"
 #include "registry-mirror/curl_library.h"
@@ -114,6 +115,7 @@ Exchange HttpClient::Attempt(const Upstream& upstream, const HttpRequest& reques
 
 Result<HttpResponse> HttpClient::SendWithRetries(const Upstream& upstream,
                                                  const HttpRequest& request) {
+  NoteWaiting();
   const std::string authorization = TRY(AuthorizationFor(upstream, request.url));
   TRY(CheckStillAnswering(request.url.origin()).Hint(kRetryHint));
   for (std::int64_t attempt = 0;; ++attempt) {

@@ -46,10 +46,11 @@ Result<Blob> BlobStore::Write(const std::function<Status(const Sink&)>& produce)
   BackgroundSync sync(file.fd());
   std::uint64_t size_bytes = 0;
   TRY(produce([&](std::string_view piece) -> Status {
+    constexpr std::uint64_t kSyncedBytes = 4 * limits::kMiB;
     size_bytes += piece.size();
     hasher.Update(piece);
     TRY(file.Write(piece));
-    return piece.size() >= limits::kMiB ? sync.Nudge() : Ok{};
+    return size_bytes % kSyncedBytes < piece.size() ? sync.Nudge() : Ok{};
   }));
   TRY(sync.Wait());
   Blob blob{Digest(hasher.Finish()), size_bytes};

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "core/timestamp.h"
 #include "ecosystems/plugin.h"
@@ -77,7 +77,7 @@ std::set<Release> FindWithdrawn(Context& context, const std::set<Release>& relea
   std::vector<Error> failures;
   std::set<Release> withdrawn;
   StepCounter counter(context.progress, "Asking for removed releases", asked.size());
-  ParallelFor(asked.size(), kFetchThreads, [&](std::size_t i) {
+  ParallelFetch(asked.size(), kFetchThreads, [&](std::size_t i) {
     const auto& [package, wanted] = asked[i];
     counter.Tick();
     if (const std::scoped_lock lock(mutex); failures.size() >= kMostFailures) return;

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/limits.h"
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "ecosystems/plugin.h"
 #include "pipeline/load_standing.h"
@@ -168,7 +168,7 @@ class CodeRound {
     if (unread.empty()) return;
     std::vector<Reading> readings(unread.size());
     StepCounter counter(context_.progress, "Reading code", unread.size());
-    ParallelFor(unread.size(), kFetchThreads, [&](std::size_t i) {
+    ParallelFetch(unread.size(), kFetchThreads, [&](std::size_t i) {
       readings[i] = Read(*unread[i]);
       counter.Tick();
     });

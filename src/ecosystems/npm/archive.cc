@@ -8,6 +8,7 @@
 #include "core/npm/install_path.h"
 #include "core/npm/traits.h"
 #include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "ecosystems/npm/registry.h"
 #include "pipeline/code_reading.h"
@@ -253,8 +254,8 @@ std::vector<ArchiveManifests> ReadArchiveManifests(Context& context,
                                                    const std::vector<ArchiveToRead>& archives,
                                                    Report& report) {
   std::vector<Result<ArchiveManifests>> results(archives.size(), ArchiveManifests());
-  ParallelFor(archives.size(), kFetchThreads,
-              [&](std::size_t i) { results[i] = ReadManifestsOf(context, archives[i]); });
+  ParallelFetch(archives.size(), kFetchThreads,
+                [&](std::size_t i) { results[i] = ReadManifestsOf(context, archives[i]); });
   std::vector<ArchiveManifests> manifests(archives.size());
   for (std::size_t i = 0; i < archives.size(); ++i) {
     if (results[i]) {

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "core/npm/install_path.h"
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/tree_path.h"
 #include "ecosystems/npm/archive.h"
 #include "ecosystems/npm/entry_check.h"
@@ -180,7 +180,7 @@ Installation FetchAndLayOut(Context& context, const LockTree& tree, const Checke
   ArchiveIndexes indexes(context);
   std::vector<std::optional<Result<Fetched>>> results(checked.admitted.size());
   StepCounter counter(context.progress, "Fetching and verifying", results.size());
-  ParallelFor(results.size(), kFetchThreads, [&](std::size_t i) {
+  ParallelFetch(results.size(), kFetchThreads, [&](std::size_t i) {
     results[i] = Fetch(context, checked.admitted[i], patches, indexes);
     counter.Tick();
   });

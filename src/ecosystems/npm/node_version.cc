@@ -7,7 +7,7 @@
 #include "core/limits.h"
 #include "core/npm/semver.h"
 #include "core/npm/traits.h"
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "core/text_file.h"
 #include "ecosystems/npm/manager_choice.h"
@@ -147,7 +147,7 @@ Status ChooseNode(ProjectWork& work, const ProjectFiles& files, const LockTree& 
   if (!work.runtime.IsFree(kNode)) return Ok{};
   std::vector<const Manifest*> packages = InstalledFrom(work, tree);
   std::vector<Manifest> published(tree.format == LockFormat::kPackageLock ? 0 : packages.size());
-  ParallelFor(published.size(), kFetchThreads, [&](std::size_t i) {
+  ParallelFetch(published.size(), kFetchThreads, [&](std::size_t i) {
     published[i] = PublishedManifest(work.context, *packages[i]);
     packages[i] = &published[i];
   });

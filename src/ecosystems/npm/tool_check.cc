@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/npm/install_path.h"
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "ecosystems/npm/archive.h"
@@ -227,8 +227,9 @@ class ToolChecker {
     const std::size_t seen_before = seen_.size();
     std::vector<Unseen> unseen = TakeUnseen();
     if (unseen.empty()) return seen_.size() > seen_before;
-    ParallelFor(unseen.size(), kFetchThreads,
-                [&](std::size_t i) { unseen[i].known = LookUpRelease(context_, unseen[i].name); });
+    ParallelFetch(unseen.size(), kFetchThreads, [&](std::size_t i) {
+      unseen[i].known = LookUpRelease(context_, unseen[i].name);
+    });
     const PathSet elsewhere_by_lockfile = OnlyForOtherPlatforms();
     for (const Unseen& each : unseen) {
       if (!*each.known) continue;

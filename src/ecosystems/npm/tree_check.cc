@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "core/npm/install_path.h"
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "ecosystems/npm/edge_check.h"
 #include "ecosystems/npm/entry_check.h"
@@ -133,7 +133,7 @@ class TreeChecker {
     const std::size_t unknown = std::ranges::count_if(releases, [&](const Release& release) {
       return !context_.Kept<Choices>().releases.Find(release);
     });
-    ParallelFor(releases.size(), std::min(unknown, kFetchThreads), [&](std::size_t i) {
+    ParallelFetch(releases.size(), std::min(unknown, kFetchThreads), [&](std::size_t i) {
       answers[i] = LookUpRelease(context_, *wanted_.at(releases[i]).name);
       counter.Tick();
     });

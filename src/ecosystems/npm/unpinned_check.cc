@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/limits.h"
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "ecosystems/npm/entry_check.h"
 #include "ecosystems/npm/registry.h"
 #include "ecosystems/npm/specs.h"
@@ -33,7 +33,7 @@ class UnpinnedChecker {
                                 .Hint(fmt::format("run `{}`", UpdateCommand(tree_.format))));
       }
       std::vector<Wanted> level = std::exchange(pending_, {});
-      ParallelFor(level.size(), kFetchThreads, [&](std::size_t i) {
+      ParallelFetch(level.size(), kFetchThreads, [&](std::size_t i) {
         level[i].chosen =
             ChooseRelease(context_, level[i].name, level[i].spec.versions, options_.target,
                           Freshness::kRecent, {.sees_refused = true});

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/pypi/wheel_tags.h"
 #include "ecosystems/pypi/archive.h"
 #include "ecosystems/pypi/first_use.h"
@@ -167,9 +167,9 @@ std::optional<ServedProject> ServeProject(MirrorRequest& request, const PackageI
   if (!releases) return request.Fail(package, releases.error());
 
   std::vector<JudgedRelease> judged(releases->size());
-  ParallelFor(judged.size(), NeedsLicenses(context.policy) ? kFetchThreads : 1, [&](std::size_t i) {
-    judged[i] = JudgeFiles(context, *name, *releases, (*releases)[i]);
-  });
+  ParallelFetch(
+      judged.size(), NeedsLicenses(context.policy) ? kFetchThreads : 1,
+      [&](std::size_t i) { judged[i] = JudgeFiles(context, *name, *releases, (*releases)[i]); });
 
   ServedProject served;
   std::optional<Candidate> newest;

@@ -4,7 +4,7 @@
 
 #include "core/atomic_file.h"
 #include "core/limits.h"
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "core/tree_path.h"
@@ -215,7 +215,7 @@ class NeedsReader {
       if (tried_.emplace(id, admitted_of(package) == nullptr).second) readable.push_back(&package);
     }
     StepCounter counter(work_.context.progress, "Reading Python metadata", readable.size());
-    ParallelFor(readable.size(), kFetchThreads, [&](std::size_t i) {
+    ParallelFetch(readable.size(), kFetchThreads, [&](std::size_t i) {
       ReadNeeds(work_, readable[i]->indexed, admitted_of(*readable[i]));
       counter.Tick();
     });

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/limits.h"
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/pypi/traits.h"
 #include "core/toml.h"
 #include "ecosystems/pypi/archive.h"
@@ -206,7 +206,7 @@ class Part : public ProjectPart {
     }
     std::mutex mutex;
     StepCounter counter(work.context.progress, "Reading Python packages", admitted.size());
-    ParallelFor(admitted.size(), kFetchThreads, [&](std::size_t i) {
+    ParallelFetch(admitted.size(), kFetchThreads, [&](std::size_t i) {
       const Result<std::vector<Finding>> findings = Read(*admitted[i]);
       counter.Tick();
       const std::scoped_lock lock(mutex);

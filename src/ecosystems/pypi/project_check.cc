@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/pypi/traits.h"
 #include "core/text.h"
 #include "ecosystems/pypi/needs.h"
@@ -41,7 +41,7 @@ PackageSet LookUpPins(Work& work, const Pins& pins) {
   std::vector<std::optional<IndexedRelease>> found(wanted.size());
   std::vector<std::vector<Finding>> findings(wanted.size());
   StepCounter counter(work.context.progress, "Checking Python releases", wanted.size());
-  ParallelFor(wanted.size(), kFetchThreads, [&](std::size_t i) {
+  ParallelFetch(wanted.size(), kFetchThreads, [&](std::size_t i) {
     const auto& [package, pin] = *wanted[i];
     // Whether anything vouches for it is for the index to say, and only matters if it is there.
     const Judged<ClearedName> name = admission.Clear({package, pin.version}, true);

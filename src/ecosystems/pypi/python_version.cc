@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/pypi/traits.h"
 #include "ecosystems/pypi/catalog.h"
 #include "ecosystems/pypi/project_check.h"
@@ -123,7 +123,7 @@ class PythonTrials {
     const auto bounded = BoundedPackages(Load(version)->value(), target);
     const std::vector<std::pair<PackageId, SpecifierSet>> packages(bounded.begin(), bounded.end());
     std::vector<Misfit> misfits(packages.size());
-    ParallelFor(packages.size(), kFetchThreads, [&](std::size_t i) {
+    ParallelFetch(packages.size(), kFetchThreads, [&](std::size_t i) {
       const auto& [package, specifier] = packages[i];
       if (const Result<Releases>& listing = catalog_.List(package))
         misfits[i] = ObjectionOf(package, specifier, *listing, chooser, target);

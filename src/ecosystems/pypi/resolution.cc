@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "ecosystems/pypi/file_choice.h"
 #include "ecosystems/pypi/needs.h"
@@ -59,8 +59,8 @@ Problem ProblemOf(const Work& work, const Roots& roots, const std::vector<Requir
 Problem WithoutUnobtainable(Work& work, Problem problem) {
   const std::vector<Requirement> asked = std::exchange(problem.requirements, {});
   std::vector<std::vector<Finding>> reasons(asked.size());
-  ParallelFor(asked.size(), kFetchThreads,
-              [&](std::size_t i) { reasons[i] = WhyUnobtainable(work, asked[i]); });
+  ParallelFetch(asked.size(), kFetchThreads,
+                [&](std::size_t i) { reasons[i] = WhyUnobtainable(work, asked[i]); });
   for (std::size_t i = 0; i < asked.size(); ++i) {
     if (reasons[i].empty()) {
       problem.requirements.push_back(asked[i]);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "core/tree_path.h"
 #include "ecosystems/pypi/archive.h"
@@ -164,7 +164,7 @@ class ToolChecker {
 
   void Run(const std::vector<LockedPackage>& locked) && {
     for (const LockedPackage& package : locked) Add(package);
-    ParallelFor(entries_.size(), kFetchThreads, [&](std::size_t i) { LookUp(entries_[i]); });
+    ParallelFetch(entries_.size(), kFetchThreads, [&](std::size_t i) { LookUp(entries_[i]); });
     for (const auto& [id, package] : set_) {
       if (!Blocks(work_.report.VerdictOf(package.indexed.release()))) Vouch(id, package.needs);
     }
@@ -173,7 +173,7 @@ class ToolChecker {
     for (Entry& entry : entries_) {
       if (entry.indexed) entry.findings = Ask(entry).findings;
     }
-    ParallelFor(entries_.size(), kFetchThreads, [&](std::size_t i) { CheckFiles(entries_[i]); });
+    ParallelFetch(entries_.size(), kFetchThreads, [&](std::size_t i) { CheckFiles(entries_[i]); });
 
     std::vector<std::string> blocked;
     for (const Entry& entry : entries_) {
@@ -277,7 +277,7 @@ class ToolChecker {
       if (admitted && !entry.indexed->pins.empty()) readable.emplace_back(&entry, *admitted);
     }
     if (!is_any_unfamiliar) return false;
-    ParallelFor(readable.size(), kFetchThreads, [&](std::size_t i) {
+    ParallelFetch(readable.size(), kFetchThreads, [&](std::size_t i) {
       ReadNeeds(work_, *readable[i].first->indexed, &readable[i].second);
     });
     for (const auto& [entry, admitted] : readable) {

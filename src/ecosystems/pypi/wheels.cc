@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "ecosystems/pypi/archive.h"
 #include "ecosystems/pypi/needs.h"
@@ -47,7 +47,7 @@ UnpackedSet OpenWheels(Work& work, const PackageSet& set) {
   std::vector<std::optional<Result<OpenedFile>>> results(wanted.size());
   StepCounter counter(work.context.progress, "Fetching and verifying wheels", wanted.size());
   ArchiveIndexes indexes(work.context);
-  ParallelFor(wanted.size(), kFetchThreads, [&](std::size_t i) {
+  ParallelFetch(wanted.size(), kFetchThreads, [&](std::size_t i) {
     results[i] = OpenWheel(work, *wanted[i], indexes);
     counter.Tick();
   });
@@ -123,7 +123,7 @@ std::vector<AdmittedArchive> AdmitWheels(Work& work, const PackageSet& set,
   // Describing one may fetch the release before it.
   const std::vector<const Package*> packages = InOrder(set);
   std::vector<Result<ContentFacts>> described(packages.size(), ContentFacts());
-  ParallelFor(packages.size(), kFetchThreads, [&](std::size_t i) {
+  ParallelFetch(packages.size(), kFetchThreads, [&](std::size_t i) {
     const std::string& name = packages[i]->indexed.release().package.name();
     described[i] = DescribeWheel(work, *packages[i], contents.wheels.at(name).holds);
   });

@@ -6,6 +6,7 @@
 #include "core/conda/traits.h"
 #include "core/limits.h"
 #include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "imagebuild/conda/prefix.h"
 #include "verifier/conda/package_archive.h"
@@ -195,7 +196,7 @@ Status Channel::AddFiles(const PinnedInterpreter& pinned, FileTree& root) const 
   StepCounter counter(context_.progress,
                       fmt::format("Fetching {} {}", interpreter.title, pinned.version()),
                       outcomes.size());
-  ParallelFor(outcomes.size(), kFetchThreads, [&](std::size_t i) {
+  ParallelFetch(outcomes.size(), kFetchThreads, [&](std::size_t i) {
     const PackageRecord& record = pinned.records[i];
     outcomes[i] = unpack(pinned.admitted.at(i), record).While(Subject(record.release).ToString());
     counter.Tick();

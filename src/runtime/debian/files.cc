@@ -4,7 +4,7 @@
 #include <atomic>
 #include <numeric>
 
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/target.h"
 #include "core/text.h"
 #include "imagebuild/debian/runtime_tree.h"
@@ -37,7 +37,7 @@ Result<std::vector<DebArchive>> FetchAll(Context& context, const PinnedRuntime& 
   StepCounter counter(context.progress, "Fetching the Debian runtime", packages.size());
   std::vector<std::optional<Result<DebArchive>>> outcomes(packages.size());
   std::atomic<bool> has_failed = false;
-  ParallelFor(packages.size(), kFetchThreads, [&](std::size_t turn) {
+  ParallelFetch(packages.size(), kFetchThreads, [&](std::size_t turn) {
     if (!has_failed) {
       const std::size_t i = order[turn];
       outcomes[i] = debian::FetchPackage(context, runtime.admitted.at(i), packages[i], spool);

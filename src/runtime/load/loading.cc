@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "runtime/load/sifting.h"
 
@@ -97,8 +97,8 @@ class LoadSession {
 
   Status Observe(const std::vector<Release>& releases) {
     std::vector<Result<Prepared>> prepared(releases.size(), Prepared());
-    ParallelFor(releases.size(), kFetchThreads,
-                [&](std::size_t i) { prepared[i] = Prepare(releases[i]); });
+    ParallelFetch(releases.size(), kFetchThreads,
+                  [&](std::size_t i) { prepared[i] = Prepare(releases[i]); });
     std::vector<Release> with_code;
     for (std::size_t i = 0; i < releases.size(); ++i) {
       prepared_[releases[i]] = TRY(std::move(prepared[i]));

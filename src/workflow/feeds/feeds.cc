@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "core/digest.h"
-#include "core/parallel.h"
+#include "core/parallel_fetch.h"
 #include "core/text.h"
 #include "gate/feeds/feed_reader.h"
 #include "gate/feeds/osv_record.h"
@@ -114,7 +114,7 @@ Status AddRecords(Context& context, const FeedSource& source, const std::vector<
   Status added = Ok{};
   std::atomic<bool> has_failed = false;
   StepCounter counter(context.progress, "Refreshing the feed " + source.name, ids.size());
-  ParallelFor(ids.size(), kFetchThreads, [&](std::size_t i) {
+  ParallelFetch(ids.size(), kFetchThreads, [&](std::size_t i) {
     counter.Tick();
     if (has_failed) return;
     const std::string name = ids[i] + ".json";
