@@ -194,6 +194,14 @@ class BehaviourJudge {
            });
   }
 
+  /// For a scoped package gyp makes a folder for its stray makefiles. Any other file in there is
+  /// judged by itself.
+  bool IsGypsFolder(const std::string& path) const {
+    const auto below = seen_.writes_tried.lower_bound(path + "/");
+    return path.ends_with("/node-addon-api") && below != seen_.writes_tried.end() &&
+           IsWithin(*below, path) && ClassifyWrite(*below) == WrittenPlace::kScratch;
+  }
+
   void CheckWrites() {
     Facts tampered;
     Facts discarded(run_.dropped_places.begin(), run_.dropped_places.end());
@@ -208,6 +216,7 @@ class BehaviourJudge {
       if ((place == WrittenPlace::kProject || is_in_home) && IsMissed(path))
         discarded.insert(is_in_home ? ReplaceAll(path, "/home/sandbox", "~") : path);
     }
+    std::erase_if(tampered, [&](const std::string& path) { return IsGypsFolder(path); });
     Raise(Rule::kScriptTamper, "tried to change what is not its own", tampered, kUnlessItsPurpose);
     Raise(Rule::kDroppedEntry, "wrote outside its folder, which is not kept", discarded,
           "if the package needs those files, the policy can keep them: see [[scripts.grant]]");

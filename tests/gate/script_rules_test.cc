@@ -20,6 +20,16 @@ TEST_CASE("EvidenceWithAGapIsNeverAnAllow") {
   CHECK(WorstOf(Judged({.gap = "too many events"})) == Verdict::kError);
 }
 
+TEST_CASE("GypsStrayMakefilesAndTheirFolderAreNoTampering") {
+  const std::string folder = "/app/node_modules/@scope/node-addon-api";
+  Behaviour gyp{.changed_elsewhere = {folder},
+                .writes_tried = {folder, folder + "/node_api.Makefile", folder + "/a.target.mk"}};
+  CHECK(Judged(gyp).empty());
+  gyp.writes_tried.insert(folder + "/index.js");
+  CHECK(WorstOf(Judged(gyp)) == Verdict::kDeny);
+  CHECK(WorstOf(Judged({.writes_tried = {folder}})) == Verdict::kDeny);
+}
+
 TEST_CASE("ReadingSettingsIsAWarningUntilATokenTurnsUp") {
   CHECK(WorstOf(Judged({.settings_read = {"/home/sandbox/.npmrc"}})) == Verdict::kWarn);
   CHECK(WorstOf(Judged({.settings_read = {"/home/sandbox/.npmrc"},
