@@ -265,6 +265,13 @@ Status Venv::Link(std::string_view name, std::string_view version,
 }
 
 Status Venv::CheckJointStartupCode() const {
+  // Only a path file makes one wheel's files matter to another's.
+  const auto has_path_file = [](const auto& package) {
+    return !package.second.is_linked &&
+           std::ranges::any_of(package.second.files,
+                               [](const WheelFile& file) { return file.path.ends_with(".pth"); });
+  };
+  if (std::ranges::none_of(packages_, has_path_file)) return Ok{};
   std::vector<WheelFile> files;
   std::set<StartupCode> shown;
   for (const auto& [id, package] : packages_) {
