@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "cli/commands.h"
 #include "cli/invocation.h"
@@ -18,25 +19,25 @@ std::string DescribeImageSpace(const HomeSpace& space, Json& json) {
   Json images = Json::Array();
   TextRows rows = {{"IMAGE", "TAGS", "LAST USED", "SIZE", "SHARED", "OWN", "KEPT"}};
   std::size_t evicted = 0;
-  for (auto image = space.images.rbegin(); image != space.images.rend(); ++image) {
-    const ImageState& state = image->state;
-    const std::uint64_t shared_bytes = image->size_bytes - image->own_bytes;
+  for (const ImageSpace& image : std::views::reverse(space.images)) {
+    const ImageState& state = image.state;
+    const std::uint64_t shared_bytes = image.size_bytes - image.own_bytes;
     images.Push(Json::Object({{"image", state.digest.ToString()},
                               {"tags", state.tags},
                               {"used_at", FormatTimestamp(state.used_at)},
                               {"evicted", state.evicted_at != 0},
-                              {"size_bytes", image->size_bytes},
+                              {"size_bytes", image.size_bytes},
                               {"shared_bytes", shared_bytes},
-                              {"own_bytes", image->own_bytes},
-                              {"kept_because", NullIfEmpty(image->kept_because)}}));
+                              {"own_bytes", image.own_bytes},
+                              {"kept_because", NullIfEmpty(image.kept_because)}}));
     if (state.evicted_at != 0) {
       ++evicted;
       continue;
     }
     rows.push_back({state.digest.ToString().substr(0, 19), Join(state.tags, ","),
-                    FormatTimestamp(state.used_at), HumanSize(image->size_bytes),
-                    HumanSize(shared_bytes), HumanSize(image->own_bytes),
-                    image->kept_because.empty() ? "no, it may go" : image->kept_because});
+                    FormatTimestamp(state.used_at), HumanSize(image.size_bytes),
+                    HumanSize(shared_bytes), HumanSize(image.own_bytes),
+                    image.kept_because.empty() ? "no, it may go" : image.kept_because});
   }
   json.Add("images", std::move(images));
   std::string text = rows.size() > 1 ? "\n" + Table(rows) : "";

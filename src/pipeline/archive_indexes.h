@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pipeline/context.h"
@@ -45,7 +46,8 @@ class ArchiveIndexes {
 
  private:
   struct Tools {
-    explicit Tools(const Context& its_context) : context(its_context), inflater(context.store) {}
+    explicit Tools(Context its_context)
+        : context(std::move(its_context)), inflater(context.store) {}
 
     Context context;
     Inflater inflater;

@@ -344,9 +344,7 @@ std::optional<Packument::Entry> Packument::Find(std::string_view version) const 
   // New releases, the ones most asked for, come last.
   const std::string start = std::string(version) + '\t';
   for (std::string_view earlier = index_; !earlier.empty();) {
-    const void* const line_break = memrchr(earlier.data(), '\n', earlier.size() - 1);
-    earlier = {earlier.data(),
-               line_break != nullptr ? static_cast<const char*>(line_break) + 1 : earlier.data()};
+    earlier = earlier.substr(0, earlier.substr(0, earlier.size() - 1).rfind('\n') + 1);
     std::string_view rest = index_.substr(earlier.size());
     if (!rest.starts_with(start)) continue;
     const Entry entry = TakeEntry(rest, records_);

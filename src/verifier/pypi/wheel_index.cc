@@ -39,9 +39,10 @@ Result<Wheel> Wheel::FromIndex(const Release& release, ArchiveIndex index, JsonV
   wheel.metadata_ = notes["metadata"].Text();
   wheel.dist_info_ = notes["dist_info"].Text();
   wheel.executables_ = facts.executables;
-  for (const auto& [command, target] : notes["commands"].Members())
+  for (const auto& [command, target] : notes["commands"].Members()) {
     wheel.entry_points_[std::string(command)] = {target["module"].Text(),
                                                  target["function"].Text()};
+  }
   for (const JsonView file : notes["startup"].Items())
     wheel.startup_files_.push_back({file["path"].Text(), file["code"].Text()});
   std::string_view hashes = notes["hashes"].String().value_or("");

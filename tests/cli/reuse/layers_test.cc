@@ -12,7 +12,8 @@ namespace tidegate::test {
 namespace {
 
 std::string LargeText(char filler) {
-  return std::string(5'000'000, filler);
+  std::string text(5'000'000, filler);
+  return text;
 }
 
 /// The files of all layers but the runtime's.
@@ -95,7 +96,8 @@ TEST_CASE("LayersTogetherHoldWhatNpmInstalls") {
   world.RunNpm(world.project(), {"ci"});
   std::filesystem::remove(world.project() / "node_modules/.package-lock.json");
   CHECK(Differences(ListTree(world.project() / "node_modules"),
-                    ListTree(UnpackLayers(world, image) / "app/node_modules")) == "");
+                    ListTree(UnpackLayers(world, image) / "app/node_modules"))
+            .empty());
 }
 
 TEST_CASE("AnArchiveThatIsFetchedAgainForALayerIsVerifiedAgain") {
