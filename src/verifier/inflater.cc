@@ -22,6 +22,8 @@ constexpr std::size_t kGmacNonceBytes = 12;
 constexpr std::size_t kGmacTagBytes = 16;
 /// In a large application one archive in 16 is larger, and those hold three quarters of the bytes.
 constexpr std::uint64_t kSmallestCachedBytes = limits::kMiB / 2;
+/// A larger one has a layer to itself, and a copy would cost the disk more than it saves.
+constexpr std::uint64_t kLargestCachedBytes = 512 * limits::kMiB;
 constexpr std::int64_t kInflatedInMemoryBytes = 64 * limits::kMiB;
 
 class Gmac {
@@ -88,7 +90,8 @@ Inflater::Inflater(const Store& store)
       spare_descriptors_(sysconf(_SC_OPEN_MAX) / 8) {}
 
 bool Inflater::MayCache(std::uint64_t size_bytes) {
-  return size_bytes >= kSmallestCachedBytes && spare_descriptors_-- > 0;
+  return size_bytes >= kSmallestCachedBytes && size_bytes <= kLargestCachedBytes &&
+         spare_descriptors_-- > 0;
 }
 
 Result<Content> Inflater::Inflate(const VerifiedArchive& archive) {
