@@ -49,7 +49,7 @@ class TidegateBuild:
         self.digest = ""
         self._tidegate, self._project = tidegate, project
         self._build = tidegate.command("build", project)
-        self._layers: dict[Path, int] = {}
+        self._layers: set[Path] = set()
 
     def reset(self, cache: Cache) -> None:
         if cache is Cache.SAME:
@@ -75,7 +75,7 @@ class TidegateBuild:
 
     def rehearse(self) -> None:
         self.digest = self._build.run_on_loopback()
-        self._layers = self._tidegate.package_layers(self.digest)
+        self._layers = self._tidegate.own_layers(self.digest)
         tree = self._project.with_name("unpacked")
         self._tidegate.unpack(self.digest, tree)
         _require_pins(self.title, next(tree.glob("opt/venv/lib/*/site-packages")), self._project)

@@ -98,6 +98,10 @@ class Tidegate:
         layers = json.loads(self.command("image", "inspect", image).run())["layers"]
         return {Path(layer["path"]): layer["size_bytes"] for layer in layers[1:]}
 
+    def own_layers(self, image: str) -> set[Path]:
+        """Those that `remove_images` must remove: the empty project may share one."""
+        return self.package_layers(image).keys() - self.package_layers(self._keeper).keys()
+
     def unpack(self, image: str, folder: Path) -> None:
         """Has fsck.erofs unpack the packages' layers, and lays them over one another."""
         part = folder.with_suffix(".part")
