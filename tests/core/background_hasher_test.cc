@@ -9,7 +9,8 @@ TEST_CASE("BackgroundHashEqualsThePlainOneAndCanBeAbandoned") {
   Hasher plain;
   BackgroundHasher background;
   BackgroundHasher abandoned;
-  for (std::size_t size = 1; size < 20'000'000; size = size * 3 + 1) {
+  // Well past the bytes that are hashed in place.
+  for (std::size_t size = 1; size < 70'000'000; size = size * 3 + 1) {
     const std::string piece(size, static_cast<char>(size));
     plain.Update(piece);
     background.Update(piece);
